@@ -7,6 +7,9 @@ import typer
 
 from selectfw.cli.run import DataDir, Jobs
 
+_HEADER = rb"id,image,(label,)?(object,)?(?=(.*,)?flags,)"
+"""How a table of features begins."""
+
 
 def extract(
     data: Annotated[
@@ -38,6 +41,7 @@ def extract(
     if any((spec.data, spec.extractors) != (specs[0].data, specs[0].extractors) for spec in specs):
         raise InputError(f"{data[0]} varies its data or extractors, so it has no one table. Remove `campaign`.")
 
+    from selectfw.cli.overlays import draw_overlays, overlays_beside
     from selectfw.data import images as engine
     from selectfw.data.examples import unpack_example
     from selectfw.files.csv import write_csv
@@ -52,7 +56,9 @@ def extract(
         with source.locating():
             section, note = unpack_example(section.example, section)
     inputs = [Path(path) for path in (*(section.path or ()), section.images.catalogue) if path]
-    with replacing(out, b"id,image,(.*,)?flags,", never=inputs) as file, Bars() as bars, source.locating():
+    overlays = overlays_beside(out)
+    table = replacing(out, _HEADER, never=inputs, optional=["folder"])
+    with table as file, Bars() as bars, source.locating():
         found = engine.extract(section, specs[0].extractors, jobs or cores(), bars)
         write_csv(found.table, file)
     terminal = Terminal()
@@ -60,7 +66,7 @@ def extract(
     terminal.line(f"Wrote {measured} to {out}")
     if rejects := engine.write_rejects(found, out, inputs):
         terminal.line(f"The rejects are in {rejects}")
-    if engine.write_overlays(found, overlays := out.with_name(f"{out.stem}_overlays")):
+    if draw_overlays(found, overlays):
         terminal.line(f"Overlays are in {overlays}")
     terminal.items("Guesses", found.guesses)
     terminal.items("Notes", filter(None, (note, *found.notes)))

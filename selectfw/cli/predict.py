@@ -8,6 +8,9 @@ import typer
 
 from selectfw.cli.run import Jobs
 
+_HEADER = rb'id,predicted,(p_[^,]*,|"p_([^"]|"")*",)+(far,missing(,file|,image,flags)?)?'
+"""How a table of predictions begins, whatever its classes. A class with a comma or a quote in its name is quoted."""
+
 
 def predict(
     results_dir: Annotated[Path, typer.Argument(help="The results folder of a study.", show_default=False)],
@@ -38,7 +41,7 @@ def predict(
             "`selectfw extract` makes one from images."
         )
     classes, far, filled = Counter[str](), 0, 0
-    with replacing(out, b"id,predicted,p_", never=[*data, results_dir / "predictions.csv"]) as file:
+    with replacing(out, _HEADER, never=data) as file:
         if images:
             from selectfw.cli.predict_images import predict_images
 

@@ -5,7 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from selectfw.data.images import write_overlays, write_rejects
+from selectfw.cli.overlays import draw_overlays, overlays_beside
+from selectfw.data.images import write_rejects
 from selectfw.errors import listing
 from selectfw.evaluation.composition import composition
 from selectfw.files.csv import write_csv
@@ -28,15 +29,16 @@ def predict_images(
     jobs: int | None,
     terminal: Terminal,
 ) -> pd.DataFrame:
+    folder = overlays_beside(out)
+    inputs = [*paths, catalogue] if catalogue else paths
     with Bars() as bars:
         table, found = saved.measure(paths, catalogue, masks, jobs or cores(), bars)
     for note in found.notes:
         terminal.line(note)
-    if rejects := write_rejects(found, out, paths):
+    if rejects := write_rejects(found, out, inputs):
         terminal.line(f"The rejects are in {rejects}")
     classified = table[table["predicted"] != ""]
-    folder = out.with_name(f"{out.stem}_overlays")
-    if write_overlays(found, folder, dict(zip(classified["id"], classified["predicted"], strict=True))):
+    if draw_overlays(found, folder, dict(zip(classified["id"], classified["predicted"], strict=True))):
         terminal.line(f"Overlays, coloured by class, are in {folder}")
     lots = {str(image): rows for image, rows in classified.groupby("image") if len(rows) > 1}
     if len(lots) != 1 and len(classified) > 1:
@@ -49,7 +51,7 @@ def predict_images(
             rows.append({"image": image, "class": label, "count": count} | share | {"far": far})
     if rows:
         target = out.with_name(f"{out.stem}_composition.csv")
-        with replacing(target, b"image,class,count,") as file:
+        with replacing(target, b"image,class,count,", never=inputs) as file:
             write_csv(pd.DataFrame(rows), file)
         shown = [
             (
