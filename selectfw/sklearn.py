@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from selectfw.errors import CannotFit
-from selectfw.plugin import Floats, Model, Params, Sample
+from selectfw.plugin import Floats, Model, Params, Sample, decide
 from selectfw.procedure.predictor import Scaling, revived
 from selectfw.selection.arrays import given, select
 from selectfw.selection.levels import usable
@@ -167,5 +167,5 @@ class Classifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Any:
         """(m,) the most probable labels."""
-        winners = self.predict_proba(X).argmax(axis=1)
+        winners = decide(self.predict_proba(X))
         return self.classes_[winners]

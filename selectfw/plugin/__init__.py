@@ -5,6 +5,7 @@ import pluggy
 from selectfw.errors import CannotFit, InputError, listing, nearest
 from selectfw.plugin.base import Floats, Ints, Parameter, Params, Plugin, Range
 from selectfw.plugin.classifier import TOLERANCE, Classifier, Model, Scorer, Scores, Shape
+from selectfw.plugin.decision import decide
 from selectfw.plugin.estimator import Estimator
 from selectfw.plugin.example import Example
 from selectfw.plugin.extractor import Extractor, Feature, Hints, Image, Segment
@@ -44,6 +45,7 @@ __all__ = [
     "Shape",
     "Source",
     "Transform",
+    "decide",
     "hookimpl",
     "listing",
     "nearest",

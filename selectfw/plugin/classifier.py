@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from selectfw.errors import CannotFit
 from selectfw.plugin.base import Floats, Ints, Params, Plugin
+from selectfw.plugin.decision import decide
 from selectfw.plugin.sample import Blocks, Sample
 
 TOLERANCE = 1e-10
@@ -45,7 +46,7 @@ class Scores:
     def record_all(self, sample: Sample, probabilities: Floats, start: int = 0) -> None:
         """Fill in the candidates from `start` on, from their (any, K, n) leave-one-out probabilities."""
         m, K, n = probabilities.shape
-        cells = (np.arange(m)[:, None] * K + sample.y) * K + probabilities.argmax(axis=1)
+        cells = (np.arange(m)[:, None] * K + sample.y) * K + decide(probabilities, axis=1)
         self.confusion[start : start + m] = np.bincount(cells.ravel(), minlength=m * K * K).reshape(m, K, K)
         own = probabilities[:, sample.y, np.arange(n)]
         losses = np.einsum("mki,mki->mi", probabilities, probabilities) - 2 * own + 1

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from selectfw.errors import CannotFit
-from selectfw.plugin import Floats, Ints, Model, Sample
+from selectfw.plugin import Floats, Ints, Model, Sample, decide
 from selectfw.procedure.method import Method, Posed, pose
 from selectfw.procedure.predictor import Predictor, Scaling
 from selectfw.procedure.territory import territory
@@ -143,7 +143,7 @@ def _final(posed: Posed, choice: _Choice, sample: Sample, model: Model, scaling:
     kept = (None, sample) if arrays is None else (dict(arrays), None)
     return Final(
         left_out=posed.arranged.widened(left_out(classifier, sample, params))[np.argsort(posed.arranged.rows)],
-        training_errors=int((model.probabilities(sample.X).argmax(axis=1) != sample.y).sum()),
+        training_errors=int((decide(model.probabilities(sample.X)) != sample.y).sum()),
         path=choice.path,
         trials=choice.trials,
         front=choice.front,

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from selectfw.errors import InputError
-from selectfw.plugin import Floats, Ints, Scores
+from selectfw.plugin import Floats, Ints, Scores, decide
 from selectfw.selection.sample import class_values
 from selectfw.spec.study import Selection
 
@@ -71,7 +71,7 @@ class Criterion:
         """(..., n) each row's loss, from (..., n, K) probabilities."""
         if self.costs is None:
             return np.asarray(np.square(probabilities - np.eye(probabilities.shape[-1])[y]).sum(axis=-1))
-        return np.asarray(self.costs[y, probabilities.argmax(axis=-1)])
+        return np.asarray(self.costs[y, decide(probabilities)])
 
 
 def cost_matrix(selection: Selection, classes: Sequence[str]) -> Floats:

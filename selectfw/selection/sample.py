@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from selectfw.errors import InputError, listing, nearest
-from selectfw.plugin import Floats, Ints, Sample
+from selectfw.plugin import Floats, Ints, Sample, decide
 
 Priors = str | Mapping[str, float]
 """`proportional`, `equal`, or a probability for each class."""
@@ -113,7 +113,7 @@ def prior_values(priors: Priors, classes: Sequence[str], counts: Ints) -> Floats
 def widened(probabilities: Floats, classes: Ints, count: int) -> Floats:
     """(m, count) probabilities, from those of `classes` alone."""
     # Losers give up their last bit, so that an exact tie keeps its winner in any order of the columns.
-    winners = probabilities.argmax(axis=1)[:, None] == np.arange(len(classes))
+    winners = decide(probabilities)[:, None] == np.arange(len(classes))
     result = np.zeros((len(probabilities), count))
     result[:, classes] = np.where(winners, probabilities, np.nextafter(probabilities, 0))
     return result

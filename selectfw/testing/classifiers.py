@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from selectfw.files import archive
-from selectfw.plugin import CannotFit, Classifier, Floats, Model, Params, Range, Sample, Shape
+from selectfw.plugin import CannotFit, Classifier, Floats, Model, Params, Range, Sample, Shape, decide
 from selectfw.registry import installed
 from selectfw.selection.levels import usable
 from selectfw.selection.sample import make_sample
@@ -169,7 +169,7 @@ def _check_learning(classifier: Classifier, params: Params) -> None:
     model = classifier.fit(sample, params)
     found = _probabilities(model, sample.X, sample)
     require(
-        (right := np.mean(found.argmax(axis=1) == sample.y)) > 0.6,
+        (right := np.mean(decide(found) == sample.y)) > 0.6,
         f"it gets only {right:.0%} of three well-separated classes right. Column k must be that of `sample.y == k`.",
     )
     classifier.fit(_sample([12, 13, 15]), params)
