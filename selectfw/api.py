@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from selectfw.campaign.campaign import run_campaign
 from selectfw.errors import InputError
 from selectfw.evaluation.contender import Contender
+from selectfw.frames import as_frame, is_table
 from selectfw.progress import SILENT, Progress
 from selectfw.report.words import duration
 from selectfw.results.folder import Folder
@@ -37,7 +38,7 @@ def run(
     spec: str | PathLike[str] | Mapping[str, Any],
     out: str | PathLike[str] | None = None,
     *,
-    data: pd.DataFrame | None = None,
+    data: Any = None,
     data_dir: str | PathLike[str] | None = None,
     jobs: int | None = None,
     cluster: str | None = None,
@@ -45,14 +46,14 @@ def run(
 ) -> Results:
     """Run a spec, given as a file or as a dictionary of its keys. Files are written only with `out`.
 
-    `data` is a DataFrame that takes the place of `data.path`; a dictionary may also hold it there. `jobs` is the
-    number of worker processes: by default the cores that this process may use, and with 0 none.
+    `data` is a DataFrame or a like table that takes the place of `data.path`; a dictionary may also hold it there.
+    `jobs` is the number of worker processes: by default the cores that this process may use, and with 0 none.
     """
     if isinstance(spec, Mapping):
         section = spec.get("data")
-        if isinstance(section, pd.DataFrame):
+        if is_table(section):
             data, spec = section, {**spec, "data": {}}
-        elif isinstance(section, Mapping) and isinstance(section.get("path"), pd.DataFrame):
+        elif isinstance(section, Mapping) and is_table(section.get("path")):
             data, spec = section["path"], {**spec, "data": {**section, "path": None}}
         source = Source(plain(spec))
     elif isinstance(spec, str | PathLike):
@@ -60,6 +61,7 @@ def run(
     else:
         raise InputError("Give the spec first, as in run({'data': {'label': 'class'}}, data=table).")
     if data is not None:
+        data = as_frame(data)
         source = replace(source, values={"data": {}} | source.values)
     found = studies(source, None if data_dir is None else Path(data_dir))
     with ExitStack() as stack:

@@ -1,16 +1,19 @@
 """Finds the installed plugins."""
 
+import inspect
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from difflib import get_close_matches
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
+from itertools import chain
 from typing import Any, Generic, TypeVar
 
 import pluggy
 
 from selectfw import hookspecs
-from selectfw.errors import InputError, nearest
+from selectfw.errors import InputError, listing, nearest
 from selectfw.installation import install_command
 from selectfw.plugin import Classifier, Example, Extractor, Plugin, Reader, Transform
 
@@ -45,6 +48,10 @@ class Shelf(Generic[P]):
     broken: list[str]
     """Why some plugins, of whatever kind, did not load."""
     installed: dict[str, Installed[P]] = field(default_factory=dict)
+
+    @property
+    def hook(self) -> str:
+        return f"selectfw_{self.kind}s"
 
     def add(self, entry: Installed[P]) -> None:
         name = entry.plugin.name.casefold()
@@ -91,29 +98,53 @@ class Registry:
         )
         for point in points:
             package, version = (point.dist.name, point.dist.version) if point.dist else (point.name, "")
+            subject = f"The plugin '{point.name}' of {package}"
             try:
-                offered = self._offered(point)
+                module = point.load()
+                manager = _manager(module)
+                offered = self._offered(manager)
+                self.broken += [f"{subject} {slip}" for slip in self._slips(module, manager)]
             except (Exception, SystemExit) as error:
                 cause = f"{type(error).__name__}: {error}"
-                self.broken.append(f"The plugin '{point.name}' of {package} did not load ({cause}).")
+                self.broken.append(f"{subject} did not load ({cause}).")
                 continue
             for shelf, plugin in offered:
                 shelf.add(Installed(plugin, package, version))
 
-    def _offered(self, point: EntryPoint) -> list[tuple[Shelf[Any], Plugin]]:
-        # One manager for each entry point, so that a failing hook costs only its own module.
-        manager = pluggy.PluginManager("selectfw")
-        manager.add_hookspecs(hookspecs)
-        manager.register(point.load())
-        manager.check_pending()
+    def _offered(self, manager: pluggy.PluginManager) -> list[tuple[Shelf[Any], Plugin]]:
         offered = []
         for shelf in self.shelves:
-            for plugins in getattr(manager.hook, f"selectfw_{shelf.kind}s")():
-                for plugin in plugins:
-                    if not isinstance(plugin, shelf.base) or not getattr(plugin, "name", ""):
-                        raise TypeError(f"{plugin!r} is not a named instance of {shelf.base.__name__}")
-                    offered.append((shelf, plugin))
+            hook = getattr(manager.hook, shelf.hook)
+            answers = hook()
+            if hook.get_hookimpls() and not answers:
+                raise TypeError(f"{shelf.hook} returns nothing. Return a list of instances")
+            for plugin in chain.from_iterable(answers):
+                if not isinstance(plugin, shelf.base) or not getattr(plugin, "name", ""):
+                    raise TypeError(f"{plugin!r} is not a named instance of {shelf.base.__name__}")
+                offered.append((shelf, plugin))
         return offered
+
+    def _slips(self, module: object, manager: pluggy.PluginManager) -> list[str]:
+        """What was meant for a hook, but is none: pluggy passes over it in silence."""
+        hooks, slips = [shelf.hook for shelf in self.shelves], []
+        for name in dir(module):
+            if not inspect.isroutine(getattr(module, name)) or manager.parse_hookimpl_opts(module, name) is not None:
+                continue
+            for meant in get_close_matches(name.casefold(), hooks, n=1, cutoff=0.85):
+                remedy = "Mark it" if name == meant else f"Name it {meant}, and mark it"
+                slips.append(f"has a function {name} that is no hook. {remedy} with @hookimpl.")
+        if not slips and not any(getattr(manager.hook, hook).get_hookimpls() for hook in hooks):
+            slips.append(f"has no hook. Mark one of these functions with @hookimpl: {listing(hooks)}.")
+        return slips
+
+
+def _manager(module: object) -> pluggy.PluginManager:
+    """One for each entry point, so that a failing hook costs only its own module."""
+    manager = pluggy.PluginManager("selectfw")
+    manager.add_hookspecs(hookspecs)
+    manager.register(module)
+    manager.check_pending()
+    return manager
 
 
 @cache

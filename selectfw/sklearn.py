@@ -37,9 +37,11 @@ class _Adapter(BaseEstimator):  # type: ignore[misc]
         return self
 
     def _training(self, X: Any, y: Any) -> tuple[pd.DataFrame, NDArray[Any]]:
-        X, y = validate_data(self, X, y, dtype=np.float64)
+        values, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
-        return pd.DataFrame(X, columns=getattr(self, "feature_names_in_", None), copy=False), y
+        # scikit-learn keeps names only if they are text, and a DataFrame's may be numbers.
+        names = X.columns if isinstance(X, pd.DataFrame) else getattr(self, "feature_names_in_", None)
+        return pd.DataFrame(values, columns=names, copy=False), y
 
 
 class Selector(SelectorMixin, _Adapter):  # type: ignore[misc]

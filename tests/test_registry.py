@@ -26,6 +26,9 @@ def source(name="mine", more=""):
     return SOURCE.format(name=name, more=more)
 
 
+UNMARKED = source().replace("@hookimpl", "")
+
+
 @pytest.fixture
 def registry_of(tmp_path, monkeypatch):
     """The registry of an environment with only these packages, given as module=source."""
@@ -59,8 +62,25 @@ def test_a_plugin_is_found_with_its_package_in_any_letter_case(registry_of):
         (source().replace("def fit", "def train"), "fit"),
         (source().replace("selectfw_classifiers", "selectfw_classifier"), "selectfw_classifier"),
         (source(name=""), "not a named instance"),
+        (UNMARKED, "selectfw_classifiers that is no hook. Mark it with @hookimpl"),
+        (UNMARKED.replace("selectfw_classifiers", "selectfw_classifier"), "Name it selectfw_classifiers"),
+        (UNMARKED.replace("selectfw_classifiers", "register"), "has no hook"),
+        (source().replace("return [Mine()]", "[Mine()]"), "returns nothing"),
     ],
-    ids=["import", "syntax", "exit", "hook", "class", "no fit", "misspelt hook", "no name"],
+    ids=[
+        "import",
+        "syntax",
+        "exit",
+        "hook",
+        "class",
+        "no fit",
+        "misspelt hook",
+        "no name",
+        "unmarked",
+        "unmarked and misspelt",
+        "no hook",
+        "no return",
+    ],
 )
 def test_a_broken_plugin_is_reported_while_the_rest_load(registry_of, text, cause):
     registry = registry_of(a_sound=source("first"), broken=text, sound_too=source("last"))
@@ -79,3 +99,10 @@ def test_a_plugin_without_its_libraries_is_listed_and_says_how_to_get_them(regis
     assert list(shelf.installed) == ["mine"]
     with pytest.raises(InputError, match=r"needs no_such_library.*\[gpu\].*needy"):
         shelf["mine"]
+
+
+def test_an_unmarked_hook_is_reported_beside_a_sound_one_and_a_helper_is_not(registry_of):
+    registry = registry_of(half=source() + "def selectfw_transforms(): ...\ndef selectfw_version(): ...\n")
+    assert list(registry.classifiers.installed) == ["mine"]
+    [report] = registry.broken
+    assert "selectfw_transforms" in report

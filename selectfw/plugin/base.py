@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,6 +28,9 @@ class Parameter:
     `type` is any annotation that pydantic can check and JSON can hold, such as `float`, `Literal["a", "b"]`
     or `list[str]`. A study tunes a classifier's parameter over `tune` unless the spec gives a value, and only
     `when` the other parameters have the values named there.
+
+    `simpler` says whether `lower` or `higher` values give the simpler model. Of settings that tie exactly, tuning
+    takes the simplest, going by the parameters in the order of their declaration.
     """
 
     name: str
@@ -38,6 +41,7 @@ class Parameter:
     maximum: float | None = None
     tune: Range | tuple[Any, ...] | None = None
     when: Params = field(default_factory=dict)
+    simpler: Literal["lower", "higher"] | None = None
 
 
 class Plugin:

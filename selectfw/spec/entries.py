@@ -131,7 +131,19 @@ def classifiers(given: Any, shelf: Shelf[Classifier]) -> list[Entry]:
             label = f"{each.label}_{seen[each.label]}"
         seen[label] += 1
         entries[place] = each.model_copy(update={"label": label})
+    _check_labels([each.label for each in entries])
     return entries
+
+
+def _check_labels(labels: list[str]) -> None:
+    """Results also name the majority class, and LABEL:all, LABEL:single and LABEL:family NAME for each label."""
+    for place, label in enumerate(labels):
+        keys = ("classifiers", place, "label")
+        if label == "majority class":
+            raise SpecFault(keys, f"results give the name '{label}' to a baseline. Choose another label.")
+        for other in labels:
+            if label in (f"{other}:all", f"{other}:single") or label.startswith(f"{other}:family "):
+                raise SpecFault(keys, f"results give the name '{label}' to a model of '{other}'. Choose another label.")
 
 
 def written(each: Entry) -> dict[str, Any]:

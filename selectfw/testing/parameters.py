@@ -81,6 +81,10 @@ def _check_parameter(plugin: Plugin, parameter: Parameter) -> None:
     _accepted(plugin, name, parameter.default, "its default")
     for other, value in parameter.when.items():
         _accepted(plugin, other, value, f"the '{other}' in `when`")
+    require(
+        parameter.simpler in (None, "lower", "higher"),
+        f"`simpler` is {parameter.simpler!r}. Give 'lower' or 'higher', or leave it out.",
+    )
     if tune is None:
         return
     require(isinstance(plugin, Classifier), "only a classifier's parameters are tuned. Remove `tune`.")

@@ -7,12 +7,14 @@ from itertools import chain
 from typing import Any
 
 from selectfw.errors import CannotFit
+from selectfw.plugin import Classifier
 from selectfw.selection.criterion import Merit
 from selectfw.selection.path import Path
 from selectfw.selection.problem import Problem
 from selectfw.selection.searches import search
 from selectfw.spec.study import Tuning
 from selectfw.tuning.space import UNFIT, Space, Trial, objective, proposals
+from selectfw.tuning.ties import best_trial, complexity
 
 
 @dataclass(frozen=True)
@@ -28,10 +30,11 @@ class _Hopeless(Exception):
     pass
 
 
-def front_of(points: list[Point]) -> list[Point]:
+def front_of(classifier: Classifier, points: list[Point]) -> list[Point]:
     """Those that have a lower criterion than every smaller one."""
     front: list[Point] = []
-    for point in sorted(points, key=lambda point: (point.size, objective(point.merit))):
+    simplest_first = sorted(points, key=lambda point: complexity(classifier, point.params))
+    for point in sorted(simplest_first, key=lambda point: (point.size, objective(point.merit))):
         if not front or point.merit.criterion < front[-1].merit.criterion:
             front.append(point)
     return front
@@ -58,7 +61,7 @@ def tune_jointly(problem: Problem, space: Space, tuning: Tuning) -> tuple[Proble
     present = {name: problem.params[name] for name in space}
     trials: list[Trial] = []
     points: list[Point] = []
-    best: tuple[Merit, Problem, Path] | None = None
+    best: tuple[Trial, Problem, Path] | None = None
     refusal = None
     for trial, values in chain([(None, present)], proposals(space, tuning.trials, problem.sample.seed, pruner)):
         if best and time.monotonic() > deadline:
@@ -69,14 +72,14 @@ def tune_jointly(problem: Problem, space: Space, tuning: Tuning) -> tuple[Proble
                 path = search(attempt, _watcher(trial, values, seen))
                 merit = Merit(path.chosen.criterion, path.chosen.brier, path.chosen.errors)
                 outcome = Trial(values, merit, len(path.chosen.subset))
-                if best is None or merit.beats(best[0]):
-                    best = merit, attempt, path
+                if best is None or best_trial(problem.classifier, [best[0], outcome]) is outcome:
+                    best = outcome, attempt, path
             except _Hopeless:
                 outcome = Trial(values, seen[-1].merit, seen[-1].size, pruned=True)
             except CannotFit as error:
                 outcome, refusal = Trial(values, None), refusal or error
             trials.append(outcome)
-            points = front_of(points + seen)
+            points = front_of(problem.classifier, points + seen)
         if trial and outcome.pruned:
             trial.study.tell(trial, state=optuna.trial.TrialState.PRUNED)
         elif trial:

@@ -6,10 +6,11 @@ from typing import Any
 
 from selectfw.errors import CannotFit
 from selectfw.plugin import Floats, Params, Sample, Scores
-from selectfw.selection.criterion import Criterion, Merit, best_merit
+from selectfw.selection.criterion import Criterion, Merit
 from selectfw.selection.levels import left_out, usable
 from selectfw.selection.problem import Problem
 from selectfw.tuning.space import UNFIT, Space, Trial, grid, objective, proposals
+from selectfw.tuning.ties import best_trial
 
 _SWEEP = 200
 """A space of up to this many settings is tried whole if the classifier has one pass for them all."""
@@ -70,8 +71,8 @@ class _Judge:
 def tune(problem: Problem, space: Space, count: int, may_drop: bool) -> tuple[Problem, list[Trial]]:
     """The problem with the best parameters for all its columns, and the trials.
 
-    The present parameters stay unless others beat them. With `may_drop`, a setting may leave out columns that
-    are singular under it.
+    The present parameters stay unless others beat them, or tie and are simpler. With `may_drop`, a setting may
+    leave out columns that are singular under it.
     """
     if not space or not count:
         return problem, []
@@ -84,8 +85,7 @@ def tune(problem: Problem, space: Space, count: int, may_drop: bool) -> tuple[Pr
             if (known := next((each for each in trials if each.params == values), None)) is None:
                 trials.append(known := judge.one(values))
             trial.study.tell(trial, objective(known.merit) if known.merit else UNFIT)
-    fitted = [trial for trial in trials if trial.merit]
-    if not fitted:
+    best = best_trial(problem.classifier, trials)
+    if best is None:
         raise judge.refusals[0]
-    best = fitted[best_merit([trial.merit for trial in fitted if trial.merit])]
     return replace(problem, params={**problem.params, **best.params}), trials

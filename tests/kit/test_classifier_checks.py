@@ -245,6 +245,7 @@ def test_a_class_in_place_of_an_instance_is_explained():
         ({"tune": Range(0.0, 1.0, log=True), "minimum": None}, "above 0"),
         ({"tune": Range(1, 4)}, r"Write Range\(1.0, 4.0\)"),
         ({"tune": Range(1.0, 4.0), "type": int, "default": 2}, r"Write Range\(1, 4\)"),
+        ({"simpler": "smaller"}, "'lower' or 'higher'"),
         ({"tune": [1.0, 2.0]}, "a tuple of values"),
         ({"tune": (1.0, -1.0)}, "a value in `tune`"),
         ({"when": {"kernel": "rbf"}}, "'kernel' in `when`"),

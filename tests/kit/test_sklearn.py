@@ -125,3 +125,17 @@ def test_pickles_and_clones_predict_the_same(name):
 def test_a_misspelt_setting_is_refused_at_fit(estimator, words):
     with pytest.raises(selectfw.InputError, match=words):
         estimator.fit(*base_table())
+
+
+@pytest.mark.parametrize("names", [[3, 2, 1, 0], [700, 0, 400, 550]])
+def test_columns_that_are_named_by_numbers_are_those_of_select(names):
+    X, y = base_table()
+    X.columns = names
+    selector = Selector(keep=[0], max_features=1).fit(X, y)
+    assert selector.path_ == selectfw.select(X, y, keep=[0], max_features=1)
+    np.testing.assert_array_equal(selector.transform(X), X[[0]])
+
+
+def test_a_dropped_column_that_is_named_by_a_number_keeps_its_name():
+    X, y = base_table()
+    assert list(Classifier().fit(X.assign(x0=1.0).set_axis([3, 2, 1, 0], axis=1), y).dropped_) == [3]

@@ -12,12 +12,20 @@ def _seed(sample: Sample) -> int:
 
 def _leaf(default: int) -> Parameter:
     return Parameter(
-        "min_samples_leaf", int, default, "The fewest rows in a leaf.", minimum=1, tune=Range(1, 20, log=True)
+        "min_samples_leaf",
+        int,
+        default,
+        "The fewest rows in a leaf.",
+        minimum=1,
+        tune=Range(1, 20, log=True),
+        simpler="higher",
     )
 
 
 def _inverse_penalty(low: float, high: float) -> Parameter:
-    return Parameter("C", float, 1.0, "The inverse of the penalty.", minimum=1e-12, tune=Range(low, high, log=True))
+    return Parameter(
+        "C", float, 1.0, "The inverse of the penalty.", minimum=1e-12, tune=Range(low, high, log=True), simpler="lower"
+    )
 
 
 class Logistic(Estimator):
@@ -43,7 +51,15 @@ class Tree(Estimator):
     name = "tree"
     weighted = True
     parameters = (
-        Parameter("max_depth", int, 10, "The most splits above a leaf.", minimum=1, tune=Range(1, 20, log=True)),
+        Parameter(
+            "max_depth",
+            int,
+            10,
+            "The most splits above a leaf.",
+            minimum=1,
+            tune=Range(1, 20, log=True),
+            simpler="lower",
+        ),
         _leaf(3),
     )
 
@@ -62,7 +78,7 @@ class Forest(Estimator):
     name = "forest"
     weighted = True
     parameters = (
-        Parameter("n_estimators", int, 100, "The number of trees.", minimum=1, maximum=100_000),
+        Parameter("n_estimators", int, 100, "The number of trees.", minimum=1, maximum=100_000, simpler="lower"),
         Parameter(
             "feature_power",
             float,
@@ -71,6 +87,7 @@ class Forest(Estimator):
             minimum=0,
             maximum=1,
             tune=Range(0.2, 0.8),
+            simpler="lower",
         ),
         _leaf(1),
     )
@@ -110,6 +127,7 @@ class Svm(Estimator):
             minimum=1e-12,
             tune=Range(1e-2, 1e1, log=True),
             when={"kernel": "rbf"},
+            simpler="lower",
         ),
     )
 
@@ -136,9 +154,13 @@ class Mlp(Estimator):
 
     name = "mlp"
     parameters = (
-        Parameter("units", int, 16, "Hidden units.", minimum=1, maximum=10_000, tune=Range(4, 64, log=True)),
-        Parameter("alpha", float, 1.0, "The weight decay.", minimum=0, tune=Range(1e-3, 1e1, log=True)),
-        Parameter("max_iter", int, 200, "The most steps of L-BFGS.", minimum=1),
+        Parameter(
+            "units", int, 16, "Hidden units.", minimum=1, maximum=10_000, tune=Range(4, 64, log=True), simpler="lower"
+        ),
+        Parameter(
+            "alpha", float, 1.0, "The weight decay.", minimum=0, tune=Range(1e-3, 1e1, log=True), simpler="higher"
+        ),
+        Parameter("max_iter", int, 200, "The most steps of L-BFGS.", minimum=1, simpler="lower"),
     )
 
     def build(self, sample: Sample, params: Params) -> Any:

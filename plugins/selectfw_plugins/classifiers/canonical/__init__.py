@@ -22,6 +22,7 @@ class Canonical(ByRegression):
             "variates used; one fewer than the classes, or more, gives LDA",
             minimum=1,
             tune=(1, 2, 3, 4, 5, 6, 7, 8, 10, 15, 25, 50),
+            simpler="lower",
         ),
     )
 

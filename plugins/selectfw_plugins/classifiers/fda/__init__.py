@@ -38,8 +38,11 @@ class FDA(Classifier):
             "penalty on curvature: 0 is none, and a large one turns splines and polynomials into LDA",
             minimum=0,
             tune=(1e-4, 1e-3, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 1000.0),
+            simpler="higher",
         ),
-        Parameter("knots", int, 4, "knots of each spline", minimum=3, maximum=10, when={"basis": "spline"}),
+        Parameter(
+            "knots", int, 4, "knots of each spline", minimum=3, maximum=10, when={"basis": "spline"}, simpler="lower"
+        ),
         Parameter(
             "degree",
             int,
@@ -49,6 +52,7 @@ class FDA(Classifier):
             maximum=5,
             tune=(1, 2),
             when={"basis": "hinge"},
+            simpler="lower",
         ),
         Parameter(
             "terms",
@@ -59,6 +63,7 @@ class FDA(Classifier):
             maximum=500,
             tune=(6, 12, 20, 30, 50, 70, 100),
             when={"basis": "hinge"},
+            simpler="lower",
         ),
     )
 

@@ -36,8 +36,10 @@ class RDA(Gaussian):
     name = "rda"
     default_order = 3
     parameters = (
-        Parameter("alpha", float, 0.5, "0 is LDA, 1 is QDA", minimum=0, maximum=1, tune=Range(0.0, 1.0)),
-        Parameter("lambda", float, 0.0, "ridge added to each covariance", minimum=0, tune=_PENALTIES),
+        Parameter(
+            "alpha", float, 0.5, "0 is LDA, 1 is QDA", minimum=0, maximum=1, tune=Range(0.0, 1.0), simpler="lower"
+        ),
+        Parameter("lambda", float, 0.0, "ridge added to each covariance", minimum=0, tune=_PENALTIES, simpler="higher"),
     )
 
     def blend(self, params: Params) -> Blend:
@@ -50,7 +52,7 @@ class PDA(Gaussian):
     name = "pda"
     default_order = 4
     parameters = (
-        Parameter("lambda", float, 1e-3, "weight of the penalty", minimum=0, tune=_PENALTIES),
+        Parameter("lambda", float, 1e-3, "weight of the penalty", minimum=0, tune=_PENALTIES, simpler="higher"),
         Parameter(
             "omega",
             Literal["identity", "second_difference"] | list[list[float]],

@@ -24,7 +24,15 @@ class KNN(Classifier):
     name = "knn"
     default_order = 7
     parameters = (
-        Parameter("k", int, 5, "neighbours that vote", minimum=1, tune=(1, 3, 5, 7, 9, 11, 13, 15, 19, 25, 33)),
+        Parameter(
+            "k",
+            int,
+            5,
+            "neighbours that vote",
+            minimum=1,
+            tune=(1, 3, 5, 7, 9, 11, 13, 15, 19, 25, 33),
+            simpler="higher",
+        ),
         Parameter(
             "metric",
             Literal["euclidean", "mahalanobis"],

@@ -32,7 +32,9 @@ class Plsda(Classifier):
     parameters = (
         # A search runs before tuning. With too few components it would choose features for being uncorrelated
         # rather than informative; with ten it starts as LDA's does, and is regularised from there on.
-        Parameter("components", int, 10, "The most components to extract.", minimum=1, tune=Range(1, 30)),
+        Parameter(
+            "components", int, 10, "The most components to extract.", minimum=1, tune=Range(1, 30), simpler="lower"
+        ),
         Parameter(
             "method",
             Literal["dummies", "priors", "canonical", "powered"],

@@ -1,0 +1,47 @@
+import numpy as np
+import pyarrow as pa
+import pytest
+from astropy.table import Table
+
+import selectfw
+from tables import base_table
+
+QUICK = {"classifiers": ["lda"], "validation": {"folds": 0}, "importance": {"subsets": 0}}
+FRAME = base_table()[0].assign(kind=np.repeat([0, 1], 30))
+
+
+def comparison(data, label="kind"):
+    return selectfw.run(QUICK | {"data": {"label": label}}, data=data, jobs=0).comparison
+
+
+@pytest.mark.parametrize(
+    "convert",
+    [
+        pa.table,
+        Table.from_pandas,
+        lambda frame: frame.to_dict("list"),
+        lambda frame: frame.to_records(index=False, column_dtypes={"x0": ">f8", "kind": "S1"}),
+    ],
+    ids=["arrow", "astropy", "columns", "records"],
+)
+def test_other_tables_give_the_results_of_a_dataframe(convert):
+    assert comparison(convert(FRAME)).equals(comparison(FRAME))
+
+
+def test_the_columns_of_an_array_are_named_by_index():
+    assert comparison(FRAME.to_numpy(), label=4).equals(comparison(FRAME))
+
+
+def test_a_spec_may_hold_such_a_table():
+    spec = QUICK | {"data": {"path": pa.table(FRAME), "label": "kind"}}
+    assert selectfw.run(spec, jobs=0).comparison.equals(comparison(FRAME))
+
+
+@pytest.mark.parametrize(
+    "data",
+    ["table.csv", np.zeros(5), np.zeros((2, 2, 2)), {"a": [1, 2], "b": [1]}, base_table(), pa.array([1]), FRAME["x0"]],
+    ids=["path", "vector", "cube", "ragged", "pair", "arrow column", "series"],
+)
+def test_what_is_no_table_is_refused(data):
+    with pytest.raises(selectfw.InputError, match=r"is no table.*Give a pandas DataFrame"):
+        comparison(data)
