@@ -3,6 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
+from selectfw.work import cgroups
+
 
 def cores() -> int:
     """Those that affinity and a container's quota allow."""
@@ -11,13 +13,15 @@ def cores() -> int:
     return int(cpu_count())
 
 
-def memory() -> tuple[int, int]:
-    """The bytes that all processes of a run may use together, and that each may add to this one's size."""
+def memory(root: Path = Path("/")) -> tuple[int, int]:
+    """The bytes that all processes of a run may use together, and that each may add to this one's size.
+
+    `root` is the folder that holds /proc and /sys.
+    """
     import psutil
 
     together = each = int(psutil.virtual_memory().total)
-    with suppress(OSError, ValueError):
-        together = min(together, int(Path("/sys/fs/cgroup/memory.max").read_text()))
+    together = min([together, *cgroups.memory_limits(root)])
     with suppress(ImportError):
         import resource
 
