@@ -19,6 +19,7 @@ from selectfw.frames import as_frame, is_table
 from selectfw.progress import SILENT, Progress
 from selectfw.report.words import duration
 from selectfw.results.folder import Folder
+from selectfw.results.origin import folder_for, origin_of, record_origin
 from selectfw.results.results import Results
 from selectfw.spec.campaign import Study, studies
 from selectfw.spec.source import Source, plain, read
@@ -95,20 +96,31 @@ def run_studies(
     jobs: int | None,
     cluster: str | None,
     progress: Progress,
+    data_dir: Path | None = None,
+    spare_others: bool = False,
 ) -> Results:
+    """With `spare_others`, a folder `out` that holds another study is left alone, and one beside it is used."""
     if jobs is not None and not 0 <= jobs <= 1024:
         raise InputError(
             f"jobs cannot be {jobs}. Give the number of worker processes, or leave it out to use all cores."
         )
-    jobs, folder = cores() if jobs is None else jobs, Folder(out) if out else None
-    if folder:
-        inputs = [path for each in found for path in input_paths(each.spec)]
-        folder.check(inputs)
+    jobs = cores() if jobs is None else jobs
+    inputs = [path for each in found for path in input_paths(each.spec)]
+    if out and not spare_others:
+        Folder(out).check(inputs)
     planned = plans(found, frame, max(jobs, 1), progress)
     jobs = min(affordable_jobs(plan, jobs) for plan in planned)
+    origin = origin_of(found, [plan.dataset.label for plan in planned], data_dir)
+    if out and spare_others:
+        usual, out = out, folder_for(origin, out)
+        Folder(out).check(inputs)
+        if out != usual:
+            progress.say(f"The results go to {out}, since {usual} is another study's folder.")
+    folder = Folder(out) if out else None
     with ExitStack() as stack:
         if folder:
             stack.enter_context(folder.claimed())
+            record_origin(origin, folder.path)
         record = stack.enter_context(open_record(folder.record if folder else None))
         record.forget_notes()
         pool = stack.enter_context(closing(_pool(planned, jobs, cluster, progress)))
@@ -126,7 +138,8 @@ def run_studies(
         if driver.reused:
             progress.say(f"Units of work: {driver.ran:,} were run, and {driver.reused:,} had been done before.")
         if folder:
-            folder.publish()
+            for kept in folder.publish():
+                progress.say(f"A file that you had edited is kept as {kept}.")
         record.note("finished", True)
     return replace(results, folder=out)
 

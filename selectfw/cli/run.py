@@ -18,7 +18,7 @@ def _run(source: "Source", out: Path | None, data_dir: Path | None, jobs: int | 
     from selectfw.spec.campaign import studies
 
     found = studies(source, data_dir)
-    out = out or Path("results", found[0].spec.name)
+    folder = out or Path("results", found[0].spec.name)
 
     from selectfw.api import run_studies
     from selectfw.report.bars import Bars
@@ -26,15 +26,17 @@ def _run(source: "Source", out: Path | None, data_dir: Path | None, jobs: int | 
 
     try:
         with Bars() as bars:
-            document = run_studies(found, out, None, jobs, cluster, bars).document
+            results = run_studies(found, folder, None, jobs, cluster, bars, data_dir, spare_others=out is None)
     except KeyboardInterrupt:
         Terminal(stderr=True).line("Stopped. The same command goes on from here.")
         raise typer.Exit(1) from None
+    document, folder = results.document, results.folder or folder
     terminal = Terminal()
     (show_study if document["kind"] == "study" else show_campaign)(terminal, document)
-    terminal.heading(f"The results are in {out}. Start with {out / 'report.html'}")
+    terminal.heading(f"The results are in {folder}. Start with {folder / 'report.html'}")
     if failures := document["failures"]:
-        Terminal(stderr=True).line(f"selectfw: {len(failures)} part(s) failed. See the notes, and {out / 'errors.log'}")
+        log = folder / "errors.log"
+        Terminal(stderr=True).line(f"selectfw: {len(failures)} part(s) failed. See the notes, and {log}")
         raise typer.Exit(1)
 
 

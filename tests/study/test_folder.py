@@ -1,6 +1,9 @@
 import io
 import json
+import os
+import re
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -87,6 +90,60 @@ def test_a_run_does_not_replace_its_own_input(done):
 def test_a_busy_folder_is_refused(tmp_path):
     with Folder(tmp_path).claimed(), pytest.raises(InputError, match="Another run"):
         study(table_of(*base_table()), out=tmp_path)
+
+
+def test_a_stale_lock_names_the_file_to_delete(tmp_path):
+    with Folder(tmp_path).claimed():
+        with pytest.raises(InputError, match="delete") as refusal, Folder(tmp_path).claimed():
+            pass
+        Path(re.search("delete (.*) and run again", str(refusal.value))[1]).unlink()
+        assert not Folder(tmp_path).is_busy()
+
+
+def publish(path, files):
+    folder = Folder(path)
+    with folder.claimed():
+        for name, text in files.items():
+            (folder.staging / name).parent.mkdir(exist_ok=True)
+            (folder.staging / name).write_text(text)
+        folder.publish()
+
+
+def texts(path):
+    files = [file for file in path.rglob("*") if file.is_file() and ".selectfw" not in file.parts]
+    return {file.relative_to(path).as_posix(): file.read_text() for file in files}
+
+
+@pytest.mark.parametrize("has_checksums", [True, False])
+def test_edited_files_are_kept_whether_or_not_they_have_a_successor(tmp_path, has_checksums):
+    publish(tmp_path, {"a.csv": "old", "b.csv": "old", "figures/c.svg": "old"})
+    later = (tmp_path / ".selectfw/files.json").stat().st_mtime + 60
+    for name in ("a.csv", "figures/c.svg"):
+        (tmp_path / name).write_text("mine")
+        os.utime(tmp_path / name, (later, later))
+    if not has_checksums:
+        (tmp_path / ".selectfw/checksums.json").unlink()
+    publish(tmp_path, {"a.csv": "new", "b.csv": "new"})
+    kept = {"a.edited.csv": "mine", "figures/c.edited.svg": "mine"}
+    assert texts(tmp_path) == kept | {"a.csv": "new", "b.csv": "new"}
+    (tmp_path / "a.csv").write_text("mine too")
+    publish(tmp_path, {"a.csv": "newer"})
+    assert texts(tmp_path) == kept | {"a.csv": "newer", "a.edited-2.csv": "mine too"}
+
+
+def test_files_of_a_run_that_stopped_half_way_are_not_taken_for_edits(tmp_path, monkeypatch):
+    def replace_but_not_the_last(source, target):
+        if target.name == "results.json":
+            raise KeyboardInterrupt
+        os.replace(source, target)  # noqa: PTH105
+
+    publish(tmp_path, {"a.csv": "1", "results.json": "1"})
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(Path, "replace", replace_but_not_the_last)
+        publish(tmp_path, {"a.csv": "2", "results.json": "2"})
+    assert texts(tmp_path) == {"a.csv": "2", "results.json": "1"}
+    publish(tmp_path, {"a.csv": "3", "results.json": "3"})
+    assert texts(tmp_path) == {"a.csv": "3", "results.json": "3"}
 
 
 def test_a_failed_run_leaves_the_last_results_whole(done, monkeypatch):
