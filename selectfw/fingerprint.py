@@ -4,7 +4,7 @@ import hashlib
 import sys
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import PackageNotFoundError, version
+from importlib.metadata import PackageNotFoundError, distributions, version
 from pathlib import Path
 
 from selectfw.plugin import Plugin
@@ -20,6 +20,15 @@ def library_versions() -> dict[str, str]:
         with suppress(PackageNotFoundError):
             versions[name] = version(name)
     return versions
+
+
+@cache
+def environment_hash() -> str:
+    """Of Python and of every installed package, since a plugin may import any of them without saying so."""
+    # direct_url.json has the commit of a package from git, whose version may stand still.
+    files = ("METADATA", "PKG-INFO", "direct_url.json")
+    packages = {"".join(package.read_text(name) or "" for name in files) for package in distributions()}
+    return hashlib.sha256("".join([sys.version, *sorted(packages)]).encode()).hexdigest()
 
 
 @cache

@@ -90,6 +90,24 @@ def test_editing_a_plugin_empties_its_cache(bench, monkeypatch):
     assert len(bench.calls) == 2
 
 
+@pytest.mark.parametrize(("file", "text"), [("METADATA", "Name: lens\nVersion: 2\n"), ("direct_url.json", "{}")])
+def test_upgrading_any_library_empties_the_cache(bench, monkeypatch, request, file, text):
+    def calls():
+        fingerprint.environment_hash.cache_clear()
+        bench.extract()
+        return len(bench.calls)
+
+    request.addfinalizer(fingerprint.environment_hash.cache_clear)
+    library = bench.root / "site" / "lens-1.dist-info"
+    library.mkdir(parents=True)
+    (library / "METADATA").write_text("Name: lens\nVersion: 1\n")
+    monkeypatch.syspath_prepend(library.parent)
+    bench.put("a.png", 10)
+    assert (calls(), calls()) == (1, 1)
+    (library / file).write_text(text)
+    assert (calls(), calls()) == (2, 2)
+
+
 @pytest.mark.parametrize("damage", [lambda data: data[:-5], lambda data: data.replace(b"10.0", b"11.0")])
 def test_a_damaged_cache_is_measured_again(bench, damage):
     bench.put("a.png", 10)

@@ -9,7 +9,7 @@ from pathlib import Path
 from selectfw.data.images.measuring import Found, Measured
 from selectfw.data.images.sources import Source
 from selectfw.data.images.toolkit import Toolkit
-from selectfw.fingerprint import source_hash
+from selectfw.fingerprint import environment_hash, source_hash
 from selectfw.installation import cache_folder
 
 FORMAT = 1
@@ -18,7 +18,8 @@ FORMAT = 1
 class Cache:
     def __init__(self, toolkit: Toolkit) -> None:
         settings = [(t.extractor.name, t.version, source_hash(t.extractor), t.params) for t in toolkit.tools]
-        digest = hashlib.sha256(json.dumps([FORMAT, settings], sort_keys=True, default=repr).encode())
+        key = json.dumps([FORMAT, environment_hash(), settings], sort_keys=True, default=repr)
+        digest = hashlib.sha256(key.encode())
         self.folder = cache_folder() / "features" / digest.hexdigest()[:24]
 
     def entry(self, source: Source) -> Path | None:
