@@ -1,4 +1,4 @@
-"""All that a plugin may import, beside `selectfw.plugin.kernels` for compiled code."""
+"""All that a plugin may import, beside `kernels` for compiled code, and `pictures` and `masks` for image files."""
 
 import pluggy
 

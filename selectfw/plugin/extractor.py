@@ -32,6 +32,8 @@ class Image:
     """(H, W) or (H, W, channels)"""
     header: Any = None
     """Whatever else `read` wants `find` to know."""
+    orientation: int = 1
+    """The EXIF orientation that `read` undid. A mask that was drawn on the stored pixels is turned likewise."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +80,9 @@ class Extractor(Plugin, ABC):
     must share that method. A `Parameter` that several of them declare is one setting for them all.
 
     An exception from `read`, `find` or `measure` costs only that image or object, which is flagged.
+
+    For a model saved by selectfw 0.1.0, `params` also holds `as_stored: True`. Its training pixels were taken
+    without regard to colour profiles and the like, so new ones must be too.
     """
 
     suffixes: tuple[str, ...] = (".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff")
@@ -94,12 +99,35 @@ class Extractor(Plugin, ABC):
         """Values by name. One that is NaN or left out is missing. Undeclared ones only reach `calibrate`."""
 
     def read(self, path: Path, params: Params) -> Image:
-        """By default, whatever Pillow opens: grey values as they are stored, or else 8-bit RGB."""
+        """By default, whatever Pillow opens, upright: grey values on the file's scale, or else 8-bit sRGB.
+
+        A file of several bands is refused. `selectfw.plugin.pictures.read_picture` can choose one.
+        """
         import PIL.Image
 
-        with PIL.Image.open(path) as picture:
-            grey = picture.mode in ("L", "F") or picture.mode.startswith("I")
-            return Image(np.asarray(picture if grey else picture.convert("RGB")))
+        from selectfw.plugin.pictures import read_picture
+
+        if params.get("as_stored"):
+            with PIL.Image.open(path) as stored:
+                grey = stored.mode in ("L", "F") or stored.mode.startswith("I")
+                return Image(np.asarray(stored if grey else stored.convert("RGB")))
+        picture = read_picture(path, deep=False, formats=None)
+        pixels = picture.pixels if picture.pixels.ndim == 2 else picture.srgb()
+        if pixels.ndim == 3 and pixels.dtype == np.uint16:
+            pixels = (pixels >> 8).astype(np.uint8)
+        return Image(pixels, orientation=picture.orientation)
+
+    def read_mask(self, path: Path, params: Params) -> Image:
+        """A user's mask, with one value or colour for each object. Nothing that adjusts tones may touch it.
+
+        By default a picture's palette entries, values and transparency. An extractor that has its own `read`
+        gets the masks with its `suffixes` through that.
+        """
+        from selectfw.plugin.masks import read_mask
+
+        if type(self).read is not Extractor.read and path.name.lower().endswith(self.suffixes):
+            return self.read(path, params)
+        return read_mask(path, deep=False)
 
     def find(self, image: Image, hints: Hints, params: Params) -> Iterable[Segment]:
         """The objects, in a fixed order. With a catalogue: exactly one for each position, in its order.

@@ -8,7 +8,7 @@ import tifffile
 from PIL import ExifTags, Image, ImageOps
 
 from selectfw.plugin import InputError
-from selectfw_plugins.extractors.pictures import read_picture
+from selectfw.plugin.pictures import read_picture
 
 RGB = np.random.default_rng(0).integers(0, 256, (12, 17, 3), dtype=np.uint8)
 DEEP = np.random.default_rng(1).integers(0, 65536, (12, 17, 3), dtype=np.uint16)

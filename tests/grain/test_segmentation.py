@@ -5,9 +5,9 @@ import cv2
 import numpy as np
 import pytest
 
+from selectfw.plugin.pictures import read_picture
 from selectfw_plugins.examples.kernel_scans import Layout, Variety, draw_scan
 from selectfw_plugins.extractors.grain.segmentation import segment
-from selectfw_plugins.extractors.pictures import read_picture
 
 WHEAT = Variety(6.4, 3.2, (200, 155, 95))
 RICE = Variety(7, 2, (230, 225, 215))

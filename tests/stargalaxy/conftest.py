@@ -7,7 +7,8 @@ from selectfw.plugin import Hints, Image
 from selectfw.spec.base import Use
 from selectfw.spec.data import DataSpec
 from selectfw_plugins.extractors.stargalaxy import StarGalaxy
-from selectfw_plugins.extractors.stargalaxy.reading import Chip, Layout
+from selectfw_plugins.extractors.stargalaxy.chips import Chip
+from selectfw_plugins.extractors.stargalaxy.reading import Layout
 
 
 @pytest.fixture(autouse=True)

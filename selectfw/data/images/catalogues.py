@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 from selectfw.data.images.sources import Listing, Source, stem_of
+from selectfw.data.sentinels import blank_sentinels
+from selectfw.data.table import Table
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Floats
 from selectfw.spec.data import DataSpec
@@ -35,61 +37,91 @@ def column(table: pd.DataFrame, name: str, key: str) -> str:
     raise InputError(f"{key}: there is no column '{name}'. {nearest(name, names)}")
 
 
+def _has(table: pd.DataFrame, name: str) -> bool:
+    try:
+        return bool(column(table, name, ""))
+    except InputError:
+        return False
+
+
 def read_listing(paths: Sequence[Path], data: DataSpec) -> tuple[Listing, list[Path]]:
     """The stacked tables, as yet without sources, and the folder of each row's table."""
-    from selectfw.data.tables import read_table
-
-    tables = [read_table(path, data) for path in paths]
-    found = Listing([], pd.concat([table.frame for table in tables], ignore_index=True))
-    found.guesses += [guess for table in tables for guess in table.guesses]
-    found.notes += [note for table in tables for note in table.notes]
+    tables = [_read(path, data) for path in paths]
+    found = Listing([], pd.concat([frame for _, frame in tables], ignore_index=True), tabled=True)
+    found.guesses += [guess for table, _ in tables for guess in table.guesses]
+    found.notes += [note for table, _ in tables for note in table.notes]
     named = [str(name) for name in found.table.columns if str(name).casefold() in ("label", "class")]
     if data.label is None and len(named) == 1:
         found.label = named[0]
         found.guesses.append(f"The classes are in the column '{named[0]}' (data.label).")
-    return found, [path.parent for path, table in zip(paths, tables, strict=True) for _ in table.frame.index]
+    return found, [path.parent for path, (_, frame) in zip(paths, tables, strict=True) for _ in frame.index]
 
 
-def list_paths(paths: Sequence[Path], data: DataSpec, suffixes: tuple[str, ...]) -> Listing:
+def _read(path: Path, data: DataSpec) -> tuple[Table, pd.DataFrame]:
+    """A table, and its columns with those that name things as they are written: 1.10 is not 1.1, nor 007 7."""
+    from selectfw.data.tables import read_whole
+
+    roles = (data.label, data.id, data.group, data.images.file, data.images.frame, "label", "class", "frame")
+    wanted = [name for name in roles if name]
+    table = read_whole(path, data, wanted)
+    names = {table.lookup.placed(name) for name in wanted}
+    sentinels = blank_sentinels(table, [name for name in table.names if name not in names], data)
+    frame = table.select(table.names)
+    for name in table.names:
+        if name in names:
+            cells = pd.Series(table.spelling(name), dtype=object)
+            frame[name] = cells.where(cells != "", None)
+    return replace(table, notes=(*table.notes, *sentinels.notes)), frame
+
+
+def list_paths(paths: Sequence[Path], data: DataSpec, suffixes: tuple[str, ...], new: bool) -> Listing:
     """The images that tables name. With positions, rows that name the same image are its objects."""
     found, folders = read_listing(paths, data)
     names = _file_names(found, data.images, suffixes, paths[0])
-    placed = data.images.x is not None or data.images.ra is not None
+    positions = [name for name in (data.images.x, data.images.y, data.images.ra, data.images.dec) if name]
+    placed = bool(positions)
+    if placed and new and not any(_has(found.table, name) for name in positions):
+        placed = False
+        found.notes.append(f"{paths[0].name} has no positions ({listing(positions)}), so the objects are detected.")
     rows: dict[tuple[Path, str, int], list[int]] = {}
     for row, (folder, name) in enumerate(zip(folders, names, strict=True)):
         rows.setdefault((folder, name, 0 if placed else row), []).append(row)
     for (folder, name, _), its in rows.items():
         path = (folder / name).absolute()
         shown = PurePosixPath(name).name if Path(name).is_absolute() else name
-        found.sources.append(Source(path, shown, stem_of(name, suffixes), tuple(its)))
+        found.sources.append(Source(path, shown, stem_of(name, suffixes), tuple(its), fault="" if name else "no file"))
     if not any(source.path.is_file() for source in found.sources):
-        raise InputError(
+        found.futile = (
             f"None of the images in {paths[0].name} exists; the first would be {found.sources[0].path}. "
             "Write their paths relative to the table."
         )
     return _with_positions(found, data.images, paths[0]) if placed else found
 
 
-def list_catalogue(frames: Listing, path: Path, data: DataSpec, suffixes: tuple[str, ...]) -> Listing:
+def list_catalogue(frames: Listing, path: Path, data: DataSpec, suffixes: tuple[str, ...], new: bool) -> Listing:
     """The catalogue's rows, each on one of the `frames`."""
     found, _ = read_listing([path], data)
     found.notes += frames.notes
-    if len(frames.sources) == 1 and data.images.file is None:
+    if len(frames.sources) == 1 and not _names_frames(found.table, frames.sources[0], data.images, suffixes, new):
         found.sources = [replace(frames.sources[0], rows=tuple(range(len(found.table))))]
         return _with_positions(found, data.images, path)
-    known: dict[str, set[int]] = {}
+    written: dict[str, set[int]] = {}
+    folded: dict[str, set[int]] = {}
     for index, frame in enumerate(frames.sources):
         for key in (frame.name, frame.stem):
-            known.setdefault(key.casefold(), set()).add(index)
+            written.setdefault(key, set()).add(index)
+            folded.setdefault(key.casefold(), set()).add(index)
     rows: dict[int | str, list[int]] = {}
     for row, name in enumerate(_file_names(found, data.images, suffixes, path)):
-        matches = known.get(name.casefold()) or known.get(stem_of(name, suffixes).casefold(), set())
+        stem = stem_of(name, suffixes)
+        matches = written.get(name) or folded.get(name.casefold()) or written.get(stem)
+        matches = matches or folded.get(stem.casefold(), set())
         if len(matches) > 1:
             alike = listing(frames.sources[index].name for index in sorted(matches))
             raise InputError(f"{path.name}: '{name}' could be any of {alike}. Write the whole name.")
         rows.setdefault(next(iter(matches), name), []).append(row)
     if not any(isinstance(key, int) for key in rows):
-        raise InputError(
+        found.futile = (
             f"{path.name} names frames such as '{next(iter(rows))}', but data.path holds "
             f"{listing(frame.name for frame in frames.sources)}. Set data.images.file to the right column."
         )
@@ -104,22 +136,40 @@ def list_catalogue(frames: Listing, path: Path, data: DataSpec, suffixes: tuple[
     return _with_positions(found, data.images, path)
 
 
-def _file_names(found: Listing, images: ImagesSpec, suffixes: tuple[str, ...], path: Path) -> list[str]:
-    def texts(name: str) -> list[str]:
-        return ["" if pd.isna(v) else str(v).strip().replace("\\", "/") for v in found.table[name]]
-
+def _names_frames(table: pd.DataFrame, frame: Source, images: ImagesSpec, suffixes: tuple[str, ...], new: bool) -> bool:
+    """Whether a catalogue that comes with one frame says which of its rows lie on that."""
     if images.file is not None:
-        return texts(column(found.table, images.file, "data.images.file"))
-    likely = [
-        str(name)
-        for name in found.table.select_dtypes(exclude="number")
-        if np.mean([text.lower().endswith(suffixes) for text in texts(str(name))]) > 0.5
-    ]
+        # A model that was trained on several frames needs no such column for one.
+        return not new or _has(table, images.file)
+    likely = _image_columns(table, suffixes)
+    if len(likely) != 1:
+        return False
+    return frame.stem.casefold() in (stem_of(name, suffixes).casefold() for name in _paths(table, likely[0]))
+
+
+def _paths(table: pd.DataFrame, name: str) -> list[str]:
+    return ["" if pd.isna(cell) else str(cell).strip().replace("\\", "/") for cell in table[name]]
+
+
+def _image_columns(table: pd.DataFrame, suffixes: tuple[str, ...]) -> list[str]:
+    """The columns in which most filled cells end like an image."""
+    likely = []
+    for name in map(str, table.select_dtypes(exclude="number")):
+        cells = [cell.lower() for cell in _paths(table, name) if cell]
+        if 2 * sum(cell.endswith(suffixes) for cell in cells) > len(cells):
+            likely.append(name)
+    return likely
+
+
+def _file_names(found: Listing, images: ImagesSpec, suffixes: tuple[str, ...], path: Path) -> list[str]:
+    if images.file is not None:
+        return _paths(found.table, column(found.table, images.file, "data.images.file"))
+    likely = _image_columns(found.table, suffixes)
     if len(likely) != 1:
         cause = f"several columns name images ({listing(likely)})" if likely else "no column names images"
         raise InputError(f"{path.name}: {cause}. Set data.images.file to the one with each row's image.")
     found.guesses.append(f"The images are named in the column '{likely[0]}' (data.images.file).")
-    return texts(likely[0])
+    return _paths(found.table, likely[0])
 
 
 def _with_positions(found: Listing, images: ImagesSpec, path: Path) -> Listing:

@@ -28,10 +28,18 @@ def extract(
     jobs: int = 1,
     progress: Progress = SILENT,
     recipe: Recipe | None = None,
+    every_row: bool = False,
 ) -> Extraction:
-    """Measure every object of `data`, whose paths are resolved. With a `recipe`, the images are new ones."""
-    toolkit = Toolkit.of(uses)
+    """Measure every object of `data`, whose paths are resolved. With a `recipe`, the images are new ones.
+
+    With `every_row`, a table or catalogue gets its rows back even if none of them can be measured.
+    """
+    toolkit = Toolkit.of(uses, as_stored=recipe is not None and recipe.as_stored)
     found = list_data(data, toolkit, new=recipe is not None)
+    if found.futile and not every_row:
+        raise InputError(found.futile)
+    if found.futile:
+        found.notes.append(found.futile)
     named = named_columns(found, data, new=recipe is not None)
     collector = Collector(found.sources)
     progress.begin("Measuring images", len(found.sources))
@@ -60,7 +68,7 @@ def extract(
     missing = features.isna().sum(axis=1).to_numpy()
     lost = missing == features.shape[1]
     flags = [_flags(row, gone, count > 0) for row, gone, count in zip(rows, lost, missing, strict=True)]
-    if lost.all():
+    if lost.all() and not (every_row and found.tabled):
         cause = f"{errors[0][0]}: {errors[0][1]}" if errors else notes.tally(flags, labels)
         raise InputError(f"No object could be measured. {cause}.")
     own["flags"] = ["; ".join(its) for its in flags]
@@ -68,7 +76,7 @@ def extract(
     own = own.join(meta.drop(columns=[*own, *features, "id", "label"], errors="ignore"))
 
     rejects = collector.reject_table(found.table, named.get("label"))
-    ids = _ids(own, many, given, named.get("id"))
+    ids = _ids(own, many, given, named.get("id"), [row.given for row in rows])
     # The user's columns give way where they have the name of one of ours.
     renamed = {name: f"given_{name}" for name in given if name in {"id", *own, *features}}
     named = {key: renamed.get(name, name) for key, name in named.items()}
@@ -95,6 +103,9 @@ def extract(
         said.append("The training images came with masks and these without, so their outlines may differ in kind.")
     brightness = [tool.extractor.brightness for tool in toolkit.tools if tool.extractor.brightness in table]
     images = data.images.model_copy(update={"catalogue": None, "masks": None})
+    recipe = recipe or Recipe(
+        extractors=toolkit.uses, images=images, id=data.id, masked=masked, as_stored=False, pooled=pooled, frames=known
+    )
     return Extraction(
         table=table,
         definitions={f.name: Definition(f.family, f.unit, f.text) for f in toolkit.features},
@@ -105,8 +116,7 @@ def extract(
         rejects=rejects,
         guesses=tuple(found.guesses),
         notes=tuple(dict.fromkeys([*found.notes, *said, *sorted(collector.notes)])),
-        recipe=recipe
-        or Recipe(extractors=toolkit.uses, images=images, id=data.id, masked=masked, pooled=pooled, frames=known),
+        recipe=recipe,
         toolkit=toolkit,
         sources=tuple(found.sources),
         places=np.array([(row.source, row.segment) for row in rows], dtype=np.int64),
@@ -125,7 +135,7 @@ def extract_new(
     extras = {"catalogue": catalogue and str(catalogue), "masks": masks and str(masks)}
     images = recipe.images.model_copy(update=extras)
     data = DataSpec(path=[str(path) for path in paths], id=recipe.id, images=images)
-    return extract(data, recipe.extractors, jobs, progress, recipe)
+    return extract(data, recipe.extractors, jobs, progress, recipe, every_row=True)
 
 
 def _flags(row: Row, lost: bool, incomplete: bool) -> tuple[str, ...]:
@@ -134,9 +144,13 @@ def _flags(row: Row, lost: bool, incomplete: bool) -> tuple[str, ...]:
     return (*row.flags, "incomplete") if incomplete else row.flags
 
 
-def _ids(own: pd.DataFrame, many: Sequence[bool], given: pd.DataFrame, name: str | None) -> list[str]:
+def _ids(
+    own: pd.DataFrame, many: Sequence[bool], given: pd.DataFrame, name: str | None, places: Sequence[int]
+) -> list[str]:
+    """`places` are the rows of the user's table, which name those that have no image."""
     numbers = own.get("object", own.index)
     ids = [f"{image}#{n}" if m else image for image, n, m in zip(own["image"], numbers, many, strict=True)]
+    ids = [text or f"row {row + 1}" for text, row in zip(ids, places, strict=True)]
     if name is not None:
         ids = [theirs or ours for theirs, ours in zip(texts(given[name]), ids, strict=True)]
     counts, seen = Counter(ids), Counter[str]()

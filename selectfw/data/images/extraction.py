@@ -32,6 +32,8 @@ class Recipe(BaseModel):
     """The column that named the objects, which new tables may have too."""
     masked: bool = False
     """Whether the training images came with the user's masks."""
+    as_stored: bool = True
+    """Whether their pixels were taken without regard to colour profiles, white levels and bad pixels, as in 0.1.0."""
     pooled: Constants = {}
     """The constants of all training objects together."""
     frames: dict[str, Constants] = {}

@@ -43,7 +43,7 @@ def guess_frames(stems: Sequence[str], known: Collection[str] = ()) -> list[str]
 
 def tells_class(frames: Sequence[str], labels: Sequence[str | None]) -> bool:
     """Whether some class lies mostly in frames of its own, whose constants would then carry its label."""
-    table = pd.DataFrame({"frame": frames, "label": [label and label.casefold() for label in labels]}).dropna()
+    table = pd.DataFrame({"frame": frames, "label": list(labels)}).dropna()
     if table["label"].nunique() < 2:
         return False
     alone = table.groupby("frame")["label"].transform("nunique") == 1

@@ -10,6 +10,7 @@ from selectfw.data.images.catalogues import column, list_catalogue, list_paths
 from selectfw.data.images.sources import Listing, add_masks, add_name_parts, list_images
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.errors import InputError, listing
+from selectfw.plugin import Extractor
 from selectfw.spec.data import DataSpec
 
 
@@ -26,9 +27,9 @@ def list_data(data: DataSpec, toolkit: Toolkit, new: bool) -> Listing:
         tables = [path for path in paths if path.is_file()]
     if tables and (len(tables) < len(paths) or images.catalogue is not None):
         raise InputError(f"{tables[0].name} is no image: their names end in {listing(suffixes, 30)}.")
-    found = list_paths(paths, data, suffixes) if tables else list_images(paths, suffixes, masks)
+    found = list_paths(paths, data, suffixes, new) if tables else list_images(paths, suffixes, masks)
     if images.catalogue is not None:
-        found = list_catalogue(found, Path(images.catalogue), data, suffixes)
+        found = list_catalogue(found, Path(images.catalogue), data, suffixes, new)
     elif not tables and not new and (images.x or images.ra):
         raise InputError("data.images names columns of positions, but no table. Add data.images.catalogue.")
     if found.sources[0].catalogued and not toolkit.finder.overrides("find"):
@@ -39,7 +40,7 @@ def list_data(data: DataSpec, toolkit: Toolkit, new: bool) -> Listing:
     if images.objects != "auto":
         found.sources = [replace(source, single=images.objects == "one") for source in found.sources]
     if masks is not None:
-        add_masks(found, masks, suffixes)
+        add_masks(found, masks, (*suffixes, *Extractor.suffixes))
     if images.pattern is not None:
         add_name_parts(found, images.pattern, strict=not new)
     return found

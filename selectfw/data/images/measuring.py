@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw.data.images.masks import labelled
+from selectfw.data.images.masks import fitted
 from selectfw.data.images.sources import Source
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.errors import InputError
@@ -52,10 +52,7 @@ def measure_image(source: Source, toolkit: Toolkit) -> Measured:
         mask = None
         if source.mask is not None:
             fault = "bad mask"
-            mask = labelled(finder.read(source.mask, params).pixels)
-            if mask.shape != image.pixels.shape[:2]:
-                sizes = [f"{shape[1]} × {shape[0]}" for shape in (mask.shape, image.pixels.shape)]
-                raise InputError(f"its mask {source.mask.name} has {sizes[0]} pixels, not {sizes[1]}")
+            mask = fitted(finder.read_mask(source.mask, params), image, source.mask.name)
         fault = "failed"
         hints = Hints(mask, source.xy, source.sky, source.single)
         segments = [_measure(segment, toolkit) for segment in finder.find(image, hints, params)]

@@ -48,6 +48,10 @@ class Listing:
     label: str | None = None
     guesses: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    tabled: bool = False
+    """Whether `table` is the user's own."""
+    futile: str = ""
+    """Why no row leads to an image, with the remedy."""
 
 
 def stem_of(name: str, suffixes: Sequence[str]) -> str:
@@ -135,17 +139,22 @@ def add_masks(found: Listing, folder: Path, suffixes: tuple[str, ...]) -> None:
             for key in {stem, re.sub(r"[-_. ]masks?$", "", stem)}:
                 by_path.setdefault((path.relative_to(folder).parent / key).as_posix().casefold(), []).append(path)
                 by_stem.setdefault(key, []).append(path)
-    namesakes = Counter(source.stem.casefold() for source in found.sources)
-    for index, source in enumerate(found.sources):
+    namesakes = Counter(stem for stem, _ in {(source.stem.casefold(), source.path) for source in found.sources})
+    spellings = Counter(name.casefold() for name in {source.name for source in found.sources})
+    present = [(index, source) for index, source in enumerate(found.sources) if not source.fault]
+    for index, source in present:
         stem = source.stem.casefold()
         masks = by_path.get((PurePosixPath(source.name).parent / stem).as_posix().casefold(), [])
         if not masks and namesakes[stem] == 1:
             masks = by_stem.get(stem, [])
+        # Letter case is forgiven only where it tells no two images apart.
+        if spellings[source.name.casefold()] > 1:
+            masks = [mask for mask in masks if mask.name.startswith(source.stem)]
         if len(masks) > 1:
             raise InputError(f"{source.name} has several masks: {listing(masks)}. Keep one.")
         found.sources[index] = replace(source, mask=masks[0]) if masks else replace(source, fault="no mask")
-    if not any(source.mask for source in found.sources):
-        first = found.sources[0]
+    if present and not found.futile and not any(source.mask for source in found.sources):
+        _, first = present[0]
         raise InputError(
             f"No mask in {folder} is named like an image. Name that of {first.name} "
             f"{first.stem} or {first.stem}_mask, with a suffix, and keep the same folders."

@@ -32,7 +32,7 @@ class Toolkit:
     """The one that reads the images and finds the objects for all."""
 
     @classmethod
-    def of(cls, uses: Sequence[Use]) -> "Toolkit":
+    def of(cls, uses: Sequence[Use], as_stored: bool = False) -> "Toolkit":
         shelf = installed().extractors
         if not uses:
             names = ", ".join(shelf.installed)
@@ -41,6 +41,8 @@ class Toolkit:
         tools = []
         known: dict[str, tuple[Feature, Extractor, Params]] = {}
         for extractor, params in zip(extractors, _shared(extractors, uses), strict=True):
+            if as_stored:
+                params["as_stored"] = True
             own = []
             for feature in extractor.features(params):
                 if feature.name in RESERVED:

@@ -31,6 +31,7 @@ class Grain(Extractor):
     parameters = (
         Parameter("dpi", float | None, None, "The scans' resolution, for lengths in mm.", minimum=1),
         Parameter("mm_per_pixel", float | None, None, "The photos' scale, in place of dpi.", minimum=1e-6),
+        Parameter("band", int | None, None, "Which of a TIFF's pages or samples to measure, from 1.", minimum=1),
     )
 
     def features(self, params: Params) -> Sequence[Feature]:
@@ -47,7 +48,12 @@ class Grain(Extractor):
     def read(self, path: Path, params: Params) -> Image:
         from selectfw_plugins.extractors.grain import kernel
 
-        return kernel.read(path)
+        return kernel.read(path, params)
+
+    def read_mask(self, path: Path, params: Params) -> Image:
+        from selectfw.plugin.masks import read_mask
+
+        return read_mask(path)
 
     def find(self, image: Image, hints: Hints, params: Params) -> Iterable[Segment]:
         from selectfw_plugins.extractors.grain import kernel

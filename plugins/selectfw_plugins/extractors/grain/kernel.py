@@ -9,17 +9,17 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import find_objects
 
-from selectfw.plugin import Hints, Image, InputError, Segment
+from selectfw.plugin import Hints, Image, InputError, Params, Segment
+from selectfw.plugin.pictures import read_picture
 from selectfw_plugins.extractors.grain.blobs import Blob
 from selectfw_plugins.extractors.grain.geometry import Silhouette
 from selectfw_plugins.extractors.grain.segmentation import Found, segment
 from selectfw_plugins.extractors.grain.surface import Surface
-from selectfw_plugins.extractors.pictures import read_picture
 
 
-def read(path: Path) -> Image:
-    picture = read_picture(path)
-    return Image(picture.pixels, picture.opaque)
+def read(path: Path, params: Params) -> Image:
+    picture = read_picture(path, params["band"], as_stored=params.get("as_stored", False))
+    return Image(picture.srgb(), picture.opaque, picture.orientation)
 
 
 def find(image: Image, hints: Hints) -> Iterator[Segment]:

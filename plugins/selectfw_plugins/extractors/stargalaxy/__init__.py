@@ -21,6 +21,8 @@ FINDING = (
     Parameter("saturation", float | None, None, "The value from which pixels are clipped. Guessed if left out."),
     Parameter("negative", bool, False, "Whether objects are dark on a light sky."),
     Parameter("hdu", str | None, None, "The number or name of the FITS extension to read."),
+    Parameter("bad_bits", int | None, None, "The bits of a mask that mean bad. 0 ignores masks and weights.", 0),
+    Parameter("band", int | None, None, "Which of a TIFF's pages or samples to measure, from 1.", minimum=1),
 )
 MEASURING = {
     "traditional": (Parameter("spike_angle", float, 0.0, "Degrees from the x axis towards y to a spike."),),
@@ -51,6 +53,11 @@ class SkyExtractor(Extractor):
         from selectfw_plugins.extractors.stargalaxy.reading import read_image
 
         return read_image(path, params)
+
+    def read_mask(self, path: Path, params: Params) -> Image:
+        from selectfw_plugins.extractors.stargalaxy.reading import read_mask
+
+        return read_mask(path, params)
 
     def find(self, image: Image, hints: Hints, params: Params) -> Iterable[Segment]:
         from selectfw_plugins.extractors.stargalaxy.finding import find_objects

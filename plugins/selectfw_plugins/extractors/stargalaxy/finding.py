@@ -16,6 +16,10 @@ _DETECTED = (
     f"Images of more than {LARGEST_CUTOUT} pixels a side were taken for frames, and all their objects were "
     "detected. If each shows one object in its centre, set data.images.objects to one."
 )
+_NEIGHBOURS = (
+    "Where a cutout's mask has several objects, that nearest to the centre was measured. "
+    "For all of them, set data.images.objects to many."
+)
 
 
 def find_objects(image: Image, hints: Hints, params: Params) -> Iterator[Segment]:
@@ -25,6 +29,8 @@ def find_objects(image: Image, hints: Hints, params: Params) -> Iterator[Segment
         segments = _at_positions(image, hints, params)
     elif hints.single or (hints.single is None and small):
         segments = iter([_at_centre(image, hints, params)])
+        if hints.single is None and hints.mask is not None and hints.mask.max() > 1:
+            notes += (_NEIGHBOURS,)
     else:
         frames = (Frame(image.pixels, chip, hints.mask, params) for chip in chips)
         segments = (frame.whole(number) for frame in frames for number in frame.boxes)

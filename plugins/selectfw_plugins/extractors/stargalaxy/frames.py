@@ -11,8 +11,8 @@ from scipy.ndimage import find_objects
 
 from selectfw.plugin import Floats, Params, Segment
 from selectfw_plugins.extractors.stargalaxy import kernels, morphology, psf
+from selectfw_plugins.extractors.stargalaxy.chips import Chip
 from selectfw_plugins.extractors.stargalaxy.islands import LEAST_AREA, LEVELS
-from selectfw_plugins.extractors.stargalaxy.reading import Chip
 from selectfw_plugins.extractors.stargalaxy.stamp import Box
 
 LARGEST_CUTOUT = 512

@@ -1,62 +1,25 @@
 """Reads FITS files and ordinary pictures as one grey image."""
 
-import re
 import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw.plugin import Floats, Image, InputError, Params, listing
-from selectfw_plugins.extractors.pictures import MAX_PIXELS, read_picture
+from selectfw.plugin import Image, InputError, Params, listing, masks
+from selectfw.plugin.pictures import MAX_PIXELS, read_picture
+from selectfw_plugins.extractors.stargalaxy.chips import LOOKUP_TABLES, Chip
+from selectfw_plugins.extractors.stargalaxy.planes import bad_pixels, is_sky, planes_of
 
 _FITS_STARTS = (b"SIMPLE", b"\x1f\x8b", b"BZh")
-_NOT_SKY = re.compile(r"ERR|DQ|MASK|MSK|WEIGHT|WHT|WGT|VAR|SIGMA|RMS|UNCERT|FLAG|CTX|PSF|BKG|BPM|AREA", re.I)
+_NO_LEVEL = 1e30
+"""From here on, a number in a header stands for "unknown"."""
 _CLIPPED_8_BITS = 248
 """JPEG's ringing scatters pixels that were clipped at 255 down to about here."""
-
-
-@dataclass(frozen=True, eq=False)
-class Chip:
-    """One detector's part of the image. The chips of a mosaic lie one below the other."""
-
-    top: int
-    shape: tuple[int, ...]
-    saturation: float
-    header: Any = None
-
-    @cached_property
-    def wcs(self) -> Any:
-        from astropy.wcs import WCS
-
-        if self.header is None:
-            return None
-        with warnings.catch_warnings(action="ignore"):
-            wcs = WCS(self.header, naxis=2)
-        return wcs if wcs.has_celestial else None
-
-    def place(self, sky: Floats) -> Floats:
-        """(m, 2) ICRS positions in degrees to this chip's pixels, NaN for those that it does not show."""
-        from astropy.coordinates import SkyCoord
-
-        if self.wcs is None:
-            raise InputError("it has no WCS, so RA and Dec cannot be placed on it. Give data.images.x, y and origin.")
-        xy = np.full(sky.shape, np.nan)
-        valid = np.flatnonzero(np.isfinite(sky[:, 0]) & (np.abs(sky[:, 1]) <= 90))
-        points = SkyCoord(sky[valid, 0], sky[valid, 1], unit="deg")
-        with warnings.catch_warnings(action="ignore"):
-            xy[valid] = np.column_stack(self.wcs.world_to_pixel(points))
-            # A distortion polynomial can fold far parts of the sky back onto the chip.
-            back = self.wcs.pixel_to_world(*xy[valid].T)
-            xy[valid[~(points.separation(back).deg < 2 * self.pixel_degrees)]] = np.nan
-        return xy
-
-    @property
-    def pixel_degrees(self) -> float:
-        return float(np.sqrt(abs(np.linalg.det(self.wcs.pixel_scale_matrix))))
 
 
 @dataclass(frozen=True)
@@ -67,23 +30,37 @@ class Layout:
 
 def read_image(path: Path, params: Params) -> Image:
     """(H, W) floats, NaN where there is no data, with a `Layout` as the header."""
+    if _is_fits(path):
+        return _read_fits(path, params)
+    picture = read_picture(path, params["band"], as_stored=params.get("as_stored", False))
+    # Eight bits were made for a screen. More are counts, which a conversion to sRGB would bend.
+    stored = picture.srgb() if picture.pixels.dtype == np.uint8 else picture.pixels
+    if params["negative"]:
+        stored = (picture.white or np.iinfo(stored.dtype).max) - stored if stored.dtype.kind == "u" else -stored
+    pixels = _floats(stored) if stored.ndim == 2 else _grey(stored)
+    if (opaque := picture.opaque) is not None:
+        pixels[~opaque] = np.nan
+    _blank_padding(pixels)
+    level = _given_level(params) or picture.white or _guessed_level(pixels, stored.dtype)
+    return Image(pixels, Layout((Chip(0, pixels.shape, level),)), picture.orientation)
+
+
+def read_mask(path: Path, params: Params) -> Image:
+    """The stored values of a segmentation map. It need not have the extensions of its image."""
+    if not _is_fits(path):
+        return masks.read_mask(path)
+    with _opened(path) as hdus:
+        images = _images(hdus)
+        chosen = _named(images, params["hdu"])[:1] or _choose(images, None)[0]
+        return Image(_stacked([hdu.data.reshape(hdu.shape[-2:]) for hdu in chosen], 0))
+
+
+def _is_fits(path: Path) -> bool:
     try:
         with path.open("rb") as file:
-            is_fits = file.read(6).startswith(_FITS_STARTS)
+            return file.read(6).startswith(_FITS_STARTS)
     except OSError as error:
         raise InputError(f"{path}: cannot read the file ({error.strerror}). Check its path.") from None
-    if is_fits:
-        return _read_fits(path, params)
-    picture = read_picture(path)
-    stored = picture.pixels
-    if params["negative"]:
-        stored = np.iinfo(stored.dtype).max - stored if stored.dtype.kind == "u" else -stored
-    pixels = _floats(stored) if stored.ndim == 2 else _grey(stored)
-    if picture.opaque is not None:
-        pixels[~picture.opaque] = np.nan
-    _blank_padding(pixels)
-    level = _saturation(params["saturation"], pixels, stored.dtype)
-    return Image(pixels, Layout((Chip(0, pixels.shape, level),)))
 
 
 def _grey(colours: NDArray[Any]) -> NDArray[Any]:
@@ -111,9 +88,25 @@ def _blank_padding(pixels: NDArray[Any]) -> None:
         pixels[:top] = pixels[bottom:] = pixels[:, :left] = pixels[:, right:] = np.nan
 
 
-def _saturation(given: Any, pixels: NDArray[Any], stored: np.dtype[Any]) -> float:
-    if isinstance(given, int | float) and not isinstance(given, bool):
-        return float(given)
+def _given_level(params: Params) -> float | None:
+    """The user's saturation. It is below zero only in a negative, whose pixels change their sign."""
+    level = params["saturation"]
+    return float(level) if level and (level > 0 or params["negative"]) else None
+
+
+def _stated_level(headers: Sequence[Any], pixels: NDArray[Any], as_stored: bool) -> float | None:
+    """The first SATURATE that can be one. Pipelines write −1, 0, 1 or 1e30 where they do not know it."""
+    for header in headers:
+        level = header.get("SATURATE")
+        if isinstance(level, bool) or not isinstance(level, int | float) or not level:
+            continue
+        above_the_sky = np.count_nonzero(pixels < level) > np.count_nonzero(pixels >= level) / 3
+        if as_stored or (0 < level < _NO_LEVEL and above_the_sky):
+            return float(level)
+    return None
+
+
+def _guessed_level(pixels: NDArray[Any], stored: np.dtype[Any]) -> float:
     if stored == np.uint8:
         return _CLIPPED_8_BITS
     top = float(np.fmax.reduce(pixels, axis=None))
@@ -122,55 +115,95 @@ def _saturation(given: Any, pixels: NDArray[Any], stored: np.dtype[Any]) -> floa
     return top if clipped else np.inf
 
 
-def _read_fits(path: Path, params: Params) -> Image:
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     from astropy.io import fits
 
     try:
         with warnings.catch_warnings(action="ignore"), fits.open(path, memmap=False) as hdus:
-            chosen, notes = _choose(hdus, params["hdu"])
-            if sum(int(np.prod(hdu.shape)) for hdu in chosen) > MAX_PIXELS:
-                raise InputError(f"it has more than {MAX_PIXELS:,} pixels. Cut it into parts, or choose one `hdu`.")
-            planes, chips, top = [], [], 0
-            for hdu in chosen:
-                stored = hdu.data.reshape(-1, *hdu.shape[-2:])
-                pixels = _floats(stored[0]) if len(stored) == 1 else _floats(stored).mean(axis=0)
-                _blank_padding(pixels)
-                if params["negative"]:
-                    np.negative(pixels, out=pixels)
-                if len(stored) > 1:
-                    notes.append("The planes of FITS cubes were averaged.")
-                cards = (params["saturation"], hdu.header.get("SATURATE"), hdus[0].header.get("SATURATE"))
-                given = next((card for card in cards[: 1 if params["negative"] else 3] if card), None)
-                kind = pixels.dtype if params["negative"] else stored.dtype
-                chips.append(Chip(top, pixels.shape, _saturation(given, pixels, kind), hdu.header))
-                planes.append(pixels)
-                top += len(pixels)
+            yield hdus
     except InputError:
         raise
     except (OSError, ValueError, TypeError, EOFError) as error:
         raise InputError(f"{path}: this is not a whole FITS file ({error}). Copy it again.") from None
-    if len(planes) == 1:
-        return Image(planes[0], Layout(tuple(chips), tuple(notes)))
-    whole = np.full((top, max(chip.shape[1] for chip in chips)), np.nan, dtype=np.float32)
-    for chip in chips:
-        whole[chip.top : chip.top + chip.shape[0], : chip.shape[1]] = planes.pop(0)
-    return Image(whole, Layout(tuple(chips), tuple(notes)))
 
 
-def _choose(hdus: Any, wanted: str | None) -> tuple[list[Any], list[str]]:
+def _read_fits(path: Path, params: Params) -> Image:
+    as_stored, negative = params.get("as_stored", False), params["negative"]
+    with _opened(path) as hdus:
+        images, primary = _images(hdus), hdus[0].header
+        chosen, notes = _choose(images, params["hdu"])
+        if sum(int(np.prod(hdu.shape)) for hdu in chosen) > MAX_PIXELS:
+            raise InputError(f"it has more than {MAX_PIXELS:,} pixels. Cut it into parts, or choose one `hdu`.")
+        parts, chips, top = [], [], 0
+        tables = _lookup_tables(images)
+        for hdu in chosen:
+            stored = hdu.data.reshape(-1, *hdu.shape[-2:])
+            pixels = _floats(stored[0]) if len(stored) == 1 else _floats(stored).mean(axis=0)
+            _blank_padding(pixels)
+            if negative:
+                np.negative(pixels, out=pixels)
+            if len(stored) > 1:
+                notes.append("The planes of FITS cubes were averaged.")
+            level = _given_level(params)
+            if level is None and not negative:
+                level = _stated_level((hdu.header, primary), pixels, as_stored)
+            if level is None:
+                level = _guessed_level(pixels, pixels.dtype if negative else stored.dtype)
+            planes = [] if as_stored or params["bad_bits"] == 0 else planes_of(hdu, list(images.values()))
+            if planes and (bad := bad_pixels(planes, pixels, params["bad_bits"], primary)).any():
+                # A clipped core is known to be bright, which tells more than a hole would.
+                pixels[bad & (pixels < level)] = np.nan
+                notes.append("Pixels that a mask or weight extension marks as bad were left out (`bad_bits`).")
+            chips.append(Chip(top, pixels.shape, level, hdu.header, tables))
+            parts.append(pixels)
+            top += len(pixels)
+    return Image(_stacked(parts, np.nan), Layout(tuple(chips), tuple(notes)))
+
+
+def _stacked(parts: list[NDArray[Any]], fill: float) -> NDArray[Any]:
+    """The chips one below the other. It empties the list as it goes, to save memory."""
+    if len(parts) == 1:
+        return parts[0]
+    shape = sum(map(len, parts)), max(part.shape[1] for part in parts)
+    whole, top = np.full(shape, fill, dtype=np.float32), 0
+    while parts:
+        part = parts.pop(0)
+        whole[top : top + len(part), : part.shape[1]] = part
+        top += len(part)
+    return whole
+
+
+def _images(hdus: Any) -> dict[int, Any]:
+    """The extensions that hold pixels, by their number."""
+    return {i: hdu for i, hdu in enumerate(hdus) if hdu.is_image and hdu.shape and all(hdu.shape)}
+
+
+def _lookup_tables(images: dict[int, Any]) -> tuple[Any, ...]:
+    """Copies, since a WCS is built only when it is needed, and the file is closed by then."""
+    return tuple(hdu.copy() for hdu in images.values() if hdu.name in LOOKUP_TABLES)
+
+
+def _named(images: dict[int, Any], wanted: str | None) -> list[Any]:
+    if wanted is None:
+        return []
+    return [hdu for i, hdu in images.items() if str(wanted).upper() in (str(i), hdu.name.upper())]
+
+
+def _choose(images: dict[int, Any], wanted: str | None) -> tuple[list[Any], list[str]]:
     """The extension that the user named, or the first image of the sky and any that show other parts of it."""
-    images = {i: hdu for i, hdu in enumerate(hdus) if hdu.is_image and len(hdu.shape) > 1 and all(hdu.shape)}
+    tables = _lookup_tables(images)
+    images = {i: hdu for i, hdu in images.items() if len(hdu.shape) > 1}
     if not images:
         raise InputError("it holds no image. If it is a table of image files, set data.images.file.")
     if wanted is not None:
-        named = [hdu for i, hdu in images.items() if str(wanted).upper() in (str(i), hdu.name.upper())]
-        if not named:
+        if not (named := _named(images, wanted)):
             known = listing(f"{i} ({hdu.name})" if hdu.name else i for i, hdu in images.items())
             raise InputError(f"it has no image in an HDU '{wanted}'. Set `hdu` to one of {known}.")
         return named[:1], []
-    sky = [hdu for hdu in images.values() if not _NOT_SKY.search(hdu.name)] or list(images.values())
+    sky = [hdu for hdu in images.values() if is_sky(hdu)] or list(images.values())
     chosen = sky[:1]
-    chips = [Chip(0, hdu.shape[-2:], np.inf, hdu.header) for hdu in sky]
+    chips = [Chip(0, hdu.shape[-2:], np.inf, hdu.header, tables) for hdu in sky]
     for hdu, chip in zip(sky[1:], chips[1:], strict=True):
         if chip.wcs is not None and chips[0].wcs is not None:
             centre = chip.wcs.pixel_to_world(chip.shape[1] / 2, chip.shape[0] / 2)

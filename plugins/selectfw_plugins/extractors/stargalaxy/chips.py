@@ -1,0 +1,76 @@
+"""The chips of an image, and where each shows the sky."""
+
+import re
+import warnings
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from selectfw.plugin import Floats, InputError
+
+LOOKUP_TABLES = {"WCSDVARR": r"CPDIS\d|CPERR\d|DP\d.*", "D2IMARR": r"D2IM.*|AXISCORR"}
+"""The extensions that hold tables of distortion, and the cards that call for them."""
+_SIP_CARDS = r"[AB]P?_(ORDER|DMAX|\d+_\d+)"
+
+
+@dataclass(frozen=True, eq=False)
+class Chip:
+    """One detector's part of the image. The chips of a mosaic lie one below the other."""
+
+    top: int
+    shape: tuple[int, ...]
+    saturation: float
+    header: Any = None
+    tables: tuple[Any, ...] = ()
+    """The file's extensions with lookup tables."""
+
+    @cached_property
+    def lacking(self) -> list[str]:
+        """The kinds of lookup table that the header calls for in vain, as that of a cutout may."""
+        lookups = any(str(self.header.get(f"CPDIS{axis}")).lower() == "lookup" for axis in (1, 2))
+        detector = any(key in self.header for key in ("D2IMDIS1", "D2IMDIS2", "AXISCORR"))
+        wanted = ["WCSDVARR"] * lookups + ["D2IMARR"] * detector
+        return [name for name in wanted if not any(table.name == name for table in self.tables)]
+
+    @cached_property
+    def wcs(self) -> Any:
+        from astropy.io import fits
+        from astropy.wcs import WCS
+
+        if self.header is None:
+            return None
+        unwanted = [LOOKUP_TABLES[name] for name in self.lacking]
+        # Resampling removes the distortion but often leaves its cards, which astropy would apply all the same.
+        if not str(self.header.get("CTYPE1", "")).strip().upper().endswith("-SIP"):
+            unwanted.append(_SIP_CARDS)
+        with warnings.catch_warnings(action="ignore"):
+            cards = [c for c in self.header.cards if not any(re.fullmatch(keys, c.keyword) for keys in unwanted)]
+            wcs = WCS(fits.Header(cards, copy=True), fits.HDUList([fits.PrimaryHDU(), *self.tables]), naxis=2)
+        return wcs if wcs.has_celestial else None
+
+    def place(self, sky: Floats) -> Floats:
+        """(m, 2) ICRS positions in degrees to this chip's pixels, NaN for those that it does not show."""
+        from astropy.coordinates import SkyCoord
+
+        if self.wcs is None:
+            raise InputError("it has no WCS, so RA and Dec cannot be placed on it. Give data.images.x, y and origin.")
+        if self.lacking:
+            raise InputError(
+                f"its WCS needs the extension {self.lacking[0]}, which it lacks. Copy that from the original frame, "
+                "or give data.images.x, y and origin."
+            )
+        xy = np.full(sky.shape, np.nan)
+        valid = np.flatnonzero(np.isfinite(sky[:, 0]) & (np.abs(sky[:, 1]) <= 90))
+        points = SkyCoord(sky[valid, 0], sky[valid, 1], unit="deg")
+        with warnings.catch_warnings(action="ignore"):
+            xy[valid] = np.column_stack(self.wcs.world_to_pixel(points))
+            # A distortion polynomial can fold far parts of the sky back onto the chip.
+            back = self.wcs.pixel_to_world(*xy[valid].T)
+            xy[valid[~(points.separation(back).deg < 2 * self.pixel_degrees)]] = np.nan
+        return xy
+
+    @property
+    def pixel_degrees(self) -> float:
+        return float(np.sqrt(abs(np.linalg.det(self.wcs.pixel_scale_matrix))))
