@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from pathlib import Path
 
 from selectfw.plugin import Cells, Claim, InputError, Reader, Source
@@ -10,6 +11,7 @@ from selectfw_plugins.readers.text import encoding_of, lines, visible
 QUOTED = r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*\""""
 ATTRIBUTE = re.compile(rf"@attribute\s+({QUOTED}|[^\s{{]+)\s*(\S.*)", re.IGNORECASE)
 TOKEN = re.compile(rf"{QUOTED}|[,\t%]|[^,\t%'\"]+|.")
+WEIGHT = re.compile(r"\{\s*([-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)\s*\}")
 
 
 class Arff(Reader):
@@ -28,7 +30,8 @@ class Arff(Reader):
         categories: list[str] = []
         for number, line in content:
             if line.lower().startswith("@data"):
-                return Cells(_rows(content, zeros), names, decimal_point=True, categories=categories)
+                rows = _rows(_without_weights(content, source.notes), zeros)
+                return Cells(rows, names, decimal_point=True, categories=categories)
             if not line.lower().startswith("@attribute"):
                 continue
             match = ATTRIBUTE.fullmatch(line)
@@ -41,6 +44,20 @@ class Arff(Reader):
                 zeros[-1] = _unquoted(_fields(match[2][1:].partition("}")[0])[0])
                 categories.append(names[-1])
         raise InputError("it has no line that says @data. Add one above the rows.")
+
+
+def _without_weights(content: Iterator[tuple[int, str]], notes: list[str]) -> Iterator[tuple[int, str]]:
+    """Weka writes a row's weight after it, dense or sparse: `1.5,a,{2}` or `{0 1.5},{2}`."""
+    noted = False
+    for number, line in content:
+        if "%" in line:
+            line = "".join(takewhile(lambda token: token != "%", TOKEN.findall(line))).rstrip()
+        row, brace, rest = line.rpartition("{")
+        weight = WEIGHT.fullmatch(brace + rest) if row else None
+        if weight and float(weight[1]) != 1 and not noted:
+            notes.append(f"The rows' weights, such as {weight[0]} in row {number}, are not used. Each row counts once.")
+            noted = True
+        yield number, row.rstrip().removesuffix(",") if weight else line
 
 
 def _rows(content: Iterator[tuple[int, str]], zeros: list[str]) -> Iterator[tuple[int, list[str]]]:

@@ -1,5 +1,6 @@
 """Astronomers' catalogues."""
 
+import csv
 import io
 import re
 import warnings
@@ -12,8 +13,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw.plugin import Cells, Claim, Columns, InputError, Reader, Source
-from selectfw_plugins.readers.sheets import choose
+from selectfw.plugin import Cells, Claim, Columns, InputError, Reader, Source, listing
+from selectfw_plugins.readers.arrays import vectors, without_unit_axis
+from selectfw_plugins.readers.fits_columns import table_columns
+from selectfw_plugins.readers.sheets import choose, note_unread
 from selectfw_plugins.readers.text import encoding_of, lines, visible
 
 
@@ -67,7 +70,6 @@ class Fits(ThroughAstropy):
 
     def read(self, source: Source) -> Columns:
         from astropy.io import fits
-        from astropy.table import Table
 
         with _quiet(), fits.open(source.path, memmap=False, uint=True) as hdus:
             names = [hdu.name or f"HDU {index}" for index, hdu in enumerate(hdus)]
@@ -77,7 +79,9 @@ class Fits(ThroughAstropy):
                 else -1
                 for hdu in hdus
             ]
-            chosen = [choose(source, names, lambda index: max(sizes[index], 0), first=0)]
+            # FITS_LDAC keeps each image's header as a table.
+            data_sizes = [0 if name == "LDAC_IMHEAD" else max(size, 0) for name, size in zip(names, sizes, strict=True)]
+            chosen = [choose(source, names, data_sizes, first=0)]
             if source.sheet is None and hdus[0].header.get("NAXIS", 0) > 1 and hdus[0].size > hdus[chosen[0]].size:
                 raise InputError("it is an image. To measure it, name an extractor; for a table in it, set data.sheet.")
             if sizes[chosen[0]] < 0:
@@ -89,7 +93,17 @@ class Fits(ThroughAstropy):
                 source.notes.append(f"The {len(chosen)} tables named '{names[chosen[0]]}' were stacked (data.sheet).")
             if any(hdus[index].size > source.path.stat().st_size for index in chosen):
                 raise InputError("it is shorter than its header says. Fetch or write it again.")
-            return Columns([_columns(Table.read(hdus[index], unit_parse_strict="silent")) for index in chosen])
+            note_unread(source, names, chosen, [index for index, size in enumerate(data_sizes) if size > 0], first=0)
+            return Columns([_fits_table(hdus[index], source.notes) for index in chosen])
+
+
+def _fits_table(hdu: Any, notes: list[str]) -> list[tuple[str, NDArray[Any]]]:
+    from astropy.table import Table
+
+    # astropy saves a mask or a SkyCoord as several columns, which only it can put together again.
+    if any("__serialized_columns__" in comment for comment in hdu.header.get("COMMENT", ())):
+        return _columns(Table.read(hdu, unit_parse_strict="silent"))
+    return table_columns(hdu, notes)
 
 
 class VOTable(ThroughAstropy):
@@ -110,10 +124,14 @@ class VOTable(ThroughAstropy):
         if re.search(rb"<(\w+:)?STREAM\b[^>]*href", content):
             raise InputError("its rows are behind a link, which is not followed. Save it as TABLEDATA.")
         content = re.sub(rb"(?s)<TABLE\b(?:(?!</TABLE>).)*?</TR>", _with_array_sizes, content)
+        # In versions before 1.3, astropy reads an empty cell of whole numbers as 0.
+        content = re.sub(rb"""(<(?:\w+:)?VOTABLE\b[^>]*\sversion\s*=\s*["'])v?1\.[012]\b""", rb"\g<1>1.3", content)
         with _quiet():
             tables = list(parse(io.BytesIO(content), verify="ignore").iter_tables())
             names = [table.ID or table.name or f"table {number}" for number, table in enumerate(tables, 1)]
-            chosen = choose(source, names, lambda index: len(tables[index].array) * len(tables[index].fields))
+            sizes = [len(table.array) * len(table.fields) for table in tables]
+            chosen = choose(source, names, sizes)
+            note_unread(source, names, [chosen], [index for index, size in enumerate(sizes) if size])
             return Columns([_columns(tables[chosen].to_table(use_names_over_ids=True))])
 
 
@@ -143,7 +161,33 @@ class Ecsv(ThroughAstropy):
 
         text = [line.rstrip("\n") for line in lines(source, encoding_of(source))]
         with _quiet():
-            return Columns([_columns(ascii.read(text, format="ecsv", guess=False))])
+            return Columns([_columns(ascii.read(_with_ids_quoted(text, source.notes), format="ecsv", guess=False))])
+
+
+def _with_ids_quoted(text: list[str], notes: list[str]) -> list[str]:
+    """astropy writes an id such as #12 without quotes, and would then pass over its row as a comment."""
+    start = next((index for index, line in enumerate(text) if line.strip()[:1] not in ("", "#")), len(text))
+    header = "\n".join(text[:start])
+    separator = "," if re.search(r"(?m)^# delimiter: *['\"]?,", header) else " "
+    first_type = re.search(r"datatype: (\w+)", header)
+    starts_with_text = first_type is not None and first_type[1] == "string"
+
+    def width(line: str) -> int:
+        return len(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+
+    quoted = list(text)
+    comments = []
+    for index, line in enumerate(map(str.strip, text[start:]), start):
+        if not line.startswith("#"):
+            continue
+        first, cut, rest = line.partition(separator)
+        if starts_with_text and first != "#" and width(line) == width(text[start].strip()):
+            quoted[index] = f'"{first}"{cut}{rest}'
+        else:
+            comments.append(index + 1)
+    if comments:
+        notes.append(f"These lines among the data start with #, and were taken for comments: {listing(comments)}.")
+    return quoted
 
 
 @contextmanager
@@ -155,7 +199,13 @@ def _quiet() -> Iterator[None]:
 
 
 def _columns(table: Any) -> list[tuple[str, NDArray[Any]]]:
-    return [
-        (name, np.ma.array(np.asarray(column), mask=getattr(column, "mask", False)))
-        for name, column in table.columns.items()
-    ]
+    return [(name, _array(column)) for name, column in table.columns.items()]
+
+
+def _array(column: Any) -> NDArray[Any]:
+    array = np.ma.array(np.asarray(column), mask=getattr(column, "mask", False))
+    if array.dtype == object and array.ndim == 1:
+        cells = array.tolist()
+        if all(cell is None or isinstance(cell, np.ndarray) for cell in cells):
+            return vectors(cells)
+    return without_unit_axis(array)

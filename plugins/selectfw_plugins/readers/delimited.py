@@ -53,13 +53,22 @@ def split(text: Iterable[str], separator: str, before: int = 0) -> Iterator[tupl
     number = before
     for line in stream:
         number += 1
-        if '"' not in line or line.lstrip().startswith("#"):
+        # A comment may leave a quote open, while a row with an id such as #12 closes its own.
+        if '"' not in line or (line.lstrip().startswith("#") and not _closes_its_quotes(line, separator)):
             cells = line.split() if separator == " " else line.rstrip("\n").split(_character(separator))
             more = 0
         else:
             cells, more = _quoted(line, stream, separator, number)
         yield number, [cell for cell in cells if cell] if separator == "tabs" else cells
         number += more
+
+
+def _closes_its_quotes(line: str, separator: str) -> bool:
+    try:
+        _quoted(line, iter(()), separator, 0)
+    except InputError:
+        return False
+    return True
 
 
 def _character(separator: str) -> str:

@@ -31,7 +31,18 @@ def _batches(path: Path) -> Iterator[list[tuple[str, NDArray[Any]]]]:
     with pyarrow.parquet.ParquetFile(path) as file:
         size = max(1000, 1_000_000 // max(file.metadata.num_columns, 1))
         for batch in file.iter_batches(size, use_threads=False):
-            yield [(name, _array(column)) for name, column in zip(batch.schema.names, batch.columns, strict=True)]
+            yield _with_masks_applied(list(zip(batch.schema.names, map(_array, batch.columns), strict=True)))
+
+
+def _with_masks_applied(columns: list[tuple[str, NDArray[Any]]]) -> list[tuple[str, NDArray[Any]]]:
+    """astropy saves the gaps of a column `x` as a logical column `x.mask`."""
+    shapes = {f"{name}.mask": array.shape for name, array in columns}
+    masks = {name: array for name, array in columns if array.dtype == bool and shapes.get(name) == array.shape}
+    return [
+        (name, np.ma.array(array, mask=masks[f"{name}.mask"]) if f"{name}.mask" in masks else array)
+        for name, array in columns
+        if name not in masks
+    ]
 
 
 def _array(column: Any) -> NDArray[Any]:
@@ -42,4 +53,13 @@ def _array(column: Any) -> NDArray[Any]:
     if pyarrow.types.is_integer(column.type):
         # Nulls would turn the column into floats, which round a 64-bit id.
         return np.ma.array(column.fill_null(0).to_numpy(), mask=np.asarray(column.is_null()))
+    if pyarrow.types.is_fixed_size_list(column.type) and not column.null_count:
+        elements = _array(column.flatten())
+        return elements.reshape(len(column), column.type.list_size, *elements.shape[1:])
+    if pyarrow.types.is_list(column.type) or pyarrow.types.is_large_list(column.type):
+        # An empty list is a gap, like a null.
+        is_empty = np.asarray(column.value_lengths().fill_null(0)) == 0
+        cells = np.array(column.to_numpy(zero_copy_only=False))
+        cells[is_empty] = None
+        return cells
     return np.asarray(column.to_numpy(zero_copy_only=False))

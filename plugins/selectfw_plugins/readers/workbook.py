@@ -2,12 +2,15 @@
 
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from selectfw.plugin import Cells, Claim, InputError, Reader, Source
-from selectfw_plugins.readers.sheets import choose
+from selectfw_plugins.readers.delimited import NUMERAL
+from selectfw_plugins.readers.hidden import note_hidden
+from selectfw_plugins.readers.sheet_layout import Merge, SheetLayout, ods_layout, xlsx_layout
+from selectfw_plugins.readers.sheets import choose, note_unread
 
 MAX_CELLS = 50_000_000
 FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
@@ -24,32 +27,68 @@ class Workbook(Reader):
     def read(self, source: Source) -> Cells:
         from python_calamine import CalamineWorkbook
 
-        # calamine knows merged cells only in Excel's formats.
-        excel = True
+        members = []
         if zipfile.is_zipfile(source.path):
             _check_extent(source.path)
-            with zipfile.ZipFile(source.path) as members:
-                excel = "content.xml" not in members.namelist()
+            with zipfile.ZipFile(source.path) as archive:
+                members = archive.namelist()
         # From a path, calamine would trust the extension.
         with source.path.open("rb") as file:
             book = CalamineWorkbook.from_filelike(file)
-
-        def numbers(index: int) -> int:
-            if book.sheets_metadata[index].visible != type(book.sheets_metadata[index].visible).Visible:
-                return 0
-            rows = book.get_sheet_by_index(index, load_merged_cells=False).to_python()
-            return sum(isinstance(c, int | float) or str(c)[:1].isdigit() for row in rows for c in row)
-
-        sheet = book.get_sheet_by_index(choose(source, book.sheet_names, numbers), load_merged_cells=excel)
+        # calamine knows merged cells only in Excel's formats.
+        excel = "content.xml" not in members
+        sheet = book.get_sheet_by_index(_chosen_sheet(source, book), load_merged_cells=excel)
         rows = sheet.to_python(skip_empty_area=False)
-        # A label merged down over its rows belongs to each of them.
-        for (top, left), (bottom, right) in (sheet.merged_cell_ranges or ()) if excel else ():
-            if left == right and top < len(rows) and left < len(rows[top]):
-                for row in rows[top + 1 : bottom + 1]:
-                    row[left] = rows[top][left]
+        layout = _excel_layout(source.path, members, sheet) if excel else ods_layout(source.path, sheet.name)
+        _fill_merged(rows, layout.merges)
+        note_hidden(source, rows, layout)
         # A sheet that holds its fractions as text has a notation of its own, like a CSV file.
         fractions = any(isinstance(cell, float) and not cell.is_integer() for row in rows for cell in row)
         return Cells(_texts(rows), decimal_point=fractions)
+
+
+def _chosen_sheet(source: Source, book: Any) -> int:
+    """The index of the sheet to read."""
+    from python_calamine import SheetVisibleEnum
+
+    names = book.sheet_names
+    sizes = [0] * len(names)
+    with_data = []
+    for index, about in enumerate(book.sheets_metadata if len(names) > 1 else ()):
+        rows = book.get_sheet_by_index(index, load_merged_cells=False).to_python()
+        if about.visible == SheetVisibleEnum.Visible:
+            sizes[index] = sum(isinstance(c, int | float) or str(c)[:1].isdigit() for row in rows for c in row)
+        if any(map(_may_be_data, rows)):
+            with_data.append(index)
+    chosen = choose(source, names, sizes)
+    note_unread(source, names, [chosen], with_data)
+    return chosen
+
+
+def _may_be_data(row: list[Any]) -> bool:
+    """Anything but a line of prose."""
+    cells = [cell for cell in row if cell != ""]
+    return len(cells) > 1 or any(NUMERAL.fullmatch(str(cell)) for cell in cells)
+
+
+def _excel_layout(path: Path, members: Sequence[str], sheet: Any) -> SheetLayout:
+    # The binary formats, xls and xlsb, have no XML in which to look for hidden rows.
+    layout = xlsx_layout(path, sheet.name) if "xl/workbook.xml" in members else SheetLayout()
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges:
+        layout.merges.append(Merge(range(top, bottom + 1), left))
+    return layout
+
+
+def _fill_merged(rows: list[list[Any]], merges: Sequence[Merge]) -> None:
+    """A label merged down over its rows belongs to each of them."""
+    for merge in merges:
+        spanned = rows[merge.rows.start : merge.rows.stop]
+        if not spanned or merge.first_column >= len(spanned[0]):
+            continue
+        for row in spanned[1:]:
+            # A title or footnote that is several rows high must not turn the empty ones into samples.
+            if any(cell != "" for cell in row):
+                row[merge.first_column] = spanned[0][merge.first_column]
 
 
 def _texts(rows: list[list[Any]]) -> Iterator[tuple[int, list[str]]]:

@@ -1,0 +1,122 @@
+"""What calamine does not tell about a sheet: hidden rows and columns, and OpenDocument's merged cells.
+
+Rows and columns count from 0.
+"""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import IO
+from xml.etree import ElementTree
+from zipfile import ZipFile
+
+TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+ROW_OR_COLUMN = re.compile(rb"<(?:\w+:)?(row|col)(\s[^<>]*)?>")
+ATTRIBUTE = re.compile(rb"""\s(r|min|max|hidden|ht|width)\s*=\s*["']([^"']*)""")
+
+
+@dataclass(frozen=True)
+class Merge:
+    """Merged cells, whose value is in the first of their rows and of their columns."""
+
+    rows: range
+    first_column: int
+
+
+@dataclass(frozen=True)
+class SheetLayout:
+    hidden_rows: list[range] = field(default_factory=list)
+    hidden_columns: list[range] = field(default_factory=list)
+    merges: list[Merge] = field(default_factory=list)
+
+
+def xlsx_layout(path: Path, sheet_name: str) -> SheetLayout:
+    """The hidden rows and columns. A filter hides rows in the same way as a user does."""
+    layout = SheetLayout()
+    row = 0
+    with ZipFile(path) as archive, archive.open(_xlsx_member(archive, sheet_name)) as sheet:
+        for tag, attributes in _rows_and_columns(sheet):
+            size = attributes.get(b"ht") or attributes.get(b"width") or b"1"
+            hidden = attributes.get(b"hidden") in (b"1", b"true") or float(size) == 0
+            if tag == b"row":
+                row = int(attributes.get(b"r", row + 1))
+                if hidden:
+                    layout.hidden_rows.append(range(row - 1, row))
+            elif hidden:
+                layout.hidden_columns.append(range(int(attributes[b"min"]) - 1, int(attributes[b"max"])))
+    return layout
+
+
+def _xlsx_member(archive: ZipFile, sheet_name: str) -> str:
+    """The file in the archive that holds a sheet. Its number need not be the sheet's."""
+    members = {name.replace("\\", "/").lower(): name for name in archive.namelist()}
+    book = ElementTree.fromstring(archive.read(members["xl/workbook.xml"]))
+    sheet = next(sheet for sheet in book.iterfind(".//{*}sheet") if sheet.get("name") == sheet_name)
+    link = next(value for key, value in sheet.items() if key.endswith("}id"))
+    links = ElementTree.fromstring(archive.read(members["xl/_rels/workbook.xml.rels"]))
+    target = next(other.attrib["Target"] for other in links if other.get("Id") == link)
+    path = posixpath.normpath(posixpath.join("/xl", target))
+    return members[path.lstrip("/").lower()]
+
+
+def _rows_and_columns(sheet: IO[bytes]) -> Iterator[tuple[bytes, dict[bytes, bytes]]]:
+    """The tags `row` and `col`. An XML parser would visit every cell, and take longer than calamine does."""
+    rest = b""
+    while block := sheet.read(2**22):
+        whole_tags, end, rest = (rest + block).rpartition(b">")
+        for tag, attributes in ROW_OR_COLUMN.findall(whole_tags + end):
+            yield tag, dict(ATTRIBUTE.findall(attributes))
+
+
+def ods_layout(path: Path, sheet_name: str) -> SheetLayout:
+    """The hidden rows and columns, and the merged cells."""
+    layout = SheetLayout()
+    row = column = 0
+    with ZipFile(path) as archive, archive.open("content.xml") as content:
+        for element in _ods_rows_and_columns(content, sheet_name):
+            hidden = element.get(f"{TABLE}visibility") in ("collapse", "filter")
+            if element.tag == f"{TABLE}table-column":
+                columns = range(column, column + _count(element, "columns-repeated"))
+                if hidden:
+                    layout.hidden_columns.append(columns)
+                column = columns.stop
+            else:
+                rows = range(row, row + _count(element, "rows-repeated"))
+                if hidden:
+                    layout.hidden_rows.append(rows)
+                layout.merges.extend(_ods_merges(element, row))
+                row = rows.stop
+    return layout
+
+
+def _ods_rows_and_columns(content: IO[bytes], sheet_name: str) -> Iterator[ElementTree.Element]:
+    """Those of one sheet, without those of a table that is drawn inside it."""
+    open_tables: list[str | None] = []
+    for event, element in ElementTree.iterparse(content, ("start", "end")):
+        if element.tag == f"{TABLE}table":
+            if event == "start":
+                open_tables.append(element.get(f"{TABLE}name"))
+            elif open_tables == [sheet_name]:
+                return
+            else:
+                open_tables.pop()
+        elif event == "end" and element.tag in (f"{TABLE}table-row", f"{TABLE}table-column"):
+            if open_tables == [sheet_name]:
+                yield element
+            element.clear()
+
+
+def _ods_merges(cells: ElementTree.Element, row: int) -> Iterator[Merge]:
+    column = 0
+    for cell in cells:
+        repeats = _count(cell, "columns-repeated")
+        height = _count(cell, "rows-spanned")
+        if height > 1:
+            yield from (Merge(range(row, row + height), column + offset) for offset in range(min(repeats, 2**14)))
+        column += repeats
+
+
+def _count(element: ElementTree.Element, what: str) -> int:
+    return int(element.get(f"{TABLE}number-{what}", 1))
