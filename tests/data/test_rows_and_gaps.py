@@ -115,7 +115,7 @@ def test_ecsv_rows_whose_ids_start_with_a_hash(delimiter, tmp_path):
     assert note.endswith(f"taken for comments: {len(text.splitlines())}.")
 
 
-@pytest.mark.parametrize("label", ["star", "star, double"])
+@pytest.mark.parametrize("label", ["star", "star, double", "star\ndouble"])
 def test_quotes_count_in_a_row_whose_id_starts_with_a_hash(label, save):
-    table = read_table(save(f'# 5" plates\nid,x,class\n#1,1.5,"{label}"\n#2,2.5,"{label}"\nc,3.5,galaxy\n'))
+    table = read_table(save(f'# Plates, "old\nid,x,class\n#1,1.5,"{label}"\n#2,2.5,"{label}"\nc,3.5,galaxy\n'))
     assert list(table.frame["class"]) == [label, label, "galaxy"]

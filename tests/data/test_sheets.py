@@ -102,6 +102,13 @@ def test_merged_titles_and_footnotes_make_no_samples(book, rows, load, assert_is
     assert any("Row 65 ('Measured by eye')" in note for note in dataset.notes)
 
 
+def test_a_name_merged_over_two_header_rows(book, rows, load, assert_is_B):
+    with_units = [rows[0], ["mm", "mm", None, "g", None], *rows[1:]]
+    assert_is_B(load(book({"Data": with_units}, merges=[(0, 2, 2, 1), (0, 4, 2, 1)])))
+    with_heading = [["Size", None, None, None, "class"], [*"abcd", None], *rows[1:]]
+    assert_is_B(load(book({"Data": with_heading}, merges=[(0, 0, 1, 4), (0, 4, 2, 1)])))
+
+
 def test_an_opendocument_sheet_counts_repeated_rows_and_cells(save):
     table = Table(name="Data")
     table.addElement(TableColumn(numbercolumnsrepeated=3))

@@ -53,8 +53,7 @@ def split(text: Iterable[str], separator: str, before: int = 0) -> Iterator[tupl
     number = before
     for line in stream:
         number += 1
-        # A comment may leave a quote open, while a row with an id such as #12 closes its own.
-        if '"' not in line or (line.lstrip().startswith("#") and not _closes_its_quotes(line, separator)):
+        if '"' not in line or _is_comment_with_open_quote(line, separator):
             cells = line.split() if separator == " " else line.rstrip("\n").split(_character(separator))
             more = 0
         else:
@@ -63,12 +62,16 @@ def split(text: Iterable[str], separator: str, before: int = 0) -> Iterator[tupl
         number += more
 
 
-def _closes_its_quotes(line: str, separator: str) -> bool:
+def _is_comment_with_open_quote(line: str, separator: str) -> bool:
+    """Such a quote must not take in the next lines, while that of a row with an id such as #12 may."""
+    first = line.partition(_character(separator))[0].strip()
+    if not line.lstrip().startswith("#") or first[1:].strip().isdecimal():
+        return False
     try:
         _quoted(line, iter(()), separator, 0)
     except InputError:
-        return False
-    return True
+        return True
+    return False
 
 
 def _character(separator: str) -> str:

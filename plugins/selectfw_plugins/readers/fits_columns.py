@@ -92,6 +92,8 @@ def _binary_values(stored: NDArray[Any], code: str, field: Field, notes: list[st
         return _logicals(stored)
     if stored.dtype.kind not in "iuf":
         return stored
+    # numpy 2.2 crashes when it compares big-endian integers with a number outside their range.
+    stored = stored.astype(stored.dtype.newbyteorder("="))
     values = _scaled(stored, field)
     return np.ma.array(values, mask=_nulls(stored, values, field, notes))
 

@@ -67,8 +67,7 @@ def _chosen_sheet(source: Source, book: Any) -> int:
 
 def _may_be_data(row: list[Any]) -> bool:
     """Anything but a line of prose."""
-    cells = [cell for cell in row if cell != ""]
-    return len(cells) > 1 or any(NUMERAL.fullmatch(str(cell)) for cell in cells)
+    return sum(cell != "" for cell in row) > 1 or _has_number(row)
 
 
 def _excel_layout(path: Path, members: Sequence[str], sheet: Any) -> SheetLayout:
@@ -83,12 +82,27 @@ def _fill_merged(rows: list[list[Any]], merges: Sequence[Merge]) -> None:
     """A label merged down over its rows belongs to each of them."""
     for merge in merges:
         spanned = rows[merge.rows.start : merge.rows.stop]
-        if not spanned or merge.first_column >= len(spanned[0]):
+        if not spanned or merge.first_column >= len(spanned[0]) or _is_name_over_units(rows, merge):
             continue
         for row in spanned[1:]:
             # A title or footnote that is several rows high must not turn the empty ones into samples.
             if any(cell != "" for cell in row):
                 row[merge.first_column] = spanned[0][merge.first_column]
+
+
+def _is_name_over_units(rows: list[list[Any]], merge: Merge) -> bool:
+    """Whether a column's name is merged over the header and the row of units, where it would pass for a sample."""
+    if len(merge.rows) != 2 or merge.rows.stop >= len(rows):
+        return False
+    names, units, sample = rows[merge.rows.start : merge.rows.stop + 1]
+    if _has_number(names) or _has_number(units) or not _has_number(sample):
+        return False
+    # Under a heading that spans several columns, the second row has the names, and needs this one too.
+    return all(name != "" for name, unit in zip(names, units, strict=True) if unit != "")
+
+
+def _has_number(row: list[Any]) -> bool:
+    return any(NUMERAL.fullmatch(str(cell)) for cell in row)
 
 
 def _texts(rows: list[list[Any]]) -> Iterator[tuple[int, list[str]]]:
