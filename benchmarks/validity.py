@@ -22,8 +22,8 @@ def _frame(X: np.ndarray, y: np.ndarray) -> pd.DataFrame:
     return pd.DataFrame(X).add_prefix("x").assign(kind=y)
 
 
-def _study(X: np.ndarray, y: np.ndarray, out: str | None = None, **keys: object) -> selectfw.Results:
-    return selectfw.run({"data": {"label": "kind"}} | keys, out, data=_frame(X, y), jobs=0)
+def _study(X: np.ndarray, y: np.ndarray, **keys: object) -> selectfw.Results:
+    return selectfw.run({"data": {"label": "kind"}} | keys, data=_frame(X, y), jobs=0)
 
 
 def noise(seed: int, **keys: object) -> tuple[float, float, bool, bool]:
@@ -41,11 +41,66 @@ def coverage(seed: int, **keys: object) -> tuple[bool, float, float]:
     centres[:, :4], spreads[:, :2] = rng.normal(size=(K, 4)) * rng.uniform(0.4, 1), rng.uniform(0.7, 1.4, (K, 2))
     y = np.arange(n + 12_000) % K
     X = centres[y] + spreads[y] * rng.normal(size=(len(y), p)) + 0.5 * rng.normal(size=(len(y), 1))
+    return _covered(_frame(X[:n], y[:n]), _frame(X[n:], y[n:]), keys)
+
+
+def _replicates(
+    rng: np.random.Generator, centres: np.ndarray, samples: int, sizes: np.ndarray, alike: float
+) -> pd.DataFrame:
+    """Rows of samples that take turns among the classes. A share `alike` of the variance is their sample's."""
+    sample = np.repeat(np.arange(samples), rng.choice(sizes, samples))
+    y, p = sample % len(centres), centres.shape[1]
+    own = rng.normal(size=(samples, p))[sample]
+    X = centres[y] + np.sqrt(alike) * own + np.sqrt(1 - alike) * rng.normal(size=(len(y), p))
+    return _frame(X, y).assign(tray=[f"T{number}" for number in sample])
+
+
+def hidden_replicates(seed: int, **keys: object) -> tuple[float, float, bool, bool]:
+    """On noise: the headline error, that by random folds, and whether the group was found and a model praised."""
+    rng = np.random.default_rng([4, seed])
+    table = _replicates(rng, np.zeros((2, 10)), 30, np.arange(2, 5), rng.uniform(0.5, 0.99))
+    results = selectfw.run({"data": {"label": "kind"}, "importance": {"subsets": 0}} | keys, data=table, jobs=0)
+    best, found = results.best, results.document["data"]["group"] == "tray"
+    return best["error"], best["random_folds"]["error"] if found else best["error"], found, bool(best["beats_majority"])
+
+
+def _covered(training: pd.DataFrame, fresh: pd.DataFrame, keys: dict[str, object]) -> tuple[bool, float, float]:
+    """Whether the interval covers the final model's error on fresh rows, the headline error, and that error."""
+    spec = {"data": {"label": "kind"}, "importance": {"subsets": 0}} | keys
     with tempfile.TemporaryDirectory() as out:
-        best = _study(X[:n], y[:n], out, **{"importance": {"subsets": 0}} | keys).best
-        predicted = selectfw.load_model(out).predict(_frame(X[n:], y[n:]))["predicted"]
-    truth = float((predicted.astype(int) != y[n:]).mean())
+        best = selectfw.run(spec, out, data=training, jobs=0).best
+        predicted = selectfw.load_model(out).predict(fresh)["predicted"]
+    truth = float((predicted.astype(int) != fresh["kind"]).mean())
     return best["interval"][0] <= truth <= best["interval"][1], best["error"], truth
+
+
+def _centres(rng: np.random.Generator) -> np.ndarray:
+    centres = np.zeros((rng.choice([2, 3]), rng.choice([6, 12])))
+    centres[:, :4] = rng.normal(size=(len(centres), 4)) * rng.uniform(0.4, 1)
+    return centres
+
+
+def grouped_coverage(seed: int, **keys: object) -> tuple[bool, float, float]:
+    """The same where the rows come from a few samples, which the spec does not name, and fresh rows from others."""
+    rng = np.random.default_rng([5, seed])
+    centres, samples, alike = _centres(rng), rng.choice([12, 24, 48]), rng.uniform(0.2, 0.9)
+    sizes = np.arange(3, 300 // samples)
+    return _covered(
+        _replicates(rng, centres, samples, sizes, alike), _replicates(rng, centres, 3000, sizes, alike), keys
+    )
+
+
+def unbalanced_coverage(seed: int, **keys: object) -> tuple[bool, float, float]:
+    """The same where one class has 70 to 92% of the rows."""
+    rng = np.random.default_rng([6, seed])
+    centres, n, largest = _centres(rng), rng.choice([120, 240]), rng.uniform(0.7, 0.92)
+    shares = np.append(largest, np.full(len(centres) - 1, (1 - largest) / (len(centres) - 1)))
+
+    def table(rows: int) -> pd.DataFrame:
+        y = np.repeat(np.arange(len(shares)), np.round(shares * rows).astype(int))
+        return _frame(centres[y] + rng.normal(size=(len(y), centres.shape[1])), y)
+
+    return _covered(table(n), table(12_000), keys)
 
 
 KINDS = ("graded effects", "near-copies", "helps only beside another", "p much larger than n", "spread", "pair")
@@ -122,9 +177,17 @@ def run() -> None:
     print(
         f"  a feature above the threshold in {above:.0%}, a model said to beat the majority in {beats:.0%}", flush=True
     )
-    covered, claimed, truth = _many(coverage, SETS).mean(axis=0)
-    print(f"Real signal, {SETS} sets: the interval covers the error on fresh rows in {covered:.0%}")
-    print(f"  mean headline error {claimed:.1%}, on fresh rows {truth:.1%}", flush=True)
+    error, random, found, beats = _many(hidden_replicates, SETS).mean(axis=0)
+    print(f"Noise with hidden replicates, {SETS} sets: headline error {error:.1%} (by random folds: {random:.1%})")
+    print(f"  the group found in {found:.0%}, a model said to beat the majority in {beats:.0%}", flush=True)
+    for title, function in (
+        ("Real signal", coverage),
+        ("In groups", grouped_coverage),
+        ("Unbalanced", unbalanced_coverage),
+    ):
+        covered, claimed, truth = _many(function, SETS).mean(axis=0)
+        print(f"{title}, {SETS} sets: the interval covers the error on fresh rows in {covered:.0%}")
+        print(f"  mean headline error {claimed:.1%}, on fresh rows {truth:.1%}", flush=True)
     shares = _many(planted, len(KINDS) * -(-SETS // len(KINDS)))
     by_kind = shares.reshape(-1, len(KINDS), 4).mean(axis=0)
     table = pd.DataFrame(by_kind, KINDS, ["selectfw", "forest", "permutation", "F-test"])

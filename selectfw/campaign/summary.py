@@ -7,7 +7,7 @@ from selectfw.campaign.entrant import Entrant, title
 from selectfw.campaign.standings import consensus, effects, leaderboard
 from selectfw.errors import listing
 from selectfw.report.words import counted, model_title, percent, spoken
-from selectfw.study.remarks import TOO_FEW_GROUPS
+from selectfw.study.remarks import TOO_FEW_GROUPS, about_found_groups
 from selectfw.study.summary import about_data
 
 _VERDICTS = {True: "", False: " That may be no better than the majority class.", None: f" {TOO_FEW_GROUPS}"}
@@ -27,6 +27,7 @@ def across(entrants: Sequence[Entrant]) -> dict[str, Any]:
             name += f" ({len(found['datasets']) + 1})"
         (table, best), (ranking, agreement) = leaderboard(members, name), consensus(members, name)
         about = {"dataset": name, "rows": data["rows"], "classes": data["classes"], "studies": len(members)}
+        about |= {key: data[key] for key in ("group", "group_found", "groups")}
         found["datasets"].append(about | {"best": best, "agreement": agreement})
         found["leaderboard"] += table
         found["ranking"] += ranking
@@ -47,6 +48,7 @@ def _answer(found: Mapping[str, Any]) -> Iterator[str]:
             yield f"Allowing for that choice, expect {error} error (95% interval {low} to {high}).{chance}"
         else:
             yield f"Its leave-one-out error is {percent(best['error'])}, which flatters it: validation is off."
+        yield from about_found_groups(dataset, best)
         rows = [row for row in found["ranking"] if row["dataset"] == name]
         agreement = "" if dataset["agreement"] is None else f" (mean rank correlation {dataset['agreement']:.2f})"
         if above := [row["feature"] for row in rows if row["above_noise"]]:

@@ -62,4 +62,6 @@ def predict(
     for remark, count in remarks.items():
         if count:
             terminal.line(f"Rows {remark}: {count:,}")
+    for note in saved.notes:
+        terminal.line(note)
     terminal.line(f"Wrote {out}")

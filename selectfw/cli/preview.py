@@ -31,6 +31,9 @@ def preview(terminal: Terminal, studies: Sequence[Study], plans: Sequence[Plan],
         data = about_data(plan)
         show_data(terminal, data)
         terminal.line(f"Label: {plan.dataset.label}")
+        if plan.dataset.group:
+            found = ", found by its values (data.group: none turns this off)" * plan.dataset.group_found
+            terminal.line(f"Group: {plan.dataset.group}{found}")
         terminal.line(f"Features: {listing(plan.features, 60)}")
         if plan.blocks:
             terminal.line(f"Blocks: {listing(plan.blocks, 30)}")

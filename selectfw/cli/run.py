@@ -58,7 +58,9 @@ def rank(
     label: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The classes: a name, a number or 'last'.")
     ] = None,
-    group: Annotated[str | None, typer.Option(metavar="COLUMN", help="Rows to leave out together.")] = None,
+    group: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="Rows to leave out together, or none. Default: look for one.")
+    ] = None,
     ignore: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="No candidate. May be repeated.")] = None,
     extractor: Annotated[list[str] | None, typer.Option(metavar="NAME", help="What to measure in images.")] = None,
     out: Out = None,

@@ -1,20 +1,23 @@
 """From what a reader hands over to batches of a Table."""
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, islice, takewhile
+from itertools import islice, takewhile
 from operator import not_
 
 import numpy as np
 
 from selectfw.data import limits
+from selectfw.data.account import Skipped
+from selectfw.data.bands import unnamed_bands, without_exponents
 from selectfw.data.header import find_layout
-from selectfw.data.layout import Layout, Row, data_rows, filled_rows, take_head, transposed
+from selectfw.data.layout import Layout, Row, data_rows, filled_rows, take_head, transposed, with_empty_rows
 from selectfw.data.names import LABEL_NAME, Names, is_id_name, unnamed
+from selectfw.data.notation import guess_notation
 from selectfw.data.parsing import Parsed, parse_arrays, parse_cells, scalar_columns
-from selectfw.data.spelling import Notation, folded, guess_notation, tidy
+from selectfw.data.spelling import Notation, folded, tidy
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
 from selectfw.plugin import Cells, Columns
@@ -36,6 +39,11 @@ class Known:
     renamed: Mapping[str, str]
     """From the training file's header to `data.columns`."""
     decimal: str | None
+    sizes: Mapping[str, float]
+    """How large each column's numbers are, as a rule."""
+    had_units: bool
+    ids: Sequence[str]
+    """Columns that may name the rows. Without one, rows go by their numbers, so an empty row must count."""
 
 
 @dataclass(frozen=True)
@@ -58,39 +66,61 @@ class Batcher:
             raise InputError(NO_ROWS)
 
     def _cells(self, content: Cells) -> Iterator[Table]:
-        reading = self.reading
-        rows = filled_rows(row for row in content.rows if row[0] > (reading.skip_rows or 0))
+        reading, known = self.reading, self.known
+        everything: Iterator[Row] = (row for row in content.rows if row[0] > (reading.skip_rows or 0))
         if reading.transpose:
-            rows = transposed(rows, skip_titles=reading.skip_rows is None)
+            everything = transposed(everything, skip_titles=reading.skip_rows is None)
             reading = reading.model_copy(update={"skip_rows": 0})
+        empty: deque[Row] = deque()
+        rows = filled_rows(everything, empty)
         if not (head := take_head(rows)):
             return
         _check_width(max(len(cells) for _, cells in head))
-        if content.names is None:
-            layout = find_layout(head, reading, self.guesses, self.known.columns if self.known else ())
-        else:
+        if content.names is not None:
             layout = Layout(list(content.names), len(content.names), 0)
+        elif known:
+            layout = find_layout(head, reading, self.guesses, known.columns, known.had_units)
+        else:
+            layout = find_layout(head, reading, self.guesses)
         body = head[layout.start :]
-        notation = self._notation(content, body)
-        header = layout.header
-        if header and notation.mark == ",":
-            # A wavelength has the same name in any notation.
-            header = [re.sub(r"^(\d+),(\d+)$", r"\1.\2", name) for name in header]
         spare = min((len(list(takewhile(not_, cells[layout.width - 1 :: -1]))) for _, cells in body), default=0)
-        model = self._model(header, layout.width, content.categories, spare)
+        model = self._model(layout.header, layout.width, content.categories, spare)
+        notation = self._notation(content, body, model)
+        if layout.header and notation.mark == ",":
+            # A wavelength has the same name in any notation.
+            header = [re.sub(r"^(\d+),(\d+)$", r"\1.\2", name) for name in layout.header]
+            model = self._model(header, layout.width, content.categories, spare)
+        model = replace(model, units=_units(model.names, layout), decimal=notation.mark)
         verbatim = self._verbatim(model)
-        samples = data_rows(chain(body, rows), layout, self.guesses, self.notes)
-        while batch := list(islice(samples, max(BATCH // layout.width, 100))):
-            parsed = parse_cells([cells for _, cells in batch], notation, self.reading.missing_words, verbatim)
-            yield self._table(model, parsed, [number for number, _ in batch])
 
-    def _notation(self, content: Cells, body: list[Row]) -> Notation:
+        skipped: list[Skipped] = []
+        by_number = known is not None and not any(map(model.lookup.get, known.ids))
+        last_of_head = head[min(layout.start, len(head)) - 1][0] if layout.start else head[0][0]
+        samples = data_rows(body, rows, layout, skipped)
+        samples = with_empty_rows(samples, empty, last_of_head, layout.width, by_number, skipped)
+        size = max(BATCH // layout.width, 100)
+        following = list(islice(samples, size))
+        while batch := following:
+            # One batch ahead, so that the last one knows of the rows that were skipped below it.
+            following = list(islice(samples, size))
+            parsed = parse_cells([cells for _, cells in batch], notation, self.reading.missing_words, verbatim)
+            table = self._table(model, parsed, [number for number, _ in batch])
+            yield replace(table, skipped=tuple(replace(row, file=self.title) for row in skipped))
+            skipped.clear()
+
+    def _notation(self, content: Cells, body: list[Row], model: Table) -> Notation:
         if content.decimal_point:
             return Notation(thousands=self.reading.decimal == ".", commas=self.reading.decimal == ",")
-        if self.reading.decimal:
+        if self.reading.decimal and not self.known:
             return Notation(self.reading.decimal, thousands=True)
-        columns = zip(*(cells for _, cells in body if len(cells) == len(body[len(body) // 2][1])), strict=True)
-        notation = guess_notation(islice(columns, 500), self.known.decimal if self.known else None)
+        width = len(body[len(body) // 2][1]) if body else 0
+        columns = zip(*(cells for _, cells in body if len(cells) == width), strict=True)
+        named = zip(model.names, islice(columns, 500), strict=False)
+        if self.known:
+            sizes = {own: size for name, size in self.known.sizes.items() if (own := model.lookup.get(name))}
+            notation = guess_notation(named, sizes, self.known.decimal)
+        else:
+            notation = guess_notation(named, {}, None)
         self.guesses.append(f"The decimal mark is a {'comma' if notation.mark == ',' else 'point'} (data.decimal).")
         return notation
 
@@ -120,7 +150,7 @@ class Batcher:
 
     def _model(self, header: Sequence[str] | None, width: int, categories: Collection[str], spare: int = 0) -> Table:
         """A table without rows, which has what all batches share. The last `spare` columns are empty."""
-        names = written = self._distinct(header or [""] * width)
+        names = written = self._distinct(self._as_bands(header) if header else [""] * width)
         if given := self.reading.columns:
             if not width - spare <= len(given) <= width:
                 raise InputError(f"it has {width - spare} columns, and data.columns names {len(given)}. Name each one.")
@@ -141,6 +171,14 @@ class Batcher:
             has_header=header is not None,
             transposed=self.reading.transpose,
         )
+
+    def _as_bands(self, header: Sequence[str]) -> list[str]:
+        names = without_exponents([tidy(name) for name in header])
+        for index, name in unnamed_bands(names).items():
+            if not self.known or unnamed(index) not in self.known.columns:
+                names[index] = name
+                self.notes.append(f"Column {index + 1} has no name, and is taken for the band '{name}'.")
+        return names
 
     def _distinct(self, header: Sequence[str]) -> list[str]:
         names = [tidy(name) or unnamed(index) for index, name in enumerate(header)]
@@ -164,7 +202,7 @@ class Batcher:
 
     def _verbatim(self, model: Table) -> set[int]:
         names: Names = model.lookup
-        wanted = {names.placed(name) for name in self.verbatim} | model.categories
+        wanted = {name for pattern in self.verbatim for name in names.matches(pattern)} | model.categories
         return {
             index
             for index, name in enumerate(model.names)
@@ -182,8 +220,17 @@ class Batcher:
             lines=np.array(lines, dtype=np.int64),
             files=np.array([self.title], dtype=object).repeat(len(lines)),
             guesses=tuple(self.guesses),
-            notes=tuple(self.notes),
+            notes=tuple(dict.fromkeys(self.notes)),
         )
+
+
+def _units(names: Sequence[str], layout: Layout) -> dict[str, tuple[str, ...]]:
+    units = {}
+    for index, name in enumerate(names):
+        cells = [tidy(row[index]) for row in layout.units if index < len(row)]
+        if said := tuple(cell for cell in cells if cell.strip("-=_")):
+            units[name] = said
+    return units
 
 
 def check_cells(cells: int, title: str = "it") -> None:

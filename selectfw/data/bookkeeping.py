@@ -1,25 +1,36 @@
 """Recognises columns that say where, when or in what order a row was taken, and not what it is like.
 
-They often predict the class well, since surveys and laboratories take one kind of object at a time.
+They often predict the class well, since surveys and laboratories take one kind of object at a time. A name only
+says what to look for: the values must bear it out.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import product
 
 import numpy as np
 
+from selectfw.data.labels import holds_names
 from selectfw.data.names import is_id_name, unnamed
 from selectfw.data.spelling import folded, is_whole
 from selectfw.data.table import Table
 from selectfw.plugin import Floats
 
 _FRAME = r"[_ ]?(j?2000|b?1950|icrs|deg|degrees|fk5|obj|\d)?"
-RA = re.compile(rf"(.*[_ ])?_?ra{_FRAME}|right[_ ]ascension")
-DEC = re.compile(rf"(.*[_ ])?_?de(c|cl|clination)?{_FRAME}")
-SKY = re.compile(
-    r"(alpha|delta)(win|peak|psf|model)?_(j2000|b1950|sky)|_?(ra|dec?)j2000|(ra|dec?)_icrs|[ge]lon|[ge]lat|"
-    r"[xy](win|peak|psf|model|min|max)?_world|ecl_(lon|lat)|latitude|longitude"
+_SOURCE = r"(win|peak|psf|model|min|max)?"
+LONGITUDE = re.compile(
+    rf"(.*[_ ])?_?ra{_FRAME}|right[_ ]ascension|alpha({_SOURCE}_(j2000|b1950|sky))?|x{_SOURCE}_world|"
+    r"([ge]|ecl_)?lon|long(itude)?|l"
 )
+LATITUDE = re.compile(
+    rf"(.*[_ ])?_?de(c|cl|clination)?{_FRAME}|delta({_SOURCE}_(j2000|b1950|sky))?|y{_SOURCE}_world|"
+    r"([ge]|ecl_)?lat|latitude|b"
+)
+ANGLE = re.compile(f"{LONGITUDE.pattern}|{LATITUDE.pattern}|c[xyz]")
+EVERYDAY = re.compile(r"(.*[_ ])?(ra|de)\d?|alpha|delta|l|b")
+"""Names of coordinates that are also those of a roughness, a colour or an index."""
+UNMISTAKABLE = re.compile(r".*(2000|1950|icrs|_sky|_world|itude)|([ge]|ecl_)(lon|lat)")
+"""Those that need no partner."""
 PIXEL = re.compile(
     r"[xy](win|peak|psf|model|min|max)?_(image|focal)(_dbl)?|(objc_)?(rowc|colc)|[xy]_?(centroid|pos|pix|cent(er|re))|"
     r"cent(roid|er|re)[_ -]?[xy012]|bbox[_-](\d|[xy]m(in|ax))|.*(location_)?center_[xy]|feret[xy]|[xy]start"
@@ -42,35 +53,29 @@ def is_extracted(table: Table) -> bool:
 def bookkeeping(table: Table, names: Sequence[str]) -> dict[str, str]:
     """The reason for each of these columns that is no measurement."""
     plain = {name: re.sub(r"\[[\d,]+\]$|\s*[(\[][^\d].*[)\]]$| \(\d+\)$", "", folded(name)) for name in table.names}
+    on_sky = _coordinates(table, plain)
     present = set(plain.values())
-    # Alone, Ra is a roughness, b a colour, and x anything at all.
-    on_sky = any(map(RA.fullmatch, present)) and any(map(DEC.fullmatch, present))
-    sky = {*(["l", "b"] if {"l", "b"} <= present else ()), "cx", "cy", "cz"} if on_sky else set()
-    if {"lat", "lon"} <= present or {"lat", "long"} <= present:
-        sky |= {"lat", "lon", "long"}
     imagej = present & IMAGEJ or {"area", "mean"} <= present
-    pixel = {"xm", "ym", "bx", "by"} if imagej else set()
+    axes = {"xm", "ym", "bx", "by"} if imagej else set()
     if {"x", "y"} <= present and (imagej or on_sky or "area" in present):
-        pixel |= {"x", "y"}
-    if is_extracted(table):
-        pixel |= {"x", "y", "angle", "object"}
+        axes |= {"x", "y"}
+    ours = {"x", "y", "angle", "object"} if is_extracted(table) else set()
 
     reasons, shuffled = {}, []
     for name in names:
-        word, values = plain[name], table.column(name)
-        values = values[~np.isnan(values)]
-        whole = is_whole(values)
-        if SKY.fullmatch(word) or word in sky or (on_sky and (RA.fullmatch(word) or DEC.fullmatch(word))):
+        word, values = plain[name], _numbers(table, name)
+        in_a_frame = (word in axes and _fill_a_frame(values)) or (PIXEL.fullmatch(word) and _are_places(values))
+        if name in on_sky:
             reasons[name] = "a position on the sky or the Earth"
-        elif PIXEL.fullmatch(word) or word in pixel:
+        elif word in ours or in_a_frame:
             reasons[name] = "a position in the image"
-        elif DATE.fullmatch(word):
+        elif DATE.fullmatch(word) and _are_times(values):
             reasons[name] = "a date"
-        elif not whole:
+        elif not holds_names(table, name) or not (is_whole(values) or is_id_name(name)):
             continue
-        elif _counts(values):
+        elif _counts(values) and is_whole(values):
             reasons[name] = "a row counter"
-        elif SURVEY.fullmatch(word):
+        elif SURVEY.fullmatch(re.sub(r"[_ .-]", "", word)):
             reasons[name] = "bookkeeping of the survey or experiment"
         elif is_id_name(name) or _unnamed_id(table, name, values):
             reasons[name] = "an id"
@@ -78,6 +83,63 @@ def bookkeeping(table: Table, names: Sequence[str]) -> dict[str, str]:
             shuffled.append(name)
     # A table of ranks has many such columns, and they are its measurements.
     return reasons | dict.fromkeys(shuffled if len(shuffled) <= 2 else (), "a row counter")
+
+
+def _numbers(table: Table, name: str) -> Floats:
+    values = table.column(name)
+    return np.asarray(values[~np.isnan(values)])
+
+
+def _coordinates(table: Table, plain: Mapping[str, str]) -> set[str]:
+    """The columns that are angles on a sphere, by their names and their ranges."""
+    numbers = {name: _numbers(table, name) for name, word in plain.items() if ANGLE.fullmatch(word)}
+    longitudes = [name for name, word in plain.items() if LONGITUDE.fullmatch(word) and _within(numbers[name], 360)]
+    latitudes = [name for name, word in plain.items() if LATITUDE.fullmatch(word) and _within(numbers[name], 90)]
+    found = {name for name in (*longitudes, *latitudes) if UNMISTAKABLE.fullmatch(plain[name])}
+    for along, across in product(longitudes, latitudes):
+        letters = [plain[name] in ("l", "b") for name in (along, across)]
+        greek = [plain[name] in ("alpha", "delta") for name in (along, across)]
+        if letters[0] != letters[1] or greek[0] != greek[1]:
+            continue
+        everyday = all(EVERYDAY.fullmatch(plain[name]) for name in (along, across))
+        if not everyday or _lie_on_the_sky(numbers[along], numbers[across]):
+            found |= {along, across}
+    # l and b are also lightness and yellowness, so they count only beside other coordinates.
+    if not found - {name for name in found if plain[name] in ("l", "b")}:
+        return set()
+    return found | {name for name, word in plain.items() if word in ("cx", "cy", "cz") and _within(numbers[name], 1)}
+
+
+def _within(values: Floats, limit: float) -> bool:
+    """But for a few, which may be codes for a missing value."""
+    return bool((np.abs(values) > limit).sum() <= 0.02 * len(values))
+
+
+def _lie_on_the_sky(along: Floats, across: Floats) -> bool:
+    """Whether two angles are given to seconds of arc, and either roam the sky or lie in one small field."""
+    if not len(along) or not len(across):
+        return True
+    if along.min() < 0 or any((values.round(2) == values).mean() > 0.5 for values in (along, across)):
+        return False
+    field = max(np.ptp(along), np.ptp(across)) < 0.1 * max(along.min(), np.abs(across).min())
+    return bool(along.max() > 90 or across.max() < 0 or field)
+
+
+def _fill_a_frame(values: Floats) -> bool:
+    """Objects lie all over an image, where a measurement such as a chromaticity keeps near its mean."""
+    return len(values) < 8 or bool(values.std() > 0.15 * abs(values.mean()))
+
+
+def _are_places(values: Floats) -> bool:
+    """Whether they count from a corner, or are spread evenly about a centre."""
+    if len(values) < 8 or (values >= -1).mean() > 0.95:
+        return True
+    return bool(np.ptp(values) < 4 * values.std())
+
+
+def _are_times(values: Floats) -> bool:
+    """Whether they count from a distant epoch, as years and Julian days do, or run with the rows, as a clock does."""
+    return len(values) < 2 or bool(values.min() >= 1800 or (np.diff(values) >= 0).mean() > 0.9)
 
 
 def _counts(values: Floats) -> bool:

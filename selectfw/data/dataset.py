@@ -4,8 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 import pandas as pd
 
+from selectfw.data.account import Account
+from selectfw.data.table import Bools
 from selectfw.plugin import Floats, Ints
 
 if TYPE_CHECKING:
@@ -45,6 +48,13 @@ class Dataset:
     """(n,) each row's own index or, for a repeat that counts once, that of the row which stands for it."""
     groups: Ints | None = None
     """(n,) equal for rows that must be left out together."""
+    group: str | None = None
+    """The name of their column."""
+    group_found: bool = False
+    """Whether that column was found by its values, and not named in the spec."""
+    gaps_by_class: tuple[str, ...] = ()
+    """The features whose missing values go with the class."""
+    account: Account = field(default_factory=Account)
     others: pd.DataFrame = field(default_factory=pd.DataFrame)
     """(n, any) the columns that are not features, for bins, rival scores and finding an object's image."""
     set_aside: tuple[SetAside, ...] = ()
@@ -57,9 +67,16 @@ class Dataset:
     """What every summary must say about this data."""
     test: "Dataset | None" = None
     """The rows of `data.test`, with the same features and classes."""
+    scored: Bools | None = None
+    """(n,) in such test rows, those that have a label and are new."""
     label: str = ""
     """The name of the column of classes."""
     recipe: Mapping[str, Any] = field(default_factory=dict)
     """What `selectfw.data.rows.read_rows` needs to read new rows as these were read. JSON can hold it."""
     extraction: "Extraction | None" = None
     """Where the rows are objects in images, all that was found in those."""
+
+    @property
+    def counted(self) -> Bools:
+        """(n,) the rows that are trained on."""
+        return np.asarray((self.y >= 0) & (self.original == np.arange(len(self.y))))

@@ -6,7 +6,7 @@ from collections.abc import Collection
 from itertools import pairwise
 from statistics import median
 
-from selectfw.data.layout import Layout, Row, is_comment
+from selectfw.data.layout import Layout, Row, is_another_id, is_comment
 from selectfw.data.names import LABEL_NAME, Names
 from selectfw.data.spelling import ABSENT, Notation, folded, is_number
 from selectfw.errors import InputError
@@ -21,7 +21,8 @@ class _Body:
     def __init__(self, head: list[list[str]], missing: Collection[str], label: str | None) -> None:
         self.absent = ABSENT | set(missing)
         self.label = folded(label) if label and not is_number(label) else None
-        later = [row for row in head if not is_comment(row, 0) and any(map(is_number, row))]
+        numbered = [row for row in head if not is_comment(row, 0) and any(map(is_number, row))]
+        later = [row for row in numbered if not row[0].startswith("# ")] or numbered
         later = later[len(later) // 2 :] or head
         self.width = Counter(map(len, reversed(later))).most_common(1)[0][0]
         self.rows = [row for row in later if len(row) == self.width][-60:]
@@ -53,12 +54,24 @@ class _Body:
         words = [folded(cell) for cell in row if not cell[:1].isdecimal()]
         return self.label in words or any(map(LABEL_NAME.fullmatch, words))
 
-    def is_units(self, row: list[str]) -> bool:
-        """Whether a row just below the header says more about the columns, and is no sample."""
+    def is_units(self, row: list[str], expected: bool) -> bool:
+        """Whether a row just below the header says more about the columns, and is no sample that lacks its values.
+
+        Unless such a row is `expected`, its words must look like units.
+        """
         numbers, words = self.count(row)
         if numbers or self.shares_text(row):
             return False
-        return words > 0 or all(UNIT.fullmatch(cell) for cell in row)
+        if all(UNIT.fullmatch(cell) for cell in row):
+            return True
+        cells = {index: cell for index, cell in enumerate(row[: self.width]) if cell}
+        columns = {index: [other[index] for other in self.rows] for index in cells}
+        if any(is_another_id(cells[index], columns[index]) for index in cells.keys() & self.seen.keys()):
+            return False
+        remarks = {cells[index] for index in cells.keys() & set(self.numeric)}
+        # One word throughout, such as n.d., stands for the values.
+        stand_in = len(remarks) == 1 and not any(map(UNIT.fullmatch, remarks)) and not expected
+        return words > 0 and not stand_in
 
     def names_by_number(self, row: list[str]) -> bool:
         """Whether a row of mostly numbers, such as wavelengths, is the header."""
@@ -95,10 +108,13 @@ def _even(values: list[float]) -> bool:
     return len(steps) >= 3 and max(steps) - min(steps) < 0.02 * abs(steps[0])
 
 
-def find_layout(head: list[Row], reading: Reading, guesses: list[str], expected: Collection[str] = ()) -> Layout:
+def find_layout(
+    head: list[Row], reading: Reading, guesses: list[str], expected: Collection[str] = (), with_units: bool = True
+) -> Layout:
     """Where the names and the data are. `head` has no empty rows, and none that `skip_rows` covers.
 
-    A row with all the `expected` names is the header, even if they are numbers.
+    A row with all the `expected` names is the header, even if they are numbers. `with_units` is false if
+    training had no row of units.
     """
     rows = [cells for _, cells in head]
     body = _Body(rows, reading.missing_words, getattr(reading, "label", None))
@@ -130,12 +146,12 @@ def find_layout(head: list[Row], reading: Reading, guesses: list[str], expected:
         if reading.unit_rows is not None:
             start += reading.unit_rows
         else:
-            while start < min(first, at + 5, len(rows) - 1) and body.is_units(rows[start]):
+            while start < min(first, at + 5, len(rows) - 1) and body.is_units(rows[start], with_units):
                 guesses.append(f"Row {head[start][0]} holds units or remarks (data.unit_rows).")
                 start += 1
     if above := start if at is None else at:
         guesses.append(f"The table starts below row {head[above - 1][0]} (data.skip_rows).")
-    return Layout(header, width, start)
+    return Layout(header, width, start, [] if at is None else rows[at + 1 : start])
 
 
 def _header(rows: list[list[str]], first: int, body: _Body, certain: bool) -> int | None:

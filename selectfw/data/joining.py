@@ -1,24 +1,38 @@
 """Brings labels from a second table."""
 
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-from selectfw.data.labels import identities, identity, label_column
+from selectfw.data.labels import label_column
 from selectfw.data.names import is_id_name
+from selectfw.data.slips import are_clear_slips, likeness
+from selectfw.data.spelling import tidy
 from selectfw.data.table import Table
 from selectfw.data.tables import read_whole, with_text
+from selectfw.data.texts import as_written
 from selectfw.errors import InputError, listing
 from selectfw.spec.base import SpecFault
 from selectfw.spec.data import DataSpec, LabelTable
 
 
-def join_labels(table: Table, second: LabelTable, data: DataSpec) -> tuple[Table, str]:
-    """`table` with the label, and the group if only the second table has it; and the label's name."""
-    given = [name for name in (second.on, data.id, data.label, data.group) if name]
-    labels = read_whole(Path(second.path), second, given)
+@dataclass(frozen=True)
+class Joined:
+    table: Table
+    """With the label, and the group if only the second table has it."""
+    label: str
+    key: str
+    """The column that was matched."""
+
+
+def read_label_table(second: LabelTable) -> Table:
+    """Any of its columns may be the id, so all keep their spelling."""
+    return read_whole(Path(second.path), second, ["*"])
+
+
+def join_labels(table: Table, labels: Table, second: LabelTable, data: DataSpec) -> Joined:
     guesses = [f"{labels.title}: {guess.replace('(data.', '(data.labels.')}" for guess in labels.guesses]
     ours, theirs = _keys(table, labels, second, data)
     if data.id is None or second.on is None:
@@ -35,24 +49,33 @@ def join_labels(table: Table, second: LabelTable, data: DataSpec) -> tuple[Table
                 raise one.fault(name, row, "has a rounded id", "Export the ids again, as text.")
     rows: dict[str, int] = {}
     classes = labels.spelling(label)
-    for row, key in enumerate(identities(labels.spelling(theirs), fold=False)):
-        if key and identity(classes[rows.setdefault(key, row)]) != identity(classes[row]):
+    for row, key in enumerate(as_written(labels.spelling(theirs))):
+        if key and not _one_label(classes[rows.setdefault(key, row)], classes[row]):
             remedy = f"It has another label in {labels.place(rows[key])}. Remove one."
             raise labels.fault(theirs, row, "repeats an id", remedy)
-    found = np.array([rows.get(key, -1) for key in identities(table.spelling(ours), fold=False)])
+    keys = as_written(table.spelling(ours))
+    found = np.array([rows.get(key, -1) for key in keys])
+    unused = {likeness(key): key for key in sorted(rows.keys() - set(keys))}
+    near = next((key for key in keys[found < 0] if likeness(key) in unused), None)
+    spelling = f" Ids are compared as written, so '{near}' is not '{unused[likeness(near)]}'." if near else ""
     if (found < 0).all():
         raise InputError(
             f"No '{ours}' of {table.title} ({listing(table.spelling(ours), 2)}) is a '{theirs}' of {labels.title} "
-            f"({listing(labels.spelling(theirs), 2)}). Set data.id and data.labels.on."
+            f"({listing(labels.spelling(theirs), 2)}). Set data.id and data.labels.on.{spelling}"
         )
     notes = list(labels.notes)
-    if unused := len(rows) - len(set(found[found >= 0].tolist())):
-        notes.append(f"Ids in {labels.title} that no row of {table.title} has: {unused:,}.")
+    if count := len(rows.keys() - set(keys)):
+        notes.append(f"Ids in {labels.title} that no row of {table.title} has: {count:,}.{spelling}")
     if data.group and not table.lookup.get(data.group) and (group := labels.lookup.get(data.group)):
         table = with_text(table, group, np.where(found < 0, "", labels.spelling(group)[found]))
     name = f"{label} ({labels.title})" if label in table.index else label
     table = with_text(table, name, np.where(found < 0, "", classes[found]))
-    return replace(table, guesses=(*table.guesses, *guesses), notes=(*table.notes, *notes)), name
+    return Joined(replace(table, guesses=(*table.guesses, *guesses), notes=(*table.notes, *notes)), name, ours)
+
+
+def _one_label(one: str, other: str) -> bool:
+    one, other = tidy(one), tidy(other)
+    return one == other or (likeness(one) == likeness(other) and are_clear_slips([one, other]))
 
 
 def _keys(table: Table, labels: Table, second: LabelTable, data: DataSpec) -> tuple[str, str]:

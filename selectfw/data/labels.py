@@ -1,6 +1,5 @@
-"""Classes, groups and ids."""
+"""Classes and ids."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,43 +10,18 @@ import pandas as pd
 
 from selectfw.data import limits
 from selectfw.data.names import LABEL_NAME, is_id_name
-from selectfw.data.spelling import ABSENT, BLANK, folded, is_number, is_whole, tidy
+from selectfw.data.slips import NUMERAL, classes_of, known_as, likeness
+from selectfw.data.spelling import ABSENT, folded, is_number, is_whole, tidy
 from selectfw.data.table import Table, Texts
+from selectfw.data.texts import blanks_among
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Ints
 from selectfw.spec.base import SpecFault
 from selectfw.spec.data import DataSpec
 
-NUMERAL = re.compile(r"[-+]?\d{1,40}([.,]\d{0,40})?([eE][-+]?\d{1,2})?")
 SENTINEL_LABELS = ("-99", "-999", "-9999")
-
-
-def identity(cell: str, fold: bool = True) -> str:
-    """What all spellings of one label or id share: 1 and 1.0, or Star and STAR."""
-    text = tidy(cell)
-    if not NUMERAL.fullmatch(text):
-        return folded(text) if fold else text
-    digits = format(Decimal(text.replace(",", ".")), "f")
-    return digits.rstrip("0").rstrip(".") if "." in digits else digits
-
-
-def identities(cells: Texts, fold: bool = True) -> Texts:
-    codes, spellings = pd.factorize(cells, use_na_sentinel=False)
-    return np.array([identity(cell, fold) for cell in spellings], dtype=object)[codes]
-
-
-def levels_of(cells: Texts, fold: bool = True) -> dict[str, Counter[str]]:
-    """How often each spelling occurs, by identity."""
-    levels: dict[str, Counter[str]] = {}
-    for cell, count in Counter(cells).items():
-        levels.setdefault(identity(cell, fold), Counter())[tidy(cell)] += count
-    return levels
-
-
-def usual_spelling(spellings: Counter[str]) -> str:
-    usual = min(spellings, key=lambda spelling: (-spellings[spelling], len(spelling), spelling))
-    # 1.0 and 1.000e+00 are how programs write the class 1, but 01 is a name.
-    return identity(usual) if NUMERAL.fullmatch(usual) and not usual.isdecimal() else usual
+_MOST_DECIMALS = 12
+"""A label with more decimal numbers than this is continuous, unless they are codes."""
 
 
 def label_column(table: Table, data: DataSpec, guesses: list[str]) -> str:
@@ -80,83 +54,102 @@ class Labels:
     notes: tuple[str, ...]
 
 
-def _classed(table: Table, name: str, data: DataSpec) -> dict[str, Counter[str]]:
-    """The levels of a label column, without those that mean no label."""
-    levels = levels_of(table.spelling(name), data.merge_labels)
+def _spellings(table: Table, name: str) -> Texts:
+    codes, spellings = pd.factorize(table.spelling(name), use_na_sentinel=False)
+    return np.array([tidy(cell) for cell in spellings], dtype=object)[codes]
+
+
+def _labelled(cells: Texts, data: DataSpec, classes: Sequence[str] = ()) -> Counter[str]:
+    """How often each spelling occurs, without those that mean no label. `classes` are those of training."""
+    counts = Counter(cells.tolist())
     # A number in data.missing is about measurements: a missing 0 must not take the class 0 with it.
     words = [word for word in data.missing if word and not is_number(word)]
-    blank = {identity(word, data.merge_labels) for word in (*words, *data.unlabelled, *BLANK, "NaN")}
-    levels = {key: spellings for key, spellings in levels.items() if key not in blank}
-    coded = {key for key in levels if key.lower() in ABSENT or (data.sentinels and key in SENTINEL_LABELS)}
-    rest = levels.keys() - coded
-    if len(rest) >= 2 and all(NUMERAL.fullmatch(key) for key in rest):
-        return {key: levels[key] for key in rest}
-    return levels
+    given = [tidy(word) for word in (*words, *data.unlabelled)]
+    blank = {text for text in counts if known_as(text, given, data.merge_labels)}
+    blank |= blanks_among({*counts, *classes} - blank) - set(classes)
+    coded = {text for text in counts if text.lower() in ABSENT}
+    coded |= {text for text in counts if data.sentinels and likeness(text) in SENTINEL_LABELS}
+    rest = {*counts, *classes} - blank - coded
+    if len(set(map(likeness, rest))) >= 2 and all(map(NUMERAL.fullmatch, rest)):
+        blank |= coded
+    return Counter({text: count for text, count in counts.items() if text not in blank})
 
 
 def read_labels(table: Table, name: str, data: DataSpec) -> Labels:
-    levels = _classed(table, name, data)
-    classes = {key: usual_spelling(spellings) for key, spellings in levels.items()}
-    _check_classes(levels, f"{table.title}: the label '{name}'")
-    numbers = all(NUMERAL.fullmatch(key) for key in classes)
-    order = sorted(classes, key=lambda key: (Decimal(key) if numbers else 0, classes[key]))
-    notes = [
-        f"The labels {listing(repr(s) for s in sorted(levels[key]))} are one class, '{classes[key]}'"
-        + ("." if NUMERAL.fullmatch(key) else " (data.merge_labels).")
-        for key in order
-        if len(levels[key]) > 1
-    ]
-    notes += [
-        f"'{classes[key]}' is taken for a class. If those rows have no label, add it to data.unlabelled."
-        for key in order
-        if key.lower() in ABSENT
-    ]
-    y = pd.Index(order, dtype=object).get_indexer(
-        pd.Index(identities(table.spelling(name), data.merge_labels), dtype=object)
-    )
+    cells = _spellings(table, name)
+    counts = _labelled(cells, data)
+    class_of = classes_of(counts, data.merge_labels)
+    sizes = Counter[str]()
+    for spelling, count in counts.items():
+        sizes[class_of[spelling]] += count
+    declared = any(name in table.lookup.matches(pattern) for pattern in data.categorical)
+    _check_classes(sizes, f"{table.title}: the label '{name}'", declared or name in table.categories)
+    numbers = all(map(NUMERAL.fullmatch, sizes))
+    classes = sorted(sizes, key=lambda label: (Decimal(likeness(label)) if numbers else 0, label))
+    places = {spelling: classes.index(label) for spelling, label in class_of.items()}
+    y = np.array([places.get(cell, -1) for cell in cells], dtype=np.int64)
+    notes = _about_spellings(classes, class_of, data.merge_labels)
     if unlabelled := int((y < 0).sum()):
         notes.append(f"Rows without a label: {unlabelled:,}. They are left out of training, and predicted.")
-    return Labels(y.astype(np.int64), tuple(classes[key] for key in order), tuple(notes))
+    return Labels(y, tuple(classes), tuple(notes))
 
 
-def _check_classes(levels: dict[str, Counter[str]], subject: str) -> None:
-    rows = sum(spellings.total() for spellings in levels.values())
-    if len(levels) < 2:
-        what = f"has one class only, '{usual_spelling(*levels.values())}'" if levels else "is empty in every row"
+def _about_spellings(classes: Sequence[str], class_of: dict[str, str], merge: bool) -> list[str]:
+    notes = []
+    alike: dict[str, list[str]] = {}
+    for label in classes:
+        alike.setdefault(likeness(label), []).append(label)
+        spellings = sorted(spelling for spelling in class_of if class_of[spelling] == label)
+        if len(spellings) > 1:
+            key = "" if NUMERAL.fullmatch(label) else " (data.merge_labels)"
+            notes.append(f"The labels {listing(map(repr, spellings))} are one class, '{label}'{key}.")
+        if label.lower() in ABSENT:
+            notes.append(f"'{label}' is taken for a class. If those rows have no label, add it to data.unlabelled.")
+    for labels in alike.values():
+        if merge and len(labels) > 1:
+            notes.append(f"The labels {listing(map(repr, labels))} are kept apart. If they are one, spell them alike.")
+    return notes
+
+
+def _is_continuous(sizes: Counter[str]) -> bool:
+    """Whether numerals are measurements. Codes such as 2.10 are none: they start at 1, and are evenly filled."""
+    values = [Decimal(likeness(label)) for label in sizes]
+    if len(values) <= _MOST_DECIMALS or all(value == int(value) for value in values):
+        return False
+    even = max(sizes.values()) <= 2 * min(sizes.values()) and min(sizes.values()) >= 5
+    return not (even and min(values) >= 1)
+
+
+def _check_classes(sizes: Counter[str], subject: str, declared: bool) -> None:
+    rows = sizes.total()
+    if len(sizes) < 2:
+        what = f"has one class only, '{next(iter(sizes))}'" if sizes else "is empty in every row"
         raise InputError(f"{subject} {what}. It takes two classes or more: is it the right column?")
-    numeric = all(NUMERAL.fullmatch(key) for key in levels)
-    fractional = numeric and any("." in key for key in levels)
-    if (len(levels) > rows / 2 and rows >= 8) or (fractional and len(levels) > max(12, rows / 5)):
+    numeric = all(map(NUMERAL.fullmatch, sizes))
+    too_many = len(sizes) > rows / 2 and rows >= 8
+    if too_many or (numeric and not declared and _is_continuous(sizes)):
         kind = "is continuous" if numeric else "is no column of classes"
+        codes = "" if too_many else " If its numbers are names of classes, list it in data.categorical."
         raise InputError(
-            f"{subject} {kind}: it has {len(levels):,} values in {rows:,} rows. "
-            "Name a column of classes, or bin this one into classes first."
+            f"{subject} {kind}: it has {len(sizes):,} values in {rows:,} rows. "
+            f"Name a column of classes, or bin this one into classes first.{codes}"
         )
-    if len(levels) > limits.MAX_CLASSES:
+    if len(sizes) > limits.MAX_CLASSES:
         raise InputError(
-            f"{subject} has {len(levels):,} classes, past the limit of {limits.MAX_CLASSES}. "
+            f"{subject} has {len(sizes):,} classes, past the limit of {limits.MAX_CLASSES}. "
             "Merge some or, if it is continuous, bin it."
         )
 
 
 def match_labels(table: Table, name: str, data: DataSpec, classes: Sequence[str]) -> Ints:
     """Indices into the `classes` of training."""
-    known = {identity(label, data.merge_labels): index for index, label in enumerate(classes)}
-    present = _classed(table, name, data)
-    keys = identities(table.spelling(name), data.merge_labels)
-    for row, key in enumerate(keys):
-        if key in present and key not in known:
-            remedy = f"{nearest(key, classes)} To leave such rows unscored, add it to data.unlabelled."
-            raise table.fault(name, row, "has a class that training lacks", remedy)
-    return np.array([known.get(key, -1) for key in keys], dtype=np.int64)
-
-
-def read_groups(table: Table, name: str, y: Ints) -> Ints:
-    keys = identities(table.spelling(name))
-    blank = pd.Series(keys, dtype=object).isin(BLANK).to_numpy()
-    if (lacking := np.flatnonzero(blank & (y >= 0))).size:
-        raise table.fault(name, int(lacking[0]), "has no group", "Give every labelled row its group.")
-    return pd.factorize(keys, sort=True)[0].astype(np.int64)
+    cells, places = _spellings(table, name), {}
+    for spelling in _labelled(cells, data, classes):
+        if (label := known_as(spelling, classes, data.merge_labels)) is None:
+            remedy = f"{nearest(spelling, classes)} To leave such rows unscored, add it to data.unlabelled."
+            raise table.fault(name, int((cells == spelling).argmax()), "has a class that training lacks", remedy)
+        places[spelling] = classes.index(label)
+    return np.array([places.get(cell, -1) for cell in cells], dtype=np.int64)
 
 
 def id_column(table: Table, data: DataSpec, taken: Sequence[str | None], guesses: list[str]) -> str | None:
@@ -176,10 +169,18 @@ def id_column(table: Table, data: DataSpec, taken: Sequence[str | None], guesses
 
 
 def is_key(table: Table, name: str) -> bool:
-    """Whether each row has a value of its own, which is a word or a whole number."""
+    """Whether each row has a value of its own, which is a name and no measurement."""
     cells = set(table.spelling(name))
-    whole = name in table.words or is_whole(table.column(name))
-    return whole and len(cells) == len(table) and "" not in cells
+    return holds_names(table, name) and len(cells) == len(table) and "" not in cells
+
+
+def holds_names(table: Table, name: str) -> bool:
+    """Whether a column has words, whole numbers, or numerals such as 1.1 and 1.10 that differ only as text."""
+    values = table.column(name)
+    if name in table.words or is_whole(values):
+        return True
+    written = table.text.get(name, values)[~np.isnan(values)]
+    return len(set(written.tolist())) > len(np.unique(values[~np.isnan(values)]))
 
 
 def row_ids(table: Table, name: str | None, before: int = 0) -> tuple[str, ...]:

@@ -1,16 +1,19 @@
-"""Tells the samples among the rows of a text file or a sheet from comments and totals."""
+"""Tells the samples among the rows of a text file or a sheet from comments, footnotes and empty rows."""
 
-import re
 from collections import Counter, deque
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from typing import TypeAlias
 
-from selectfw.data.spelling import ERRORS, folded, is_number, tidy
+from selectfw.data.account import Reason, Skipped
+from selectfw.data.spelling import ERRORS, is_number, shape
 from selectfw.errors import InputError
 
 Row: TypeAlias = tuple[int, list[str]]
+
+FOOT = 12
+"""The most rows of footnotes."""
 
 
 @dataclass(frozen=True)
@@ -20,10 +23,21 @@ class Layout:
     width: int
     start: int
     """The index of the first row of data among the head's."""
+    units: list[list[str]] = field(default_factory=list)
+    """The rows between the header and the data."""
 
 
-def filled_rows(rows: Iterable[Row]) -> Iterator[Row]:
-    return (row for row in rows if any(map(str.strip, row[1])))
+def is_filled(cells: list[str]) -> bool:
+    return any(map(str.strip, cells))
+
+
+def filled_rows(rows: Iterable[Row], empty: deque[Row]) -> Iterator[Row]:
+    """The rows with something in them. The others are appended to `empty`, cut to two cells."""
+    for number, cells in rows:
+        if is_filled(cells):
+            yield number, cells
+        else:
+            empty.append((number, cells[:2]))
 
 
 def take_head(rows: Iterator[Row]) -> list[Row]:
@@ -38,56 +52,96 @@ def take_head(rows: Iterator[Row]) -> list[Row]:
 
 
 def is_comment(cells: list[str], width: int) -> bool:
-    """A row of data may start with an id such as #12, or with a spreadsheet's #N/A."""
+    """A full row of data may start with an id such as #12 or # 12, or with a spreadsheet's #N/A."""
     first = cells[0].strip()
     if not first.startswith(("#", "```")) or first.lower() in ERRORS:
         return False
-    return first == "#" or first.startswith("# ") or len(cells) < width or not any(map(str.strip, cells[1:]))
+    if first == "#" or len(cells) < width or not is_filled(cells[1:]):
+        return True
+    return first.startswith("# ") and not any(is_number(cell.strip()) for cell in cells[1:])
 
 
-SUMMARY = re.compile(r"(grand )?totals?|sum(me)?|gesamt|mean|average|avg|median|sd|std( ?dev)?|stdev|min|max")
-FOOT = 12
-
-
-def data_rows(rows: Iterator[Row], layout: Layout, guesses: list[str], notes: list[str]) -> Iterator[Row]:
-    """The rows of samples, each `layout.width` long, without comments, repeated headers and a footer."""
+def data_rows(head: list[Row], rest: Iterator[Row], layout: Layout, skipped: list[Skipped]) -> Iterator[Row]:
+    """The rows of samples, each `layout.width` long. Comments, repeated headers and footnotes go to `skipped`."""
     width, header = layout.width, layout.header
     needed = max((index + 1 for index, name in enumerate(header or ()) if name), default=width)
+    usual_starts = {shape(cells[0]) for _, cells in head if not cells[0].startswith("#")}
     waiting: deque[Row] = deque()
-    last: list[str] = []
-    comments = 0
-    for row in rows:
-        cells = row[1]
-        if ("#" in cells[0] or "`" in cells[0]) and is_comment(cells, needed):
-            comments += 1
-        elif not (header and cells[-1].strip() == header[-1] and [cell.strip() for cell in cells] == header):
-            waiting.append(row)
+    passed: deque[list[str]] = deque(maxlen=FOOT)
+    for number, cells in chain(head, rest):
+        marked = "#" in cells[0] or "`" in cells[0]
+        if marked and (is_comment(cells, needed) or _is_commented_out(cells, needed, usual_starts)):
+            skipped.append(Skipped(number, Reason.COMMENT))
+        elif header and cells[-1].strip() == header[-1] and [cell.strip() for cell in cells] == header:
+            skipped.append(Skipped(number, Reason.HEADER))
+        else:
+            waiting.append((number, cells))
             if len(waiting) > FOOT:
                 row = waiting.popleft()
-                last = row[1]
-                yield row if len(last) == width else _fitted(row, width, needed)
-    while len(waiting) > 1 and _is_footer(waiting[-1][1], [last, *(cells for _, cells in waiting)][:-1], width):
-        number, cells = waiting.pop()
-        word = next(tidy(cell) for cell in cells if cell.strip() and not is_number(cell.strip()))
-        notes.append(f"Row {number} ('{word[:40]}') is taken for a footer, not a sample.")
+                passed.append(row[1])
+                yield row if len(row[1]) == width else _fitted(row, width, needed)
+    while len(waiting) > 1:
+        *above, last = (*passed, *(cells for _, cells in waiting))
+        if not _is_footnote(last, above, width):
+            break
+        skipped.append(Skipped(waiting.pop()[0], Reason.FOOTNOTE))
     yield from (_fitted(row, width, needed) for row in waiting)
-    if comments:
-        guesses.append(f"Comments among the data, which start with #, were passed over: {comments:,}.")
 
 
-def _is_footer(cells: list[str], before: list[list[str]], width: int) -> bool:
-    filled = [(index, cell.strip()) for index, cell in enumerate(cells) if cell.strip()]
-    words = [(index, cell) for index, cell in filled if not is_number(cell)]
-    if not words or any(row[index:][:1] == [cells[index]] for index, _ in words for row in before):
+def _is_commented_out(cells: list[str], width: int, usual_starts: set[str]) -> bool:
+    """Whether the row would start as the samples do without its sign, or has too many cells to be one."""
+    first = cells[0].strip()
+    return first.startswith("# ") and (shape(first[2:].strip()) in usual_starts or is_filled(cells[width:]))
+
+
+def _is_footnote(cells: list[str], above: Sequence[list[str]], width: int) -> bool:
+    words = {index: cell.strip() for index, cell in enumerate(cells) if cell.strip()}
+    if any(map(is_number, words.values())):
         return False
-    if len(words) == len(filled) and (len(cells) != width or (len(filled) == 1 and width > 2)):
+    columns = {index: [row[index].strip() for row in above if index < len(row)] for index in words}
+    if any(word in columns[index] for index, word in words.items()):
+        return False
+    if len(cells) != width:
         return True
-    return len({cell for _, cell in words}) == 1 and bool(SUMMARY.fullmatch(folded(words[0][1])))
+    if len(words) > 1 or width <= 2:
+        return False
+    [(index, word)] = words.items()
+    return not is_another_id(word, columns[index])
+
+
+def is_another_id(word: str, column: Sequence[str]) -> bool:
+    """Whether a column names its rows one by one, and `word` is built like those names."""
+    names = [cell for cell in column if cell]
+    return len(set(names)) > 0.8 * len(names) and shape(word) in map(shape, names)
+
+
+def with_empty_rows(
+    samples: Iterable[Row], empty: deque[Row], after: int, width: int, keep: bool, skipped: list[Skipped]
+) -> Iterator[Row]:
+    """The samples and, with `keep`, the `empty` rows among them. Other empty rows below line `after` go to `skipped`.
+
+    A blank line is no row of a table with several columns: a row has the separators.
+    """
+
+    def empty_rows(before: float) -> Iterator[int]:
+        while empty and empty[0][0] < before:
+            number, cells = empty.popleft()
+            if number > after and (len(cells) > 1 or width == 1):
+                yield number
+
+    for row in samples:
+        for number in empty_rows(row[0]) if empty else ():
+            if keep:
+                yield number, [""] * width
+            else:
+                skipped.append(Skipped(number, Reason.EMPTY))
+        yield row
+    skipped.extend(Skipped(number, Reason.EMPTY) for number in empty_rows(float("inf")))
 
 
 def _fitted(row: Row, width: int, needed: int) -> Row:
     number, cells = row
-    if len(cells) < needed or any(map(str.strip, cells[width:])):
+    if len(cells) < needed or is_filled(cells[width:]):
         raise InputError(
             f"row {number} has {len(cells)} cells where the table has {needed} columns. Give every column one "
             "cell (NA for a gap), quote text that holds the separator, or set data.separator or data.skip_rows."
@@ -95,9 +149,9 @@ def _fitted(row: Row, width: int, needed: int) -> Row:
     return number, cells[:width] + [""] * (width - len(cells))
 
 
-def transposed(rows: Iterator[Row], skip_titles: bool) -> Iterator[Row]:
+def transposed(rows: Iterable[Row], skip_titles: bool) -> Iterator[Row]:
     """Each column as a row, numbered as the columns were."""
-    table = list(rows)
+    table = [row for row in rows if is_filled(row[1])]
     width = Counter(len(cells) for _, cells in table).most_common(1)[0][0] if table else 0
     table = [row for row in table if not is_comment(row[1], width)]
     while skip_titles and table and sum(map(bool, table[0][1])) <= min(2, width / 2):
@@ -105,4 +159,4 @@ def transposed(rows: Iterator[Row], skip_titles: bool) -> Iterator[Row]:
     if table and len(table[0][1]) == width - 1:
         table[0] = (table[0][0], list(chain([""], table[0][1])))
     columns = zip_longest(*(_fitted(row, width, width)[1] for row in table))
-    return filled_rows(enumerate(map(list, columns), 1))
+    return enumerate(map(list, columns), 1)

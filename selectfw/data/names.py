@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from fnmatch import translate
 
-from selectfw.data.spelling import folded, tidy
+from selectfw.data.spelling import folded, numeral, tidy
 from selectfw.errors import nearest
 from selectfw.spec.base import SpecFault
 
@@ -40,7 +40,8 @@ class Names:
         """The column of that name or, if there is just one, of that name in another letter case."""
         if name in self._exact:
             return name
-        alike = self._loose.get(_loose(name), [])
+        # A vector of one element is a scalar.
+        alike = self._loose.get(_loose(name)) or self._loose.get(_loose(name.removesuffix("[0]")), [])
         return alike[0] if len(alike) == 1 else None
 
     def placed(self, name: str) -> str | None:
@@ -59,7 +60,7 @@ class Names:
             return found
         raise SpecFault(("data", *keys), f"There is no column '{name}'. {nearest(name, self.names)}")
 
-    def matching(self, pattern: str, *keys: str | int) -> Sequence[str]:
+    def matches(self, pattern: str) -> list[str]:
         """The column of that name, or the elements of that vector column, or those that the glob matches."""
         if found := self.get(pattern):
             return [found]
@@ -71,11 +72,15 @@ class Names:
             for flags in (0, re.IGNORECASE):
                 if matches := list(filter(re.compile(translate(tidy(glob)), flags).match, self.names)):
                     return matches
-        return [self.require(pattern, *keys)]
+        return [found] if (found := self.placed(pattern)) else []
+
+    def matching(self, pattern: str, *keys: str | int) -> Sequence[str]:
+        """The same, where there must be one."""
+        return self.matches(pattern) or [self.require(pattern, *keys)]
 
 
 def _loose(name: str) -> str:
-    # A spreadsheet saves the wavelength 740.0 as 740, or 740.5 as 740,5.
-    if re.fullmatch(r"\d+[.,]\d+", name):
-        return name.replace(",", ".").rstrip("0").rstrip(".")
+    # A spreadsheet saves the wavelength 740.0 as 740, or 740.5 as 740,5, and numpy as 7.405e+02.
+    if re.fullmatch(r"\d+([.,]\d+|([.,]\d+)?[eE][-+]\d{1,2})", name):
+        return numeral(float(name.replace(",", ".")))
     return folded(name)

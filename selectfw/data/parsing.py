@@ -52,7 +52,8 @@ def parse_cells(
         words = _parse_rest(text, values[:, index], rest[:, index], notation, missing)
         if words.any():
             parsed.words[index] = words
-        if words.any() or long[index] or index in verbatim:
+        percent = any(cell.endswith("%") for cell in text[rest[:, index]])
+        if words.any() or long[index] or percent or index in verbatim:
             parsed.text[index] = text
     return parsed
 

@@ -11,12 +11,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from selectfw.data.spelling import is_whole
 from selectfw.plugin import Floats, Ints
 
 Hashes = NDArray[np.uint64]
 EXCESS = 3
 """How many times more equal pairs than expected it takes; the expectation is rough."""
 SIGNIFICANCE = 1e-3
+_ACROSS_CLASSES = 0.25
+"""The share of the repeated rows that must recur in another class, for them to be patterns."""
+_COMMON, _LEVELS = 5, 10
+"""Or else the rows that are equal to a row, on average, and the most values of a column."""
 
 
 def find_repeats(
@@ -34,10 +39,28 @@ def find_repeats(
     said = f"Rows that repeat another: {copies:,}."
     if mode == "keep":
         return original, [f"{said} All count (data.repeats)."]
-    if mode == "auto" and not _beyond_chance(_pairs(counts), _expected(values, y, rows, keys)):
-        return original, [f"{said} Chance explains that, so all count (data.repeats)."]
+    if mode == "auto":
+        by_chance = not _beyond_chance(_pairs(counts), _expected(values, y, rows, keys))
+        if by_chance or _are_patterns(values, y, rows, counts[inverse]):
+            return original, [f"{said} Chance explains that, so all count (data.repeats)."]
     original[rows] = rows[first][inverse]
     return original, [f"{said} They count once, and each still gets a prediction (data.repeats)."]
+
+
+def _are_patterns(values: Floats, y: Ints, rows: Ints, equals: Ints) -> bool:
+    """Whether linked features allow only a few patterns, as haplotypes do. Each of `rows` is one of `equals`.
+
+    A copy keeps its label, so patterns that recur in other classes are none. Nor are coarse patterns that are
+    common in every class: rows are copied once or twice, or to fill up a small class.
+    """
+    unlabelled = row_keys(values, np.zeros_like(y))[rows]
+    _, inverse, counts = np.unique(unlabelled, return_inverse=True, return_counts=True)
+    in_other_classes = counts[inverse] > equals
+    if in_other_classes[equals > 1].mean() >= _ACROSS_CLASSES:
+        return True
+    classes = np.unique(y[rows], return_inverse=True)[1]
+    common = (np.bincount(classes, equals) / np.bincount(classes)).min() > _COMMON
+    return bool(common and all(is_whole(column) and len(np.unique(column)) <= _LEVELS for column in values.T))
 
 
 def row_keys(values: Floats, y: Ints) -> Hashes:

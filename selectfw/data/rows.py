@@ -1,18 +1,25 @@
 """Reads new rows as the training rows were read."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from selectfw.data.account import Reason
 from selectfw.data.batches import Known
 from selectfw.data.labels import row_ids
 from selectfw.data.recipe import Recipe, feature_values
-from selectfw.data.table import Table
+from selectfw.data.spelling import numeral
+from selectfw.data.summaries import summary_rows
+from selectfw.data.table import Bools, Table
 from selectfw.data.tables import read_parts
+from selectfw.data.units import check_units
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Floats
 from selectfw.spec.data import DataSpec, Reading
@@ -25,6 +32,8 @@ class Rows:
     ids: tuple[str, ...]
     X: Floats
     """(n, features), NaN where a value is missing."""
+    notes: tuple[str, ...]
+    """What the user must know of how they were read."""
 
 
 def read_rows(
@@ -35,11 +44,35 @@ def read_rows(
 ) -> Iterator[Rows]:
     """The `features` of a table that needs no label, in batches. `data` and `recipe` are those of training."""
     learnt = Recipe.model_validate(recipe or {})
-    done = 0
+    done, skipped = 0, Counter[Reason]()
     for table, found in matched_parts(source, list(learnt.sources(features).values()), data, learnt):
         ids = row_ids(table, new_id_column(table, learnt, data), done)
-        yield Rows(ids, feature_values(table, features, learnt, found))
+        numeric = [own for name, own in found.items() if name not in learnt.levels]
+        summaries, worded = summary_rows(table), _words_for_values(table, numeric)
+        notes = list(table.notes)
+        if summaries.any():
+            notes.append("Rows that sum up other rows, such as their mean, get no class.")
+        if (worded & ~summaries).any():
+            notes.append("Rows with words in place of all their values get no class.")
+        X = feature_values(table.emptied(summaries | worded, numeric), features, learnt, found)
+        X[summaries] = np.nan
+        skipped.update(row.reason for row in table.skipped)
+        yield Rows(ids, X, tuple(notes))
         done += len(table)
+    if skipped:
+        counts = "; ".join(f"{count:,} ({reason})" for reason, count in skipped.items())
+        yield Rows((), np.empty((0, len(features))), (f"Lines that are no samples were passed over: {counts}.",))
+
+
+def _words_for_values(table: Table, names: Sequence[str]) -> Bools:
+    """(n,) the rows that have a word such as n.d. in these columns, and no number in any of them."""
+    worded = np.zeros(len(table), dtype=bool)
+    for name in table.words.keys() & set(names):
+        worded |= table.words[name]
+    for row in np.flatnonzero(worded):
+        cells = (table.text[name][row] if name in table.text else numeral(table.column(name)[row]) for name in names)
+        worded[row] = not any(re.search(r"\d", cell) for cell in cells)
+    return worded
 
 
 def new_id_column(table: Table, recipe: Recipe, data: DataSpec) -> str | None:
@@ -59,11 +92,13 @@ def matched_parts(
     about the form comes second, if the guesses do not lead to the columns.
     """
     orders = [recipe.order, [name for name in recipe.order if name != recipe.label]]
-    known = Known(columns, orders, recipe.renamed, data.decimal)
+    ids = [name for name in (recipe.id, "id") if name]
+    decimal = recipe.decimal or data.decimal
+    known = Known(columns, orders, recipe.renamed, decimal, recipe.sizes, bool(recipe.units), ids)
     guessed = Reading(missing=data.missing)
     given = Reading(**{key: getattr(data, key) for key in Reading.model_fields if key != "columns"})
     readings = [guessed.model_copy(update={"sheet": data.sheet, "transpose": data.transpose}), guessed, given]
-    verbatim = [name for name in (recipe.id, recipe.label, data.group, *recipe.levels) if name]
+    verbatim = [name for name in (recipe.id, recipe.label, recipe.group, *recipe.levels) if name]
     columns = list(dict.fromkeys(columns))
     faults: list[tuple[float, InputError]] = []
     for reading in (reading for index, reading in enumerate(readings) if reading not in readings[:index]):
@@ -79,6 +114,7 @@ def matched_parts(
         elif lacking := [name for name in columns if name not in found]:
             faults.append((len(lacking), _lacking(first, lacking, set(found.values()))))
         else:
+            check_units(first, {name: recipe.units[name] for name in columns if name in recipe.units}, "training")
             yield from ((part, found) for part in chain([first], parts))
             return
     raise min(faults, key=lambda fault: fault[0])[1]

@@ -9,10 +9,10 @@ import numpy as np
 
 from selectfw.data import limits
 from selectfw.data.bookkeeping import bookkeeping
-from selectfw.data.labels import identities, levels_of
-from selectfw.data.names import is_id_name
-from selectfw.data.spelling import BLANK, is_number, is_whole
+from selectfw.data.names import is_id_name, unnamed
+from selectfw.data.spelling import is_number, is_whole
 from selectfw.data.table import Table
+from selectfw.data.texts import as_written, level_counts
 from selectfw.errors import InputError, listing
 from selectfw.plugin import Floats, Ints
 from selectfw.spec.base import SpecFault
@@ -30,14 +30,19 @@ class Screening:
     reasons: dict[str, str]
     measured: list[str]
     """The numeric columns that tell one object from another, chosen or not."""
+    insisted: set[str]
+    """Those that the spec names as features."""
     notes: list[str]
+
+    @property
+    def numeric(self) -> list[str]:
+        return [name for name in self.chosen if name not in self.categorical]
 
 
 def screen(
-    table: Table, data: DataSpec, roles: Mapping[str, str], y: Ints, declared: Collection[str] | None = None
+    table: Table, data: DataSpec, label: str, roles: Mapping[str, str], y: Ints, declared: Collection[str] | None
 ) -> Screening:
-    """`roles` has the label, id and group. Where features are `declared`, no other column is one by default."""
-    label = next(name for name, role in roles.items() if role == "the label")
+    """`roles` has the label, ids and the group. Where features are `declared`, no other column is one by default."""
     ignored = set(_matches(table, data.ignore, "ignore"))
     categorical = set(_matches(table, data.categorical, "categorical")) - roles.keys()
     free = [name for name in table.names if name not in roles and (declared is None or name in declared)]
@@ -76,9 +81,13 @@ def screen(
         for name, reason in reasons.items()
         if name not in ignored and (name in guessed or reason.startswith((COPY, "numbers")))
     ]
-    notes = [f"Not taken for measurements: {listing(doubtful, 30)}. data.features brings a column back."]
+    notes = []
+    if doubtful:
+        notes.append(f"Not taken for measurements: {listing(doubtful, 30)}. data.features brings a column back.")
+    if table.has_header and (nameless := [name for name in chosen if name == unnamed(table.index[name])]):
+        notes.append(f"Features with no name in the header, which are no part of a spectrum: {listing(nameless)}.")
     measured = [name for name in numeric if name not in reasons and name not in table.words]
-    return Screening(chosen, categorical, reasons, measured, notes if doubtful else [])
+    return Screening(chosen, categorical, reasons, measured, insisted, notes)
 
 
 def _matches(table: Table, patterns: Sequence[str], key: str) -> list[str]:
@@ -147,10 +156,10 @@ def _about_text(table: Table, name: str, y: Ints) -> str:
         return f"numbers with text around them, such as '{min(distinct)}'"
     if len(distinct) > min(4 * limits.MAX_LEVELS, len(table) / 2):
         return "text"
-    keys = identities(cells)
+    keys, levels = as_written(cells), level_counts(cells)
     codes = np.unique(keys, return_inverse=True)[1].astype(float)
-    codes[[key in BLANK for key in keys]] = np.nan
-    if (count := len(levels_of(cells).keys() - BLANK)) < 2:
+    codes[[key not in levels for key in keys]] = np.nan
+    if (count := len(levels)) < 2:
         return "constant"
     if _follows_label(codes[:, None], y)[0]:
         return COPY

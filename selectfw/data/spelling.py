@@ -3,13 +3,11 @@
 import math
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from selectfw.errors import InputError
 from selectfw.plugin import Floats
 
 ERRORS = frozenset(["#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", "#nv", "#wert!"])
@@ -108,19 +106,6 @@ def is_number(text: str) -> bool:
     )
 
 
-def guess_notation(columns: Iterable[Sequence[str]], usual: str | None = None) -> Notation:
-    """The notation that the cells of these columns, without their header, leave no doubt about, or the `usual`."""
-    votes = {".": 0, ",": 0}
-    doubt = None
-    for column in columns:
-        marked = [cell for cell in column if "." in cell or "," in cell]
-        sure = [cell for cell in marked if not is_ambiguous(cell)]
-        for mark in votes:
-            votes[mark] += any(Notation(mark).number(cell) is not None for cell in sure[:20])
-        if marked and not sure and ("," in marked[0] or any(re.fullmatch(r"[1-9]\d\d", c) for c in column)):
-            doubt = marked[0]
-    if usual and not any(votes.values()):
-        return Notation(usual, thousands=True)
-    if doubt and not any(votes.values()):
-        raise InputError(f"'{doubt}' may have three decimals, or be in the thousands. Set data.decimal to '.' or ','.")
-    return Notation(max(votes, key=lambda mark: votes[mark]), thousands=sum(map(bool, votes.values())) == 1)
+def shape(text: str) -> str:
+    """How a cell is built: K017 and S3 are both a9."""
+    return re.sub(r"\d+([.,]\d+)?", "9", re.sub(r"[^\W\d_]+", "a", text.strip().lstrip("+-")))

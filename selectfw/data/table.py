@@ -1,7 +1,7 @@
 """A table as read, before any column has a role."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from selectfw.data.account import Account, Reason, Skipped, account_for
 from selectfw.data.names import Names
 from selectfw.data.spelling import numeral
 from selectfw.errors import InputError, listing
@@ -37,6 +38,12 @@ class Table:
     """Columns that the file declares to be categories."""
     written: Mapping[str, str] = field(default_factory=dict)
     """The header's name for each column that `data.columns` renamed."""
+    units: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """What the rows between the header and the data say of each column."""
+    decimal: str | None = None
+    """The decimal mark of a file of text."""
+    skipped: tuple[Skipped, ...] = ()
+    """The rows among and below these that are no samples."""
     has_header: bool = True
     transposed: bool = False
     guesses: tuple[str, ...] = ()
@@ -65,6 +72,10 @@ class Table:
     def column(self, name: str) -> Floats:
         return self.values[:, self.index[name]]
 
+    def columns(self, names: Sequence[str]) -> Floats:
+        """(n, names) a copy."""
+        return self.values[:, [self.index[name] for name in names]]
+
     def spelling(self, name: str) -> Texts:
         """(n,) a column as text, "" where a cell is empty."""
         if name in self.text:
@@ -82,6 +93,42 @@ class Table:
             else:
                 columns[name] = values
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self)))
+
+    def without(self, rows: Bools, reason: Reason) -> "Table":
+        """The table with these rows among the `skipped`."""
+        if not rows.any():
+            return self
+        gone = [Skipped(int(self.lines[row]), reason, self.files[row]) for row in np.flatnonzero(rows)]
+        return replace(
+            self,
+            values=np.asfortranarray(self.values[~rows]),
+            text={name: cells[~rows] for name, cells in self.text.items()},
+            words={name: words[~rows] for name, words in self.words.items() if words[~rows].any()},
+            lines=self.lines[~rows],
+            files=self.files[~rows],
+            skipped=(*self.skipped, *gone),
+        )
+
+    def emptied(self, rows: Bools, names: Sequence[str]) -> "Table":
+        """The table with nothing in these rows of these columns."""
+        if not rows.any():
+            return self
+        values = self.values.copy()
+        for name in names:
+            values[rows, self.index[name]] = np.nan
+        text = {name: np.where(rows, "", cells) if name in names else cells for name, cells in self.text.items()}
+        words = {name: words & ~rows if name in names else words for name, words in self.words.items()}
+        return replace(self, values=values, text=text, words={name: its for name, its in words.items() if its.any()})
+
+    def account(self, unused: Mapping[Reason, Bools]) -> Account:
+        """Of the skipped rows and these, of which each (n,) set is left out for its reason."""
+        rows = list(self.skipped)
+        for reason, chosen in unused.items():
+            rows += [Skipped(int(self.lines[row]), reason, self.files[row]) for row in np.flatnonzero(chosen)]
+        several = len({*self.files[[0, -1]]}) > 1
+        rows.sort(key=lambda row: (row.file, row.line))
+        places = ((row.reason, f"{row.file}:{row.line}" if several else str(row.line)) for row in rows)
+        return account_for(len(self) - sum(int(chosen.sum()) for chosen in unused.values()), places)
 
     def place(self, row: int) -> str:
         return f"the file's column {self.lines[row]}" if self.transposed else f"row {self.lines[row]}"
@@ -117,6 +164,9 @@ def stacked(parts: Sequence[Table]) -> Table:
         files=np.concatenate([part.files for part in parts]),
         categories=first.categories,
         written=first.written,
+        units=first.units,
+        decimal=first.decimal,
+        skipped=tuple(row for part in parts for row in part.skipped),
         has_header=first.has_header,
         transposed=first.transposed,
         guesses=tuple(dict.fromkeys(guess for part in parts for guess in part.guesses)),

@@ -12,11 +12,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from selectfw.data.account import Reason
 from selectfw.data.batches import Batcher, Known, check_cells
 from selectfw.data.names import unnamed
 from selectfw.data.sentinels import blank_sentinels
 from selectfw.data.spelling import tidy
+from selectfw.data.summaries import summary_rows
 from selectfw.data.table import Table, stacked
+from selectfw.data.units import check_units
 from selectfw.data.unpack import unpacked
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Claim, Columns, Reader, Source
@@ -31,12 +34,16 @@ def read_table(source: Path | pd.DataFrame, reading: Reading | None = None) -> T
     return replace(table, notes=(*table.notes, *blank_sentinels(table, table.names, reading).notes))
 
 
-def read_whole(
-    source: Path | pd.DataFrame, reading: Reading, verbatim: Collection[str] = (), known: Known | None = None
-) -> Table:
-    """A whole table with its sentinels still in it, and without columns that have neither name nor cells."""
+def read_whole(source: Path | pd.DataFrame, reading: Reading, verbatim: Collection[str] = ()) -> Table:
+    """The samples of a table, with their sentinels still in them."""
+    table = read_every_row(source, reading, verbatim)
+    return table.without(summary_rows(table), Reason.SUMMARY)
+
+
+def read_every_row(source: Path | pd.DataFrame, reading: Reading, verbatim: Collection[str] = ()) -> Table:
+    """A whole table, without columns that have neither name nor cells."""
     parts, cells = [], 0
-    for part in read_parts(source, reading, verbatim, known):
+    for part in read_parts(source, reading, verbatim):
         parts.append(part)
         cells += part.values.size
         check_cells(cells, part.title)
@@ -63,6 +70,7 @@ def read_stack(paths: Sequence[str], reading: Reading, verbatim: Collection[str]
                     "Files that are stacked need the same columns."
                 )
         tables.append(_arranged(table, [table.lookup.get(name) or name for name in first.names], first.names))
+        check_units(tables[-1], first.units, first.title)
     whole = stacked(tables)
     if whole.lookup.get("file"):
         return whole
@@ -97,6 +105,7 @@ def _arranged(table: Table, names: Sequence[str], new: Sequence[str]) -> Table:
         values=table.values[:, [table.index[name] for name in names]],
         text={to: table.text[name] for name, to in pairs if name in table.text},
         words={to: table.words[name] for name, to in pairs if name in table.words},
+        units={to: table.units[name] for name, to in pairs if name in table.units},
     )
 
 

@@ -34,4 +34,8 @@ def read_csv(path: Path, text: Sequence[str]) -> pd.DataFrame:
     def original(value: str) -> str:
         return value[1:] if value.startswith("'") and inert(value[1:]) == value else value
 
-    return pd.read_csv(path, converters=dict.fromkeys(text, original))
+    # Only an empty number is missing: None and NA may be classes.
+    table = pd.read_csv(path, dtype=dict.fromkeys(text, str), keep_default_na=False, na_values=[""])
+    for name in table.columns.intersection(list(text)):
+        table[name] = table[name].fillna("").map(original)
+    return table

@@ -1,11 +1,12 @@
 """Fills missing values and applies the transforms, with statistics from training rows only."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from selectfw.plugin import Floats
+from selectfw.procedure.drawing import Forecast, forecast_gaps
 from selectfw.registry import installed
 from selectfw.spec.base import Use
 
@@ -40,10 +41,12 @@ class Preparation:
     medians: Floats
     stages: list[Stage]
     outputs: list[str]
+    forecasts: list[Forecast] = field(default_factory=list)
+    """For the gaps that go with the class, which a study has filled before any fold sees them."""
 
     def apply(self, X: Floats) -> Floats:
         """(m, inputs) with gaps to (m, outputs) without."""
-        X = _filled(X, self.medians)
+        X = _filled(forecast_gaps(X, self.forecasts), self.medians)
         for stage in self.stages:
             X = _filled(stage.raw(X), stage.medians)
         return X
@@ -53,6 +56,9 @@ class Preparation:
         for stage in reversed(self.stages):
             outputs = installed().transforms[stage.use.name].inputs(outputs, stage.inputs, stage.use.params)
         wanted = set(outputs)
+        for forecast in reversed(self.forecasts):
+            if self.inputs[forecast.column] in wanted:
+                wanted |= {self.inputs[helper] for helper in forecast.helpers}
         return [name for name in self.inputs if name in wanted]
 
 

@@ -18,7 +18,9 @@ from selectfw.results.results import Results
 if TYPE_CHECKING:
     from selectfw.data.images import Extraction
 
-_HOUSEKEEPING = re.compile(r"(^|: )(Missing values|Rows that repeat|Objects that are flagged|Rejected,)| had to leave ")
+_HOUSEKEEPING = re.compile(
+    r"(^|: )(Missing values,|Rows that repeat|Objects that are flagged|Rejected,)| had to leave "
+)
 """Notes that belong with the data. All others may bear on the answer, and stand beside it."""
 
 
@@ -78,7 +80,7 @@ def _templates() -> Environment:
         "name": _name,
         "mix_ups": _mix_ups,
     }
-    templates.globals["reading"] = reading
+    templates.globals |= {"reading": reading, "account": words.account}
     return templates
 
 

@@ -9,7 +9,7 @@ from rich.table import Table
 from rich.text import Text
 
 from selectfw.errors import listing
-from selectfw.report.words import counted, model_title, percent, printable, settings
+from selectfw.report.words import account, counted, model_title, percent, printable, settings
 
 _TOP = 15
 
@@ -63,6 +63,7 @@ def show_data(terminal: Terminal, data: Mapping[str, Any]) -> None:
         f"{data['source']}: {counted(data['rows'], 'row')}{groups}, {counted(len(data['features']), 'feature')}"
     )
     terminal.line(f"Classes: {sizes}")
+    terminal.line(account(data["rows_read"], data["rows_counted"], data["rows_left_out"]))
 
 
 def show_set_aside(terminal: Terminal, data: Mapping[str, Any], most: int) -> None:
@@ -111,6 +112,8 @@ def _questions(document: Mapping[str, Any]) -> Iterable[str]:
     if test := document["best"]["test"]:
         errors = f"{counted(test['errors'], 'error')} in {test['rows']:,} rows"
         yield f"On the test data the best model makes {errors} ({percent(test['error'])})."
+        if test["rows_left_out"]:
+            yield f"Test data: {account(test['rows_read'], test['rows'], test['rows_left_out'])}"
     if rival := document["rival"]:
         yield (
             f"Telling '{rival['class']}' from the rest: {_span(rival['model'], 'error')} error for the best model,"

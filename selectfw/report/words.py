@@ -1,7 +1,7 @@
 """Numbers and names, as the terminal and the report both write them."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, SupportsFloat
 
 from selectfw.errors import listing
@@ -22,6 +22,12 @@ def spoken(names: Iterable[object]) -> str:
     """a, b and c"""
     *first, last = names
     return f"{listing(first, 20)} and {last}" if first else str(last)
+
+
+def account(read: int, used: int, left_out: Sequence[Mapping[str, Any]]) -> str:
+    reasons = "; ".join(f"{kind['count']:,}: {kind['reason']}" for kind in left_out)
+    rest = f", and {read - used:,} left out ({reasons})" if left_out else ""
+    return f"{counted(read, 'row')} read: {used:,} used{rest}."
 
 
 def model_title(name: str) -> str:

@@ -24,7 +24,7 @@ from selectfw.spec.data import DataSpec
 if TYPE_CHECKING:
     from selectfw.data.images import Extraction
 
-FORMAT = 1
+FORMAT = 2
 FILE = "model.npz"
 _CELLS = 1 << 21
 """The most values that are prepared at once."""
@@ -54,6 +54,8 @@ class SavedModel:
         self.features = [stored.preparation.outputs[j] for j in sorted(self.predictor.scaling.columns)]
         self.columns = stored.preparation.needs(self.features)
         """The columns that a new table must have."""
+        self.notes: list[str] = []
+        """Remarks on the tables that it has read, such as sheets that it left unread."""
 
     @cached_property
     def model(self) -> Model:
@@ -78,10 +80,15 @@ class SavedModel:
         return prediction_table(ids, probabilities, self.classes).assign(far=far, missing=missing)
 
     def batches(self, table: str | Path | pd.DataFrame) -> Iterator[pd.DataFrame]:
-        """`predict` for a table, a part at a time, so that a large delimited file needs little memory."""
+        """`predict` for a table, a part at a time, so that a large delimited file needs little memory.
+
+        What the user should know of how it was read is added to `notes`.
+        """
         source = table if isinstance(table, pd.DataFrame) else Path(table)
         for rows in read_rows(source, self.columns, self.stored.data, self.stored.recipe):
-            yield self._predict(rows.ids, rows.X)
+            self.notes += [note for note in rows.notes if note not in self.notes]
+            if rows.ids:
+                yield self._predict(rows.ids, rows.X)
 
     def _has(self, path: Path, column: str) -> bool:
         try:

@@ -72,19 +72,21 @@ class DataSpec(Reading):
     id: str | None = None
     """The column that names each row in the predictions, or `row` for the row's number."""
     group: str | None = None
-    """The column that is equal in rows that must be left out together."""
+    """The column that is equal in rows that must be left out together, or `none`. Left out, one is looked for."""
     features: Many[str] | None = None
     """Names or patterns of the candidates. Default: every numeric column that is a measurement."""
     ignore: Many[str] = Field(default_factory=list)
     """Names or patterns of columns that are no candidates."""
     categorical: Many[str] = Field(default_factory=list)
     """Names or patterns of columns whose numerals are categories. They become candidates."""
+    missing_as_feature: Many[str] = Field(default_factory=list)
+    """Names or patterns of columns whose gaps mean something. Each adds the candidate NAME_is_missing."""
     unlabelled: Many[str] = Field(default_factory=list)
     """Labels that mean a row has no class, such as -1 or unknown."""
     repeats: Literal["auto", "keep", "once"] = "auto"
     """Whether equal rows count once. `auto` does that where chance would not explain them."""
     merge_labels: bool = True
-    """Whether labels that differ only in letter case are one class."""
+    """Whether labels that are clearly slips in letter case, such as Star and STAR, are one class."""
     test: str | None = None
     """A table that is scored once, by the final models."""
     images: ImagesSpec = Field(default_factory=ImagesSpec)

@@ -27,6 +27,7 @@ def _predictions(plan: Plan, found: Findings) -> pd.DataFrame:
     probabilities[plan.rows.order] = best.probabilities
     probabilities[~unlabelled] = probabilities[dataset.original[~unlabelled]]
     probabilities[unlabelled] = best.fit.probabilities[: unlabelled.sum()]
+    probabilities[unlabelled & np.isnan(dataset.X).all(axis=1)] = np.nan
     source = np.where(unlabelled, "final model", "outer fold" if plan.held else "leave-one-out")
     labels = np.array([*dataset.classes, ""], dtype=object)[dataset.y]
     return prediction_table(dataset.ids, probabilities, dataset.classes).assign(label=labels, source=source)

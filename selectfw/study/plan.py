@@ -108,6 +108,11 @@ class Plan:
         fits = sum(self.costs.procedure(contest.method) for contest in self.contests)
         return fits * (len(self.held) + 1) + self.later_seconds
 
+    def without_groups(self) -> "Plan":
+        """The same study, as if its rows were independent."""
+        rows = replace(self.rows, training=replace(self.training, groups=None))
+        return make_plan(self.spec, rows, rows.folds(self.spec.validation, self.spec.seed))
+
     def plugins(self, method: Method) -> list[tuple[str, str]]:
         names = [("classifiers", entry.name) for entry in (method.entry, method.lender) if entry]
         return names + [("transforms", use.name) for use in method.transforms]

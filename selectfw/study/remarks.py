@@ -118,8 +118,21 @@ def _about_features(document: Mapping[str, Any]) -> str:
     return f"{share}{', led by' if len(above) > 3 else ':'} {spoken(above[:3])}."
 
 
+def about_found_groups(data: Mapping[str, Any], best: Mapping[str, Any]) -> list[str]:
+    contrast = best["random_folds"]
+    if not data["group_found"]:
+        return []
+    said = (
+        f"Rows with the same '{data['group']}' belong together, so its {counted(data['groups'], 'group')} were held out"
+        " whole, and the error is for a new one (data.group: none turns this off)."
+    )
+    if contrast:
+        said += f" By random folds it would seem to be {percent(contrast['error'])} ({model_title(contrast['model'])})."
+    return [said]
+
+
 def answer(document: Mapping[str, Any]) -> list[str]:
-    """The result in three or four sentences."""
+    """The result in a few sentences."""
     best, p = document["best"], len(document["data"]["features"])
     size, guess = len(best["features"]), percent(best["majority"]["error"])
     subset = f"all {counted(p, 'feature')}" if size == p else f"{size:,} of the {p:,} features"
@@ -133,6 +146,7 @@ def answer(document: Mapping[str, Any]) -> list[str]:
     if best["interval"] is None:
         return [
             *sentences,
+            *about_found_groups(document["data"], best),
             f"Its leave-one-out error is {percent(best['error'])}, which flatters it: validation is off.",
         ]
     low, high = map(percent, best["interval"])
@@ -140,6 +154,7 @@ def answer(document: Mapping[str, Any]) -> list[str]:
         f"Expect {percent(best['error'])} error on new rows (95% interval {low} to {high}), against {guess} for always"
         f" answering '{best['majority']['class']}'."
     )
+    sentences += about_found_groups(document["data"], best)
     return sentences + [
         note for note in document["notes"][-1:] if note.startswith(("Selection ", "No model beats", TOO_FEW_GROUPS))
     ]

@@ -1,6 +1,6 @@
 """The rows that a study trains on, in an order that owes nothing to the file's."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -9,6 +9,7 @@ from selectfw.data.dataset import Dataset
 from selectfw.errors import InputError
 from selectfw.files.archive import digest
 from selectfw.plugin import Floats, Ints
+from selectfw.procedure.drawing import draw_gaps, forecast_gaps
 from selectfw.procedure.preparation import Preparation, prepare
 from selectfw.procedure.training import Training
 from selectfw.selection.folds import stratified_folds
@@ -58,21 +59,24 @@ class Rows:
 
 
 def training_rows(dataset: Dataset, data: DataSpec, transforms: list[Use]) -> Rows:
-    counted = np.flatnonzero((dataset.y >= 0) & (dataset.original == np.arange(len(dataset.y))))
+    counted, by_name = np.flatnonzero(dataset.counted), name_order(dataset.features)
     X = dataset.X if len(counted) == len(dataset.y) else dataset.X[counted]
     groups = None if dataset.groups is None else dataset.groups[counted]
-    order = counted[arrange(X, name_order(dataset.features), dataset.y[counted], groups)[0]]
+    order = counted[arrange(X, by_name, dataset.y[counted], groups)[0]]
+    X = np.ascontiguousarray(dataset.X[order])
+    forecasts = draw_gaps(X, np.flatnonzero(np.isin(dataset.features, dataset.gaps_by_class)).tolist(), by_name)
     unseen = [dataset.X[dataset.y < 0], *([dataset.test.X] if dataset.test else [])]
     training = Training(
-        X=np.ascontiguousarray(dataset.X[order]),
+        X=X,
         y=dataset.y[order].astype(np.int64),
         groups=None if dataset.groups is None else by_first_appearance(dataset.groups[order]),
         features=dataset.features,
         classes=dataset.classes,
-        unseen=np.concatenate(unseen),
+        unseen=forecast_gaps(np.concatenate(unseen), forecasts),
     )
     origin = digest((data.path, data.example, data.sheet))
     try:
-        return Rows(dataset, training, order, prepare(training.X, dataset.features, transforms)[0], origin)
+        preparation = prepare(training.X, dataset.features, transforms)[0]
     except InputError as error:
         raise SpecFault(("transforms",), str(error)) from None
+    return Rows(dataset, training, order, replace(preparation, forecasts=forecasts), origin)

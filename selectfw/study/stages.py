@@ -24,6 +24,8 @@ class Findings:
     """Best first."""
     baselines: list[Contender] = field(default_factory=list)
     """The best classifier on its best single feature, and on each family of features."""
+    ungrouped: list[Contender] = field(default_factory=list)
+    """Where the groups were found, not given: some models again by random folds, best first."""
     refusals: dict[str, str] = field(default_factory=dict)
     crashes: dict[str, Crash] = field(default_factory=dict)
     ranker: Method | None = None
@@ -83,6 +85,18 @@ def _baselines(plan: Plan, best: Contender) -> list[Contest]:
     return [Contest(best.label, variant, plan.costs.with_inner_folds(each)) for variant, each in methods.items()]
 
 
+def _by_random_folds(plan: Plan, best: Contender) -> Job[list[Contender]]:
+    """What the best classifier, and the fastest on all features, would seem to achieve without the groups."""
+    blind = plan.without_groups()
+    contests = [
+        contest
+        for contest in blind.contests
+        if contest.label == best.label or (contest.variant == "all" and contest.method.entry == blind.lender)
+    ]
+    outcomes = yield Batch(_units(blind, contests), plan.later_seconds)
+    return sorted(_contenders(blind, contests, outcomes, Findings()), key=lambda each: each.losses.wrong.mean())
+
+
 def _ranked(plan: Plan, method: Method, found: Findings) -> Job[Ranking | None]:
     blocks = len(plan.features) - sum(len(columns) - 1 for columns in method.blocks.values())
     cap = min(plan.cap, blocks)
@@ -106,6 +120,8 @@ def study(plan: Plan, leaders: Callable[[list[Contender]], None] = lambda _: Non
     if not found.contenders:
         return found
     leaders(found.contenders)
+    if plan.dataset.group_found and plan.held:
+        found.ungrouped = yield from _by_random_folds(plan, found.contenders[0])
 
     best, ranker, p = found.contenders[0], _ranker(plan, found), len(plan.features)
     found.ranker, selected = ranker, found.selected(best.label)

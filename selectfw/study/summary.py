@@ -32,6 +32,10 @@ def about_data(plan: Plan) -> dict[str, Any]:
         "rows": int(counts.sum()),
         "rows_counted": len(training.y),
         "rows_unlabelled": int((dataset.y < 0).sum()),
+        "rows_read": dataset.account.read,
+        "rows_left_out": [asdict(each) for each in dataset.account.left_out],
+        "group": dataset.group,
+        "group_found": dataset.group_found,
         "groups": None if training.groups is None else int(training.groups.max()) + 1,
         "classes": dict(zip(dataset.classes, counts.tolist(), strict=True)),
         "features": plan.features,
@@ -43,13 +47,15 @@ def about_data(plan: Plan) -> dict[str, Any]:
 
 
 def _tested(plan: Plan, contender: Contender) -> dict[str, Any] | None:
-    if (test := plan.dataset.test) is None:
+    test = plan.dataset.test
+    if test is None or (known := test.scored) is None or not known.any():
         return None
-    known = test.y >= 0
     y, predicted = test.y[known], contender.fit.probabilities[-len(test.y) :].argmax(axis=1)[known]
     wrong = (predicted != y) * 1.0
     return {
         "rows": len(y),
+        "rows_read": test.account.read,
+        "rows_left_out": [asdict(each) for each in test.account.left_out],
         "errors": int(wrong.sum()),
         "error": float(wrong.mean()),
         "interval": share_interval(wrong, None),
@@ -123,7 +129,10 @@ def _best(plan: Plan, found: Findings) -> dict[str, Any]:
         "majority": {"class": plan.training.classes[largest], "error": float(guess.wrong.mean())},
         "beats_majority": None,
         "test": _tested(plan, best),
+        "random_folds": None,
     }
+    for blind in found.ungrouped[:1]:
+        result["random_folds"] = {"model": blind.name, "error": float(blind.losses.wrong.mean())}
     if plan.held:
         corrected = headline([each.losses for each in found.contenders], groups, plan.spec.seed)
         beats = beats_guessing(best.losses, y, plan.criterion, groups, len(found.contenders))

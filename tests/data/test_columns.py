@@ -61,23 +61,48 @@ def test_a_row_counter_is_set_aside_until_listed(values, B, load):
     assert load(B.assign(e=values), features=["*", "e"]).features == (*"abcde",)
 
 
+EVEN = np.random.default_rng(2).random((2, 60))
+SKY, CODES = [360 * EVEN[0], 120 * EVEN[1] - 60], (900 * EVEN).round()
+
+
 @pytest.mark.parametrize(
-    "names",
+    ("names", "values"),
     [
-        "ra dec",
-        "RAJ2000 DEJ2000",
-        "ALPHA_J2000 X_IMAGE",
-        "plate mjd fiberid",
-        "Run",
-        "specObjID",
-        "SEED_ID",
-        "centroid-0",
+        ("ra dec", np.round(SKY, 1)),
+        ("RAJ2000 DEJ2000", SKY),
+        ("alpha delta", SKY),
+        ("alpha delta", [35 + EVEN[0], 20 + EVEN[1]]),
+        ("RA DE", SKY),
+        ("lat lon", SKY[::-1]),
+        ("ALPHA_J2000 X_IMAGE", [SKY[0], 2000 * EVEN[1]]),
+        ("plate mjd fiberid", [CODES[0], 52_000 + CODES[1], CODES[1]]),
+        ("timestamp", [np.cumsum(EVEN[0])]),
+        ("sowing_date", [45_000 + CODES[0]]),
+        ("cam_col Run", [CODES[0] % 6, CODES[1]]),
+        ("specObjID SEED_ID", CODES),
+        ("centroid-0", [500 * EVEN[0]]),
     ],
 )
-def test_bookkeeping_is_set_aside_until_listed(names, B, load):
-    wide = B.assign(**{name: (50 * NOISE).round() + i for i, name in enumerate(names.split())})
+def test_bookkeeping_is_set_aside_until_listed(names, values, B, load):
+    wide = B.assign(**dict(zip(names.split(), values, strict=True)))
     assert set(reasons(load(wide))) == set(names.split())
     assert load(wide, features=names.split()).features == tuple(names.split())
+
+
+@pytest.mark.parametrize(
+    ("names", "values"),
+    [
+        ("Ra dE L", [(4 + NOISE).round(2), (3 + EVEN[0]).round(2), (60 + 3 * NOISE).round(2)]),
+        ("ra de", [4 + 0.8 * NOISE, 1 + 4 * EVEN[0]]),
+        ("alpha delta", [np.exp(1 + NOISE), np.exp(3 * EVEN[0])]),
+        ("RA Dec", [900 * EVEN[0], 400 * EVEN[1]]),
+        ("heading_date TAI", [(138 + 8 * NOISE).round(), 4 + EVEN[0]]),
+        ("JD flowering_date", [10 * EVEN[0], (60 + 9 * NOISE).round()]),
+        ("area x y", [CODES[0], 0.31 + EVEN[0] / 50, 0.33 + EVEN[1] / 50]),
+    ],
+)
+def test_a_name_alone_does_not_set_a_column_aside(names, values, B, load):
+    assert not reasons(load(B.assign(**dict(zip(names.split(), values, strict=True)))))
 
 
 @pytest.mark.parametrize("names", ["Ra", "L a* b*", "x y", "lipid ACID", "ID", "field", "alpha delta", "X2_IMAGE"])
@@ -112,7 +137,7 @@ def test_the_label_is_never_a_feature(B, load):
 
 
 def test_a_text_column_becomes_dummies_when_listed(B, load):
-    B["colour"] = ["red", "Red", "None", "blue", ""] * 12
+    B["colour"] = ["red", "red ", "None", "blue", ""] * 12
     assert "text with 3 levels" in reasons(load(B))["colour"]
     dataset = load(B, features=["a", "colour"])
     assert dataset.blocks == {"colour": ("colour=None", "colour=blue")}

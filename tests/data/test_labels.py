@@ -82,7 +82,7 @@ def test_labels_that_are_no_classes_are_refused(labels, message, B, load):
 
 
 def test_groups_follow_their_values(B, load):
-    B["scan"] = ["A", "a ", "B", "10"] * 15
+    B["scan"] = ["A", "A ", "a", "10"] * 15
     groups = load(B, group="scan").groups
     assert groups[0] == groups[1]
     assert len(set(groups)) == 3

@@ -135,3 +135,74 @@ def test_a_test_class_unknown_to_training_is_refused(B, save, load):
 def test_a_dataframe_gives_rows(B):
     (rows,) = read_rows(pd.DataFrame(B), ["b"], DataSpec())
     np.testing.assert_array_equal(rows.X, B[["b"]])
+
+
+def sized(B, scale):
+    return B.assign(**{name: (scale * (6 + B[name])).round(3 if scale < 100 else 0) for name in "abcd"})
+
+
+@pytest.mark.parametrize("new_form", [{}, {"sep": ";"}, {"sep": ";", "decimal": ","}])
+@pytest.mark.parametrize("decimal", ".,")
+def test_three_decimals_are_read_as_in_training(decimal, new_form, B, trained):
+    B = sized(B, 1)
+    dataset, read = trained(B.to_csv(index=False, sep=";", decimal=decimal, float_format="%.3f"), decimal=decimal)
+    np.testing.assert_array_equal(read(B.to_csv(index=False, float_format="%.3f", **new_form))[1], dataset.X)
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_thousands_are_read_as_in_training(mark, B, trained):
+    _, read = trained(sized(B, 1000))
+    np.testing.assert_array_equal(read(f"id;a\nK0;5{mark}425\nK1;7{mark}096\n", ["a"])[1], [[5425], [7096]])
+
+
+def test_numbers_that_agree_with_training_in_neither_reading_are_refused(B, trained):
+    with pytest.raises(InputError, match=r"'5\.425' in column 'a' may have three decimals"):
+        trained(sized(B, 25))[1]("id;a\nK0;5.425\n", ["a"])
+
+
+@pytest.mark.parametrize("training", ["{:.1f}%", "{:.1f}"])
+@pytest.mark.parametrize("new", ["{:.1f}%", "{:.1f}"])
+def test_percentages_are_read_on_the_scale_of_training(training, new, B, trained):
+    dataset, read = trained(B.assign(a=(12 + B["a"]).map(training.format)))
+    np.testing.assert_allclose(read(B.assign(a=(12 + B["a"]).map(new.format)))[1], dataset.X)
+
+
+def with_units(B, units):
+    header, *rows = B.to_csv(index=False).splitlines()
+    return "\n".join([header, units, *rows])
+
+
+@pytest.mark.parametrize(
+    ("units", "message"), [("mm,g,%,px,", "'b' is in 'g'.*'mg'"), ("[cm],[mg],,,", r"'a' is in '\[cm")]
+)
+def test_other_units_than_in_training_are_refused(units, message, B, trained):
+    dataset, read = trained(with_units(B, "mm,mg,%,px,"))
+    with pytest.raises(InputError, match=message):
+        read(with_units(B, units))
+    for same in (B, with_units(B, "[mm],(MG),,px,")):
+        np.testing.assert_array_equal(read(same)[1], dataset.X)
+
+
+@pytest.mark.parametrize(
+    ("new", "ids"),
+    [
+        ("id,a,b\nA,n.d.,n.d.\nB,1,2\nC,,\nE,3,4\nF,,\nG,,\n", list("ABCEFG")),
+        ("a;b;id\nlost;;K1\n1;2;K2\nNA;NA;K3\n3;4;K4\n;;K5\nlost;lost;K6\n", [f"K{row}" for row in range(1, 7)]),
+        ("a,b\nn.d.,n.d.\n1,2\n,\n\n3,4\n,\nNA,NA\n", list("123456")),
+    ],
+)
+def test_every_row_comes_out_and_those_without_values_are_empty(new, ids, B, trained):
+    found, X = trained(B)[1](new, ["a", "b"])
+    assert found == ids
+    assert np.isnan(X).all(axis=1).tolist() == [True, False, True, False, True, True]
+
+
+def test_a_summary_row_comes_out_empty(B, trained):
+    new = B.assign(id=[f"K{row}" for row in range(60)])
+    new.loc[60] = [*B[list("abcd")].mean().round(3), "", "Mean"]
+    ids, X = trained(B)[1](new)
+    assert (ids[-1], np.isnan(X).all(axis=1).tolist()) == ("Mean", [False] * 60 + [True])
+
+
+def test_a_vector_of_one_element_answers_to_either_name(B, trained):
+    np.testing.assert_array_equal(trained(B.rename(columns={"a": "a[0]"}))[1](B, ["a[0]"])[1], B[["a"]])

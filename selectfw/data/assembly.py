@@ -1,0 +1,197 @@
+"""Gives each column of a labelled table its role, and makes a Dataset of it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from selectfw.data.account import Reason
+from selectfw.data.dataset import Dataset, SetAside
+from selectfw.data.gaps import about_gaps, about_gaps_by_class, gaps_by_class
+from selectfw.data.groups import GroupSearch, find_group, read_groups
+from selectfw.data.labels import id_column, read_labels, row_ids
+from selectfw.data.notation import on_one_scale, typical_size
+from selectfw.data.recipe import Recipe, category_levels, matrix
+from selectfw.data.repeats import find_repeats
+from selectfw.data.screening import Screening, screen
+from selectfw.data.sentinels import Sentinels, blank_sentinels
+from selectfw.data.spelling import folded
+from selectfw.data.table import Table
+from selectfw.errors import InputError, listing
+from selectfw.plugin import Floats, Ints
+from selectfw.spec.base import SpecFault
+from selectfw.spec.data import DataSpec
+
+if TYPE_CHECKING:
+    from selectfw.data.images import Extraction
+
+TINY = 5
+"""A class with fewer rows is named in a note."""
+
+
+def assemble(
+    table: Table,
+    data: DataSpec,
+    label: str,
+    order: Sequence[str],
+    extraction: "Extraction | None",
+    joined_on: str | None = None,
+) -> Dataset:
+    """`order` has the columns of a file without a header of its own. The labels may have been `joined_on` a column."""
+    guesses: list[str] = []
+    ungrouped = data.group is None or (folded(data.group) == "none" and not table.lookup.get(data.group))
+    group = None if ungrouped else table.lookup.require(data.group or "", "group")
+    key = extraction.id if extraction else id_column(table, data, [label, group], guesses)
+    pairs = ((joined_on, "an id"), (key, "the id"), (group, "the group"), (label, "the label"))
+    roles = {name: role for name, role in pairs if name}
+    labels = read_labels(table, label, data)
+    y = labels.y
+
+    declared = extraction.definitions if extraction else None
+    numeric = [name for name in table.names if name not in roles and name not in (declared or ())]
+    sentinels = blank_sentinels(table, numeric, data)
+    screening = screen(table, data, label, roles, y, declared)
+    search = _search(table, data, label, screening, y, extraction) if data.group is None else GroupSearch()
+    if search.column:
+        group = search.column
+        roles |= dict.fromkeys(search.ids, "an id") | {group: "the group"}
+        screening = screen(table, data, label, roles, y, declared)
+    groups = read_groups(table, group, y, guessed=data.group is None) if group else None
+
+    recipe = _recipe(table, data, screening, sentinels)
+    recipe = recipe.model_copy(update={"order": list(order), "label": label, "id": key, "group": group})
+    features, X = _features(table, screening, recipe)
+    original, repeats = find_repeats(_compared(table, screening, X), y, groups, data.repeats)
+    repeated = original != np.arange(len(y))
+    counted = (y >= 0) & ~repeated
+    chosen = set(screening.chosen)
+    aside = [SetAside(*item) for item in screening.reasons.items() if not extraction or item[0] not in roles]
+    dataset = Dataset(
+        X=X,
+        features=features,
+        y=y,
+        classes=labels.classes,
+        ids=row_ids(table, key),
+        original=original,
+        groups=groups,
+        group=group,
+        group_found=search.column is not None,
+        gaps_by_class=tuple(features[j] for j in gaps_by_class(X if counted.all() else X[counted], y[counted])),
+        account=table.account({Reason.UNLABELLED: y < 0, Reason.REPEAT: repeated}),
+        others=other_columns(table, chosen, extraction),
+        set_aside=tuple(aside),
+        blocks={name: recipe.dummies(name) for name in recipe.levels},
+        definitions={name: text for name, text in (declared or {}).items() if name in chosen},
+        guesses=(*table.guesses, *guesses),
+        label=label,
+        recipe=recipe.model_dump(mode="json"),
+        extraction=extraction,
+    )
+    notes = [
+        *table.notes,
+        *_about_skipped_rows(dataset),
+        *labels.notes,
+        *screening.notes,
+        *_about_too_few_groups(search),
+        *sentinels.notes,
+        *about_gaps(dataset),
+        *about_gaps_by_class(dataset, recipe.sources(features), set(recipe.indicators.values())),
+        *repeats,
+        *_about_tiny_classes(dataset),
+    ]
+    return replace(dataset, notes=tuple(notes))
+
+
+def _search(
+    table: Table, data: DataSpec, label: str, screening: Screening, y: Ints, extraction: "Extraction | None"
+) -> GroupSearch:
+    """For a group among the columns that the spec does not ask for as features, on the rows that count."""
+    spoken_for = {label, *screening.categorical, *screening.insisted}
+    if extraction:
+        spoken_for |= {*extraction.definitions, "image", "flags"}
+    candidates = [name for name in table.names if name not in spoken_for]
+    measured = list(dict.fromkeys([*screening.measured, *screening.numeric]))
+    if not measured:
+        return GroupSearch()
+    values = table.columns(measured)
+    original = find_repeats(values, y, None, data.repeats)[0]
+    rows = np.flatnonzero((y >= 0) & (original == np.arange(len(y))))
+    return find_group(table, candidates, set(measured), measured, rows, y)
+
+
+def _recipe(table: Table, data: DataSpec, screening: Screening, sentinels: Sentinels) -> Recipe:
+    numeric = screening.numeric
+    indicators: dict[str, str] = {}
+    for at, pattern in enumerate(data.missing_as_feature):
+        matches = table.lookup.matching(pattern, "missing_as_feature", at)
+        if not (gappy := [name for name in matches if np.isnan(table.column(name)).any()]):
+            raise SpecFault(("data", "missing_as_feature", at), f"'{pattern}' has no missing values. Leave it out.")
+        indicators |= {f"{name}_is_missing": name for name in gappy}
+    percent = [name for name in numeric if on_one_scale(table, name)]
+    read = {*numeric, *indicators.values()}
+    return Recipe(
+        renamed=dict(table.written),
+        levels={name: category_levels(table, name) for name in sorted(screening.categorical)},
+        sentinels=[
+            (list(codes), used)
+            for codes, names in sentinels.codes.items()
+            if (used := [name for name in names if name in read])
+        ],
+        indicators=indicators,
+        decimal=table.decimal,
+        sizes={name: size for name in numeric if (size := typical_size(table.column(name)))},
+        percent=percent,
+        units={name: list(units) for name, units in table.units.items()},
+    )
+
+
+def _features(table: Table, screening: Screening, recipe: Recipe) -> tuple[tuple[str, ...], Floats]:
+    features: list[str] = []
+    for name in screening.chosen:
+        features += recipe.dummies(name) if name in recipe.levels else [name]
+    features += recipe.indicators
+    sources = recipe.sources(features)
+    if clashes := [name for name in features if sources[name] != name and name in table.index]:
+        raise InputError(f"{table.title}: the column '{clashes[0]}' has the name of a dummy column. Rename it.")
+    return tuple(features), matrix(table, features, recipe, {name: name for name in sources.values()})
+
+
+def _compared(table: Table, screening: Screening, X: Floats) -> Floats:
+    """Rows that differ in a measurement are different objects, even if the spec leaves that measurement out."""
+    chosen = set(screening.chosen)
+    unused = [name for name in screening.measured if name not in chosen]
+    return np.hstack([X, table.columns(unused)]) if unused else X
+
+
+def other_columns(table: Table, used: set[str], extraction: "Extraction | None") -> pd.DataFrame:
+    names = [name for name in table.names if name not in used]
+    if extraction is None:
+        return table.select(names)
+    given = extraction.table[~extraction.lost].reset_index(drop=True)
+    joined = table.select([name for name in names if name not in given])
+    return given[[name for name in names if name in given]].join(joined)
+
+
+def _about_skipped_rows(dataset: Dataset) -> list[str]:
+    return [
+        f"Rows that are no samples, as each is {kind.reason}: {listing(kind.rows, 12)}."
+        for kind in dataset.account.left_out
+        if kind.reason in (Reason.SUMMARY, Reason.FOOTNOTE)
+    ]
+
+
+def _about_too_few_groups(search: GroupSearch) -> list[str]:
+    if not search.too_few:
+        return []
+    return [
+        f"Each class has its own values of {listing(map(repr, search.too_few))}, but there are too few groups to tell"
+        " a group from its class. If these name lots, plots or runs, the error on a new one may be much higher."
+    ]
+
+
+def _about_tiny_classes(dataset: Dataset) -> list[str]:
+    sizes = zip(dataset.classes, np.bincount(dataset.y[dataset.counted], minlength=len(dataset.classes)), strict=True)
+    tiny = [f"'{name}' ({size} row{'s' * int(size != 1)})" for name, size in sizes if size < TINY]
+    return [f"Too few rows to learn from or to judge by: {listing(tiny, 20)}."] if tiny else []

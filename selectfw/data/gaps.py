@@ -1,0 +1,66 @@
+"""Missing values: how many there are, and whether they go with the class."""
+
+import numpy as np
+
+from selectfw.data.dataset import Dataset
+from selectfw.errors import listing
+from selectfw.plugin import Floats, Ints
+
+_FALSE_DISCOVERIES = 0.01
+
+
+def gaps_by_class(X: Floats, y: Ints) -> Ints:
+    """The columns of (n, p) labelled rows in which some class has more gaps than chance would give it.
+
+    That is Fisher's test of each class against the rest, with Benjamini and Hochberg's bound over the columns.
+    """
+    gaps = np.isnan(X)
+    columns = np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0))
+    if not len(columns):
+        return columns
+    from scipy.stats import false_discovery_control, hypergeom
+
+    classes, sizes = np.unique(y, return_counts=True)
+    counts = np.array([gaps[y == k][:, columns].sum(axis=0) for k in classes])
+    p_values = hypergeom.sf(counts - 1, len(y), counts.sum(axis=0), sizes[:, None]).min(axis=0) * len(classes)
+    return np.asarray(columns[false_discovery_control(np.clip(p_values, 0, 1)) < _FALSE_DISCOVERIES])
+
+
+def about_gaps(dataset: Dataset) -> list[str]:
+    """The note on the gaps that are filled with medians."""
+    gaps = np.isnan(dataset.X)
+    gaps[:, np.isin(dataset.features, dataset.gaps_by_class)] = False
+    if not gaps.any():
+        return []
+    columns = listing((dataset.features[j] for j in np.flatnonzero(gaps.any(axis=0))), 6)
+    return [
+        f"Missing values, filled with the median of the training rows: {gaps.sum():,} "
+        f"({_by_class(dataset, gaps.sum(axis=1))}), in the columns {columns}."
+    ]
+
+
+def about_gaps_by_class(dataset: Dataset, sources: dict[str, str], indicated: set[str]) -> list[str]:
+    """The note on the other gaps. `sources` has each feature's column, and some are `indicated` by a feature."""
+    if not dataset.gaps_by_class:
+        return []
+    columns = list(dict.fromkeys(sources[name] for name in dataset.gaps_by_class))
+    first = np.isnan(dataset.X[:, dataset.features.index(dataset.gaps_by_class[0])])
+    note = (
+        f"The missing values of {listing(map(repr, columns), 6)} go with the class (those of '{columns[0]}':"
+        f" {_by_class(dataset, first.astype(np.int64))}). They were filled with values drawn like the measured ones,"
+        " so that a gap does not pass for the column's signal."
+    )
+    if others := [name for name in columns if name not in indicated]:
+        note += (
+            " If new rows will have gaps for the same reason, as with non-detections, make 'is missing' a feature with"
+            f" data.missing_as_feature: [{', '.join(map(repr, others[:6]))}]."
+        )
+    return [note]
+
+
+def _by_class(dataset: Dataset, gaps: Ints) -> str:
+    counts = np.bincount(dataset.y + 1, gaps, len(dataset.classes) + 1).astype(int)
+    parts = [f"{count:,} in '{name}'" for name, count in zip(dataset.classes, counts[1:], strict=True)]
+    if counts[0]:
+        parts.append(f"{counts[0]:,} without a label")
+    return listing(parts, 20)

@@ -1,0 +1,207 @@
+"""Finds the column that says which rows belong together, such as a sample's replicates or a plot's kernels.
+
+It cuts each class into sets of its own, whose rows are more alike than the class's. docs/tables.md has the rules.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import bdtr, chdtr
+
+from selectfw.data.labels import holds_names
+from selectfw.data.likeness import class_ranks, likeness, set_means
+from selectfw.data.table import Table
+from selectfw.data.texts import group_codes
+from selectfw.plugin import Floats, Ints
+
+SIGNIFICANCE = 0.01
+_PURITY = 0.8
+"""From 0, where the classes of rows with one value agree as any two rows' do, to 1, where they always agree."""
+_SHARED = 0.2
+"""The share of the rows whose value another row must have."""
+_SHARED_IN_A_FEATURE = 0.8
+_SHARE_OF_VARIANCE = 0.05
+"""What a feature's values must explain of another feature, beyond their trend."""
+_FEWEST_PER_CLASS = 1.5
+"""Groups, on average."""
+_MOST_CANDIDATES = 20
+_CELLS = 3_000_000
+
+
+@dataclass(frozen=True)
+class GroupSearch:
+    column: str | None = None
+    ids: tuple[str, ...] = ()
+    """Further columns of whole numbers that turned out to be ids."""
+    too_few: tuple[str, ...] = ()
+    """Columns that may name groups, but have too few values to tell."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Cut:
+    """The sets into which one column cuts the rows."""
+
+    name: str
+    sets: Ints
+    """(n,) numbered from 0, in the order of the values."""
+    y: Ints
+    values: Floats | None
+    """(n,) its numbers, if it is a feature so far."""
+    blanks: int
+    """The rows without a value, each of which is a set of its own."""
+
+    @cached_property
+    def counts(self) -> Ints:
+        """(G, K) rows by set and class."""
+        K = int(self.y.max()) + 1
+        return np.bincount(self.sets * K + self.y, minlength=(self.sets.max() + 1) * K).reshape(-1, K)
+
+    @property
+    def classes(self) -> Ints:
+        """(G,) each set's commonest class."""
+        return np.asarray(self.counts.argmax(axis=1))
+
+    @property
+    def usual_sizes(self) -> Floats:
+        """(G,) the mean size of the sets in each set's class."""
+        rows = np.bincount(self.classes, self.counts.sum(axis=1))
+        return np.asarray(rows[self.classes] / np.bincount(self.classes)[self.classes])
+
+    @property
+    def per_class(self) -> float:
+        return (len(self.counts) - self.blanks) / len(np.unique(self.y))
+
+    def is_nested(self, columns: int) -> bool:
+        """Whether nearly every value lies in one class, and not by chance in one of so many `columns`."""
+        counts = self.counts[self.counts.sum(axis=1) > 1]
+        sizes = counts.sum(axis=1)
+        if self.values is not None and self.blanks > 0.1 * len(self.y):
+            return False
+        if sizes.sum() < (_SHARED if self.values is None else _SHARED_IN_A_FEATURE) * len(self.y):
+            return False
+        shares = np.bincount(self.y) / len(self.y)
+        strangers = (counts * (sizes[:, None] - counts) / (sizes[:, None] - 1)).sum() / sizes.sum()
+        if strangers > (1 - _PURITY) * (1 - np.square(shares).sum()):
+            return False
+        misfits = (sizes - counts.max(axis=1)).sum()
+        by_chance = bdtr(misfits, (sizes - 1).sum(), 1 - shares.max())
+        return bool(by_chance * (1 if self.values is None else columns) < SIGNIFICANCE)
+
+    def is_interleaved(self) -> bool:
+        """Whether the classes take turns along the numbers. Those of a count lie in a few stretches."""
+        turns = int((np.diff(self.classes) != 0).sum())
+        return turns >= max(2 * len(np.unique(self.y)) - 1, len(self.counts) / 4)
+
+    def is_dealt_out(self, columns: int) -> bool:
+        """Whether many sets are more nearly equal in size than the values of any count would be."""
+        sizes = self.counts.sum(axis=1)
+        unevenness = (np.square(sizes - self.usual_sizes) / self.usual_sizes).sum()
+        return len(sizes) >= 16 and bool(chdtr(len(sizes) - 1, unevenness) * columns < SIGNIFICANCE / 10)
+
+    def is_numbered_in_turn(self) -> bool:
+        """Whether the sets follow one another in the file and count up by ones, as a sorted count's do too.
+
+        But a count's values thin out towards its ends, and are about as common as their neighbours.
+        """
+        assert self.values is not None
+        together = (np.diff(self.sets) != 0).sum() == len(self.counts) - 1
+        steps = np.diff(np.unique(self.values[~np.isnan(self.values)]))
+        by_ones = (steps != 1).sum() < len(np.unique(self.y)) + 0.1 * len(steps)
+        sizes = self.counts.sum(axis=1) / self.usual_sizes
+        thin_ends = sizes[[0, 1, -2, -1]].mean() < 0.6 if len(sizes) >= 4 else False
+        offsets = sizes - 1
+        smooth = offsets[1:] @ offsets[:-1] > 0.4 * (offsets @ offsets)
+        return bool(together and by_ones and not thin_ends and not smooth)
+
+    def is_numbering(self, columns: int) -> bool:
+        """Whether a feature's numbers were given out, and not counted."""
+        if self.values is None:
+            return False
+        return self.is_dealt_out(columns) or (len(self.counts) >= 10 and self.is_numbered_in_turn())
+
+
+def _cut(table: Table, name: str, rows: Ints, y: Ints, is_feature: bool) -> _Cut:
+    values = table.column(name)[rows]
+    if name in table.text and not is_feature:
+        codes = group_codes(table.text[name][rows])
+    else:
+        codes = np.where(np.isnan(values), -1, np.unique(values, return_inverse=True)[1])
+    return _Cut(name, each_blank_alone(codes), y, values if is_feature else None, int((codes < 0).sum()))
+
+
+def each_blank_alone(codes: Ints) -> Ints:
+    """Sets numbered from 0, where each row with a code of −1 is one of its own."""
+    alone = np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
+    return np.unique(alone, return_inverse=True)[1].astype(np.int64)
+
+
+def compared_columns(names: Sequence[str], rows: int) -> list[str]:
+    """As many measurements as are quick to compare, whatever their order."""
+    most = int(np.clip(_CELLS // rows, 20, 300))
+    return sorted(names)[:: len(names) // most + 1]
+
+
+def find_group(
+    table: Table, candidates: Sequence[str], features: Collection[str], measured: Sequence[str], rows: Ints, y: Ints
+) -> GroupSearch:
+    """Look among the `candidates` on these labelled `rows`, whose likeness is judged by the `measured` columns."""
+    named = [name for name in candidates if holds_names(table, name)]
+    every = (_cut(table, name, rows, y[rows], name in features) for name in named)
+    cuts = [cut for cut in every if cut.is_nested(len(named))]
+    # Finest first. Of equal cuts, a measurement that each sample has once is the last to be taken for its name.
+    cuts.sort(key=lambda cut: (-len(cut.counts), cut.values is not None, cut.name))
+    too_few = [cut.name for cut in cuts if cut.per_class < _FEWEST_PER_CLASS and cut.values is None]
+    cuts = [cut for cut in cuts if cut.per_class >= _FEWEST_PER_CLASS][:_MOST_CANDIDATES]
+    if not cuts:
+        return GroupSearch(too_few=tuple(too_few))
+
+    ids = [cut.name for cut in cuts if cut.is_numbering(len(named))]
+    compared = compared_columns([name for name in measured if name not in ids], len(rows))
+    ranks = class_ranks(table.columns(compared)[rows], y[rows])
+    found, level = [], SIGNIFICANCE / len(cuts)
+    for cut in cuts:
+        others = ranks[:, [name != cut.name for name in compared]]
+        alike = likeness(others, cut.y, cut.sets).p_value < level
+        if cut.values is None:
+            found += [cut] if alike else []
+        elif cut.name in ids or (cut.is_interleaved() and (alike or len(cut.counts) >= 10)):
+            found.append(cut)
+        elif alike and (cut.is_numbered_in_turn() or _is_alike_beyond_its_trend(cut, others, level)):
+            found.append(cut)
+            ids.append(cut.name)
+        elif alike and cut.per_class < 4:
+            too_few.append(cut.name)
+    if not found:
+        return GroupSearch(too_few=tuple(too_few))
+    chosen = _coarsest(found, ranks[:, [name not in {cut.name for cut in found} for name in compared]])
+    return GroupSearch(chosen.name, tuple(name for name in ids if name != chosen.name))
+
+
+def _is_alike_beyond_its_trend(cut: _Cut, ranks: Floats, level: float) -> bool:
+    found = likeness(ranks, cut.y, cut.sets, cut.values)
+    return found.p_value < level and found.share >= _SHARE_OF_VARIANCE
+
+
+def _coarsest(cuts: Sequence[_Cut], ranks: Floats) -> _Cut:
+    """Of cuts from fine to coarse: the plot rather than the ear, if the ears of a plot are alike in their turn."""
+    chosen = cuts[0]
+    for coarser in cuts[1:]:
+        holder = np.zeros(len(chosen.counts), dtype=np.int64)
+        holder[chosen.sets] = coarser.sets
+        if (holder[chosen.sets] == coarser.sets).mean() < 0.95:
+            continue
+        means = class_ranks(set_means(ranks, chosen.sets), chosen.classes)
+        if likeness(means, chosen.classes, holder).p_value < SIGNIFICANCE:
+            chosen = coarser
+    return chosen
+
+
+def read_groups(table: Table, name: str, y: Ints, guessed: bool) -> Ints:
+    """(n,) equal for rows that are left out together. In a `guessed` column, a row with a blank stands alone."""
+    codes = group_codes(table.spelling(name))
+    lacking = np.flatnonzero((codes < 0) & (y >= 0))
+    if len(lacking) and not guessed:
+        raise table.fault(name, int(lacking[0]), "has no group", "Give every labelled row its group.")
+    return each_blank_alone(codes)

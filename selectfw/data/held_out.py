@@ -1,0 +1,94 @@
+"""The rows of `data.test`, of which only those count that are new to the models."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from selectfw.data.account import Reason
+from selectfw.data.dataset import Dataset
+from selectfw.data.gaps import about_gaps
+from selectfw.data.groups import SIGNIFICANCE, compared_columns
+from selectfw.data.labels import holds_names
+from selectfw.data.likeness import class_ranks, likeness
+from selectfw.data.repeats import find_repeats, row_keys
+from selectfw.data.table import Bools, Table
+from selectfw.data.texts import as_written, group_codes
+from selectfw.plugin import Ints
+from selectfw.spec.data import DataSpec
+
+
+def with_test(dataset: Dataset, training: Table, test: Dataset, table: Table, data: DataSpec) -> Dataset:
+    """`dataset`, read from `training`, with the `test` rows of `table`."""
+    labelled = test.y >= 0
+    notes = [note for note in table.notes if note not in dataset.notes]
+    notes += about_gaps(test)
+    if unlabelled := int((~labelled).sum()):
+        notes.append(f"Rows without a label, which are not scored: {unlabelled:,}.")
+    column, known = _in_known_groups(dataset, training, test, table, data)
+    if known.any():
+        notes.append(
+            f"{known.sum():,} of {labelled.sum():,} rows have the same '{column}' as training rows, so they are not"
+            f" new, and are not scored. If they are other objects, give them a '{column}' of their own."
+        )
+    copies = np.isin(row_keys(test.X, test.y), row_keys(dataset.X, dataset.y)) & labelled & ~known
+    if copies.any():
+        said = f"Rows equal to a training row: {copies.sum():,} of {len(test.y):,}."
+        if _are_copies(dataset, test, data):
+            notes.append(f"{said} They are not scored (data.repeats).")
+        else:
+            notes.append(f"{said} They are scored, as repeats in training would count (data.repeats).")
+            copies[:] = False
+    reasons = {Reason.UNLABELLED: ~labelled, Reason.KNOWN_GROUP: known, Reason.KNOWN_ROW: copies}
+    test = replace(test, notes=tuple(notes), scored=labelled & ~known & ~copies, account=table.account(reasons))
+    return replace(
+        dataset,
+        test=test,
+        guesses=(*dataset.guesses, *(f"Test data: {guess}" for guess in table.guesses)),
+        notes=(*dataset.notes, *(f"Test data: {note}" for note in notes)),
+    )
+
+
+def _are_copies(dataset: Dataset, test: Dataset, data: DataSpec) -> bool:
+    y = np.concatenate([dataset.y, test.y])
+    original = find_repeats(np.vstack([dataset.X, test.X]), y, None, data.repeats)[0]
+    return bool((original != np.arange(len(y))).any())
+
+
+def _in_known_groups(
+    dataset: Dataset, training: Table, test: Dataset, table: Table, data: DataSpec
+) -> tuple[str | None, Bools]:
+    """The column by which some test rows belong with training rows, and (m,) those rows.
+
+    Without a group, that is a column such as an id, where rows with one value in both tables are alike.
+    """
+    nothing = np.zeros(len(table), dtype=bool)
+    candidates = [aside.column for aside in dataset.set_aside if aside.column in training.index]
+    if dataset.group or data.group:
+        candidates = [dataset.group] if dataset.group else []
+    for name in candidates:
+        own = table.lookup.get(name)
+        # Images in two folders may well have one name.
+        if own is None or (name == "image" and "flags" in training.index):
+            continue
+        cells = np.concatenate([as_written(training.spelling(name)), as_written(table.spelling(own))])
+        y = np.concatenate([dataset.y, test.y])
+        codes = np.where(y < 0, -1, group_codes(cells))
+        theirs, ours = np.split(codes, [len(training)])
+        known = np.isin(ours, theirs) & (ours >= 0)
+        if not known.any():
+            continue
+        paired = np.isin(codes, ours[known])
+        if name == dataset.group or (holds_names(training, name) and _are_alike(dataset, test, paired, codes)):
+            return name, known
+    return None, nothing
+
+
+def _are_alike(dataset: Dataset, test: Dataset, paired: Bools, codes: Ints) -> bool:
+    """Whether the `paired` rows of both tables form small sets, each of one class, whose rows are alike."""
+    y, sets = np.concatenate([dataset.y, test.y])[paired], codes[paired]
+    count = len(set(sets.tolist()))
+    if len(set(zip(sets.tolist(), y.tolist(), strict=True))) > 1.1 * count or count < len(dataset.classes) + 2:
+        return False
+    columns = np.isin(dataset.features, compared_columns(dataset.features, len(y)))
+    X = np.vstack([dataset.X[:, columns], test.X[:, columns]])[paired]
+    return likeness(class_ranks(X, y), y, sets).p_value < SIGNIFICANCE / 10

@@ -1,0 +1,71 @@
+"""Which spellings of a label are slips for one class, and which are classes of their own."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+from decimal import Decimal
+
+from selectfw.data.spelling import folded
+
+NUMERAL = re.compile(r"[-+]?\d{1,40}([.,]\d{0,40})?([eE][-+]?\d{1,2})?")
+_GENOTYPE = re.compile(r"(([^\W\d_])\2|([^\W\d_])/\3|[/ ;,_-])+")
+_LEADING_ZERO = re.compile(r"0\d+")
+_RARE = 0.15
+"""The share of a class's rows that doubtful spellings may have, and still be slips."""
+
+
+def likeness(label: str) -> str:
+    """What spellings that may be one class share: 1 and 1.0, or Star and STAR."""
+    if not NUMERAL.fullmatch(label):
+        return folded(label)
+    digits = format(Decimal(label.replace(",", ".")), "f")
+    return digits.rstrip("0").rstrip(".") if "." in digits else digits
+
+
+def are_clear_slips(spellings: Collection[str]) -> bool:
+    """Of spellings with one `likeness`, whether nobody would mean different things by them."""
+    key = likeness(next(iter(spellings)))
+    if NUMERAL.fullmatch(key):
+        return "." not in key and not any(map(_LEADING_ZERO.fullmatch, spellings))
+    cased = {spelling.rstrip(".: ") for spelling in spellings}
+    if len(cased) == 1:
+        return True
+    # Letter case carries meaning in a short code, in a genotype, and where it changes inside words.
+    mixed = [text for text in cased if text not in (text.lower(), text.upper(), text.title(), text.capitalize())]
+    return sum(map(str.isalpha, key)) > 2 and not _GENOTYPE.fullmatch(key) and len(mixed) < 2
+
+
+def usual_spelling(spellings: Counter[str]) -> str:
+    usual = min(spellings, key=lambda spelling: (-spellings[spelling], len(spelling), spelling))
+    # 1.0 and 1.000e+00 are how programs write the class 1, but 01 is a name.
+    return likeness(usual) if NUMERAL.fullmatch(usual) and not usual.isdecimal() else usual
+
+
+def classes_of(counts: Counter[str], merge: bool) -> dict[str, str]:
+    """The class of each spelling. Without `merge`, only numerals are ever one class."""
+    families: dict[str, Counter[str]] = {}
+    for spelling, count in counts.items():
+        key = likeness(spelling) if merge or NUMERAL.fullmatch(spelling) else spelling
+        families.setdefault(key, Counter())[spelling] = count
+    # Beside Yes and yes, No and no are slips too.
+    careless = any(len(family) > 1 and are_clear_slips(family) for family in families.values())
+    classes: dict[str, str] = {}
+    for key, family in families.items():
+        rare = max(family.values()) >= (1 - _RARE) * family.total()
+        likely = (rare or careless) and not _GENOTYPE.fullmatch(key)
+        if len(family) == 1 or likely or are_clear_slips(family):
+            classes |= dict.fromkeys(family, usual_spelling(family))
+        else:
+            classes |= {spelling: spelling for spelling in family}
+    return classes
+
+
+def known_as(spelling: str, known: Collection[str], merge: bool = True) -> str | None:
+    """The one of the `known` spellings that this is, or is a slip for."""
+    if spelling in known:
+        return spelling
+    key = likeness(spelling)
+    if _GENOTYPE.fullmatch(key) or not (merge or NUMERAL.fullmatch(spelling)):
+        return None
+    alike = [other for other in known if likeness(other) == key]
+    return alike[0] if len(alike) == 1 else None

@@ -1,0 +1,107 @@
+"""Finds the rows that sum up other rows, such as each class's mean.
+
+A word alone does not make one, since a sample may be called Max and a class SD. The numbers must bear it out.
+"""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from selectfw.data.spelling import folded, numeral
+from selectfw.data.table import Bools, Table
+from selectfw.plugin import Floats
+
+WORD = re.compile(r"\b((sub)?totals?|sum(me)?|gesamt|mean|average|avg|median|sd|std( ?dev)?|stdev|min|max)\b")
+_FEWEST = 3
+"""Rows that a summary is of."""
+_MOST_SUSPECTS = 2000
+_COLUMNS = 40
+"""Columns that are compared."""
+
+
+def summary_rows(table: Table) -> Bools:
+    """(n,) whether each row is a summary."""
+    named, odd = _suspects(table)
+    suspect = named | odd
+    found = np.zeros(len(table), dtype=bool)
+    if not 0 < suspect.sum() <= min(_MOST_SUSPECTS, len(table) - _FEWEST):
+        return found
+    values = _measurements(table, ~suspect)
+    for row in np.flatnonzero(suspect).tolist():
+        found[row] = any(_sums_up(values[row], values[scope]) for scope in _scopes(table, row, suspect))
+    # Other statistics, such as a coefficient of variation, come in one run with those that were recognised.
+    runs = np.cumsum(~suspect)
+    found |= odd & np.isin(runs, runs[found])
+    for row in np.flatnonzero(named & odd & (runs == runs[-1])).tolist():
+        found[row] |= not _shared_words(table, row, ~suspect)
+    return found
+
+
+def _suspects(table: Table) -> tuple[Bools, Bools]:
+    """(n,) the rows with a word for a statistic, and those with a word that is out of place in its column."""
+    named, odd = np.zeros((2, len(table)), dtype=bool)
+    for name, is_word in table.words.items():
+        codes, spellings = pd.factorize(table.text[name], use_na_sentinel=False)
+        counts = np.bincount(codes)
+        texts = pd.Series(spellings, dtype=object)
+        statistic = is_word & texts.str.lower().map(WORD.search).notna().to_numpy()[codes]
+        # A class called SD is far commoner than a statistic of each class.
+        statistic &= counts[codes] <= len(spellings)
+        numbered = texts.str.contains(r"\d").to_numpy(dtype=bool)[codes]
+        named |= statistic
+        if numbered.mean() > 0.6:
+            odd |= is_word & (~numbered | statistic)
+        elif len(spellings) < len(table) / 2:
+            odd |= statistic & (counts[codes] == 1)
+    return named, odd
+
+
+def _measurements(table: Table, samples: Bools) -> Floats:
+    """(n, some) columns that have numbers."""
+    first = table.values[np.flatnonzero(samples)[:100]]
+    varied = np.flatnonzero(np.fmin.reduce(first) < np.fmax.reduce(first))
+    return table.values[:, varied[:: len(varied) // _COLUMNS + 1]]
+
+
+def _shared_words(table: Table, row: int, samples: Bools) -> list[Bools]:
+    """For each word of a row that samples have too, such as its class, (n,) those samples."""
+    matches = (samples & (table.text[name] == table.text[name][row]) for name in table.words if table.words[name][row])
+    return [match for match in matches if match.any()]
+
+
+def _scopes(table: Table, row: int, suspect: Bools) -> Iterator[Bools]:
+    """(n,) the sets of samples that a row may be about."""
+    samples = ~suspect
+    blocks = np.cumsum(suspect & np.append(True, samples[:-1]))
+    yield samples & (blocks == blocks[row] - 1)
+    yield samples & (blocks == blocks[row])
+    yield samples
+    yield from _shared_words(table, row, samples)
+    # "Mean of rye" names its class in passing.
+    said = {part for name in table.words for part in re.findall(r"\w+", folded(table.text[name][row]))}
+    for name in table.words:
+        for word, count in Counter(table.text[name][samples]).items():
+            if count >= _FEWEST and folded(word) in said:
+                yield samples & (table.text[name] == word)
+
+
+def _sums_up(row: Floats, samples: Floats) -> bool:
+    """Whether nearly all of a row's numbers are one statistic of (m, p) samples, as far as they are written."""
+    given = ~np.isnan(row)
+    if len(samples) < _FEWEST or not given.any():
+        return False
+    row, samples = row[given], samples[:, given]
+    decimals = np.array([len(numeral(value).partition(".")[2]) for value in row.tolist()])
+    tolerance = 0.51 * 10.0**-decimals + 1e-6 * np.abs(row)
+    with warnings.catch_warnings(action="ignore"):
+        spread = np.nanstd(samples, axis=0, ddof=1)
+        statistics = [function(samples, axis=0) for function in (np.nanmean, np.nanmedian, np.nansum, np.nanstd)]
+        statistics += [spread, spread / np.sqrt(len(samples)), np.nanmin(samples, axis=0), np.nanmax(samples, axis=0)]
+        matches = np.abs(np.array(statistics) - row) <= tolerance
+        # Coarse numbers equal a mean or a median by chance.
+        chance = np.prod(np.minimum(1, tolerance / spread))
+    return bool(matches.mean(axis=1).max() >= 0.75 and chance < 0.01)

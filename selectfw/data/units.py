@@ -1,0 +1,31 @@
+"""Refuses a table whose units are not those of the table that it goes with."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from selectfw.data.spelling import folded
+from selectfw.data.table import Table
+from selectfw.errors import InputError
+
+_LONGEST = 16
+"""A longer remark describes its column, and may be worded in any way."""
+
+
+def _units(remarks: Sequence[str]) -> dict[str, str]:
+    """Those that may be units, each under what its spellings share."""
+    short = (remark for remark in remarks if len(remark) <= _LONGEST and remark.count(" ") <= 1)
+    return {re.sub(r"[\[\]() ^]", "", folded(remark)).replace("μ", "u"): remark for remark in short}
+
+
+def check_units(table: Table, expected: Mapping[str, Sequence[str]], other: str) -> None:
+    """`expected` is what the `other` table says of its columns. A column without units on either side passes."""
+    for name, remarks in expected.items():
+        theirs = _units(remarks)
+        ours = _units(table.units.get(table.lookup.get(name) or "", ()))
+        if ours.keys() - theirs.keys() and theirs.keys() - ours.keys():
+            here = next(unit for key, unit in ours.items() if key not in theirs)
+            there = next(unit for key, unit in theirs.items() if key not in ours)
+            raise InputError(
+                f"{table.title}: column '{name}' is in '{here}', where {other} has '{there}'. "
+                "Convert it or, if they are one unit, spell it the same."
+            )

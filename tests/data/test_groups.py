@@ -1,0 +1,186 @@
+"""The search for a group, and the repeats that are none."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from selectfw.data.load import load_dataset
+from selectfw.spec.data import DataSpec
+
+
+def samples(count=30, sizes=(3,), alike=0.8, seed=0, classes=2):
+    """Noise in which `number` is the sample, and the classes take turns."""
+    rng = np.random.default_rng(seed)
+    number = np.repeat(np.arange(count), rng.choice(sizes, count))
+    X = alike**0.5 * rng.normal(size=(count, 4))[number] + (1 - alike) ** 0.5 * rng.normal(size=(len(number), 4))
+    return pd.DataFrame(X, columns=list("abcd")).assign(label=number % classes), number
+
+
+def loaded(frame, **keys):
+    return load_dataset(DataSpec(**keys), frame=frame)
+
+
+def said(dataset):
+    return " ".join(dataset.notes)
+
+
+NAMES = {
+    "words": lambda number: [f"T{each}" for each in number],
+    "taking turns": lambda number: 7 * number + 100,
+    "by class": lambda number: 100 * (number % 2) + number // 2,
+    "scattered": lambda number: np.random.default_rng(1).permutation(9000)[number],
+}
+
+
+@pytest.mark.parametrize("shuffled", [False, True])
+@pytest.mark.parametrize("sizes", [(3,), (1, 2, 3, 6)])
+@pytest.mark.parametrize("names", NAMES)
+def test_replicates_are_found_whatever_their_column_is_called(names, sizes, shuffled):
+    frame, number = samples(sizes=sizes)
+    frame = frame.assign(weight=NAMES[names](number))
+    dataset = loaded(frame.sample(frac=1, random_state=0, ignore_index=True) if shuffled else frame)
+    assert (dataset.group, dataset.group_found, dataset.features) == ("weight", True, (*"abcd",))
+    assert len(set(dataset.groups)) == 30
+
+
+@pytest.mark.parametrize("sizes", [(3,), (2, 3, 4, 5)])
+def test_numbers_given_out_class_by_class_are_no_feature_even_if_their_rows_are_unlike(sizes):
+    frame, number = samples(sizes=sizes, alike=0)
+    dataset = loaded(frame.assign(label=number // 15, person=500 + number, record=9000 + number))
+    assert (dataset.group, dataset.features) == ("person", (*"abcd",))
+
+
+@pytest.mark.parametrize("plots", [4, 8])
+@pytest.mark.parametrize("text", [True, False])
+def test_a_few_large_plots_are_found(plots, text):
+    frame, number = samples(plots, (25, 30, 40), alike=0.5)
+    frame = frame.assign(label=number // (plots // 2), block=[f"P{each}" for each in number] if text else number + 1)
+    assert loaded(frame).group == "block"
+
+
+def test_none_turns_the_search_off_and_a_listed_feature_stays_one():
+    frame, number = samples()
+    frame = frame.assign(tray=number * 3)
+    assert loaded(frame, group="none").groups is None
+    assert loaded(frame, features=["*", "tray"]).features == (*"abcd", "tray")
+    assert loaded(frame, ignore="tray").group == "tray"
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_an_id_that_makes_no_difference_changes_nothing(seed):
+    frame, number = samples(alike=0, seed=seed)
+    crossed = np.arange(len(frame)) % 9
+    dataset = loaded(frame.assign(tray=NAMES["words"](number), sample_id=number * 5, night=NAMES["words"](crossed)))
+    assert (dataset.groups, dataset.features) == (None, (*"abcd",))
+
+
+COUNTS = {
+    "Poisson": lambda rng, y: rng.poisson(np.where(y, 30, 6)),
+    "flat and adjoining": lambda rng, y: rng.integers(10, 20, len(y)) + 10 * y,
+    "three values": lambda rng, y: rng.integers(2, 5, len(y)) + 4 * y,
+    "skewed": lambda rng, y: rng.geometric(0.3, len(y)) + 25 * y,
+}
+
+
+@pytest.mark.parametrize("rows", [80, 3000])
+@pytest.mark.parametrize("kind", COUNTS)
+def test_a_real_count_stays_a_feature_though_other_features_follow_it(kind, rows):
+    rng, y = np.random.default_rng(rows), np.arange(rows) % 2
+    count = COUNTS[kind](rng, y)
+    others = {"length": count + rng.normal(size=rows), "mass": count**2 * rng.lognormal(0, 0.1, rows)}
+    frame = pd.DataFrame({"spikelets": count, **others, "noise": rng.normal(size=rows), "label": y})
+    dataset = loaded(frame)
+    assert (dataset.groups, len(dataset.features)) == (None, 4)
+
+
+@pytest.mark.parametrize("rows", [80, 600])
+def test_a_count_by_which_the_table_is_sorted_stays_a_feature(rows):
+    rng, y = np.random.default_rng(rows), np.arange(rows) % 2
+    frame = pd.DataFrame({"seeds": rng.poisson(np.where(y, 25, 6)), "a": rng.normal(size=rows), "label": y})
+    assert loaded(frame.sort_values("seeds", ignore_index=True)).groups is None
+
+
+@pytest.mark.parametrize(("plot_effect", "expected"), [(0, "ear"), (1.5, "field")])
+def test_of_nested_groups_the_coarsest_that_matters_is_taken(plot_effect, expected):
+    frame, number = samples(60)
+    plot = number % 10
+    frame[list("abcd")] += plot_effect * np.random.default_rng(3).normal(size=(10, 4))[plot]
+    assert loaded(frame.assign(ear=NAMES["words"](number), field=NAMES["words"](plot))).group == expected
+
+
+def test_a_row_without_a_found_group_stands_alone():
+    frame, number = samples()
+    frame = frame.assign(tray=NAMES["words"](number))
+    frame.loc[[0, 50], "tray"] = None
+    assert len(set(loaded(frame).groups)) == 32
+
+
+@pytest.mark.parametrize("blanks", [0, 12])
+def test_one_lot_for_each_class_is_too_few_to_tell(blanks):
+    frame, number = samples(2, (40,))
+    dataset = loaded(frame.assign(lot=np.where(np.arange(80) < blanks, np.nan, 7 + number)))
+    assert dataset.groups is None
+    assert "'lot', but there are too few groups to tell" in said(dataset)
+
+
+def test_doubled_rows_are_repeats_and_no_groups():
+    frame, _ = samples(alike=0)
+    frame = frame.assign(tag=NAMES["words"](range(len(frame))))
+    dataset = loaded(pd.concat([frame, frame], ignore_index=True))
+    assert (dataset.groups, dataset.account.used) == (None, 90)
+
+
+@pytest.mark.parametrize("overlap", [0.15, 0])
+@pytest.mark.parametrize("levels", [2, 3])
+def test_linked_coarse_features_repeat_by_themselves(levels, overlap):
+    rng, y = np.random.default_rng(0), np.arange(240) % 2
+    pattern = 4 * (y ^ (rng.random(240) < overlap)) + rng.choice(4, 240, p=[0.5, 0.3, 0.1, 0.1])
+    frame = pd.DataFrame(rng.integers(levels, size=(8, 20))[pattern]).add_prefix("snp").assign(label=y)
+    assert loaded(frame).account.used == 240
+
+
+def test_coarse_rows_that_fill_up_a_small_class_count_once():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.integers(3, size=(110, 25))).add_prefix("snp").assign(label=np.arange(110) < 10)
+    assert loaded(pd.concat([frame, frame[:10].sample(90, replace=True, random_state=0)])).account.used == 110
+
+
+@pytest.mark.parametrize("group", [None, "tray"])
+def test_test_rows_of_a_training_group_are_not_scored(group, load, save):
+    frame, number = samples(40)
+    frame = frame.assign(tray=NAMES["words"](number))
+    later = (number >= 30) | ((number < 6) & (np.arange(120) % 3 == 0))
+    dataset = load(frame[~later], test=str(save(frame[later], "later.csv")), group=group)
+    assert dataset.test.scored.tolist() == [False] * 6 + [True] * 30
+    assert "6 of 36 rows have the same 'tray' as training rows" in said(dataset)
+
+
+@pytest.mark.parametrize(("alike", "scored"), [(0.9, 0), (0, 40)])
+def test_test_rows_with_the_ids_of_training_rows_are_new_only_if_they_are_unlike(alike, scored, load, save):
+    frame, number = samples(40, (2,), alike)
+    frame = frame.assign(id=number)
+    assert load(frame[::2], test=str(save(frame[1::2], "later.csv"))).test.scored.sum() == scored
+
+
+def test_copies_of_training_rows_are_not_scored(B, load, save):
+    test = str(save(B[40:], "later.csv"))
+    assert load(B[:45], test=test).test.scored.sum() == 15
+    assert load(B[:45], test=test, repeats="keep").test.scored.sum() == 20
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "group"),
+    [
+        ("grain/wheat_kernels_two_years.csv", {}, "plot"),
+        ("grain/FTIR_Spectra_olive_oils.csv", {"transpose": True, "label": "Wavenumbers"}, "Sample Number:"),
+        ("stars/sdss_dr17_head.csv", {}, None),
+        ("stars/skyserver_dr14.csv", {}, None),
+        ("stars/splus.txt", {}, None),
+        ("arena/digits.csv.gz", {}, None),
+        ("arena/letter.csv.gz", {}, None),
+        ("arena/musk.csv.gz", {}, None),
+        ("arena/spam.csv.gz", {}, None),
+    ],
+)
+def test_real_tables_have_only_their_real_groups(shared, name, keys, group):
+    assert load_dataset(DataSpec(path=str(shared / "data" / name), **keys)).group == group

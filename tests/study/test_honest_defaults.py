@@ -1,0 +1,119 @@
+"""Whole studies of tables that would mislead if they were taken at face value."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import selectfw
+from studies import command, study
+
+FLEXIBLE = ["lda", "qda", "knn"]
+
+
+def replicates(seed=0):
+    rng, sample = np.random.default_rng(seed), np.repeat(np.arange(40), 3)
+    X = rng.normal(size=(40, 5))[sample] + 0.05 * rng.normal(size=(120, 5))
+    return pd.DataFrame(X).add_prefix("x").assign(vial=[f"V{each}" for each in sample], kind=sample % 2)
+
+
+def test_hidden_replicates_are_held_out_and_the_answer_gives_the_contrast():
+    results = study(replicates(), ["knn"])
+    contrast = results.best["random_folds"]["error"]
+    assert results.document["data"]["group"] == "vial"
+    assert contrast < 0.15 < 0.35 < results.best["error"]
+    assert not results.ranking["above_noise"].any()
+    answer = " ".join(results.document["answer"])
+    assert "'vial'" in answer
+    assert f"By random folds it would seem to be {contrast:.1%}" in answer
+    assert study(replicates(), ["knn"], data={"group": "none"}).best["error"] < 0.15
+
+
+def test_a_test_table_of_known_groups_gives_no_test_error(tmp_path):
+    table = replicates()
+    table[::3].to_csv(tmp_path / "test.csv", index=False)
+    results = study(table.drop(table.index[::3]), out=tmp_path / "out", data={"test": str(tmp_path / "test.csv")})
+    assert results.best["test"] is None
+    assert "40 of 40 rows have the same 'vial'" in " ".join(results.notes)
+    assert len(pd.read_csv(tmp_path / "out" / "test_predictions.csv")) == 40
+
+
+def gappy(kind, seed=0):
+    """Noise, in which most of one class lacks `a`."""
+    rng, y = np.random.default_rng(seed), np.arange(160) % 2
+    X = rng.normal(size=(160, 3))
+    # So that the other columns do not differ between the classes even by chance.
+    X[1::2, 1:] = X[::2, 1:] + 0.3 * rng.normal(size=(80, 2))
+    forms = {
+        "alone": X[:, 0],
+        "skewed": np.exp(X[:, 0]),
+        "coarse": (X[:, 0] > 0.3) * 1.0,
+        "tied": X[:, 1] + X[:, 0] / 20,
+    }
+    X[:, 0] = np.where(rng.random(160) < np.where(y, 0.85, 0.03), np.nan, forms[kind])
+    return pd.DataFrame(X, columns=list("abc")).assign(kind=y)
+
+
+@pytest.mark.parametrize("kind", ["alone", "skewed", "coarse", "tied"])
+def test_gaps_that_go_with_the_class_are_no_signal(kind):
+    results = study(gappy(kind), FLEXIBLE)
+    assert results.best["error"] > 0.38
+    assert not results.ranking["above_noise"].any()
+    assert "'a' go with the class" in " ".join(results.notes)
+    assert "data.missing_as_feature: ['a']" in " ".join(results.notes)
+
+
+def test_a_column_with_such_gaps_keeps_its_real_signal_and_any_order_of_the_file():
+    table = gappy("alone")
+    table.loc[table.index[1::4], "a"] = np.random.default_rng(1).normal(size=40)
+    table["a"] += 4 * table["kind"]
+    results = study(table)
+    assert results.ranking.query("above_noise")["feature"].tolist() == ["a"]
+    turned = study(table.iloc[::-1, ::-1].reset_index(drop=True))
+    pd.testing.assert_frame_equal(turned.ranking, results.ranking)
+
+
+def test_is_missing_can_be_a_feature_also_of_new_rows(tmp_path):
+    results = study(gappy("alone"), out=tmp_path, data={"missing_as_feature": "a"})
+    assert results.ranking.query("above_noise")["feature"].tolist() == ["a_is_missing"]
+    assert results.best["error"] < 0.15
+    new = pd.DataFrame({"a": [np.nan, 0.2, -9999], "b": 0.1, "c": 0.1})
+    assert selectfw.load_model(tmp_path).predict(new)["predicted"].tolist() == ["1", "0", "1"]
+
+
+def test_such_a_gap_in_a_new_row_is_filled_to_fit_the_row(tmp_path):
+    study(gappy("tied"), ["qda"], tmp_path, selection={"search": "none"})
+    new = pd.DataFrame({"a": [np.nan, 1.5], "b": 1.5, "c": 0.0})
+    predicted = selectfw.load_model(tmp_path).predict(new)
+    assert abs(predicted["p_1"].diff().iloc[1]) < 0.1
+    assert not predicted["far"].any()
+
+
+@pytest.mark.parametrize("name", ["None", "NA", "null"])
+def test_a_class_named_like_a_gap_stays_a_class_in_loaded_results(name, tmp_path):
+    table = gappy("alone").assign(kind=[name, "Severe"] * 80, a=np.arange(160) % 2 + np.linspace(0, 0.1, 160))
+    study(table, out=tmp_path)
+    predictions = selectfw.load_results(tmp_path).predictions
+    assert predictions["label"].tolist() == predictions["predicted"].tolist() == table["kind"].tolist()
+
+
+def test_bands_in_exponents_are_transformed_as_plain_ones():
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    X = (1 + 0.5 * y[:, None]) * (1 + rng.random((60, 12)))
+    table = pd.DataFrame(X, columns=range(940, 1060, 10))
+    plain, exponents = (
+        study(table.rename(columns=form.format).assign(kind=y), transforms=["snv"]) for form in ("{}", "{:e}")
+    )
+    pd.testing.assert_frame_equal(plain.ranking, exponents.ranking)
+
+
+def test_the_summary_and_predict_account_for_every_row(tmp_path):
+    lines = replicates().drop(columns="vial").to_csv(index=False).splitlines()
+    (tmp_path / "t.csv").write_text("\n".join([*lines[:9], "# a remark", *lines[9:], "1,2,3,4,5,", ",,,,,"]))
+    (tmp_path / "s.yaml").write_text("{data: {path: t.csv, label: kind}, classifiers: lda, importance: {subsets: 0}}")
+    summary = command("run", "s.yaml", "--jobs", 0, cwd=tmp_path).stdout
+    assert "123 rows read: 120 used, and 3 left out (1: empty; 1: a comment; 1: no label)." in summary
+    data = selectfw.load_results(tmp_path / "results/s").document["data"]
+    assert [kind["rows"] for kind in data["rows_left_out"]] == [["124"], ["10"], ["123"]]
+    said = command("predict", "results/s", "t.csv", "--out", "p.csv", cwd=tmp_path).stdout
+    assert "passed over: 1 (a comment); 1 (empty)" in said
+    assert len(pd.read_csv(tmp_path / "p.csv")) == 121
