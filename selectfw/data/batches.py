@@ -140,6 +140,11 @@ class Batcher:
             names = [name for name, _ in columns]
             if model is None:
                 header, model = names, self._model(names, len(names), ())
+                # The elements of a vector column share its unit.
+                units = (content.units.get(name) or content.units.get(name.rpartition("[")[0]) for name in names)
+                model = replace(
+                    model, units={new: (unit,) for new, unit in zip(model.names, units, strict=True) if unit}
+                )
             elif names != header:
                 raise InputError(f"its columns change at row {done + 1}. Choose one table with data.sheet.")
             parsed = parse_arrays(

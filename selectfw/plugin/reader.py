@@ -5,7 +5,7 @@ recognises missing values and expands vector columns, in the same way for every 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
@@ -63,6 +63,8 @@ class Columns:
     batches: Iterable[Sequence[tuple[str, NDArray[Any]]]]
     cells: int = 0
     """How many values the file says it holds, so that too large a table is refused before it is read."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """By the names of the columns that declare one. A new table must have the units of training."""
 
 
 class Reader(Plugin, ABC):

@@ -6,6 +6,7 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
+from astropy.table import Table
 
 from selectfw.data.load import load_dataset
 from selectfw.data.rows import read_rows
@@ -206,3 +207,15 @@ def test_a_summary_row_comes_out_empty(B, trained):
 
 def test_a_vector_of_one_element_answers_to_either_name(B, trained):
     np.testing.assert_array_equal(trained(B.rename(columns={"a": "a[0]"}))[1](B, ["a[0]"])[1], B[["a"]])
+
+
+@pytest.mark.parametrize("form", ["fits", "votable", "ascii.ecsv"])
+def test_the_units_that_a_format_declares_must_agree_too(form, B, trained, tmp_path):
+    def content(unit):
+        Table.from_pandas(B, units={"a": unit}).write(tmp_path / "made", format=form, overwrite=True)
+        return (tmp_path / "made").read_bytes()
+
+    dataset, read = trained(content("arcsec"))
+    np.testing.assert_array_equal(read(content("arcsec"))[1], dataset.X)
+    with pytest.raises(InputError, match="'a' is in 'deg', where training has 'arcsec'"):
+        read(content("deg"))

@@ -99,7 +99,7 @@ def test_merged_titles_and_footnotes_make_no_samples(book, rows, load, assert_is
     sheet = [*title, *([None, *row] for row in rows), *footnote]
     dataset = load(book({"Data": sheet}, merges=[(0, 1, 2, 5), (4, 5, 30, 1), (64, 1, 3, 5)]))
     assert_is_B(dataset)
-    assert any("Row 65 ('Measured by eye')" in note for note in dataset.notes)
+    assert any("each is a footnote: 65" in note for note in dataset.notes)
 
 
 def test_a_name_merged_over_two_header_rows(book, rows, load, assert_is_B):

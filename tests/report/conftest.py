@@ -40,7 +40,7 @@ def everything(folder):
     frame = frame.assign(copy=frame["a"] + 0.05 * frame["e"] ** 2, constant=1.0, lot=np.arange(80) % 20)
     frame.loc[3, "b"], frame.loc[0, "kind"] = np.nan, "star"
     frame.to_csv(folder / "train.csv", index=False)
-    frame.iloc[::4].assign(e=0.25).to_csv(folder / "test.csv", index=False)
+    frame.iloc[::4].assign(e=0.25, lot=99).to_csv(folder / "test.csv", index=False)
     return run(
         None,
         {"path": str(folder / "train.csv"), "test": str(folder / "test.csv"), "group": "lot"},

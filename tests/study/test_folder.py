@@ -69,7 +69,7 @@ def test_a_damaged_newer_or_pickled_model_is_refused(done, tmp_path):
     flipped = bytearray(whole)
     flipped[zipfile.ZipFile(io.BytesIO(whole)).infolist()[2].header_offset - 3] ^= 1
     cases = [(each, "damaged") for each in (whole[:999], b"", bytes(flipped), pickled.getvalue())]
-    for content, message in [*cases, (archive.pack({"format": 2}), "format 2")]:
+    for content, message in [*cases, (archive.pack({"format": 99}), "format 99")]:
         (tmp_path / "model.npz").write_bytes(content)
         with pytest.raises(InputError, match=message):
             selectfw.load_model(tmp_path)

@@ -25,3 +25,17 @@ def test_intervals_cover_the_error_on_fresh_rows(monkeypatch):
 
 def test_planted_features_come_out_on_top():
     assert np.mean([validity.on_top(seed, validity.gains, **QUICK) for seed in range(12)]) >= 0.9
+
+
+def test_noise_with_hidden_replicates_gives_half_errors():
+    keys = {"classifiers": ["lda", {"knn": {"k": 1}}], "validation": {"folds": 5}}
+    error, by_random_folds, found, _ = np.mean([validity.hidden_replicates(seed, **keys) for seed in range(10)], axis=0)
+    assert found == 1
+    assert by_random_folds < 0.25
+    assert error == pytest.approx(0.5, abs=0.07)
+
+
+@pytest.mark.parametrize("kind", [validity.grouped_coverage, validity.unbalanced_coverage])
+def test_intervals_cover_on_grouped_and_on_unbalanced_tables(kind, monkeypatch):
+    monkeypatch.setattr("selectfw.report.page.write_page", lambda *_: None)
+    assert np.mean([kind(seed, **QUICK)[0] for seed in range(15)]) >= 0.85

@@ -94,7 +94,13 @@ class Fits(ThroughAstropy):
             if any(hdus[index].size > source.path.stat().st_size for index in chosen):
                 raise InputError("it is shorter than its header says. Fetch or write it again.")
             note_unread(source, names, chosen, [index for index, size in enumerate(data_sizes) if size > 0], first=0)
-            return Columns([_fits_table(hdus[index], source.notes) for index in chosen])
+            units = _fits_units(hdus[chosen[0]].header)
+            return Columns([_fits_table(hdus[index], source.notes) for index in chosen], units=units)
+
+
+def _fits_units(header: Any) -> dict[str, str]:
+    numbers = range(1, header["TFIELDS"] + 1)
+    return {str(header.get(f"TTYPE{n}")): str(header[f"TUNIT{n}"]) for n in numbers if header.get(f"TUNIT{n}")}
 
 
 def _fits_table(hdu: Any, notes: list[str]) -> list[tuple[str, NDArray[Any]]]:
@@ -132,7 +138,7 @@ class VOTable(ThroughAstropy):
             sizes = [len(table.array) * len(table.fields) for table in tables]
             chosen = choose(source, names, sizes)
             note_unread(source, names, [chosen], [index for index, size in enumerate(sizes) if size])
-            return Columns([_columns(tables[chosen].to_table(use_names_over_ids=True))])
+            return _with_units(tables[chosen].to_table(use_names_over_ids=True))
 
 
 def _with_array_sizes(table: re.Match[bytes]) -> bytes:
@@ -161,7 +167,7 @@ class Ecsv(ThroughAstropy):
 
         text = [line.rstrip("\n") for line in lines(source, encoding_of(source))]
         with _quiet():
-            return Columns([_columns(ascii.read(_with_ids_quoted(text, source.notes), format="ecsv", guess=False))])
+            return _with_units(ascii.read(_with_ids_quoted(text, source.notes), format="ecsv", guess=False))
 
 
 def _with_ids_quoted(text: list[str], notes: list[str]) -> list[str]:
@@ -196,6 +202,11 @@ def _quiet() -> Iterator[None]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         yield
+
+
+def _with_units(table: Any) -> Columns:
+    units = {name: str(column.unit) for name, column in table.columns.items() if getattr(column, "unit", None)}
+    return Columns([_columns(table)], units=units)
 
 
 def _columns(table: Any) -> list[tuple[str, NDArray[Any]]]:
