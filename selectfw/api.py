@@ -22,7 +22,7 @@ from selectfw.results.folder import Folder
 from selectfw.results.origin import folder_for, origin_of, record_origin
 from selectfw.results.results import Results
 from selectfw.spec.campaign import Study, studies
-from selectfw.spec.source import Source, plain, read
+from selectfw.spec.source import WrittenSpec, plain, read
 from selectfw.study.memory import affordable_jobs
 from selectfw.study.outputs import results_of, write_errors, write_report, write_study
 from selectfw.study.plan import Plan
@@ -56,7 +56,7 @@ def run(
             data, spec = section, {**spec, "data": {}}
         elif isinstance(section, Mapping) and is_table(section.get("path")):
             data, spec = section["path"], {**spec, "data": {**section, "path": None}}
-        source = Source(plain(spec))
+        source = WrittenSpec(plain(spec))
     elif isinstance(spec, str | PathLike):
         source = read(Path(spec))
     else:
@@ -77,9 +77,16 @@ def _pool(planned: Sequence[Plan], jobs: int, cluster: str | None, progress: Pro
     if cluster:
         from selectfw.work.cluster import Cluster
 
-        needs = [need for plan in planned for contest in plan.contests for need in plan.plugins(contest.method)]
+        needs = [
+            need
+            for plan in planned
+            for planned_model in plan.planned_models
+            for need in plan.plugins(planned_model.method)
+        ]
         return Cluster(
-            cluster, needs + [("classifiers", plan.lender.name) for plan in planned if plan.lender], progress
+            cluster,
+            needs + [("classifiers", plan.fast_searcher.name) for plan in planned if plan.fast_searcher],
+            progress,
         )
     return Processes(jobs, progress) if jobs else InProcess()
 

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from selectfw.errors import CannotFit
 from selectfw.plugin import Floats, Model, Params, Sample, decide
 from selectfw.procedure.predictor import Scaling, revived
-from selectfw.selection.arrays import given, select
+from selectfw.selection.arrays import checked_arguments, select
 from selectfw.selection.levels import usable
 from selectfw.spec.study import Selection
 
@@ -143,7 +143,7 @@ class Classifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit the (n, p) `X`. `groups` matter only to a classifier that leaves rows out while it fits."""
         table, y = self._training(X, y)
-        call = given(table, y, self.classifier, self.params, self.priors, groups, self.seed)
+        call = checked_arguments(table, y, self.classifier, self.params, self.priors, groups, self.seed)
         arranged, classifier = call.arranged, call.classifier
         try:
             columns, dropped = usable(classifier, arranged.sample, call.params)

@@ -28,7 +28,7 @@ def extract(
     """Measure images, and write a table with a row for each object. Other settings go in a spec."""
     from selectfw.errors import InputError
     from selectfw.spec.campaign import studies
-    from selectfw.spec.source import SUFFIXES, Source, read
+    from selectfw.spec.source import SUFFIXES, WrittenSpec, read
 
     if len(data) == 1 and data[0].suffix.lower() in SUFFIXES:
         if extractor or catalogue or masks:
@@ -36,7 +36,9 @@ def extract(
         source = read(data[0])
     else:
         images = {"catalogue": catalogue and str(catalogue), "masks": masks and str(masks)}
-        source = Source({"data": {"path": [str(path) for path in data], "images": images}, "extractors": extractor})
+        source = WrittenSpec(
+            {"data": {"path": [str(path) for path in data], "images": images}, "extractors": extractor}
+        )
     specs = [study.spec for study in studies(source, data_dir)]
     if any((spec.data, spec.extractors) != (specs[0].data, specs[0].extractors) for spec in specs):
         raise InputError(f"{data[0]} varies its data or extractors, so it has no one table. Remove `campaign`.")

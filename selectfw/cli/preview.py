@@ -15,10 +15,10 @@ from selectfw.study.summary import about_data
 def _models(terminal: Terminal, plan: Plan) -> None:
     rows = []
     for entry in plan.spec.classifiers:
-        methods = [contest.method for contest in plan.contests if contest.label == entry.label]
-        subset = f"from {methods[0].lender.name}" if methods[0].lender else plan.selection.search
+        methods = [planned_model.method for planned_model in plan.planned_models if planned_model.label == entry.label]
+        subset = f"from {methods[0].fast_searcher.name}" if methods[0].fast_searcher else plan.selection.search
         fixed = {name: value for name, value in entry.params.items() if name not in entry.space}
-        seconds = sum(map(plan.costs.procedure, methods)) * (len(plan.held) + 1)
+        seconds = sum(map(plan.timing.procedure, methods)) * (len(plan.held) + 1)
         rows.append((entry.label, subset, ", ".join(entry.space), settings(fixed)[:200], duration(seconds)))
     terminal.table("Classifiers", ["name", "search", "tuned", "fixed", ">on one core"], rows)
     folds = f"{counted(len(plan.held), 'outer fold')}, " if plan.held else ""

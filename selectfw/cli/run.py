@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 if TYPE_CHECKING:
-    from selectfw.spec.source import Source
+    from selectfw.spec.source import WrittenSpec
 
 SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="A YAML spec.", show_default=False)]
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder. Default: results/NAME.")]
@@ -14,7 +14,7 @@ DataDir = Annotated[Path | None, typer.Option(metavar="DIR", help="Where the spe
 Jobs = Annotated[int | None, typer.Option(metavar="N", help="Worker processes. Default: one for each core.")]
 
 
-def _run(source: "Source", out: Path | None, data_dir: Path | None, jobs: int | None, cluster: str | None) -> None:
+def _run(source: "WrittenSpec", out: Path | None, data_dir: Path | None, jobs: int | None, cluster: str | None) -> None:
     from selectfw.spec.campaign import studies
 
     found = studies(source, data_dir)
@@ -68,10 +68,10 @@ def rank(
 ) -> None:
     """Rank the features of a table or of images, with default settings."""
     from selectfw.errors import InputError
-    from selectfw.spec.source import SUFFIXES, Source
+    from selectfw.spec.source import SUFFIXES, WrittenSpec
 
     if data.suffix.lower() in SUFFIXES:
         raise InputError(f"{data} is a spec, and rank takes a table or images. Use `selectfw run {data}`.")
     section: dict[str, Any] = {"path": str(data), "label": label, "group": group, "ignore": ignore}
     name = data.resolve().name.strip(".").partition(".")[0].replace(":", "_") or None
-    _run(Source({"name": name, "data": section, "extractors": extractor}), out, None, jobs, None)
+    _run(WrittenSpec({"name": name, "data": section, "extractors": extractor}), out, None, jobs, None)

@@ -7,7 +7,7 @@ import numpy as np
 
 from selectfw.errors import CannotFit
 from selectfw.plugin import Blocks, Floats, Ints, Sample, Scores
-from selectfw.procedure.method import Method, pose
+from selectfw.procedure.method import Method, prepare_problem
 from selectfw.procedure.training import Training
 from selectfw.selection.levels import score_subsets, scorer_for, usable_blocks
 from selectfw.selection.problem import Problem
@@ -47,8 +47,8 @@ class Gains:
 
 
 def gains(training: Training, method: Method, subsets: list[list[int]], cap: int) -> Gains:
-    posed = pose(training, method)
-    problem, n = posed.problem, len(training.y)
+    prepared = prepare_problem(training, method)
+    problem, n = prepared.problem, len(training.y)
     blocks = problem.candidates.blocks
     scorer = scorer_for(problem.classifier, problem.sample, blocks, problem.params)
     values = np.full((len(subsets), len(blocks), len(training.classes)), np.nan)
@@ -63,7 +63,7 @@ def gains(training: Training, method: Method, subsets: list[list[int]], cap: int
             row[outside] = np.nan_to_num(brier - _by_class(scorer.additions(subset, outside), n))
         if len(subset) == len(wanted) > 1:
             row[subset] = _by_class(scorer.removals(subset, subset), n) - brier
-    by_class = values[:, :, np.argsort(posed.arranged.classes)]
+    by_class = values[:, :, np.argsort(prepared.arranged.classes)]
     return Gains(by_class, [base and (base[0].tolist(), float(base[1].sum())) for base in bases])
 
 
@@ -88,7 +88,7 @@ def _shuffler(sample: Sample, replicate: int) -> Callable[[Floats], Floats]:
 
 def shadow_gains(training: Training, method: Method, shadows: Ints, bases: list[tuple[list[int], float]]) -> Floats:
     """(bases, shadows) what adding each shadow gains. Shadow i is block i mod B under shuffle number i // B."""
-    problem = pose(training, method).problem
+    problem = prepare_problem(training, method).problem
     sample, blocks, n = problem.sample, problem.candidates.blocks, len(training.y)
     real = np.unique(np.array([block for subset, _ in bases for block in subset], dtype=np.int64))
     result = np.empty((len(bases), len(shadows)))
@@ -122,7 +122,7 @@ class Roles:
 
 def roles(training: Training, method: Method, used: list[str], chosen: list[str]) -> Roles:
     """Losses are for the subset `used`, and swaps for the subset `chosen`."""
-    problem = pose(training, replace(method, blocks={})).problem
+    problem = prepare_problem(training, replace(method, blocks={})).problem
     sample, blocks, n = problem.sample, problem.candidates.blocks, len(training.y)
     scorer = scorer_for(problem.classifier, sample, blocks, problem.params)
     everything = np.arange(len(sample.names))

@@ -8,13 +8,13 @@ import numpy as np
 
 from selectfw.errors import CannotFit
 from selectfw.plugin import Floats, Ints, Model, Sample, decide
-from selectfw.procedure.method import Method, Posed, pose
+from selectfw.procedure.method import Method, PreparedProblem, prepare_problem
 from selectfw.procedure.predictor import Predictor, Scaling
-from selectfw.procedure.territory import territory
+from selectfw.procedure.regions import class_regions
 from selectfw.procedure.training import Training
 from selectfw.selection.folds import stratified_folds
 from selectfw.selection.levels import left_out, usable
-from selectfw.selection.path import Path
+from selectfw.selection.path import SearchPath
 from selectfw.selection.problem import Problem
 from selectfw.selection.searches import search
 from selectfw.tuning.joint import Point, tune_jointly
@@ -29,7 +29,7 @@ class Final:
     left_out: Floats
     """(n, K) leave-one-out probabilities of the training rows."""
     training_errors: int
-    path: Path | None
+    path: SearchPath | None
     trials: list[Trial]
     front: list[Point]
     dropped: list[str]
@@ -59,7 +59,7 @@ class Refusal:
 class _Choice:
     problem: Problem
     """On the chosen columns, with the tuned parameters."""
-    path: Path | None = None
+    path: SearchPath | None = None
     trials: list[Trial] = field(default_factory=list)
     front: list[Point] = field(default_factory=list)
 
@@ -69,7 +69,7 @@ def _places(sample: Sample, names: list[str] | tuple[str, ...]) -> Ints:
     return np.array([j for j, name in enumerate(sample.names) if name in wanted], dtype=np.int64)
 
 
-def _on(problem: Problem, path: Path) -> Problem:
+def _on(problem: Problem, path: SearchPath) -> Problem:
     return replace(problem, sample=problem.sample.take(_places(problem.sample, path.features)))
 
 
@@ -104,8 +104,10 @@ def _searched(problem: Problem, method: Method) -> _Choice:
 
 def _chosen(training: Training, method: Method, held: Ints | None, problem: Problem) -> _Choice:
     path = None
-    if method.lender:
-        path = _searched(pose(training, method.lent(), held).problem, method.lent()).path
+    if method.fast_searcher:
+        path = _searched(
+            prepare_problem(training, method.searching_method(), held).problem, method.searching_method()
+        ).path
     elif method.selection.search != "none":
         return _searched(problem, method)
     problem = _with_inner_folds(_on(problem, path) if path else problem, method.inner_folds)
@@ -116,38 +118,40 @@ def _chosen(training: Training, method: Method, held: Ints | None, problem: Prob
 def fit(training: Training, method: Method, held: Ints | None) -> Fit | Refusal:
     """Train on all rows but those `held` out, and predict those."""
     try:
-        posed = pose(training, method, held)
-        choice = _chosen(training, method, held, posed.problem)
+        prepared = prepare_problem(training, method, held)
+        choice = _chosen(training, method, held, prepared.problem)
         classifier, params, sample = choice.problem.classifier, dict(choice.problem.params), choice.problem.sample
         columns, dropped = usable(classifier, sample, params)
         sample = sample.take(columns) if dropped else sample
-        model, arranged = classifier.fit(sample, params), posed.arranged
+        model, arranged = classifier.fit(sample, params), prepared.arranged
         places = _places(arranged.sample, sample.names)
         scaling = Scaling(
             sample.positions, arranged.centres[places], arranged.spreads[places], arranged.classes, arranged.class_count
         )
         new = training.unseen if held is None else training.X[held]
-        probabilities = scaling.probabilities(model, posed.preparation.apply(new) if len(new) else new)
+        probabilities = scaling.probabilities(model, prepared.preparation.apply(new) if len(new) else new)
         features, used = None, set(sample.names)
         if choice.path or dropped or method.only:
             features = [name for name in (choice.path.features if choice.path else sample.names) if name in used]
-        final = _final(posed, choice, sample, model, scaling, list(dropped.values())) if held is None else None
+        final = _final(prepared, choice, sample, model, scaling, list(dropped.values())) if held is None else None
     except CannotFit as error:
         return Refusal(str(error))
     return Fit(params, features, probabilities, final)
 
 
-def _final(posed: Posed, choice: _Choice, sample: Sample, model: Model, scaling: Scaling, dropped: list[str]) -> Final:
+def _final(
+    prepared: PreparedProblem, choice: _Choice, sample: Sample, model: Model, scaling: Scaling, dropped: list[str]
+) -> Final:
     classifier, params = choice.problem.classifier, dict(choice.problem.params)
     arrays = classifier.save(model)
     kept = (None, sample) if arrays is None else (dict(arrays), None)
     return Final(
-        left_out=posed.arranged.widened(left_out(classifier, sample, params))[np.argsort(posed.arranged.rows)],
+        left_out=prepared.arranged.widened(left_out(classifier, sample, params))[np.argsort(prepared.arranged.rows)],
         training_errors=int((decide(model.probabilities(sample.X)) != sample.y).sum()),
         path=choice.path,
         trials=choice.trials,
         front=choice.front,
         dropped=dropped,
         facts=classifier.describe(model, sample),
-        predictor=Predictor(classifier.name, params, scaling, territory(sample), *kept),
+        predictor=Predictor(classifier.name, params, scaling, class_regions(sample), *kept),
     )

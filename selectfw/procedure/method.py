@@ -26,7 +26,7 @@ class Method:
     blocks: dict[str, list[str]]
     tuning: Tuning
     seed: int
-    lender: Entry | None = None
+    fast_searcher: Entry | None = None
     """The classifier whose search chooses the subset, if not this one's own."""
     inner_folds: int = 0
     """The folds that stand in for leave-one-out where that is too slow, else 0."""
@@ -37,15 +37,17 @@ class Method:
         """The same classifier with no search. What then has no effect is reset, so that studies can share it."""
         selection = Selection(search="none", criterion=self.selection.criterion, cost=self.selection.cost)
         tuning = Tuning(trials=self.tuning.trials)
-        return replace(self, selection=selection, blocks={}, tuning=tuning, lender=None, only=only)
+        return replace(self, selection=selection, blocks={}, tuning=tuning, fast_searcher=None, only=only)
 
-    def lent(self) -> "Method":
+    def searching_method(self) -> "Method":
         """The method that searches."""
-        return replace(self, entry=self.lender, lender=None, inner_folds=0) if self.lender else self
+        return (
+            replace(self, entry=self.fast_searcher, fast_searcher=None, inner_folds=0) if self.fast_searcher else self
+        )
 
 
 @dataclass(frozen=True, eq=False)
-class Posed:
+class PreparedProblem:
     preparation: Preparation
     arranged: Arranged
     problem: Problem
@@ -59,7 +61,7 @@ def _prepared(training: Training, held: bytes, transforms: tuple[str, ...]) -> t
     return *prepare(training.X[rows] if held else training.X, training.features, uses), rows
 
 
-def pose(training: Training, method: Method, held: Ints | None = None) -> Posed:
+def prepare_problem(training: Training, method: Method, held: Ints | None = None) -> PreparedProblem:
     """The problem on all the training rows but those `held` out."""
     transforms = tuple(use.model_dump_json() for use in method.transforms)
     preparation, X, rows = _prepared(training, b"" if held is None else held.tobytes(), transforms)
@@ -91,4 +93,4 @@ def pose(training: Training, method: Method, held: Ints | None = None) -> Posed:
         criterion_for(method.selection.criterion, costs, sample.counts),
         method.selection,
     )
-    return Posed(preparation, arranged, problem)
+    return PreparedProblem(preparation, arranged, problem)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from selectfw.errors import CannotFit
 from selectfw.plugin import Floats, Ints, Model, Params, Sample
-from selectfw.procedure.territory import Territory
+from selectfw.procedure.regions import ClassRegions
 from selectfw.registry import installed
 from selectfw.selection.sample import widened
 
@@ -42,7 +42,7 @@ class Predictor:
     classifier: str
     params: dict[str, Any]
     scaling: Scaling
-    territory: Territory
+    territory: ClassRegions
     arrays: dict[str, NDArray[Any]] | None
     """What the classifier's `save` gave."""
     sample: Sample | None

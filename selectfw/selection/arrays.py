@@ -11,18 +11,18 @@ from selectfw.plugin import Classifier, Floats, Ints, Params
 from selectfw.registry import installed
 from selectfw.selection.criterion import cost_matrix, criterion_for
 from selectfw.selection.levels import left_out, usable
-from selectfw.selection.path import Path, Step
+from selectfw.selection.path import SearchPath, Step
 from selectfw.selection.problem import Candidates, Problem, kept_blocks, named_blocks
 from selectfw.selection.sample import Arranged, make_sample
 from selectfw.selection.searches import search, workload
 from selectfw.spec import checking
 from selectfw.spec.entries import fixed_parameters
-from selectfw.spec.source import Source, plain
+from selectfw.spec.source import WrittenSpec, plain
 from selectfw.spec.study import Selection
 
 
 @dataclass(frozen=True)
-class Given:
+class CheckedArguments:
     """A caller's arguments, checked."""
 
     classifier: Classifier
@@ -70,7 +70,9 @@ def _table(X: Any) -> tuple[Floats, dict[str, Any]]:
     return table, columns
 
 
-def given(X: Any, y: Any, name: str, params: Params | None, priors: Any, groups: Any, seed: int = 0) -> Given:
+def checked_arguments(
+    X: Any, y: Any, name: str, params: Params | None, priors: Any, groups: Any, seed: int = 0
+) -> CheckedArguments:
     table, columns = _table(X)
     labels, codes = _codes(y, len(table), "y")
     classes = [str(label) for label in labels]
@@ -79,7 +81,7 @@ def given(X: Any, y: Any, name: str, params: Params | None, priors: Any, groups:
     if len(classes) > max(20, len(table) / 2):
         raise InputError(f"y has {len(classes)} values in {len(table)} rows, so it looks continuous. Give classes.")
     classifier, own = installed().classifiers[name], plain(params or {})
-    with Source({}).locating():
+    with WrittenSpec({}).locating():
         scale = checking.value(bool, own.pop("scale", True), ("scale",))
         checked = fixed_parameters(classifier, own, (name,))
     if priors is not None and not isinstance(priors, str | Mapping):
@@ -88,7 +90,9 @@ def given(X: Any, y: Any, name: str, params: Params | None, priors: Any, groups:
         priors = dict(zip(classes, priors, strict=True))
     group_codes = None if groups is None else _codes(groups, len(table), "groups")[1]
     options = {"groups": group_codes, "priors": plain(priors) or "proportional", "scale": scale, "seed": seed}
-    return Given(classifier, checked, make_sample(table, codes, list(columns), classes, **options), columns, labels)
+    return CheckedArguments(
+        classifier, checked, make_sample(table, codes, list(columns), classes, **options), columns, labels
+    )
 
 
 def leave_one_out(
@@ -99,7 +103,7 @@ def leave_one_out(
     `X` is an (n, p) DataFrame or array. `priors` is `proportional`, `equal`, a mapping or a sequence. Singular
     columns are left out.
     """
-    call = given(X, y, classifier, params, priors, groups)
+    call = checked_arguments(X, y, classifier, params, priors, groups)
     sample = call.arranged.sample
     try:
         columns, dropped = usable(call.classifier, sample, call.params)
@@ -117,15 +121,15 @@ def select(
     groups: Any = None,
     priors: Any = None,
     **selection_keys: Any,
-) -> Path:
+) -> SearchPath:
     """Search for a subset of the columns of `X`. The keywords are those of a spec's `selection:`.
 
     The columns of an array are named by their index. The path's errors flatter the chosen subset: for an honest
     error, use `selectfw.run`.
     """
-    call = given(X, y, classifier, params, priors, groups)
+    call = checked_arguments(X, y, classifier, params, priors, groups)
     sample, order = call.arranged.sample, call.arranged.classes
-    with Source({}).locating():
+    with WrittenSpec({}).locating():
         selection = checking.section(Selection, plain(selection_keys))
         blocks = named_blocks(selection, list(call.columns), {}, {})
         selection = kept_blocks(selection, list(call.columns), blocks)
@@ -140,11 +144,11 @@ def select(
     return _renamed(path, call.columns | {name: name for name in blocks})
 
 
-def _renamed(path: Path, names: Mapping[str, Any]) -> Path:
+def _renamed(path: SearchPath, names: Mapping[str, Any]) -> SearchPath:
     def step(old: Step) -> Step:
         return replace(old, feature=names.get(old.feature), subset=tuple(map(names.get, old.subset)))
 
-    return Path(
+    return SearchPath(
         features=[names[name] for name in path.features],
         chosen=step(path.chosen),
         start=path.start and step(path.start),

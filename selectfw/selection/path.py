@@ -19,7 +19,7 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Path:
+class SearchPath:
     features: list[Any]
     """The columns of the chosen subset, in the order in which they entered."""
     chosen: Step

@@ -6,7 +6,7 @@ from math import comb, log
 import numpy as np
 
 from selectfw.selection.criterion import Merit, best_merit
-from selectfw.selection.path import Path
+from selectfw.selection.path import SearchPath
 from selectfw.selection.problem import Problem
 from selectfw.selection.walk import Visit, Walk
 from selectfw.spec.base import SpecFault
@@ -86,7 +86,7 @@ _SEARCHES: dict[str, Callable[[Walk], str]] = {
 }
 
 
-def search(problem: Problem, watch: Callable[[int, Merit], None] | None = None) -> Path:
+def search(problem: Problem, watch: Callable[[int, Merit], None] | None = None) -> SearchPath:
     """Run a search. `watch` hears the size and merit of each subset on the path, and may raise to end it."""
     walk = Walk(problem, watch)
     return walk.path(_SEARCHES[problem.selection.search](walk))

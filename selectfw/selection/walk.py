@@ -10,7 +10,7 @@ from selectfw.errors import CannotFit
 from selectfw.plugin import Ints, Scores
 from selectfw.selection.criterion import Merit, best_merit, standard_error
 from selectfw.selection.levels import left_out, score_subsets, scorer_for, usable_blocks, usable_part
-from selectfw.selection.path import Path, Step
+from selectfw.selection.path import SearchPath, Step
 from selectfw.selection.problem import Problem
 
 
@@ -124,7 +124,7 @@ class Walk:
         smallest = [visit for visit in near if len(visit.subset) == len(near[0].subset)]
         return smallest[best_merit([visit.merit for visit in smallest])]
 
-    def path(self, stopped: str) -> Path:
+    def path(self, stopped: str) -> SearchPath:
         names = self.problem.candidates.names
 
         def step(visit: Visit) -> Step:
@@ -134,7 +134,7 @@ class Walk:
 
         chosen = self._choose(len(self.blocks) if self.problem.selection.search == "none" else self.limit)
         steps = [step(visit) for visit in self.visits]
-        return Path(
+        return SearchPath(
             features=[self.problem.sample.names[j] for j in self.blocks.columns(chosen.subset).tolist()],
             chosen=step(chosen),
             start=steps.pop(0) if steps[0].action == "start" else None,

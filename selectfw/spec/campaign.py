@@ -12,7 +12,7 @@ from selectfw.errors import InputError
 from selectfw.spec import checking
 from selectfw.spec.base import SpecFault
 from selectfw.spec.resolve import absolute, resolve
-from selectfw.spec.source import Source
+from selectfw.spec.source import WrittenSpec
 from selectfw.spec.study import Campaign, Spec
 
 MAX_STUDIES = 10_000
@@ -23,7 +23,7 @@ class Study:
     spec: Spec
     varied: dict[str, Any]
     """Its values of the keys that a campaign varies."""
-    source: Source
+    source: WrittenSpec
     """For the places of its faults."""
     campaign: dict[str, Any] = field(default_factory=dict)
     """The spec of its campaign, as it would run from any folder."""
@@ -60,7 +60,9 @@ def _assign(values: dict[str, Any], dotted: str, value: Any) -> tuple[str, ...]:
     return (*path, last)
 
 
-def _varied(source: Source, base: dict[str, Any], choice: dict[str, int], vary: Mapping[str, list[Any]]) -> Source:
+def _varied(
+    source: WrittenSpec, base: dict[str, Any], choice: dict[str, int], vary: Mapping[str, list[Any]]
+) -> WrittenSpec:
     values, lines = deepcopy(base), dict(source.lines)
     for dotted in sorted(choice, key=lambda key: key.count(".")):
         keys, origin = (
@@ -69,10 +71,10 @@ def _varied(source: Source, base: dict[str, Any], choice: dict[str, int], vary: 
         )
         if line := lines.get(origin):
             lines = {place: number for place, number in lines.items() if place[: len(keys)] != keys} | {keys: line}
-    return Source(values, source.path, lines)
+    return WrittenSpec(values, source.path, lines)
 
 
-def studies(source: Source, data_dir: Path | None = None) -> list[Study]:
+def studies(source: WrittenSpec, data_dir: Path | None = None) -> list[Study]:
     """Relative paths start at `data_dir`, else beside the spec, else in the working directory."""
     if data_dir and not data_dir.is_dir():
         raise InputError(f"--data-dir: {data_dir} is no folder. Give the one that the spec's paths start in.")

@@ -23,7 +23,7 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
 @dataclass(frozen=True)
-class Source:
+class WrittenSpec:
     values: dict[str, Any]
     path: Path | None = None
     lines: Mapping[Keys, int] = field(default_factory=dict)
@@ -57,7 +57,7 @@ def plain(value: Any, depth: int = 0) -> Any:
     return value.tolist() if hasattr(value, "tolist") else value
 
 
-def read(path: Path) -> Source:
+def read(path: Path) -> WrittenSpec:
     """Scalars stay text, so that `no` can be a class and `1e-3` a number: each key's type decides."""
     if path.is_dir():
         raise InputError(f"{path} is a folder. Give a YAML spec or, for images, use `selectfw rank --extractor NAME`.")
@@ -74,7 +74,7 @@ def read(path: Path) -> Source:
     return parse(str(text), path)
 
 
-def parse(text: str, path: Path) -> Source:
+def parse(text: str, path: Path) -> WrittenSpec:
     # Text copied from a web page has no-break spaces, which YAML takes for letters. Inside a name they stay.
     text = re.sub(r"(?m)(?:^|(?<=[:,-]))[ \xa0]+", lambda gap: " " * len(gap[0]), text)
     try:
@@ -88,7 +88,7 @@ def parse(text: str, path: Path) -> Source:
             " For a table, use `selectfw rank`."
         )
     builder = _Builder(path)
-    return Source(builder.build(root, ()), path, builder.lines)
+    return WrittenSpec(builder.build(root, ()), path, builder.lines)
 
 
 def _check_depth(text: str, path: Path) -> None:

@@ -14,7 +14,7 @@ def affordable_jobs(plan: Plan, jobs: int) -> int:
     table, probabilities = 8 * n * p, 8 * n * K
     # A worker holds the table, a fold of it, and the classifier's own copies, with a covariance for each class.
     worker = 6 * table + 40 * probabilities + 32 * K * min(n // K, p) ** 2
-    coordinator = 5 * table + 3 * probabilities * len(plan.contests) * (len(plan.folds) + 1)
+    coordinator = 5 * table + 3 * probabilities * len(plan.planned_models) * (len(plan.folds) + 1)
     together, each = memory()
     if coordinator + worker + 2 * _PROCESS > together or max(coordinator, worker) > each:
         needed, allowed = (

@@ -23,14 +23,14 @@ from selectfw.selection.searches import workload
 from selectfw.spec import entries
 from selectfw.spec.base import SpecFault
 from selectfw.spec.study import Entry, Selection, Spec
-from selectfw.study.costs import Costs
 from selectfw.study.questions import Questions, questions
-from selectfw.study.rows import Rows
+from selectfw.study.rows import TrainingRows
+from selectfw.study.timing import Timing
 from selectfw.work.unit import Unit
 
 
 @dataclass(frozen=True)
-class Contest:
+class PlannedModel:
     """One classifier on its selected subset, or on all features."""
 
     label: str
@@ -45,16 +45,16 @@ class Contest:
 @dataclass(frozen=True, eq=False)
 class Plan:
     spec: Spec
-    rows: Rows
+    rows: TrainingRows
     folds: Ints
     """(repeats, n) each training row's outer fold. No repeats without validation."""
     selection: Selection
     blocks: dict[str, list[str]]
     families: dict[str, list[str]]
-    contests: list[Contest]
-    lender: Entry | None
+    planned_models: list[PlannedModel]
+    fast_searcher: Entry | None
     """The fastest classifier that can search."""
-    costs: Costs
+    timing: Timing
     criterion: Criterion
     questions: Questions
 
@@ -88,24 +88,24 @@ class Plan:
 
     def ranking_seconds(self, entry: Entry, blocks: int) -> float:
         cap, count = min(self.cap, blocks), self.spec.importance.subsets
-        each = self.costs.candidate(entry, (cap + 1) // 2, blocks)
+        each = self.timing.candidate(entry, (cap + 1) // 2, blocks)
         return each * importance.workload(blocks, cap, count) if count else 0
 
     @cached_property
     def later_seconds(self) -> float:
         """For what follows the choice of the best model, averaged over who that may be."""
-        searchers = [contest.method.lent().entry for contest in self.contests]
-        own = [each for each in searchers if not self.is_slow_ranker(each)] or [self.lender or searchers[0]]
+        searchers = [planned_model.method.searching_method().entry for planned_model in self.planned_models]
+        own = [each for each in searchers if not self.is_slow_ranker(each)] or [self.fast_searcher or searchers[0]]
         return float(np.mean([self.ranking_seconds(entry, len(self.features)) for entry in own]))
 
     def is_slow_ranker(self, entry: Entry) -> bool:
-        singles = replace(self.costs, blocks=len(self.features))
-        return self.lender is not None and singles.too_slow(entry, Selection(), self.lender)
+        singles = replace(self.timing, blocks=len(self.features))
+        return self.fast_searcher is not None and singles.too_slow(entry, Selection(), self.fast_searcher)
 
     @cached_property
     def seconds(self) -> float:
         """The whole study on one core."""
-        fits = sum(self.costs.procedure(contest.method) for contest in self.contests)
+        fits = sum(self.timing.procedure(planned_model.method) for planned_model in self.planned_models)
         return fits * (len(self.held) + 1) + self.later_seconds
 
     def without_groups(self) -> "Plan":
@@ -114,7 +114,7 @@ class Plan:
         return make_plan(self.spec, rows, rows.folds(self.spec.validation, self.spec.seed))
 
     def plugins(self, method: Method) -> list[tuple[str, str]]:
-        names = [("classifiers", entry.name) for entry in (method.entry, method.lender) if entry]
+        names = [("classifiers", entry.name) for entry in (method.entry, method.fast_searcher) if entry]
         return names + [("transforms", use.name) for use in method.transforms]
 
     def unit(self, function: Callable[..., Any], method: Method, arguments: tuple[Any, ...], seconds: float) -> Unit:
@@ -131,7 +131,7 @@ def _bare(entry: Entry, spec: Spec) -> Entry:
     return entry.model_copy(update={"label": "", "priors": entry.priors or spec.priors})
 
 
-def _lender(spec: Spec, costs: Costs) -> Entry | None:
+def _fast_searcher(spec: Spec, timing: Timing) -> Entry | None:
     """The study's own fastest classifier if it searches anyway, else the first of the default ones."""
     shelf = installed().classifiers
     fallback = [entries.entry(each, None, ()) for each in entries.default_classifiers(shelf)[:1]]
@@ -140,9 +140,9 @@ def _lender(spec: Spec, costs: Costs) -> Entry | None:
         able = [
             each
             for each in able
-            if not costs.too_slow(each.model_copy(update={"search": "auto"}), Selection(), fallback[0])
+            if not timing.too_slow(each.model_copy(update={"search": "auto"}), Selection(), fallback[0])
         ]
-    fastest = min(able or fallback, key=lambda each: costs.search(each, Selection()), default=None)
+    fastest = min(able or fallback, key=lambda each: timing.search(each, Selection()), default=None)
     return fastest and _bare(fastest, spec)
 
 
@@ -160,7 +160,7 @@ def _check_classes(spec: Spec, training: Training) -> Floats:
         raise SpecFault(keys, str(error)) from None
 
 
-def make_plan(spec: Spec, rows: Rows, folds: Ints) -> Plan:
+def make_plan(spec: Spec, rows: TrainingRows, folds: Ints) -> Plan:
     dataset, training, features = rows.dataset, rows.training, rows.preparation.outputs
     error_costs = _check_classes(spec, training)
     families: dict[str, list[str]] = {}
@@ -172,16 +172,16 @@ def make_plan(spec: Spec, rows: Rows, folds: Ints) -> Plan:
     selection = kept_blocks(spec.selection, features, blocks).model_copy(update={"blocks": {}, "intervals": None})
     n, groups = len(training.y), rows.clusters
     shape = Shape(n, len(features), len(training.classes), n if groups is None else int(groups.max()) + 1)
-    costs = Costs(shape, len(features) - sum(len(columns) - 1 for columns in blocks.values()))
-    workload(selection, costs.blocks, n)
-    lender, contests = _lender(spec, costs), []
+    timing = Timing(shape, len(features) - sum(len(columns) - 1 for columns in blocks.values()))
+    workload(selection, timing.blocks, n)
+    fast_searcher, planned_models = _fast_searcher(spec, timing), []
     for entry in spec.classifiers:
         method = Method(_bare(entry, spec), spec.transforms, selection, blocks, spec.tuning, spec.seed)
         if selection.search != "none":
-            if lender and costs.too_slow(entry, selection, lender):
-                method = replace(method, lender=lender)
-            contests.append(Contest(entry.label, "selected", costs.with_inner_folds(method)))
-        contests.append(Contest(entry.label, "all", costs.with_inner_folds(method.on_all_features())))
+            if fast_searcher and timing.too_slow(entry, selection, fast_searcher):
+                method = replace(method, fast_searcher=fast_searcher)
+            planned_models.append(PlannedModel(entry.label, "selected", timing.with_inner_folds(method)))
+        planned_models.append(PlannedModel(entry.label, "all", timing.with_inner_folds(method.on_all_features())))
     criterion = criterion_for(selection.criterion, error_costs, np.bincount(training.y))
     asked = questions(spec.report, rows)
-    return Plan(spec, rows, folds, selection, blocks, families, contests, lender, costs, criterion, asked)
+    return Plan(spec, rows, folds, selection, blocks, families, planned_models, fast_searcher, timing, criterion, asked)

@@ -15,7 +15,7 @@ from selectfw.spec.base import SpecFault
 from selectfw.spec.campaign import Study
 from selectfw.spec.study import Spec
 from selectfw.study.plan import Plan, make_plan
-from selectfw.study.rows import Rows, training_rows
+from selectfw.study.rows import TrainingRows, training_rows
 
 
 def input_paths(spec: Spec) -> Iterator[Path]:
@@ -43,8 +43,8 @@ def _load(spec: Spec, frame: pd.DataFrame | None, jobs: int, progress: Progress)
 
 def plans(studies: Sequence[Study], frame: pd.DataFrame | None, jobs: int, progress: Progress) -> list[Plan]:
     datasets: dict[str, Dataset] = {}
-    prepared: dict[str, Rows] = {}
-    folds: dict[str, tuple[Rows, Ints]] = {}
+    prepared: dict[str, TrainingRows] = {}
+    folds: dict[str, tuple[TrainingRows, Ints]] = {}
     found = []
     for study in studies:
         spec = study.spec

@@ -11,7 +11,7 @@ from selectfw.plugin import Floats
 from selectfw.selection.sample import class_values
 from selectfw.spec.base import SpecFault
 from selectfw.spec.study import Report
-from selectfw.study.rows import Rows
+from selectfw.study.rows import TrainingRows
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +31,7 @@ class Questions:
     purity: dict[int, float]
 
 
-def _column(rows: Rows, name: str, keys: tuple[str, ...]) -> "pd.Series[Any]":
+def _column(rows: TrainingRows, name: str, keys: tuple[str, ...]) -> "pd.Series[Any]":
     dataset = rows.dataset
     if levels := dataset.recipe.get("levels", {}).get(name):
         dummies = dataset.X[rows.order][:, [dataset.features.index(dummy) for dummy in dataset.blocks[name]]]
@@ -44,14 +44,14 @@ def _column(rows: Rows, name: str, keys: tuple[str, ...]) -> "pd.Series[Any]":
     return pd.Series(values[rows.order], name=found).infer_objects()
 
 
-def _class(rows: Rows, label: str, keys: tuple[str, ...]) -> int:
+def _class(rows: TrainingRows, label: str, keys: tuple[str, ...]) -> int:
     try:
         return int(np.nanargmax(class_values({label: 1}, rows.dataset.classes, "this")))
     except InputError as error:
         raise SpecFault(keys, str(error)) from None
 
 
-def questions(report: Report, rows: Rows) -> Questions:
+def questions(report: Report, rows: TrainingRows) -> Questions:
     extraction = rows.dataset.extraction
     names = report.bins or ([extraction.brightness] if extraction and extraction.brightness else [])
     columns = [_column(rows, name, ("report", "bins")) for name in names]

@@ -12,7 +12,7 @@ from selectfw.study.stages import Findings
 def about_features(plan: Plan, found: Findings, X: Floats, names: list[str]) -> dict[str, Any]:
     """`X` and `names` are in the order of the names."""
     best, classes = found.contenders[0], plan.training.classes
-    searched = [each for each in found.contenders if each.variant == "selected" and not each.method.lender]
+    searched = [each for each in found.contenders if each.variant == "selected" and not each.method.fast_searcher]
     selected = found.selected(best.label) or best
     subsets = [each or names for each in selected.fold_features]
     votes = [each.features for each in searched]

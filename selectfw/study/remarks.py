@@ -43,13 +43,13 @@ def before_running(plan: Plan) -> Iterator[str]:
         yield "Validation is off. Errors are the searches' own leave-one-out errors, which flatter the models."
     elif (folds := int(plan.folds.max()) + 1) < asked:
         yield f"There are {folds} outer folds, not {asked}, since folds cannot outnumber the groups or rows."
-    if borrowers := [each.label for each in plan.contests if each.method.lender]:
-        assert plan.lender
+    if borrowers := [each.label for each in plan.planned_models if each.method.fast_searcher]:
+        assert plan.fast_searcher
         yield (
             f"An own search would be slow for {spoken(borrowers)}, so in each fold the subset is the one that"
-            f" {plan.lender.name} chose. Give a classifier `search: own` to have it search."
+            f" {plan.fast_searcher.name} chose. Give a classifier `search: own` to have it search."
         )
-    if rough := {each.name: each.method.inner_folds for each in plan.contests if each.method.inner_folds}:
+    if rough := {each.name: each.method.inner_folds for each in plan.planned_models if each.method.inner_folds}:
         yield f"For {spoken(rough)}, tuning and the LOO error use {max(rough.values())} inner folds, not leave-one-out."
     if (rival := plan.questions.rival) and rival.column in plan.dataset.features:
         yield f"The rival score '{rival.column}' is also a candidate feature, since data.features lists it."
@@ -81,7 +81,7 @@ def notes(plan: Plan, found: Findings, document: Mapping[str, Any]) -> list[str]
     said += [f"FAILED: {model_title(name)}: {crash.message}." for name, crash in found.crashes.items()]
     singular: dict[str, dict[str, None]] = {}
     for each in found.contenders:
-        skipped = each.final.path.skipped.values() if each.final.path and not each.method.lender else ()
+        skipped = each.final.path.skipped.values() if each.final.path and not each.method.fast_searcher else ()
         for reason in (*each.final.dropped, *skipped):
             singular.setdefault(each.label, {})[reason] = None
     by_reason = {}

@@ -20,7 +20,7 @@ from selectfw.spec.study import Validation
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class TrainingRows:
     dataset: Dataset
     training: Training
     order: Ints
@@ -53,12 +53,12 @@ class Rows:
         drawn = [stratified_folds(y, self.training.groups, validation.folds, rng) for _ in range(repeats)]
         return np.array(drawn, dtype=np.int64).reshape(repeats, len(y))
 
-    def folds_of(self, other: "Rows", folds: Ints) -> Ints:
+    def folds_of(self, other: "TrainingRows", folds: Ints) -> Ints:
         """Another study's folds on the same objects, in this one's order."""
         return folds[:, np.argsort(other.order)][:, np.argsort(np.argsort(self.order))]
 
 
-def training_rows(dataset: Dataset, data: DataSpec, transforms: list[Use]) -> Rows:
+def training_rows(dataset: Dataset, data: DataSpec, transforms: list[Use]) -> TrainingRows:
     counted, by_name = np.flatnonzero(dataset.counted), name_order(dataset.features)
     X = dataset.X if len(counted) == len(dataset.y) else dataset.X[counted]
     groups = None if dataset.groups is None else dataset.groups[counted]
@@ -79,4 +79,4 @@ def training_rows(dataset: Dataset, data: DataSpec, transforms: list[Use]) -> Ro
         preparation = prepare(training.X, dataset.features, transforms)[0]
     except InputError as error:
         raise SpecFault(("transforms",), str(error)) from None
-    return Rows(dataset, training, order, replace(preparation, forecasts=forecasts), origin)
+    return TrainingRows(dataset, training, order, replace(preparation, forecasts=forecasts), origin)

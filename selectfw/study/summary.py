@@ -78,7 +78,7 @@ def _variant(plan: Plan, contender: Contender) -> dict[str, Any]:
         "nested_confusion": classes.confusion(y, contender.held_out.argmax(axis=2), K) if nested else None,
         "test_errors": test and test["errors"],
         "test": test,
-        "subset_from": contender.method.lender and contender.method.lender.name,
+        "subset_from": contender.method.fast_searcher and contender.method.fast_searcher.name,
         "inner_folds": contender.method.inner_folds or None,
         "path": path
         and [
@@ -172,7 +172,9 @@ def summarise(plan: Plan, found: Findings) -> dict[str, Any]:
     order = name_order(plan.features)
     X, names = plan.rows.prepared()[:, order], [plan.features[j] for j in order]
     plugins = [
-        getattr(installed(), shelf).entry(name) for each in plan.contests for shelf, name in plan.plugins(each.method)
+        getattr(installed(), shelf).entry(name)
+        for each in plan.planned_models
+        for shelf, name in plan.plugins(each.method)
     ]
     plugins += [installed().extractors.entry(use.name) for use in spec.extractors]
     document: dict[str, Any] = {

@@ -10,7 +10,7 @@ from selectfw.registry import Shelf
 from selectfw.spec import checking
 from selectfw.spec.base import SpecFault
 from selectfw.spec.entries import fixed_parameters
-from selectfw.spec.source import Source, plain
+from selectfw.spec.source import WrittenSpec, plain
 from selectfw.spec.study import Options
 from selectfw.testing.faults import Fault, Findings, require
 
@@ -37,7 +37,7 @@ def prepared(plugin: P | str, params: Params | None, shelf: Shelf[P]) -> tuple[P
     if not isinstance(found, shelf.base):
         raise TypeError(f"{plugin!r} is no {shelf.kind}. Give an instance of your class, or an installed name.")
     check_declarations(found)
-    with Source({}).locating():
+    with WrittenSpec({}).locating():
         return found, fixed_parameters(found, plain(params or {}), (found.name,))
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from selectfw.errors import CannotFit
 from selectfw.plugin import Classifier
 from selectfw.selection.criterion import Merit
-from selectfw.selection.path import Path
+from selectfw.selection.path import SearchPath
 from selectfw.selection.problem import Problem
 from selectfw.selection.searches import search
 from selectfw.spec.study import Tuning
@@ -51,7 +51,9 @@ def _watcher(trial: Any, values: dict[str, Any], seen: list[Point]) -> Callable[
     return watch
 
 
-def tune_jointly(problem: Problem, space: Space, tuning: Tuning) -> tuple[Problem, Path, list[Trial], list[Point]]:
+def tune_jointly(
+    problem: Problem, space: Space, tuning: Tuning
+) -> tuple[Problem, SearchPath, list[Trial], list[Point]]:
     """The problem with the best parameters, their path, all trials, and the front of error against size."""
     import optuna
 
@@ -61,7 +63,7 @@ def tune_jointly(problem: Problem, space: Space, tuning: Tuning) -> tuple[Proble
     present = {name: problem.params[name] for name in space}
     trials: list[Trial] = []
     points: list[Point] = []
-    best: tuple[Trial, Problem, Path] | None = None
+    best: tuple[Trial, Problem, SearchPath] | None = None
     refusal = None
     for trial, values in chain([(None, present)], proposals(space, tuning.trials, problem.sample.seed, pruner)):
         if best and time.monotonic() > deadline:

@@ -8,7 +8,7 @@ import pytest
 
 import selectfw
 from selectfw.plugin import Blocks
-from selectfw.selection.arrays import given
+from selectfw.selection.arrays import checked_arguments
 from selectfw.selection.levels import scorer_for
 
 
@@ -22,7 +22,7 @@ def table(shared, name):
 
 
 def fitted(X, y, new, name, params=None, priors=None):
-    call = given(X, y, name, params, priors, None)
+    call = checked_arguments(X, y, name, params, priors, None)
     arranged = call.arranged
     rows = (new.to_numpy()[:, arranged.sample.positions] - arranged.centres) / arranged.spreads
     return arranged.widened(call.classifier.fit(arranged.sample, call.params).probabilities(rows))
@@ -97,7 +97,7 @@ def test_knn_matches_class(shared):
 def test_every_candidate_count_on_the_reference_paths(shared, name):
     X, y = table(shared, f"{name}.csv")
     for path in reference(shared, f"selection_{name}.json")["paths"]:
-        call = given(X, y, path["method"], None, None, None)
+        call = checked_arguments(X, y, path["method"], None, None, None)
         sample, forward = call.arranged.sample, path["direction"] == "forward"
         scorer = scorer_for(call.classifier, sample, Blocks.singles(X.shape[1]), call.params)
         subset = np.arange(0 if forward else X.shape[1])

@@ -11,7 +11,7 @@ from selectfw.cli.main import app
 from selectfw.results.folder import Folder
 from selectfw.results.origin import folder_for, origin_of, record_origin
 from selectfw.spec.campaign import studies
-from selectfw.spec.source import Source, read
+from selectfw.spec.source import WrittenSpec, read
 from studies import table_of
 from tables import base_table
 
@@ -41,7 +41,7 @@ def claim(found, column, data_dir=None):
 
 def rank(path, label="kind", column=None, extractors=None, **data):
     values = {"data": {"path": path, "label": label} | data, "extractors": extractors}
-    return claim(studies(Source(values)), column or label)
+    return claim(studies(WrittenSpec(values)), column or label)
 
 
 def run(spec, column="kind", data_dir=None):
@@ -129,7 +129,7 @@ def test_results_of_unknown_origin_are_left_alone():
 
 @pytest.mark.skipif(os.name == "nt", reason="names are Unicode on Windows")
 def test_a_name_that_is_not_utf8_finds_its_folder(tmp_path):
-    found = studies(Source({"data": {"path": "data.csv"}}))
+    found = studies(WrittenSpec({"data": {"path": "data.csv"}}))
     origin = origin_of(found, ["kind"]).moved(tmp_path, tmp_path / os.fsdecode(b"\xe5r"))
     with Folder(Path("results/data")).claimed():
         record_origin(origin, Path("results/data"))

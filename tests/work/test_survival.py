@@ -106,7 +106,7 @@ def test_a_changed_plugin_reuses_only_the_other_plugins_work(lab, straight):
     about = lab.home / "site2/odd_plugins.dist-info/METADATA"
     about.write_text(about.read_text().replace("1.0", "1.1"))
     ran, reused = counts(lab.run("changed", "--jobs", 0, env=lab.env | {"PYTHONPATH": str(lab.home / "site2")}))
-    # Each classifier has three contests, in four folds and on all rows.
+    # Each classifier has three models, in four folds and on all rows.
     assert min(ran, reused) >= 15
 
 

@@ -96,9 +96,9 @@ class FDA(Classifier):
         return (SplineScorer if params["basis"] == "spline" else PolynomialScorer)(sample, blocks, params)
 
     def seconds(self, shape: Shape, params: Params) -> float:
-        from selectfw_plugins.classifiers.fda import costs
+        from selectfw_plugins.classifiers.fda import timing
 
-        return costs.seconds(shape, params)
+        return timing.seconds(shape, params)
 
     def save(self, model: Any) -> Mapping[str, NDArray[Any]]:
         return dict(model.arrays())

@@ -12,7 +12,7 @@ _RIDGE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Territory:
+class ClassRegions:
     """Distances to the class means in the pooled within-class metric: exact along its leading axes, and with one
     variance for all other directions."""
 
@@ -37,7 +37,7 @@ class Territory:
         return np.asarray(np.all([self.distances(X, k) > limit for k, limit in enumerate(self.limits)], axis=0))
 
 
-def territory(sample: Sample) -> Territory:
+def class_regions(sample: Sample) -> ClassRegions:
     """A class reaches twice as far, in squared distance, as 99% of its rows, and no less than 99.9% of a Gaussian."""
     from scipy.special import chdtri
 
@@ -49,7 +49,7 @@ def territory(sample: Sample) -> Territory:
     _, singular, directions = np.linalg.svd(some, full_matrices=False)
     count, variances = min(_AXES, s, max(1, n // 10)), singular**2 / len(some)
     spectrum = np.append(variances[:count], variances[count:].sum() / max(s - count, 1)) + _RIDGE
-    found = Territory(means, deviations, directions[:count].T.copy(), spectrum, np.empty(len(parts)))
+    found = ClassRegions(means, deviations, directions[:count].T.copy(), spectrum, np.empty(len(parts)))
     for k, part in enumerate(parts):
         found.limits[k] = max(2 * np.quantile(found.distances(part, k), 0.99), chdtri(s, 1e-3))
     return found

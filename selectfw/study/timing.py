@@ -19,7 +19,7 @@ _TRIAL = 1.5e-3
 
 
 @dataclass(frozen=True)
-class Costs:
+class Timing:
     shape: Shape
     """Of the whole table."""
     blocks: int
@@ -61,7 +61,7 @@ class Costs:
     def with_inner_folds(self, method: Method) -> Method:
         """Without a search of its own, a classifier is tuned by k-fold where leave-one-out is far slower."""
         entry, columns = method.entry, self._columns(method)
-        searches = method.selection.search != "none" and not method.lender
+        searches = method.selection.search != "none" and not method.fast_searcher
         if searches or entry.search == "own" or self.shape.folds <= INNER_FOLDS:
             return replace(method, inner_folds=0)
         exact, rough = (self._left_out(entry, columns, folds) for folds in (0, INNER_FOLDS))
@@ -74,8 +74,8 @@ class Costs:
         columns, entry = self._columns(method), method.entry
         seconds = 2e-3 + 4e-8 * self.shape.rows * self.shape.columns + self._tuning(method, columns, method.inner_folds)
         seconds += self._left_out(entry, columns, method.inner_folds) / (method.inner_folds or 2)
-        if method.lender:
-            return seconds + self.procedure(method.lent())
+        if method.fast_searcher:
+            return seconds + self.procedure(method.searching_method())
         rounds = 1 if not entry.space else 1 + (method.tuning.trials * 0.7 if method.tuning.joint else 1)
         searching = rounds * self.search(entry, method.selection)
         return seconds + min(searching, method.tuning.seconds or searching)
