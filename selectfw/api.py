@@ -16,6 +16,7 @@ from selectfw.campaign.campaign import run_campaign
 from selectfw.errors import InputError
 from selectfw.evaluation.contender import Contender
 from selectfw.frames import as_frame, is_table
+from selectfw.processes.pool import may_start_workers
 from selectfw.progress import SILENT, Progress
 from selectfw.report.words import duration
 from selectfw.results.folder import Folder
@@ -88,7 +89,7 @@ def _pool(planned: Sequence[Plan], jobs: int, cluster: str | None, progress: Pro
             needs + [("classifiers", plan.fast_searcher.name) for plan in planned if plan.fast_searcher],
             progress,
         )
-    return Processes(jobs, progress) if jobs else InProcess()
+    return Processes(jobs, progress) if jobs and may_start_workers() else InProcess()
 
 
 def _note_leaders(record: Record, title: str, contenders: list[Contender]) -> None:

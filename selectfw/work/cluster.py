@@ -11,14 +11,17 @@ from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any
 
+import cloudpickle
 from threadpoolctl import threadpool_limits
 
 from selectfw.errors import InputError
 from selectfw.fingerprint import library_versions, source_hash
 from selectfw.installation import install_command
+from selectfw.processes.pool import PATIENCE
+from selectfw.processes.task import Cause, failure
 from selectfw.progress import Progress
 from selectfw.registry import installed
-from selectfw.work.pools import DIED, PATIENCE, Outcome
+from selectfw.work.pools import DIED, Outcome, crash_of
 from selectfw.work.unit import Crash, Unit, perform
 
 Needs = Iterable[tuple[str, str]]
@@ -49,7 +52,10 @@ def _work(training: bytes, call: bytes, needs: list[tuple[str, str]], expected: 
     # A worker may have joined since the check at the start.
     if fault := _difference(expected, _inventory(needs)):
         return Crash(f"A worker that joined later {fault}", users_fault=True)
-    function, arguments = pickle.loads(call)
+    try:
+        function, arguments = pickle.loads(call)
+    except Exception as error:
+        return crash_of(failure(Cause.UNSENDABLE, error))
     # The limit is for the whole process and is not lifted, since other threads run units too.
     threadpool_limits(1)
     return perform(function, _opened(training), arguments)
@@ -85,6 +91,7 @@ class Cluster:
         self.data: dict[str, Any] = {}
         self.running: dict[Any, Unit] = {}
         self.done: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self.unsent: deque[Outcome] = deque()
         self.suspects: deque[Unit] = deque()
         self.alone: Unit | None = None
         self.postponed: deque[Unit] = deque()
@@ -112,12 +119,16 @@ class Cluster:
             self._send(unit)
 
     def _send(self, unit: Unit) -> None:
+        try:
+            call = cloudpickle.dumps((unit.function, unit.arguments))
+        except Exception as error:
+            self.unsent.append((unit, crash_of(failure(Cause.UNSENDABLE, error))))
+            return
         digest = unit.training.digest
         if digest not in self.data:
             with warnings.catch_warnings():
                 warnings.filterwarnings("ignore", "Sending large graph")
                 self.data[digest] = self.client.submit(_held, pickle.dumps(unit.training), key=f"data-{digest}")
-        call = pickle.dumps((unit.function, unit.arguments))
         future = self.client.submit(_work, self.data[digest], call, self.needs, self.expected, pure=False)
         self.running[future] = unit
         future.add_done_callback(self.done.put)
@@ -125,6 +136,8 @@ class Cluster:
     def next_done(self) -> Outcome | None:
         from distributed import KilledWorker
 
+        if self.unsent:
+            return self.unsent.popleft()
         # A batch system adds workers as it goes.
         if time.monotonic() > self.counted + 10:
             self._count_threads()

@@ -1,92 +1,93 @@
 """Gets each image measured: from the cache, here, or in other processes."""
 
-from collections.abc import Generator, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from pathlib import Path
-from pickle import PicklingError
 from time import perf_counter
 
 from selectfw.data.images import cache
 from selectfw.data.images.measuring import Measured, measure_image
 from selectfw.data.images.sources import Source
 from selectfw.data.images.toolkit import Toolkit
+from selectfw.processes.pool import WorkerPool, may_start_workers
+from selectfw.processes.task import Cause, Failure, Task
 
-Task = tuple[int, Source, Path | None]
+Image = tuple[int, Source, Path | None]
+"""Its index, its source, and its entry in the cache."""
+Results = list[tuple[int, Measured]]
 
 WORTH_WORKERS = 4.0
 """Seconds of remaining work below which starting processes would cost more than it saves."""
 BATCH = 0.25
 """Seconds of work in one message to a worker."""
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
 def measure_all(sources: Sequence[Source], toolkit: Toolkit, jobs: int) -> Iterator[tuple[int, Measured]]:
     """Each source's index and result, in any order."""
     store = cache.Cache(toolkit)
-    tasks: list[Task] = []
+    images: list[Image] = []
     for index, source in enumerate(sources):
         entry = store.entry(source)
         if (measured := cache.load(entry)) is not None:
             yield index, measured
         else:
-            tasks.append((index, source, entry))
+            images.append((index, source, entry))
+    parallel = jobs > 1 and may_start_workers()
     spent = 0.0
-    for done, task in enumerate(tasks):
+    for done, image in enumerate(images):
         # The first image is not timed: it pays for imports, and compiles kernels once for all workers.
-        each, left = spent / max(done - 1, 1), len(tasks) - done
-        if jobs > 1 and done > 1 and left > 1 and each * left >= WORTH_WORKERS:
-            yield from _in_workers(tasks[done:], toolkit, min(jobs, left), max(1, int(BATCH / (each + 1e-3))))
+        each, left = spent / max(done - 1, 1), len(images) - done
+        if parallel and done > 1 and left > 1 and each * left >= WORTH_WORKERS:
+            yield from _in_workers(images[done:], toolkit, min(jobs, left), max(1, int(BATCH / (each + 1e-3))))
             return
         start = perf_counter()
-        results = _run([task], toolkit)
+        results = _measure(toolkit, [image])
         spent += perf_counter() - start if done else 0
         yield from results
 
 
-def _run(tasks: Sequence[Task], toolkit: Toolkit) -> list[tuple[int, Measured]]:
+def _measure(toolkit: Toolkit, batch: Sequence[Image]) -> Results:
     results = []
-    for index, source, entry in tasks:
+    for index, source, entry in batch:
         measured = measure_image(source, toolkit)
         cache.store(entry, measured)
         results.append((index, measured))
     return results
 
 
-def _in_workers(tasks: list[Task], toolkit: Toolkit, jobs: int, size: int) -> Iterator[tuple[int, Measured]]:
-    batches = [tasks[start : start + size] for start in range(0, len(tasks), size)][::-1]
-    while broken := (yield from _until_broken(batches, toolkit, jobs)):
-        # A worker died, in a decoder or for lack of memory. Only an image that kills one alone is given up.
-        # The empty batch goes first, to tell whether workers can load the extractor at all.
-        singles = [*([task] for batch in broken for task in batch), []]
-        while guilty := (yield from _until_broken(singles, toolkit, 1)):
-            if not guilty[0]:
-                for batch in singles + batches:
-                    yield from _run(batch, toolkit)
-                return
-            yield guilty[0][0][0], Measured(fault="failed", error="it crashed the process, or filled the memory")
+def _in_workers(images: list[Image], toolkit: Toolkit, jobs: int, size: int) -> Iterator[tuple[int, Measured]]:
+    pool: WorkerPool[Results] = WorkerPool(jobs)
+    batches: dict[Task[Results], list[Image]] = {}
+    unmeasured = {image[0]: image for image in images}
 
+    def submit(batch: list[Image]) -> None:
+        task = Task(_measure, toolkit, "toolkit", (batch,))
+        batches[task] = batch
+        pool.submit(task)
 
-def _until_broken(
-    batches: list[list[Task]], toolkit: Toolkit, jobs: int
-) -> Generator[tuple[int, Measured], None, list[list[Task]]]:
-    """Takes batches from the end of the list. If a worker dies, it returns those that were in hand."""
-    from loky import ProcessPoolExecutor
-
-    if not batches:
-        return []
-    pool = ProcessPoolExecutor(jobs, env=ONE_THREAD)
-    running: dict[Future[list[tuple[int, Measured]]], list[Task]] = {}
-    try:
-        while batches or running:
-            while batches and len(running) < 2 * jobs - 1:
-                future = pool.submit(_run, batches[-1], toolkit)
-                running[future] = batches.pop()
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
-                results = future.result()
-                del running[future]
-                yield from results
-    except (BrokenExecutor, PicklingError):
-        return list(running.values()) or [batches.pop()]
-    finally:
-        pool.shutdown(kill_workers=bool(running))
-    return []
+    workers_serve = True
+    with closing(pool):
+        # An empty batch tells whether workers can load the extractor at all.
+        submit([])
+        for start in range(0, len(images), size):
+            submit(images[start : start + size])
+        while batches and workers_serve:
+            if (finished := pool.next_done()) is None:
+                continue
+            task, outcome = finished
+            batch = batches.pop(task)
+            if not isinstance(outcome, Failure):
+                for index, measured in outcome:
+                    del unmeasured[index]
+                    yield index, measured
+            elif outcome.cause is not Cause.DIED or not batch:
+                workers_serve = False
+            elif len(batch) > 1:
+                # A worker died, in a decoder or for lack of memory. Only an image that kills one alone is given up.
+                for image in batch:
+                    submit([image])
+    for index, image in unmeasured.items():
+        if workers_serve:
+            yield index, Measured(fault="failed", error="it crashed the process, or filled the memory")
+        else:
+            yield from _measure(toolkit, [image])

@@ -1,0 +1,133 @@
+"""Runs tasks in worker processes. Each has one task at a time, so a death is known to be that task's alone."""
+
+import atexit
+import multiprocessing
+import queue
+import threading
+from typing import Generic, TypeVar
+
+import cloudpickle
+
+from selectfw.processes.process import WorkerProcess
+from selectfw.processes.task import Cause, Failure, Notice, Task, failure
+from selectfw.processes.worker import KEPT
+from selectfw.progress import SILENT, Progress
+
+T = TypeVar("T")
+
+PATIENCE = 0.3
+"""Seconds that `next_done` waits."""
+COMPILING = "Compiling the fast loops for this machine. Later runs start at once."
+
+_TRIES = 2
+_STARTING = threading.Lock()
+"""Held to start or end a process, in any pool."""
+
+
+def may_start_workers() -> bool:
+    """Python forbids it in a daemon, such as a worker of the user's own `multiprocessing.Pool`."""
+    return not multiprocessing.current_process().daemon
+
+
+class WorkerPool(Generic[T]):
+    """Up to `width` workers, started as tasks come. A thread feeds each, so that none waits for a busy caller."""
+
+    def __init__(self, width: int, progress: Progress = SILENT) -> None:
+        self.width = width
+        self._progress = progress
+        self._waiting: queue.SimpleQueue[Task[T] | None] = queue.SimpleQueue()
+        self._done: queue.SimpleQueue[tuple[Task[T], T | Failure]] = queue.SimpleQueue()
+        self._threads: list[threading.Thread] = []
+        self._workers: set[WorkerProcess] = set()
+        self._closed = False
+        self._told_of_compiling = False
+        self._pickling = threading.Lock()
+        self._last_common: tuple[str, bytes] | None = None
+        # Python waits for its child processes at exit, which would be for ever if nobody closed the pool.
+        atexit.register(self.close)
+
+    def submit(self, task: Task[T]) -> None:
+        self._waiting.put(task)
+        if len(self._threads) < self.width:
+            thread = threading.Thread(target=self._feed_one_worker, daemon=True)
+            thread.start()
+            self._threads.append(thread)
+
+    def next_done(self) -> tuple[Task[T], T | Failure] | None:
+        """A finished task, or None after a short wait."""
+        try:
+            return self._done.get(timeout=PATIENCE)
+        except queue.Empty:
+            return None
+
+    def close(self) -> None:
+        """End the workers at once, whatever they have in hand."""
+        with _STARTING:
+            self._closed = True
+            for worker in self._workers:
+                worker.kill()
+        for _ in self._threads:
+            self._waiting.put(None)
+        for thread in self._threads:
+            thread.join()
+        while self._workers:
+            self._workers.pop().close()
+        atexit.unregister(self.close)
+
+    def _start(self) -> WorkerProcess:
+        with _STARTING:
+            if self._closed:
+                raise EOFError
+            worker = WorkerProcess()
+            self._workers.add(worker)
+            return worker
+
+    def _discard(self, worker: WorkerProcess) -> None:
+        with _STARTING:
+            worker.close()
+            self._workers.remove(worker)
+
+    def _feed_one_worker(self) -> None:
+        worker = None
+        while (task := self._waiting.get()) and not self._closed:
+            outcome: T | Failure
+            for _ in range(_TRIES):
+                try:
+                    worker = worker or self._start()
+                    outcome = self._ask(worker, task)
+                    break
+                except (EOFError, OSError, MemoryError):
+                    outcome = Failure(Cause.DIED)
+                except Exception as error:
+                    # The caller waits for an outcome, so this thread must outlive any fault.
+                    outcome = failure(Cause.RAISED, error)
+                if worker:
+                    self._discard(worker)
+                worker = None
+            self._done.put((task, outcome))
+
+    def _pickled_common(self, task: Task[T]) -> bytes:
+        """One copy serves all the workers."""
+        with self._pickling:
+            if self._last_common is None or self._last_common[0] != task.common_key:
+                self._last_common = task.common_key, cloudpickle.dumps(task.common)
+            return self._last_common[1]
+
+    def _ask(self, worker: WorkerProcess, task: Task[T]) -> T | Failure:
+        try:
+            common = KEPT if worker.holds == task.common_key else self._pickled_common(task)
+            call = cloudpickle.dumps((task.function, task.arguments))
+        except Exception as error:
+            return failure(Cause.UNSENDABLE, error)
+        worker.holds = None
+        worker.line.send_bytes(common)
+        worker.line.send_bytes(call)
+        answer: T | Failure | Notice = worker.line.recv()
+        while isinstance(answer, Notice):
+            if not self._told_of_compiling:
+                self._told_of_compiling = True
+                self._progress.say(COMPILING)
+            answer = worker.line.recv()
+        if not isinstance(answer, Failure):
+            worker.holds = task.common_key
+        return answer
