@@ -7,9 +7,9 @@ from selectfw.errors import CannotFit, InputError
 
 if TYPE_CHECKING:
     from selectfw.api import run
+    from selectfw.arrays import leave_one_out, select
     from selectfw.results.model import load_model
     from selectfw.results.results import Results, load_results
-    from selectfw.selection.arrays import leave_one_out, select
 
 __all__ = ["CannotFit", "InputError", "Results", "leave_one_out", "load_model", "load_results", "run", "select"]
 
@@ -19,8 +19,8 @@ _HOMES = {
     "load_model": "selectfw.results.model",
     "Results": "selectfw.results.results",
     "load_results": "selectfw.results.results",
-    "leave_one_out": "selectfw.selection.arrays",
-    "select": "selectfw.selection.arrays",
+    "leave_one_out": "selectfw.arrays",
+    "select": "selectfw.arrays",
 }
 
 

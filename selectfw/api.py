@@ -16,8 +16,10 @@ from selectfw.campaign.campaign import run_campaign
 from selectfw.errors import InputError
 from selectfw.evaluation.contender import Contender
 from selectfw.frames import as_frame, is_table
+from selectfw.plugin import Plugin
 from selectfw.processes.pool import may_start_workers
 from selectfw.progress import SILENT, Progress
+from selectfw.registry import Registry, installed
 from selectfw.report.words import duration
 from selectfw.results.folder import Folder
 from selectfw.results.origin import folder_for, origin_of, record_origin
@@ -49,15 +51,19 @@ def run(
     """Run a spec, given as a file or as a dictionary of its keys. Files are written only with `out`.
 
     `data` is a DataFrame or a like table that takes the place of `data.path`; a dictionary may also hold it there.
-    `jobs` is the number of worker processes: by default the cores that this process may use, and with 0 none.
+    `jobs` is the number of worker processes: by default the cores that this process may use, and with 0 none. In a
+    dictionary, an object may stand for the name of a classifier or a search.
     """
+    objects: list[Plugin] = []
     if isinstance(spec, Mapping):
         section = spec.get("data")
         if is_table(section):
-            data, spec = section, {**spec, "data": {}}
+            data = section
+            spec = {**spec, "data": {}}
         elif isinstance(section, Mapping) and is_table(section.get("path")):
-            data, spec = section["path"], {**spec, "data": {**section, "path": None}}
-        source = WrittenSpec(plain(spec))
+            data = section["path"]
+            spec = {**spec, "data": {**section, "path": None}}
+        source = WrittenSpec(plain(spec, objects))
     elif isinstance(spec, str | PathLike):
         source = read(Path(spec))
     else:
@@ -65,7 +71,8 @@ def run(
     if data is not None:
         data = as_frame(data)
         source = replace(source, values={"data": {}} | source.values)
-    found = studies(source, None if data_dir is None else Path(data_dir))
+    registry = _registry(objects, travels=jobs != 0 or bool(cluster))
+    found = studies(source, registry, None if data_dir is None else Path(data_dir))
     with ExitStack() as stack:
         if progress is True:
             from selectfw.report.bars import Bars
@@ -74,21 +81,26 @@ def run(
         return run_studies(found, None if out is None else Path(out), data, jobs, cluster, progress or SILENT)
 
 
+def _registry(objects: Sequence[Plugin], travels: bool) -> Registry:
+    """The installed plugins and the caller's objects, which are checked before any work begins."""
+    registry = installed().including(objects)
+    for plugin in registry.objects:
+        shelf = installed().shelf_of(plugin)
+        # Results know a plugin by its name alone, so `load_model` would take the installed one for it.
+        if plugin.name.casefold() in (*shelf.installed, *shelf.keywords):
+            raise InputError(f"The {shelf.kind} name '{plugin.name}' is taken. Give your object a name of its own.")
+    if travels:
+        _ = registry.pickled_objects
+    return registry
+
+
 def _pool(planned: Sequence[Plan], jobs: int, cluster: str | None, progress: Progress) -> Pool:
     if cluster:
         from selectfw.work.cluster import Cluster
 
-        needs = [
-            need
-            for plan in planned
-            for planned_model in plan.planned_models
-            for need in plan.plugins(planned_model.method)
-        ]
-        return Cluster(
-            cluster,
-            needs + [("classifiers", plan.fast_searcher.name) for plan in planned if plan.fast_searcher],
-            progress,
-        )
+        # Objects travel with the units, so the workers need only what is installed.
+        needs = [need for plan in planned for need in plan.plugins() if plan.registry.entry(*need).package]
+        return Cluster(cluster, needs, progress)
     return Processes(jobs, progress) if jobs and may_start_workers() else InProcess()
 
 
@@ -120,7 +132,7 @@ def run_studies(
     jobs = min(affordable_jobs(plan, jobs) for plan in planned)
     origin = origin_of(found, [plan.dataset.label for plan in planned], data_dir)
     if out and spare_others:
-        usual, out = out, folder_for(origin, out)
+        usual, out = out, folder_for(origin, out, found[0].registry)
         Folder(out).check(inputs)
         if out != usual:
             progress.say(f"The results go to {out}, since {usual} is another study's folder.")
@@ -128,7 +140,7 @@ def run_studies(
     with ExitStack() as stack:
         if folder:
             stack.enter_context(folder.claimed())
-            record_origin(origin, folder.path)
+            record_origin(origin, folder.path, found[0].registry)
         record = stack.enter_context(open_record(folder.record if folder else None))
         record.forget_notes()
         pool = stack.enter_context(closing(_pool(planned, jobs, cluster, progress)))

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import pluggy
 
-from selectfw.plugin import Classifier, Example, Extractor, Reader, Transform
+from selectfw.plugin import Classifier, Example, Extractor, Reader, Search, Transform
 
 hookspec = pluggy.HookspecMarker("selectfw")
 
@@ -16,6 +16,12 @@ hookspec = pluggy.HookspecMarker("selectfw")
 @hookspec
 def selectfw_classifiers() -> Iterable[Classifier]:
     """Classifiers, for `classifiers:` in a spec."""
+    return ()
+
+
+@hookspec
+def selectfw_searches() -> Iterable[Search]:
+    """Searches for a subset of features, for `selection.search`."""
     return ()
 
 

@@ -1,10 +1,11 @@
-"""Finds the installed plugins."""
+"""Finds the installed plugins. The ways in call `installed`, and pass the registry to whoever needs it."""
 
 import inspect
-from collections.abc import Iterable
+import pickle
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cache
+from functools import cache, cached_property, lru_cache
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from itertools import chain
@@ -14,8 +15,10 @@ import pluggy
 
 from selectfw import hookspecs
 from selectfw.errors import InputError, listing, nearest
+from selectfw.fingerprint import source_hash
 from selectfw.installation import install_command
-from selectfw.plugin import Classifier, Example, Extractor, Plugin, Reader, Transform
+from selectfw.plugin import Classifier, Example, Extractor, Plugin, Reader, Search, Transform
+from selectfw.plugin.search import NO_SEARCH
 
 P = TypeVar("P", bound=Plugin)
 
@@ -26,7 +29,17 @@ class Installed(Generic[P]):
 
     plugin: P
     package: str
+    """Empty for an object that was passed to a function."""
     version: str
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Changes with the plugin's code."""
+        if not self.package:
+            from selectfw.object_hash import object_hash
+
+            return object_hash(self.plugin)
+        return f"{self.package} {self.version} {source_hash(self.plugin)}"
 
     @property
     def remedy(self) -> str | None:
@@ -47,24 +60,29 @@ class Shelf(Generic[P]):
     base: type[P]
     broken: list[str]
     """Why some plugins, of whatever kind, did not load."""
+    keywords: tuple[str, ...] = ()
+    """What a spec may say in place of a name."""
     installed: dict[str, Installed[P]] = field(default_factory=dict)
 
     @property
+    def plural(self) -> str:
+        return f"{self.kind}es" if self.kind.endswith("ch") else f"{self.kind}s"
+
+    @property
     def hook(self) -> str:
-        return f"selectfw_{self.kind}s"
+        return f"selectfw_{self.plural}"
 
     def add(self, entry: Installed[P]) -> None:
         name = entry.plugin.name.casefold()
         if other := self.installed.get(name):
             both = " and ".join(f"{e.package} ({type(e.plugin).__module__})" for e in (other, entry))
-            raise InputError(f"Two {self.kind}s are named '{name}', from {both}. Uninstall or rename one.")
+            raise InputError(f"Two {self.plural} are named '{name}', from {both}. Uninstall or rename one.")
         self.installed[name] = entry
 
     def entry(self, name: str) -> Installed[P]:
         if name.casefold() not in self.installed:
-            raise InputError(
-                " ".join([f"There is no {self.kind} '{name}'.", *self.broken, nearest(name, self.installed)])
-            )
+            advice = nearest(name, [*self.installed, *self.keywords])
+            raise InputError(" ".join([f"There is no {self.kind} '{name}'.", *self.broken, advice]))
         return self.installed[name.casefold()]
 
     def __getitem__(self, name: str) -> P:
@@ -85,17 +103,13 @@ class Registry:
     def __init__(self, points: Iterable[EntryPoint]) -> None:
         self.broken: list[str] = []
         self.classifiers = Shelf("classifier", Classifier, self.broken)  # type: ignore[type-abstract]
+        self.searches = Shelf("search", Search, self.broken, (NO_SEARCH,))  # type: ignore[type-abstract]
         self.extractors = Shelf("extractor", Extractor, self.broken)  # type: ignore[type-abstract]
         self.readers = Shelf("reader", Reader, self.broken)  # type: ignore[type-abstract]
         self.transforms = Shelf("transform", Transform, self.broken)  # type: ignore[type-abstract]
         self.examples = Shelf("example", Example, self.broken)  # type: ignore[type-abstract]
-        self.shelves: tuple[Shelf[Any], ...] = (
-            self.classifiers,
-            self.extractors,
-            self.readers,
-            self.transforms,
-            self.examples,
-        )
+        self.objects: tuple[Plugin, ...] = ()
+        """The plugins that were passed to a function, rather than installed."""
         for point in points:
             package, version = (point.dist.name, point.dist.version) if point.dist else (point.name, "")
             subject = f"The plugin '{point.name}' of {package}"
@@ -110,6 +124,62 @@ class Registry:
                 continue
             for shelf, plugin in offered:
                 shelf.add(Installed(plugin, package, version))
+
+    @property
+    def shelves(self) -> tuple[Shelf[Any], ...]:
+        return self.classifiers, self.searches, self.extractors, self.readers, self.transforms, self.examples
+
+    def including(self, objects: Sequence[Plugin]) -> "Registry":
+        """A registry that also has these classifiers and searches. Each hides an installed one of its name."""
+        if not objects:
+            return self
+        registry = Registry(())
+        registry.broken += self.broken
+        registry.objects = self.objects
+        for shelf, own in zip(registry.shelves, self.shelves, strict=True):
+            shelf.installed.update(own.installed)
+        for plugin in objects:
+            registry._include(plugin)
+        return registry
+
+    def _include(self, plugin: Plugin) -> None:
+        if not isinstance(plugin, Classifier | Search):
+            raise InputError(f"'{plugin.name}' is no classifier and no search. Install it, and give its name.")
+        shelf = self.shelf_of(plugin)
+        name = plugin.name.casefold()
+        if other := shelf.installed.get(name):
+            if _alike(other.plugin, plugin):
+                return
+            if not other.package:
+                raise InputError(f"Two {shelf.plural} are named '{name}'. Give each object a name of its own.")
+        shelf.installed[name] = Installed(plugin, package="", version="")
+        self.objects += (plugin,)
+
+    def entry(self, shelf: str, name: str) -> Installed[Any]:
+        """From the shelf of that name, such as `classifiers`."""
+        found: Shelf[Any] = getattr(self, shelf)
+        return found.entry(name)
+
+    def shelf_of(self, plugin: Plugin) -> Shelf[Any]:
+        return next(shelf for shelf in self.shelves if isinstance(plugin, shelf.base))
+
+    @cached_property
+    def pickled_objects(self) -> bytes:
+        """With their code, since a worker cannot import a class of a notebook or a script."""
+        import cloudpickle
+
+        try:
+            return bytes(cloudpickle.dumps(self.objects))
+        except (pickle.PicklingError, TypeError, ValueError) as error:
+            names = listing(repr(plugin.name) for plugin in self.objects)
+            raise InputError(
+                f"The objects {names} cannot be sent to worker processes ({error}). Keep such things as open files"
+                " out of them and of the variables that they use, or give jobs=0."
+            ) from None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker finds the installed plugins for itself, so only the objects travel."""
+        return _in_worker, (self.pickled_objects,)
 
     def _offered(self, manager: pluggy.PluginManager) -> list[tuple[Shelf[Any], Plugin]]:
         offered = []
@@ -136,6 +206,15 @@ class Registry:
         if not slips and not any(getattr(manager.hook, hook).get_hookimpls() for hook in hooks):
             slips.append(f"has no hook. Mark one of these functions with @hookimpl: {listing(hooks)}.")
         return slips
+
+
+def _alike(one: Plugin, other: Plugin) -> bool:
+    return one is other or (type(one) is type(other) and not vars(one) and not vars(other))
+
+
+@lru_cache(maxsize=1)
+def _in_worker(pickled_objects: bytes) -> Registry:
+    return installed().including(pickle.loads(pickled_objects))
 
 
 def _manager(module: object) -> pluggy.PluginManager:

@@ -1,7 +1,6 @@
 """A feature selector and a classifier for scikit-learn's pipelines and searches."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Mapping
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -12,12 +11,10 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from selectfw.errors import CannotFit
-from selectfw.plugin import Floats, Model, Params, Sample, decide
-from selectfw.procedure.predictor import Scaling, revived
-from selectfw.selection.arrays import checked_arguments, select
-from selectfw.selection.levels import usable
-from selectfw.spec.study import Selection
+from selectfw import plugin
+from selectfw.arrays import checked_arguments, named_classifier, select
+from selectfw.plugin import Floats, Params, decide
+from selectfw.spec.study import DEFAULT_SEARCH, SELECTION_KEYS
 
 __all__ = ["Classifier", "Selector"]
 
@@ -58,11 +55,11 @@ class Selector(SelectorMixin, _Adapter):  # type: ignore[misc]
 
     def __init__(
         self,
-        classifier: str = "lda",
+        classifier: str | plugin.Classifier = "lda",
         params: Params | None = None,
         *,
         priors: Any = None,
-        search: str = "forward",
+        search: str | plugin.Search | Mapping[Any, Params] = DEFAULT_SEARCH,
         criterion: str = "error",
         cost: Any = None,
         max_features: int | None = 30,
@@ -88,7 +85,7 @@ class Selector(SelectorMixin, _Adapter):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Search the (n, p) `X`. Rows with equal `groups` are left out together."""
         table, y = self._training(X, y)
-        keys = {key: value for key, value in self.get_params(deep=False).items() if key in Selection.model_fields}
+        keys = {key: value for key, value in self.get_params(deep=False).items() if key in SELECTION_KEYS}
         self.path_ = select(table, y, self.classifier, self.params, groups=groups, priors=self.priors, **keys)
         self.features_ = self.path_.features
         self.support_ = table.columns.isin(self.features_)
@@ -105,26 +102,8 @@ class Selector(SelectorMixin, _Adapter):  # type: ignore[misc]
         return tags
 
 
-@dataclass(eq=False)
-class _Fitted:
-    """Pickles as `model.npz` stores a model, so that a plugin's own objects need not be picklable."""
-
-    classifier: str
-    params: Params
-    scaling: Scaling
-    source: dict[str, NDArray[Any]] | Sample
-    """What the classifier's `save` gave, or else the rows to refit it on."""
-
-    @cached_property
-    def model(self) -> Model:
-        return revived(self.classifier, self.params, self.source)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "model"}
-
-
 class Classifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
-    """Any installed classifier, with the given `params` and the defaults of the others. It does not tune.
+    """A classifier by name or as an object, with the given `params` and the defaults of the others. It does not tune.
 
     `priors` is as in `selectfw.leave_one_out`, and `seed` seeds the classifiers that draw random numbers.
 
@@ -134,7 +113,14 @@ class Classifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
     dropped_ : the columns that the classifier cannot use, such as singular ones, each with its reason.
     """
 
-    def __init__(self, classifier: str = "lda", params: Params | None = None, *, priors: Any = None, seed: int = 0):
+    def __init__(
+        self,
+        classifier: str | plugin.Classifier = "lda",
+        params: Params | None = None,
+        *,
+        priors: Any = None,
+        seed: int = 0,
+    ):
         self.classifier = classifier
         self.params = params
         self.priors = priors
@@ -144,28 +130,30 @@ class Classifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
         """Fit the (n, p) `X`. `groups` matter only to a classifier that leaves rows out while it fits."""
         table, y = self._training(X, y)
         call = checked_arguments(table, y, self.classifier, self.params, self.priors, groups, self.seed)
-        arranged, classifier = call.arranged, call.classifier
-        try:
-            columns, dropped = usable(classifier, arranged.sample, call.params)
-            sample = arranged.sample.take(columns)
-            model = classifier.fit(sample, call.params)
-        except CannotFit as error:
-            raise CannotFit(f"{self.classifier} cannot run: {error}.") from None
-        centres, spreads = arranged.centres[columns], arranged.spreads[columns]
-        scaling = Scaling(sample.positions, centres, spreads, arranged.classes, arranged.class_count)
-        arrays = classifier.save(model)
-        source = replace(sample) if arrays is None else dict(arrays)
-        self._fitted = _Fitted(classifier.name, call.params, scaling, source)
-        self._fitted.model = model
+        with call.naming_refusals():
+            trainable = call.trainable()
+            self._model = trainable.fit()
+        self._predictor = trainable.predictor(self._model)
+        self._fitted_classifier = self.classifier
         self.classes_ = call.labels
-        self.dropped_ = {call.columns[arranged.sample.names[j]]: reason for j, reason in dropped.items()}
+        self.dropped_ = {call.columns[name]: reason for name, reason in trainable.dropped.items()}
         return self
+
+    def __getstate__(self) -> dict[str, Any]:
+        """The model travels as `model.npz` stores it, so that a plugin's own objects need not be picklable."""
+        return {name: value for name, value in super().__getstate__().items() if name != "_model"}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if "_predictor" in state:
+            name, registry = named_classifier(self._fitted_classifier)
+            self._model = self._predictor.model(registry.classifiers[name])
 
     def predict_proba(self, X: Any) -> Floats:
         """(m, K) probabilities, in the order of `classes_`."""
         check_is_fitted(self, "classes_")
         rows = validate_data(self, X, dtype=np.float64, reset=False)
-        return self._fitted.scaling.probabilities(self._fitted.model, rows)
+        return self._predictor.scaling.probabilities(self._model, rows)
 
     def predict(self, X: Any) -> Any:
         """(m,) the most probable labels."""

@@ -44,7 +44,7 @@ def validator():
 def check_spec(text, place):
     if not {"data", "campaign"} & set(yaml.safe_load(text)) or not re.search(r"\bdata\b", text):
         text += "\ndata: {example: iris}\n"
-    studies(parse(text, Path(place)))
+    studies(parse(text, Path(place)), installed())
     validator().validate(yaml.safe_load(text))
 
 
@@ -55,7 +55,7 @@ def is_cheap(params):
     assert all(path.exists() for path in paths if path.parts[:1] == ("experiments",)), f"{paths}: no such experiment"
     if not all(path.exists() for path in paths) or params.get("cluster") or params.get("extractor"):
         return False
-    found = [study for path in paths if path.suffix == ".yaml" for study in studies(read(path))]
+    found = [study for path in paths if path.suffix == ".yaml" for study in studies(read(path), installed())]
     return len(found) < 2 and all(
         not study.spec.extractors and all(Path(path).exists() for path in study.spec.data.path or ()) for study in found
     )

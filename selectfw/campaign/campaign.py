@@ -9,7 +9,7 @@ from selectfw.campaign.entrant import Entrant, entrant, title
 from selectfw.campaign.summary import across, campaign_document
 from selectfw.errors import InputError, StudyFailed
 from selectfw.evaluation.contender import Contender
-from selectfw.results import model
+from selectfw.results import model_file
 from selectfw.results.results import Results, load_results
 from selectfw.spec.campaign import Study
 from selectfw.spec.resolve import as_yaml
@@ -72,7 +72,7 @@ def run_campaign(
         from selectfw.report.page import write_page
 
         write_tables(results, folder)
-        shutil.copyfile(first / model.FILE, folder / model.FILE)
+        shutil.copyfile(first / model_file.FILE, folder / model_file.FILE)
         (folder / "spec.yaml").write_text(as_yaml(studies[0].campaign), encoding="utf-8")
         for number, home in homes.items():
             write_report(load_results(home), finished[number].plan, home)

@@ -5,10 +5,11 @@ from selectfw.cli.run import DataDir, SpecFile
 
 def check(spec: SpecFile, data_dir: DataDir = None) -> None:
     """Read a spec and its data, and say what would run."""
+    from selectfw.registry import installed
     from selectfw.spec.campaign import studies
     from selectfw.spec.source import read
 
-    found = studies(read(spec), data_dir)
+    found = studies(read(spec), installed(), data_dir)
 
     from selectfw.cli.preview import preview
     from selectfw.report.bars import Bars

@@ -27,6 +27,7 @@ def extract(
 ) -> None:
     """Measure images, and write a table with a row for each object. Other settings go in a spec."""
     from selectfw.errors import InputError
+    from selectfw.registry import installed
     from selectfw.spec.campaign import studies
     from selectfw.spec.source import SUFFIXES, WrittenSpec, read
 
@@ -39,7 +40,7 @@ def extract(
         source = WrittenSpec(
             {"data": {"path": [str(path) for path in data], "images": images}, "extractors": extractor}
         )
-    specs = [study.spec for study in studies(source, data_dir)]
+    specs = [study.spec for study in studies(source, installed(), data_dir)]
     if any((spec.data, spec.extractors) != (specs[0].data, specs[0].extractors) for spec in specs):
         raise InputError(f"{data[0]} varies its data or extractors, so it has no one table. Remove `campaign`.")
 

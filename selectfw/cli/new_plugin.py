@@ -14,6 +14,7 @@ from selectfw.errors import InputError
 class Kind(StrEnum):
     classifier = "classifier"
     extractor = "extractor"
+    search = "search"
 
 
 def _module(name: str, kind: Kind) -> str:
@@ -27,7 +28,9 @@ def _module(name: str, kind: Kind) -> str:
         )
     if name.casefold() == "null":
         raise InputError(f"In a spec, '{name}' means no value. Choose another name.")
-    shelf = installed().classifiers if kind is Kind.classifier else installed().extractors
+    shelf = next(shelf for shelf in installed().shelves if shelf.kind == kind)
+    if name.casefold() in shelf.keywords:
+        raise InputError(f"In a spec, '{name}' means no {kind}. Choose another name.")
     if other := shelf.installed.get(name.casefold()):
         raise InputError(f"{other.package} already has the {kind} '{other.plugin.name}'. Choose another name.")
     module = "selectfw_" + name.lower().replace("-", "_").removeprefix("selectfw_")
@@ -82,6 +85,6 @@ def new_plugin(
     terminal = Terminal()
     terminal.line(f"The {kind} '{name}' is in {folder / 'src' / module / '__init__.py'}")
     terminal.line("Next, in the environment that has selectfw:")
-    trial = "run study.yaml" if kind is Kind.classifier else f"extract IMAGES --extractor {name} --out features.csv"
+    trial = f"extract IMAGES --extractor {name} --out features.csv" if kind is Kind.extractor else "run study.yaml"
     for command in (f'cd "{folder}"', 'python -m pip install -e ".[test]"', "python -m pytest", f"selectfw {trial}"):
         terminal.line(f"  {command}")

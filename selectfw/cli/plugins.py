@@ -23,7 +23,7 @@ def plugins() -> None:
     registry, terminal = installed(), Terminal()
     levels = {1: "level 1, refits", 2: "level 2, closed-form LOO", 3: "level 3, incremental LOO"}
     for shelf in registry.shelves:
-        terminal.heading(f"{shelf.kind.capitalize()}s")
+        terminal.heading(shelf.plural.capitalize())
         for name, entry in sorted(shelf.installed.items()):
             plugin = entry.plugin
             speed = f"; {levels[plugin.level]}" if isinstance(plugin, Classifier) else ""

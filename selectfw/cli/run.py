@@ -15,9 +15,10 @@ Jobs = Annotated[int | None, typer.Option(metavar="N", help="Worker processes. D
 
 
 def _run(source: "WrittenSpec", out: Path | None, data_dir: Path | None, jobs: int | None, cluster: str | None) -> None:
+    from selectfw.registry import installed
     from selectfw.spec.campaign import studies
 
-    found = studies(source, data_dir)
+    found = studies(source, installed(), data_dir)
     folder = out or Path("results", found[0].spec.name)
 
     from selectfw.api import run_studies

@@ -7,7 +7,8 @@ import numpy as np
 
 from selectfw.errors import CannotFit
 from selectfw.plugin import Blocks, Floats, Ints, Sample, Scores
-from selectfw.procedure.method import Method, prepare_problem
+from selectfw.procedure.method import Method
+from selectfw.procedure.problems import prepare_problem
 from selectfw.procedure.training import Training
 from selectfw.selection.levels import score_subsets, scorer_for, usable_blocks
 from selectfw.selection.problem import Problem

@@ -15,6 +15,9 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 # No label or column name starts with a NUL, so no user's text can pass for a reference to an array.
 _ARRAY = "\0array"
 
+TRANSIENT = {"transient": True}
+"""The metadata of a dataclass's field that is neither packed nor hashed."""
+
 
 def _json(value: Any, refer: Callable[[NDArray[Any]], str]) -> str:
     def plain(item: Any) -> Any:
@@ -25,7 +28,7 @@ def _json(value: Any, refer: Callable[[NDArray[Any]], str]) -> str:
         if isinstance(item, BaseModel):
             return dict(item)
         if is_dataclass(item):
-            return {field.name: getattr(item, field.name) for field in fields(item)}
+            return {field.name: getattr(item, field.name) for field in fields(item) if field.metadata != TRANSIENT}
         raise TypeError(f"a {type(item).__name__} cannot be stored")
 
     return json.dumps(value, default=plain)

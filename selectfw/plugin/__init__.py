@@ -11,6 +11,7 @@ from selectfw.plugin.example import Example
 from selectfw.plugin.extractor import Extractor, Feature, Hints, Image, Segment
 from selectfw.plugin.reader import Cells, Claim, Columns, Reader, Source
 from selectfw.plugin.sample import Blocks, Sample
+from selectfw.plugin.search import Extent, Merit, Moves, Search, Visit, Walk, Workload
 from selectfw.plugin.transform import Transform
 
 hookimpl = pluggy.HookimplMarker("selectfw")
@@ -25,6 +26,7 @@ __all__ = [
     "Columns",
     "Estimator",
     "Example",
+    "Extent",
     "Extractor",
     "Feature",
     "Floats",
@@ -32,7 +34,9 @@ __all__ = [
     "Image",
     "InputError",
     "Ints",
+    "Merit",
     "Model",
+    "Moves",
     "Parameter",
     "Params",
     "Plugin",
@@ -41,10 +45,14 @@ __all__ = [
     "Sample",
     "Scorer",
     "Scores",
+    "Search",
     "Segment",
     "Shape",
     "Source",
     "Transform",
+    "Visit",
+    "Walk",
+    "Workload",
     "decide",
     "hookimpl",
     "listing",

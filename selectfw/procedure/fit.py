@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from selectfw.errors import CannotFit
-from selectfw.plugin import Floats, Ints, Model, Sample, decide
-from selectfw.procedure.method import Method, PreparedProblem, prepare_problem
-from selectfw.procedure.predictor import Predictor, Scaling
-from selectfw.procedure.regions import class_regions
+from selectfw.plugin import Floats, Ints, Model, decide
+from selectfw.procedure.method import Method
+from selectfw.procedure.predictor import Predictor
+from selectfw.procedure.problems import prepare_problem
+from selectfw.procedure.regions import ClassRegions, class_regions
+from selectfw.procedure.trainable import Trainable
 from selectfw.procedure.training import Training
 from selectfw.selection.folds import stratified_folds
-from selectfw.selection.levels import left_out, usable
 from selectfw.selection.path import SearchPath
 from selectfw.selection.problem import Problem
 from selectfw.selection.searches import search
@@ -36,6 +37,7 @@ class Final:
     """Why some columns could not be used."""
     facts: dict[str, Any]
     predictor: Predictor
+    regions: ClassRegions
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,13 +66,11 @@ class _Choice:
     front: list[Point] = field(default_factory=list)
 
 
-def _places(sample: Sample, names: list[str] | tuple[str, ...]) -> Ints:
-    wanted = set(names)
-    return np.array([j for j, name in enumerate(sample.names) if name in wanted], dtype=np.int64)
-
-
 def _on(problem: Problem, path: SearchPath) -> Problem:
-    return replace(problem, sample=problem.sample.take(_places(problem.sample, path.features)))
+    """The problem with only the chosen columns."""
+    chosen = set(path.features)
+    columns = [j for j, name in enumerate(problem.sample.names) if name in chosen]
+    return replace(problem, sample=problem.sample.take(np.array(columns, dtype=np.int64)))
 
 
 def _with_inner_folds(problem: Problem, count: int) -> Problem:
@@ -83,7 +83,8 @@ def _with_inner_folds(problem: Problem, count: int) -> Problem:
 
 
 def _searched(problem: Problem, method: Method) -> _Choice:
-    space, count = method.entry.space, method.tuning.trials
+    space = method.entry.space
+    count = method.tuning.trials
     if method.tuning.joint:
         problem, path, trials, front = tune_jointly(problem, space, method.tuning)
         return _Choice(_on(problem, path), path, trials, front)
@@ -93,24 +94,26 @@ def _searched(problem: Problem, method: Method) -> _Choice:
         if not space or not count:
             raise
         # The defaults may have too little penalty for a search to start at all.
-        problem = tune(problem, space, count, may_drop=True)[0]
+        problem, _ = tune(problem, space, count, may_drop=True)
         path = search(problem)
     tuned, trials = tune(_on(problem, path), space, count, may_drop=bool(method.blocks))
     if tuned.params != problem.params:
+        problem = replace(problem, params=tuned.params)
         with suppress(CannotFit):
-            path = search(replace(problem, params=tuned.params))
-    return _Choice(_on(replace(problem, params=tuned.params), path), path, trials)
+            path = search(problem)
+    return _Choice(_on(problem, path), path, trials)
 
 
 def _chosen(training: Training, method: Method, held: Ints | None, problem: Problem) -> _Choice:
     path = None
     if method.fast_searcher:
-        path = _searched(
-            prepare_problem(training, method.searching_method(), held).problem, method.searching_method()
-        ).path
-    elif method.selection.search != "none":
+        searching = method.searching_method()
+        path = _searched(prepare_problem(training, searching, held).problem, searching).path
+    elif method.selection.has_search:
         return _searched(problem, method)
-    problem = _with_inner_folds(_on(problem, path) if path else problem, method.inner_folds)
+    if path:
+        problem = _on(problem, path)
+    problem = _with_inner_folds(problem, method.inner_folds)
     problem, trials = tune(problem, method.entry.space, method.tuning.trials, may_drop=True)
     return _Choice(problem, path, trials)
 
@@ -120,38 +123,35 @@ def fit(training: Training, method: Method, held: Ints | None) -> Fit | Refusal:
     try:
         prepared = prepare_problem(training, method, held)
         choice = _chosen(training, method, held, prepared.problem)
-        classifier, params, sample = choice.problem.classifier, dict(choice.problem.params), choice.problem.sample
-        columns, dropped = usable(classifier, sample, params)
-        sample = sample.take(columns) if dropped else sample
-        model, arranged = classifier.fit(sample, params), prepared.arranged
-        places = _places(arranged.sample, sample.names)
-        scaling = Scaling(
-            sample.positions, arranged.centres[places], arranged.spreads[places], arranged.classes, arranged.class_count
-        )
+        trainable = Trainable.of(choice.problem, prepared.arranged)
+        model = trainable.fit()
         new = training.unseen if held is None else training.X[held]
-        probabilities = scaling.probabilities(model, prepared.preparation.apply(new) if len(new) else new)
-        features, used = None, set(sample.names)
-        if choice.path or dropped or method.only:
-            features = [name for name in (choice.path.features if choice.path else sample.names) if name in used]
-        final = _final(prepared, choice, sample, model, scaling, list(dropped.values())) if held is None else None
+        if len(new):
+            new = prepared.preparation.apply(new)
+        probabilities = trainable.scaling().probabilities(model, new)
+        final = _final(choice, trainable, model) if held is None else None
     except CannotFit as error:
         return Refusal(str(error))
-    return Fit(params, features, probabilities, final)
+    return Fit(dict(trainable.params), _features(method, choice, trainable), probabilities, final)
 
 
-def _final(
-    prepared: PreparedProblem, choice: _Choice, sample: Sample, model: Model, scaling: Scaling, dropped: list[str]
-) -> Final:
-    classifier, params = choice.problem.classifier, dict(choice.problem.params)
-    arrays = classifier.save(model)
-    kept = (None, sample) if arrays is None else (dict(arrays), None)
+def _features(method: Method, choice: _Choice, trainable: Trainable) -> list[str] | None:
+    if choice.path:
+        return [name for name in choice.path.features if name not in trainable.dropped]
+    return list(trainable.sample.names) if trainable.dropped or method.only else None
+
+
+def _final(choice: _Choice, trainable: Trainable, model: Model) -> Final:
+    sample = trainable.sample
+    predicted = decide(model.probabilities(sample.X))
     return Final(
-        left_out=prepared.arranged.widened(left_out(classifier, sample, params))[np.argsort(prepared.arranged.rows)],
-        training_errors=int((decide(model.probabilities(sample.X)) != sample.y).sum()),
+        left_out=trainable.left_out(),
+        training_errors=int((predicted != sample.y).sum()),
         path=choice.path,
         trials=choice.trials,
         front=choice.front,
-        dropped=dropped,
-        facts=classifier.describe(model, sample),
-        predictor=Predictor(classifier.name, params, scaling, class_regions(sample), *kept),
+        dropped=list(trainable.dropped.values()),
+        facts=trainable.classifier.describe(model, sample),
+        predictor=trainable.predictor(model),
+        regions=class_regions(sample),
     )

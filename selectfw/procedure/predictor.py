@@ -7,9 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.errors import CannotFit
-from selectfw.plugin import Floats, Ints, Model, Params, Sample
-from selectfw.procedure.regions import ClassRegions
-from selectfw.registry import installed
+from selectfw.plugin import Classifier, Floats, Ints, Model, Sample
 from selectfw.selection.sample import widened
 
 
@@ -42,21 +40,16 @@ class Predictor:
     classifier: str
     params: dict[str, Any]
     scaling: Scaling
-    territory: ClassRegions
     arrays: dict[str, NDArray[Any]] | None
     """What the classifier's `save` gave."""
     sample: Sample | None
     """Or else the rows to refit it on."""
 
-    def model(self) -> Model:
-        return revived(self.classifier, self.params, self.sample or self.arrays or {})
-
-
-def revived(name: str, params: Params, source: dict[str, NDArray[Any]] | Sample) -> Model:
-    """A model from what its classifier's `save` gave, or else from the rows to refit it on."""
-    classifier = installed().classifiers[name]
-    params = classifier.defaults() | dict(params)
-    # Copies, since the arrays may be read-only, as those are that joblib hands its workers.
-    if isinstance(source, Sample):
-        return classifier.fit(replace(source, X=np.array(source.X, order="F")), params)
-    return classifier.load({key: np.array(array) for key, array in source.items()}, params)
+    def model(self, classifier: Classifier) -> Model:
+        """Bring the model back, with the classifier that it names."""
+        params = classifier.defaults() | self.params
+        # Copies, since the arrays may be read-only, as those are that joblib hands its workers.
+        if self.sample:
+            return classifier.fit(replace(self.sample, X=np.array(self.sample.X, order="F")), params)
+        arrays = {name: np.array(array) for name, array in (self.arrays or {}).items()}
+        return classifier.load(arrays, params)

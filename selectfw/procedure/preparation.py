@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from selectfw.plugin import Floats
+from selectfw.plugin import Floats, Params, Transform
 from selectfw.procedure.drawing import Forecast, forecast_gaps
-from selectfw.registry import installed
+from selectfw.registry import Shelf
 from selectfw.spec.base import Use
 
 
@@ -25,14 +25,15 @@ def _filled(X: Floats, medians: Floats) -> Floats:
 class Stage:
     """One fitted transform."""
 
-    use: Use
+    transform: Transform
+    params: Params
     inputs: list[str]
     state: dict[str, Floats]
     medians: Floats
 
     def raw(self, X: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            return installed().transforms[self.use.name].apply(X, self.inputs, self.use.params, self.state)
+            return self.transform.apply(X, self.inputs, self.params, self.state)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,7 +55,7 @@ class Preparation:
     def needs(self, outputs: Sequence[str]) -> list[str]:
         """The inputs that these outputs depend on."""
         for stage in reversed(self.stages):
-            outputs = installed().transforms[stage.use.name].inputs(outputs, stage.inputs, stage.use.params)
+            outputs = stage.transform.inputs(outputs, stage.inputs, stage.params)
         wanted = set(outputs)
         for forecast in reversed(self.forecasts):
             if self.inputs[forecast.column] in wanted:
@@ -62,14 +63,16 @@ class Preparation:
         return [name for name in self.inputs if name in wanted]
 
 
-def prepare(X: Floats, features: Sequence[str], uses: Sequence[Use]) -> tuple[Preparation, Floats]:
+def prepare(
+    X: Floats, features: Sequence[str], uses: Sequence[Use], shelf: Shelf[Transform]
+) -> tuple[Preparation, Floats]:
     """The preparation that these training rows give, and the rows after it."""
     names, medians, stages = list(features), _medians(X), []
     X = _filled(X, medians)
     for use in uses:
-        transform = installed().transforms[use.name]
+        transform = shelf[use.name]
         outputs = transform.outputs(names, use.params)
-        stage = Stage(use, names, dict(transform.fit(X, names, use.params)), np.empty(0))
+        stage = Stage(transform, use.params, names, dict(transform.fit(X, names, use.params)), np.empty(0))
         X = stage.raw(X)
         stages.append(replace(stage, medians=_medians(X)))
         names, X = outputs, _filled(X, stages[-1].medians)

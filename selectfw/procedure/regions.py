@@ -41,13 +41,15 @@ def class_regions(sample: Sample) -> ClassRegions:
     """A class reaches twice as far, in squared distance, as 99% of its rows, and no less than 99.9% of a Gaussian."""
     from scipy.special import chdtri
 
-    (n, s), parts = sample.X.shape, np.split(sample.X, sample.starts[1:-1])
+    n, s = sample.X.shape
+    parts = np.split(sample.X, sample.starts[1:-1])
     means = np.array([part.mean(axis=0) for part in parts])
     residuals = sample.X - means[sample.y]
     deviations = np.sqrt(np.square(residuals).mean(axis=0) + 1e-6 * np.where(sample.variances, sample.variances, 1))
     some = residuals[:: max(1, n // 5000)] / deviations
     _, singular, directions = np.linalg.svd(some, full_matrices=False)
-    count, variances = min(_AXES, s, max(1, n // 10)), singular**2 / len(some)
+    count = min(_AXES, s, max(1, n // 10))
+    variances = singular**2 / len(some)
     spectrum = np.append(variances[:count], variances[count:].sum() / max(s - count, 1)) + _RIDGE
     found = ClassRegions(means, deviations, directions[:count].T.copy(), spectrum, np.empty(len(parts)))
     for k, part in enumerate(parts):

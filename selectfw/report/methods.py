@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from selectfw.report.reading import Document, criterion_name
-from selectfw.report.words import counted, spoken
+from selectfw.report.words import counted, settings, spoken
 
 _SEARCHES = {
     "forward": "forward selection",
@@ -11,6 +11,12 @@ _SEARCHES = {
     "stepwise": "floating stepwise selection",
     "exhaustive": "exhaustive search",
 }
+"""For results that do not have their search's title."""
+
+
+def _search(method: Document) -> str:
+    title = method.get("search_title") or _SEARCHES.get(method["search"], f"the search '{method['search']}'")
+    return f"{title} ({settings(params)})" if (params := method.get("search_params")) else title
 
 
 def _data(document: Document) -> Iterator[str]:
@@ -37,7 +43,7 @@ def _procedure(document: Document) -> Iterator[str]:
     if method["search"] == "none":
         yield "All features were used, without selection."
     else:
-        subject, search = "Each" if len(models) > 1 else "It", _SEARCHES[method["search"]]
+        subject, search = "Each" if len(models) > 1 else "It", _search(method)
         yield f"{subject} ran on all features and on a subset chosen by {search} to minimise {target}."
     if borrowers := [model for model in models if model["subset_from"]]:
         names = spoken(model["classifier"] for model in borrowers)

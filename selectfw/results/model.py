@@ -1,8 +1,6 @@
-"""The models of a study in `model.npz`, and prediction with them. Nothing in the file is run or unpickled."""
+"""The models of a study in `model.npz`, and prediction with them."""
 
-import zipfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -12,60 +10,50 @@ import pandas as pd
 
 from selectfw.data.rows import read_rows
 from selectfw.errors import InputError, listing, nearest
-from selectfw.files import archive
-from selectfw.plugin import Floats, Model
-from selectfw.procedure.predictor import Predictor
-from selectfw.procedure.preparation import Preparation
+from selectfw.plugin import Classifier, Floats, Model
 from selectfw.progress import SILENT, Progress
-from selectfw.registry import installed
+from selectfw.registry import Registry, installed
+from selectfw.results.model_file import FILE, StoredModels, read_models
 from selectfw.results.predictions import prediction_table
+from selectfw.results.storing import restore_predictor, restore_preparation, restore_regions
 from selectfw.spec.data import DataSpec
 
 if TYPE_CHECKING:
     from selectfw.data.images import Extraction
 
-FORMAT = 2
-FILE = "model.npz"
 _CELLS = 1 << 21
 """The most values that are prepared at once."""
-
-
-@dataclass(frozen=True, eq=False)
-class Stored:
-    format: int
-    classes: list[str]
-    data: DataSpec
-    """How the training table was read, without its paths."""
-    recipe: dict[str, Any]
-    image_recipe: dict[str, Any] | None
-    preparation: Preparation
-    predictors: dict[str, Predictor]
-    """By name, best first."""
-    confusions: dict[str, list[list[int]]]
-    """Each one's held-out confusion matrix."""
 
 
 class SavedModel:
     """One model of a study, ready for new rows."""
 
-    def __init__(self, stored: Stored, name: str) -> None:
-        self.stored, self.name, self.predictor = stored, name, stored.predictors[name]
+    def __init__(self, stored: StoredModels, name: str, registry: Registry) -> None:
+        self.stored = stored
+        self.name = name
+        self.registry = registry
+        self.reading = DataSpec.model_validate(stored.data)
+        self.preparation = restore_preparation(stored.preparation, registry.transforms)
+        self.predictor = restore_predictor(stored.predictors[name])
+        self.regions = restore_regions(stored.predictors[name].territory)
         self.classes = stored.classes
-        self.features = [stored.preparation.outputs[j] for j in sorted(self.predictor.scaling.columns)]
-        self.columns = stored.preparation.needs(self.features)
+        self.features = [self.preparation.outputs[j] for j in sorted(self.predictor.scaling.columns)]
+        self.columns = self.preparation.needs(self.features)
         """The columns that a new table must have."""
         self.notes: list[str] = []
         """Remarks on the tables that it has read, such as sheets that it left unread."""
 
     @cached_property
     def model(self) -> Model:
-        return self.predictor.model()
+        return self.predictor.model(self.registry.classifiers[self.predictor.classifier])
 
     def _predict(self, ids: Any, X: Floats) -> pd.DataFrame:
         """`X` has the `columns`."""
-        preparation, scaling = self.stored.preparation, self.predictor.scaling
+        preparation = self.preparation
+        scaling = self.predictor.scaling
         places = np.flatnonzero(np.isin(preparation.inputs, self.columns))
-        probabilities, far = np.empty((len(X), len(self.classes))), np.empty(len(X), dtype=bool)
+        probabilities = np.empty((len(X), len(self.classes)))
+        far = np.empty(len(X), dtype=bool)
         step = max(1, _CELLS // len(preparation.inputs))
         for start in range(0, len(X), step):
             rows = slice(start, start + step)
@@ -73,7 +61,7 @@ class SavedModel:
             whole[:, places] = X[rows]
             prepared = preparation.apply(whole)
             probabilities[rows] = scaling.probabilities(self.model, prepared)
-            far[rows] = self.predictor.territory.far(scaling.rows(prepared))
+            far[rows] = self.regions.far(scaling.rows(prepared))
         # A row with no value at all would get the class of the medians.
         missing = np.isnan(X).sum(axis=1)
         probabilities[missing == len(self.columns)] = np.nan
@@ -85,14 +73,14 @@ class SavedModel:
         What the user should know of how it was read is added to `notes`.
         """
         source = table if isinstance(table, pd.DataFrame) else Path(table)
-        for rows in read_rows(source, self.columns, self.stored.data, self.stored.recipe):
+        for rows in read_rows(source, self.columns, self.reading, self.stored.recipe):
             self.notes += [note for note in rows.notes if note not in self.notes]
             if rows.ids:
                 yield self._predict(rows.ids, rows.X)
 
     def _has(self, path: Path, column: str) -> bool:
         try:
-            return bool(next(read_rows(path, [column], self.stored.data, self.stored.recipe)))
+            return bool(next(read_rows(path, [column], self.reading, self.stored.recipe)))
         except InputError:
             return False
 
@@ -101,7 +89,7 @@ class SavedModel:
         if self.stored.image_recipe is None:
             return False
         try:
-            next(read_rows(path, self.columns, self.stored.data, self.stored.recipe))
+            next(read_rows(path, self.columns, self.reading, self.stored.recipe))
         except InputError:
             # A table with some of the features is one that lacks the rest, not a list of images.
             return path.is_dir() or not any(self._has(path, name) for name in self.columns[:3])
@@ -137,39 +125,37 @@ class SavedModel:
         return table.set_axis(data.index) if isinstance(data, pd.DataFrame) and len(data) == len(table) else table
 
 
-def _read(file: Path) -> Stored:
-    try:
-        with zipfile.ZipFile(file) as members:
-            if any(member.compress_type != zipfile.ZIP_STORED for member in members.infolist()):
-                raise ValueError("it is compressed, which no model is")
-        content = archive.unpack(file.read_bytes())
-        if content["format"] <= FORMAT:
-            stored: Stored = archive.restore(Stored, content)
-            return stored
-    except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
-        raise InputError(f"{file}: {error.strerror}. Give the folder that a finished run wrote.") from None
-    except Exception as error:
-        cause = str(error).splitlines()[0][:100] if str(error) else type(error).__name__
-        raise InputError(f"{file} is damaged or is no model ({cause}). Run the study again.") from None
-    raise InputError(f"{file} has format {content['format']}; this selectfw reads up to {FORMAT}. Upgrade it.")
+def load_model(results_dir: str | Path, name: str | None = None, *, classifier: Classifier | None = None) -> SavedModel:
+    """The best model in a results folder, or the one named as in `comparison.csv`, such as `lda` or `lda:all`.
 
-
-def load_model(results_dir: str | Path, name: str | None = None) -> SavedModel:
-    """The best model in a results folder, or the one named as in `comparison.csv`, such as `lda` or `lda:all`."""
+    A model whose classifier was given to `run` as an object needs that object again, as `classifier`.
+    """
     path = Path(results_dir)
-    stored = _read(path if path.is_file() else path / FILE)
+    stored = read_models(path if path.is_file() else path / FILE)
     if name is None:
         name = next(iter(stored.predictors))
     elif name not in stored.predictors:
         if f"{name}:all" not in stored.predictors:
             raise InputError(f"{path} has no model '{name}'. {nearest(name, stored.predictors)}")
         name += ":all"
-    installed().classifiers[stored.predictors[name].classifier]
+    registry = _registry(stored.predictors[name].classifier, classifier)
     try:
-        model = SavedModel(stored, name)
+        model = SavedModel(stored, name, registry)
         model._predict(["trial"], np.zeros((1, len(model.columns))))
     except InputError:
         raise
     except (ValueError, TypeError, LookupError) as error:
         raise InputError(f"The model in {path} is damaged ({error}). Run the study again.") from None
     return model
+
+
+def _registry(needed: str, classifier: Classifier | None) -> Registry:
+    if classifier is not None and not (isinstance(classifier, Classifier) and hasattr(classifier, "name")):
+        raise InputError(f"classifier cannot be {classifier!r}. Give the object that the study's spec had.")
+    registry = installed().including([classifier] if classifier else [])
+    if needed.casefold() not in registry.classifiers.installed:
+        remedy = "Install its package or, if the study had it as an object, give load_model that as classifier=."
+        raise InputError(
+            " ".join([f"There is no classifier '{needed}', which the model needs.", *registry.broken, remedy])
+        )
+    return registry

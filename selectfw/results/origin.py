@@ -12,6 +12,7 @@ from pydantic import TypeAdapter
 
 from selectfw.errors import InputError
 from selectfw.files.ownership import PRIVATE
+from selectfw.registry import Registry
 from selectfw.spec.campaign import Study, studies
 from selectfw.spec.source import read
 
@@ -98,27 +99,27 @@ def origin_of(found: Sequence[Study], labels: Sequence[str | None], data_dir: Pa
     return Origin(spec, os.path.realpath(data_dir) if data_dir else None, bool(found[0].varied), tuple(subjects))
 
 
-def _origins(folder: Path) -> list[Origin]:
+def _origins(folder: Path, registry: Registry) -> list[Origin]:
     """A folder's origin as it was, and as it is if the whole project has moved. Empty if there is no telling."""
     with suppress(OSError, ValueError, KeyError):
         stored = json.loads((folder / PRIVATE / _FILE).read_bytes())
         origin = TypeAdapter(Origin).validate_python(stored["origin"])
         return [origin, origin.moved(Path(stored["folder"]), folder.resolve())]
     with suppress(InputError):
-        found = studies(read(folder / _RESOLVED_SPEC))
+        found = studies(read(folder / _RESOLVED_SPEC), registry)
         return [replace(origin_of(found, [None] * len(found)), spec=None)]
     return []
 
 
-def _reruns(origin: Origin, folder: Path) -> bool:
+def _reruns(origin: Origin, folder: Path, registry: Registry) -> bool:
     """Whether the run is of the folder's own copy of its spec, on the same data."""
     is_own_spec = origin.spec == os.path.realpath(folder / _RESOLVED_SPEC)
-    return is_own_spec and any(map(origin.same_data_as, _origins(folder)))
+    return is_own_spec and any(map(origin.same_data_as, _origins(folder, registry)))
 
 
-def record_origin(origin: Origin, folder: Path) -> None:
+def record_origin(origin: Origin, folder: Path, registry: Registry) -> None:
     # The command that made the folder must still find it after a rerun.
-    if _reruns(origin, folder):
+    if _reruns(origin, folder, registry):
         return
     draft = folder / PRIVATE / "origin.draft"
     draft.write_text(json.dumps({"folder": str(folder.resolve()), "origin": asdict(origin)}), encoding="utf-8")
@@ -135,12 +136,12 @@ def _numbered(first: Path) -> Iterator[Path]:
         yield first.with_name(f"{first.name}-{number}")
 
 
-def folder_for(origin: Origin, first: Path) -> Path:
+def folder_for(origin: Origin, first: Path, registry: Registry) -> Path:
     """Of `first`, `first-2`, `first-3` and so on, the study's own folder, or else the first that holds no study."""
     later = [folder for folder in first.parent.glob("*-*") if _is_numbered(folder, first)]
-    existing = {folder: _origins(folder) for folder in [first, *sorted(later)] if (folder / PRIVATE).is_dir()}
+    existing = {folder: _origins(folder, registry) for folder in [first, *sorted(later)] if (folder / PRIVATE).is_dir()}
     for folder, origins in existing.items():
-        if _reruns(origin, folder) or any(map(origin.repeats, origins)):
+        if _reruns(origin, folder, registry) or any(map(origin.repeats, origins)):
             return folder
     for folder, origins in existing.items():
         if any(map(origin.follows, origins)):

@@ -6,35 +6,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from selectfw.errors import InputError
-from selectfw.plugin import Floats, Ints, Scores, decide
+from selectfw.plugin import Floats, Ints, Merit, Scores, decide
+from selectfw.plugin.search import TIED
 from selectfw.selection.sample import class_values
 from selectfw.spec.study import Selection
-
-_EQUAL = 1e-10
-"""Criteria and Brier scores that differ by less, as sums in another order may, are tied."""
-
-
-@dataclass(frozen=True)
-class Merit:
-    """How good one subset is."""
-
-    criterion: float
-    brier: float
-    errors: int
-
-    def beats(self, other: "Merit") -> bool:
-        if abs(self.criterion - other.criterion) > _EQUAL:
-            return self.criterion < other.criterion
-        return self.brier < other.brier - _EQUAL
-
-    def improves_on(self, criterion: float, brier: float) -> bool:
-        return self.criterion < criterion - _EQUAL or self.brier < brier - _EQUAL
 
 
 def best_of(criteria: Floats, briers: Floats) -> int:
     """The lowest criterion; of equal ones the lowest Brier score; of those the first."""
-    tied = np.where(criteria <= criteria.min() + _EQUAL, briers, np.inf)
-    return int((tied <= tied.min() + _EQUAL).argmax())
+    tied = np.where(criteria <= criteria.min() + TIED, briers, np.inf)
+    return int((tied <= tied.min() + TIED).argmax())
 
 
 def best_merit(merits: Sequence[Merit]) -> int:
@@ -67,6 +48,13 @@ class Criterion:
         errors = self.rows - int(scores.confusion[index].trace())
         return index, Merit(float(criteria[index]), float(briers[index]), errors)
 
+    def merits(self, scores: Scores) -> dict[int, Merit]:
+        """Of the candidates that were not skipped, by index."""
+        criteria, briers = self.values(scores)
+        errors = self.rows - np.trace(scores.confusion, axis1=1, axis2=2)
+        scored = np.flatnonzero(briers < np.inf).tolist()
+        return {index: Merit(float(criteria[index]), float(briers[index]), int(errors[index])) for index in scored}
+
     def losses(self, probabilities: Floats, y: Ints) -> Floats:
         """(..., n) each row's loss, from (..., n, K) probabilities."""
         if self.costs is None:
@@ -83,7 +71,8 @@ def cost_matrix(selection: Selection, classes: Sequence[str]) -> Floats:
             raise InputError(f"cost must be {K} × {K}, with a row for each true class in sorted order.")
         return np.array(selection.cost, dtype=np.float64)
     for true, row in (selection.cost or {}).items():
-        given, k = class_values(row, classes, "cost"), np.nanargmax(class_values({true: 1}, classes, "cost"))
+        given = class_values(row, classes, "cost")
+        k = np.nanargmax(class_values({true: 1}, classes, "cost"))
         costs[k] = np.where(np.isnan(given), costs[k], given)
     return costs
 

@@ -1,14 +1,15 @@
 """The record of a search."""
 
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 
 @dataclass(frozen=True)
 class Step:
     """One subset on the path, and the move that led to it."""
 
-    action: Literal["start", "add", "remove", "best of size"]
+    action: str
+    """`start`, `add`, `remove` or `jump`, or the search's own words, such as `best of size`."""
     feature: Any
     """The feature or block that was added or removed, else None."""
     subset: tuple[Any, ...]

@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 import numpy as np
 
 from selectfw.errors import nearest
-from selectfw.plugin import Blocks, Classifier, Params, Sample
+from selectfw.plugin import Blocks, Classifier, Params, Sample, Search
 from selectfw.selection.criterion import Criterion
 from selectfw.selection.sample import name_order
 from selectfw.spec.base import SpecFault
@@ -45,6 +45,8 @@ class Problem:
     criterion: Criterion
     selection: Selection
     """With `keep` as `kept_blocks` gives it."""
+    search: Search | None
+    """The one that `selection` names. None takes all features."""
 
 
 def _matching(pattern: str, features: Sequence[str], keys: Keys) -> list[str]:
@@ -90,6 +92,11 @@ def named_blocks(
     if clash := sorted(free & blocks.keys()):
         raise SpecFault((*keys, clash[0]), "a feature outside this block has the same name. Rename the block.")
     return {name: list(columns) for name, columns in inherent.items() if free.issuperset(columns)} | blocks
+
+
+def count_candidates(features: Sequence[str], blocks: Mapping[str, Sequence[str]]) -> int:
+    """A block counts as one."""
+    return len(features) - sum(len(columns) - 1 for columns in blocks.values())
 
 
 def kept_blocks(selection: Selection, features: Sequence[str], blocks: Mapping[str, Sequence[str]]) -> Selection:

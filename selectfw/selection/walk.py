@@ -1,144 +1,190 @@
-"""The state of a search: the subset in hand, the subsets seen, and when to stop."""
+"""The state of a search: the subset in hand, the subsets seen, when to stop, and which to choose."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from selectfw.errors import CannotFit
-from selectfw.plugin import Ints, Scores
-from selectfw.selection.criterion import Merit, best_merit, standard_error
+from selectfw.plugin import Ints, Merit, Scores, Visit
+from selectfw.plugin.search import TIED
+from selectfw.selection.criterion import best_merit, standard_error
 from selectfw.selection.levels import left_out, score_subsets, scorer_for, usable_blocks, usable_part
+from selectfw.selection.moves import ScoredMoves
 from selectfw.selection.path import SearchPath, Step
 from selectfw.selection.problem import Problem
 
-
-@dataclass(frozen=True)
-class Visit:
-    action: Any
-    block: int | None
-    subset: tuple[int, ...]
-    merit: Merit
+Watcher = Callable[[int, Merit], None]
 
 
-class Walk:
-    def __init__(self, problem: Problem, watch: Callable[[int, Merit], None] | None = None) -> None:
-        self.problem, self.watch, self.blocks = problem, watch, problem.candidates.blocks
-        self.scorer = scorer_for(problem.classifier, problem.sample, self.blocks, problem.params)
-        self.keep = sorted(map(problem.candidates.names.index, problem.selection.keep))
+class ScoredWalk:
+    """The engine's `plugin.Walk`, which documents its methods."""
+
+    def __init__(self, problem: Problem, watch: Watcher | None = None) -> None:
+        self.sample = problem.sample
+        self.blocks = problem.candidates.blocks
+        self.kept = tuple(sorted(map(problem.candidates.names.index, problem.selection.keep)))
         self.limit = min(problem.selection.max_features or len(self.blocks), len(self.blocks))
         self.subset: tuple[int, ...] = ()
         self.visits: list[Visit] = []
-        self.skipped: dict[int, str] = {}
-        self.idle, self.records = 0, (np.inf, np.inf)
-
-    def _usable(self, wanted: Sequence[int]) -> tuple[Ints, dict[int, str]]:
-        problem = self.problem
-        return usable_blocks(problem.classifier, problem.sample, self.blocks, problem.params, np.array(wanted))
+        self._problem = problem
+        self._watch = watch
+        self._scorer = scorer_for(problem.classifier, problem.sample, self.blocks, problem.params)
+        self._steps: list[Step] = []
+        self._skipped: dict[int, str] = {}
+        self._idle_steps = 0
+        self._lowest_criterion = np.inf
+        self._lowest_brier = np.inf
 
     def start_with_kept(self) -> None:
-        if self.keep:
-            self._start(self.keep)
+        if self.kept:
+            self._start(self.kept)
 
     def start_with_all(self) -> None:
-        """Begin with an independent set of all the blocks, which has the kept ones."""
-        usable, self.skipped = self._usable(range(len(self.blocks)))
+        usable, self._skipped = self._usable(range(len(self.blocks)))
         subset = usable.tolist()
-        if not subset or self.skipped.keys() & self.keep:
-            # Build the set up instead, one block at a time, so that the kept ones come first.
-            subset, self.skipped = list(self.keep), {}
-            for block in self.outside(subset).tolist():
-                if reasons := self._usable([*subset, block])[1]:
-                    self.skipped[block] = next(iter(reasons.values()))
-                else:
-                    subset.append(block)
+        if not subset or self._skipped.keys() & self.kept:
+            subset = self._built_up()
         if not subset:
-            raise CannotFit(next(iter(self.skipped.values())))
+            raise CannotFit(next(iter(self._skipped.values())))
         self._start(subset)
 
-    def _start(self, subset: Sequence[int]) -> None:
-        problem = self.problem
-        scores = score_subsets(problem.classifier, problem.sample, problem.params, self.blocks, [subset])
-        if (best := problem.criterion.best(scores)) is None:
-            raise CannotFit(scores.skipped[0])
-        self.take(Visit("start", None, tuple(subset), best[1]))
+    def additions(self, subset: Sequence[int] | None = None, among: Sequence[int] | Ints | None = None) -> ScoredMoves:
+        subset = self.subset if subset is None else tuple(subset)
+        candidates = self._outside(subset) if among is None else np.array(among, dtype=np.int64)
+        moves = self._moves(self._scorer.additions, subset, candidates)
+        for index, reason in moves.scores.skipped.items():
+            self._skipped.setdefault(int(candidates[index]), reason)
+        return moves
 
-    def outside(self, subset: Sequence[int]) -> Ints:
+    def removals(self, subset: Sequence[int] | None = None) -> ScoredMoves:
+        subset = self.subset if subset is None else tuple(subset)
+        removable = sorted(set(subset).difference(self.kept)) if len(subset) > 1 else []
+        return self._moves(self._scorer.removals, subset, np.array(removable, dtype=np.int64))
+
+    def score(self, subset: Sequence[int]) -> Visit | None:
+        if not len(subset):
+            return None
+        best = self._problem.criterion.best(self._scores(subset))
+        return None if best is None else Visit(tuple(map(int, subset)), best[1])
+
+    def leading(self, visits: Sequence[Visit], count: int) -> list[Visit]:
+        waiting = list(visits)
+        leaders: list[Visit] = []
+        while waiting and len(leaders) < count:
+            leaders.append(waiting.pop(best_merit([visit.merit for visit in waiting])))
+        return leaders
+
+    def take(self, visit: Visit, action: str | None = None) -> None:
+        members = set(visit.subset)
+        if not members.issuperset(self.kept):
+            raise ValueError("the search took a subset that lacks a kept feature. Begin with walk.start_with_kept()")
+        if len(members) < len(visit.subset):
+            raise ValueError("the search took a subset that has a block twice. Add only blocks outside a subset")
+        self._steps.append(self._step(visit, action))
+        self.visits.append(visit)
+        self.subset = visit.subset
+        if len(visit.subset) <= self.limit:
+            self._note_records(visit.merit)
+            if self._watch:
+                self._watch(len(visit.subset), visit.merit)
+
+    def impatience(self) -> str | None:
+        patience = self._problem.selection.patience
+        if patience is None or self._idle_steps < patience:
+            return None
+        return f"no improvement in {patience} step{'s' * (patience > 1)}"
+
+    def renew_patience(self) -> None:
+        self._idle_steps = 0
+
+    def path(self, stopped: str, limit: int) -> SearchPath:
+        """The record of the search, with its choice among the subsets of up to `limit` blocks."""
+        chosen = self._choose(limit)
+        place = next(place for place, visit in enumerate(self.visits) if visit is chosen)
+        has_start = self._steps[0].action == "start"
+        names = self._problem.candidates.names
+        return SearchPath(
+            features=[self.sample.names[j] for j in self.blocks.columns(chosen.subset).tolist()],
+            chosen=self._steps[place],
+            start=self._steps[0] if has_start else None,
+            steps=self._steps[1:] if has_start else self._steps,
+            stopped=stopped,
+            skipped={names[block]: reason for block, reason in sorted(self._skipped.items())},
+        )
+
+    def _usable(self, wanted: Sequence[int]) -> tuple[Ints, dict[int, str]]:
+        problem = self._problem
+        return usable_blocks(problem.classifier, self.sample, self.blocks, problem.params, np.array(wanted))
+
+    def _built_up(self) -> list[int]:
+        """A usable set of all the blocks, made one block at a time so that the kept ones come first."""
+        subset = list(self.kept)
+        self._skipped = {}
+        for block in self._outside(self.kept).tolist():
+            _, reasons = self._usable([*subset, block])
+            if reasons:
+                self._skipped[block] = next(iter(reasons.values()))
+            else:
+                subset.append(block)
+        return subset
+
+    def _scores(self, subset: Sequence[int]) -> Scores:
+        problem = self._problem
+        return score_subsets(problem.classifier, self.sample, problem.params, self.blocks, [subset])
+
+    def _start(self, subset: Sequence[int]) -> None:
+        scores = self._scores(subset)
+        best = self._problem.criterion.best(scores)
+        if best is None:
+            raise CannotFit(scores.skipped[0])
+        self.take(Visit(tuple(subset), best[1]), "start")
+
+    def _outside(self, subset: Sequence[int]) -> Ints:
         absent = np.ones(len(self.blocks), dtype=bool)
         absent[list(subset)] = False
         return absent.nonzero()[0]
 
-    def scored_additions(self, subset: tuple[int, ...], candidates: Ints) -> Scores:
-        scores = self.scorer.additions(np.array(subset, dtype=np.int64), candidates)
-        for index, reason in scores.skipped.items():
-            self.skipped.setdefault(int(candidates[index]), reason)
-        return scores
+    def _moves(self, scorer: Callable[[Ints, Ints], Scores], subset: tuple[int, ...], candidates: Ints) -> ScoredMoves:
+        if len(candidates):
+            scores = scorer(np.array(subset, dtype=np.int64), candidates)
+        else:
+            scores = Scores.zeros(0, len(self.sample.priors))
+        return ScoredMoves(subset, candidates, scores, self._problem.criterion)
 
-    def best_addition(self) -> Visit | None:
-        candidates = self.outside(self.subset)
-        if (best := self.problem.criterion.best(self.scored_additions(self.subset, candidates))) is None:
-            return None
-        block = int(candidates[best[0]])
-        return Visit("add", block, (*self.subset, block), best[1])
+    def _step(self, visit: Visit, action: str | None) -> Step:
+        names = self._problem.candidates.names
+        changed = set(visit.subset).symmetric_difference(self.subset)
+        feature = None
+        if action is None and len(changed) == 1:
+            action = "add" if len(visit.subset) > len(self.subset) else "remove"
+            feature = names[changed.pop()]
+        subset = tuple(names[block] for block in visit.subset)
+        return Step(action or "jump", feature, subset, visit.merit.errors, visit.merit.criterion, visit.merit.brier)
 
-    def best_removal(self) -> Visit | None:
-        candidates = np.array(sorted(set(self.subset).difference(self.keep)), dtype=np.int64)
-        if len(self.subset) < 2 or not len(candidates):
-            return None
-        if (best := self.problem.criterion.best(self.scorer.removals(np.array(self.subset), candidates))) is None:
-            return None
-        block = int(candidates[best[0]])
-        return Visit("remove", block, tuple(other for other in self.subset if other != block), best[1])
-
-    def take(self, visit: Visit) -> None:
-        self.subset, merit = visit.subset, visit.merit
-        self.visits.append(visit)
-        if len(visit.subset) <= self.limit:
-            self.idle = 0 if merit.improves_on(*self.records) else self.idle + 1
-            self.records = min(self.records[0], merit.criterion), min(self.records[1], merit.brier)
-            if self.watch:
-                self.watch(len(visit.subset), merit)
-
-    def impatience(self) -> str | None:
-        patience = self.problem.selection.patience
-        if patience is None or self.idle < patience:
-            return None
-        return f"no improvement in {patience} step{'s' * (patience > 1)}"
+    def _note_records(self, merit: Merit) -> None:
+        record = merit.criterion < self._lowest_criterion - TIED or merit.brier < self._lowest_brier - TIED
+        self._idle_steps = 0 if record else self._idle_steps + 1
+        self._lowest_criterion = min(self._lowest_criterion, merit.criterion)
+        self._lowest_brier = min(self._lowest_brier, merit.brier)
 
     def _choose(self, limit: int) -> Visit:
-        problem = self.problem
+        choose = self._problem.selection.choose
         eligible = [visit for visit in self.visits if len(visit.subset) <= limit]
         if not eligible:
-            raise CannotFit(next(iter(self.skipped.values()), "no subset could be scored"))
-        if problem.selection.choose == "last":
+            raise CannotFit(next(iter(self._skipped.values()), "no subset could be scored"))
+        if choose == "last":
             return eligible[-1]
         eligible.sort(key=lambda visit: len(visit.subset))
-        best = eligible[best_merit([visit.merit for visit in eligible])]
-        if problem.selection.choose == "best":
+        [best] = self.leading(eligible, 1)
+        if choose == "best":
             return best
-        part = usable_part(problem.classifier, problem.sample, problem.params, self.blocks.columns(best.subset))
-        losses = problem.criterion.losses(left_out(problem.classifier, part, problem.params), part.y)
-        bar = best.merit.criterion + standard_error(losses, part.groups)
+        bar = best.merit.criterion + self._standard_error(best)
         near = [visit for visit in eligible if visit.merit.criterion <= bar]
         smallest = [visit for visit in near if len(visit.subset) == len(near[0].subset)]
-        return smallest[best_merit([visit.merit for visit in smallest])]
+        return self.leading(smallest, 1)[0]
 
-    def path(self, stopped: str) -> SearchPath:
-        names = self.problem.candidates.names
-
-        def step(visit: Visit) -> Step:
-            feature = None if visit.block is None else names[visit.block]
-            subset, merit = tuple(names[block] for block in visit.subset), visit.merit
-            return Step(visit.action, feature, subset, merit.errors, merit.criterion, merit.brier)
-
-        chosen = self._choose(len(self.blocks) if self.problem.selection.search == "none" else self.limit)
-        steps = [step(visit) for visit in self.visits]
-        return SearchPath(
-            features=[self.problem.sample.names[j] for j in self.blocks.columns(chosen.subset).tolist()],
-            chosen=step(chosen),
-            start=steps.pop(0) if steps[0].action == "start" else None,
-            steps=steps,
-            stopped=stopped,
-            skipped={names[block]: reason for block, reason in sorted(self.skipped.items())},
-        )
+    def _standard_error(self, visit: Visit) -> float:
+        problem = self._problem
+        part = usable_part(problem.classifier, self.sample, problem.params, self.blocks.columns(visit.subset))
+        probabilities = left_out(problem.classifier, part, problem.params)
+        return standard_error(problem.criterion.losses(probabilities, part.y), part.groups)

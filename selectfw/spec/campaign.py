@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from selectfw.errors import InputError
+from selectfw.registry import Registry
 from selectfw.spec import checking
 from selectfw.spec.base import SpecFault
 from selectfw.spec.resolve import absolute, resolve
@@ -25,6 +26,8 @@ class Study:
     """Its values of the keys that a campaign varies."""
     source: WrittenSpec
     """For the places of its faults."""
+    registry: Registry
+    """The plugins that its names stand for."""
     campaign: dict[str, Any] = field(default_factory=dict)
     """The spec of its campaign, as it would run from any folder."""
 
@@ -56,6 +59,9 @@ def _assign(values: dict[str, Any], dotted: str, value: Any) -> tuple[str, ...]:
         raise SpecFault(("campaign", "vary", dotted), f"the spec has no {error} there. Add it to the spec.") from None
     # Keys that a varied section leaves out keep the spec's own values.
     merge = isinstance(value, Mapping) and isinstance(holder.get(last), Mapping)
+    if [checking.fold(key) for key in (*path, last)] == ["selection", "search"]:
+        # A study has one search, so another takes the place of the spec's.
+        merge = False
     holder[last] = deepcopy(holder[last] | value if merge else value)
     return (*path, last)
 
@@ -65,29 +71,24 @@ def _varied(
 ) -> WrittenSpec:
     values, lines = deepcopy(base), dict(source.lines)
     for dotted in sorted(choice, key=lambda key: key.count(".")):
-        keys, origin = (
-            _assign(values, dotted, vary[dotted][choice[dotted]]),
-            ("campaign", "vary", dotted, choice[dotted]),
-        )
-        if line := lines.get(origin):
+        keys = _assign(values, dotted, vary[dotted][choice[dotted]])
+        if line := lines.get(("campaign", "vary", dotted, choice[dotted])):
             lines = {place: number for place, number in lines.items() if place[: len(keys)] != keys} | {keys: line}
     return WrittenSpec(values, source.path, lines)
 
 
-def studies(source: WrittenSpec, data_dir: Path | None = None) -> list[Study]:
+def studies(source: WrittenSpec, registry: Registry, data_dir: Path | None = None) -> list[Study]:
     """Relative paths start at `data_dir`, else beside the spec, else in the working directory."""
     if data_dir and not data_dir.is_dir():
         raise InputError(f"--data-dir: {data_dir} is no folder. Give the one that the spec's paths start in.")
-    base, name = (
-        data_dir or (source.path.parent if source.path else Path()),
-        source.path.stem if source.path else "study",
-    )
+    base = data_dir or (source.path.parent if source.path else Path())
+    name = source.path.stem if source.path else "study"
     with source.locating():
         values = checking.known_keys(source.values, [*Spec.model_fields, "campaign"], ())
         own_dir = checking.value(str | None, values.pop("data_dir", None), ("data_dir",))
         base = base if data_dir else Path(absolute(own_dir or ".", base))
         if (section := values.pop("campaign", None)) is None:
-            return [Study(resolve(values, base, name), {}, source)]
+            return [Study(resolve(values, registry, base, name), {}, source, registry)]
         vary = checking.section(Campaign, section, ("campaign",)).vary
         if (count := math.prod(map(len, vary.values()))) > MAX_STUDIES:
             raise SpecFault(("campaign", "vary"), f"{count:,} studies exceed the limit of {MAX_STUDIES:,}. Vary less.")
@@ -103,7 +104,8 @@ def studies(source: WrittenSpec, data_dir: Path | None = None) -> list[Study]:
     found: list[Study] = []
     for own, choice in zip(sources, choices, strict=True):
         with own.locating():
-            spec = resolve(own.values, base, name)
+            spec = resolve(own.values, registry, base, name)
         whole = values | {"name": spec.name, "data_dir": absolute(".", base), "campaign": {"vary": vary}}
-        found.append(Study(spec, {key: vary[key][place] for key, place in choice.items()}, own, whole))
+        varied = {key: vary[key][place] for key, place in choice.items()}
+        found.append(Study(spec, varied, own, registry, whole))
     return found

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
@@ -27,6 +28,7 @@ def _words(annotation: Any) -> list[str]:
     return [word for literal in literals for word in get_args(literal) if isinstance(word, str)]
 
 
+@lru_cache(maxsize=1024)
 def fold(name: str) -> str:
     """A key or keyword, whatever its letter case and its spelling of the underscore."""
     return re.sub(r"[- ]", "_", name.strip().casefold())

@@ -1,4 +1,4 @@
-"""The entries of `classifiers:`, `extractors:` and `transforms:`, checked against what each plugin declares."""
+"""The entries of `classifiers:`, `extractors:`, `transforms:` and `search:`, checked against each plugin."""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
@@ -6,12 +6,13 @@ from dataclasses import asdict
 from typing import Any, TypeVar
 
 from selectfw.errors import InputError
-from selectfw.plugin import Classifier, Parameter, Plugin, Range
+from selectfw.plugin import Classifier, Parameter, Plugin, Range, Search
+from selectfw.plugin.search import NO_SEARCH
 from selectfw.registry import Shelf
 from selectfw.spec import checking
 from selectfw.spec.base import SpecFault, Use
 from selectfw.spec.source import Keys
-from selectfw.spec.study import Entry, Options
+from selectfw.spec.study import DEFAULT_SEARCH, SELECTION_KEYS, Entry, Options
 
 P = TypeVar("P", bound=Plugin)
 
@@ -73,6 +74,20 @@ def uses(given: Any, shelf: Shelf[P], key: str) -> list[Use]:
         Use(name=plugin.name, params=fixed_parameters(plugin, params, keys))
         for plugin, params, keys in _named(given, shelf, (key,))
     ]
+
+
+def selection_values(given: Any, shelf: Shelf[Search], keys: Keys) -> dict[str, Any]:
+    """The keys of `selection:`, with the search's name and its parameters apart."""
+    values = checking.known_keys(given, SELECTION_KEYS, keys)
+    search = values.get("search")
+    keys = (*keys, "search")
+    if isinstance(search, str) and checking.fold(search) == NO_SEARCH:
+        return values | {"search": NO_SEARCH}
+    named = list(_named(DEFAULT_SEARCH if search is None else search, shelf, keys))
+    if len(named) != 1:
+        raise SpecFault(keys, "name one search. To compare several, vary selection.search in a campaign.")
+    [(plugin, params, place)] = named
+    return values | {"search": plugin.name, "search_params": fixed_parameters(plugin, params, place)}
 
 
 def _setting(parameter: Parameter, given: Any, keys: Keys) -> Any:

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from selectfw.registry import installed
+from selectfw.registry import Registry
 from selectfw.spec import checking, entries
 from selectfw.spec.base import SpecFault
 from selectfw.spec.data import PATH_KEYS
@@ -32,16 +32,17 @@ def absolute(text: str, base: Path) -> str:
     return os.path.abspath(base / os.path.expanduser(text.replace("\\", "/")))  # noqa: PTH100, PTH111
 
 
-def resolve(values: dict[str, Any], base: Path, name: str) -> Spec:
+def resolve(values: dict[str, Any], registry: Registry, base: Path, name: str) -> Spec:
     """Check a study's keys. Relative paths start at `base`; `name` serves if the spec gives none."""
-    registry = installed()
     given = checking.known_keys(values, list(Spec.model_fields), ())
     given["extractors"] = entries.uses(given.get("extractors"), registry.extractors, "extractors")
     given["transforms"] = entries.uses(given.get("transforms"), registry.transforms, "transforms")
     given["classifiers"] = entries.classifiers(given.get("classifiers"), registry.classifiers)
+    given["selection"] = entries.selection_values(given.get("selection"), registry.searches, ("selection",))
     if isinstance(given.get("data"), str):
         raise SpecFault(("data",), "give the file as a key, as in data: {path: table.csv, label: class}.")
-    spec = checking.section(Spec, given | {"name": given.get("name") or name.strip(".").replace(":", "_") or "study"})
+    given["name"] = given.get("name") or name.strip(".").replace(":", "_") or "study"
+    spec = checking.section(Spec, given)
     for keys in PATH_KEYS:
         spec = _anchored(spec, ("data", *keys), base)
     return spec
@@ -49,10 +50,14 @@ def resolve(values: dict[str, Any], base: Path, name: str) -> Spec:
 
 def written(spec: Spec) -> dict[str, Any]:
     """The keys that resolve to this very spec, wherever they are saved."""
+    selection = spec.selection.model_dump(mode="json")
+    if params := selection.pop("search_params"):
+        selection["search"] = {spec.selection.search: params}
     return spec.model_dump(mode="json", exclude={"classifiers", "data_dir"}) | {
         "extractors": [{use.name: use.params} for use in spec.extractors],
         "transforms": [{use.name: use.params} for use in spec.transforms],
         "classifiers": [entries.written(entry) for entry in spec.classifiers],
+        "selection": selection,
     }
 
 

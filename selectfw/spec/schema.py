@@ -7,6 +7,7 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
 from selectfw.plugin import Classifier, Parameter, Plugin
+from selectfw.plugin.search import NO_SEARCH
 from selectfw.registry import Registry, Shelf
 from selectfw.spec import checking
 from selectfw.spec.base import Many
@@ -75,9 +76,19 @@ def _parameter(parameter: Parameter, value: Schema, tuned: bool) -> Schema:
     return {"anyOf": forms, "description": parameter.doc, "default": parameter.default}
 
 
+def _with_parameters(shelf: Shelf[Any]) -> Schema:
+    return _mapping({plugin.name: _reference(f"{shelf.kind}.{plugin.name}") for plugin in shelf.plugins()})
+
+
+def _search(shelf: Shelf[Any]) -> list[Schema]:
+    """A name, or one {name: parameters}."""
+    none = {"const": NO_SEARCH, "description": "Takes all features."}
+    return [*_names(shelf), none, _with_parameters(shelf) | {"minProperties": 1, "maxProperties": 1}]
+
+
 def _entries(shelf: Shelf[Any], description: str) -> Schema:
     """A list of names or of {name: parameters}; or one name; or one mapping of them all."""
-    named = _mapping({plugin.name: _reference(f"{shelf.kind}.{plugin.name}") for plugin in shelf.plugins()})
+    named = _with_parameters(shelf)
     item = {"anyOf": [*_names(shelf), named | {"minProperties": 1, "maxProperties": 1}]}
     name = "|".join(plugin.name for plugin in shelf.plugins())
     joined = {"type": "string", "pattern": rf"^({name})(\s*,\s*({name}))+$"}
@@ -109,11 +120,12 @@ def _dotted(name: str, definitions: Schema, prefix: str = "") -> Iterator[tuple[
             yield from _dotted(inner, definitions, f"{prefix}{key}.")
 
 
-def _vary(shelves: list[Shelf[Any]], definitions: Schema) -> Schema:
+def _vary(shelves: dict[str, Shelf[Any]], definitions: Schema) -> Schema:
     keys = [each for each in _dotted("Spec", definitions) if each[0] not in ("name", "data_dir")]
-    for shelf in shelves:
+    for key, shelf in shelves.items():
         for plugin in shelf.plugins():
-            name, dotted = f"{shelf.kind}.{plugin.name}", f"{shelf.kind}s.{plugin.name}"
+            name = f"{shelf.kind}.{plugin.name}"
+            dotted = f"{key}.{plugin.name}"
             keys += [(dotted, {}, _reference(name)), *_dotted(name, definitions, f"{dotted}.")]
     # Below these stand the user's own words, such as the classes in priors.star.
     free = [key for key, field, _ in keys if any(form.get("additionalProperties") for form in field.get("anyOf", ()))]
@@ -126,8 +138,13 @@ def _vary(shelves: list[Shelf[Any]], definitions: Schema) -> Schema:
 
 def spec_schema(registry: Registry) -> Schema:
     """In draft 7, which most editors know. It asks for the spelling that `spec.yaml` has."""
-    shelves: list[Shelf[Any]] = [registry.extractors, registry.transforms, registry.classifiers]
-    plugins = {f"{shelf.kind}.{plugin.name}": plugin for shelf in shelves for plugin in shelf.plugins()}
+    shelves: dict[str, Shelf[Any]] = {
+        "extractors": registry.extractors,
+        "transforms": registry.transforms,
+        "classifiers": registry.classifiers,
+        "selection.search": registry.searches,
+    }
+    plugins = {f"{shelf.kind}.{plugin.name}": plugin for shelf in shelves.values() for plugin in shelf.plugins()}
     adapters: dict[Any, TypeAdapter[Any]] = {model: TypeAdapter(model) for model in (Spec, Options, Campaign)}
     for name, plugin in plugins.items():
         adapters |= {(name, each.name): checking.adapter(each.type) for each in plugin.parameters}
@@ -141,6 +158,9 @@ def spec_schema(registry: Registry) -> Schema:
     spec["properties"] |= {key: {} for key in _LISTS}
     data = definitions["DataSpec"]["properties"]
     data["example"]["anyOf"] = _names(registry.examples)
+    selection = definitions["Selection"]["properties"]
+    del selection["search_params"], selection["search"]["type"]
+    selection["search"]["anyOf"] = _search(registry.searches)
     for section in definitions.values():
         if "properties" in section:
             _leave_blank(section, definitions)
@@ -151,7 +171,7 @@ def spec_schema(registry: Registry) -> Schema:
         own = {each.name: _parameter(each, types[(name, each.name), "validation"], tuned) for each in plugin.parameters}
         definitions[name] = _mapping((options if tuned else {}) | own, description=_summary(plugin))
         definitions[name]["type"] = ["object", "null"]
-    spec["properties"] |= {f"{shelf.kind}s": _entries(shelf, _LISTS[f"{shelf.kind}s"]) for shelf in shelves}
+    spec["properties"] |= {key: _entries(shelves[key], description) for key, description in _LISTS.items()}
 
     campaign = definitions["Campaign"]
     campaign["properties"]["vary"] = _vary(shelves, definitions) | {

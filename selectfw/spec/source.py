@@ -11,6 +11,7 @@ import yaml
 from charset_normalizer import from_bytes
 
 from selectfw.errors import InputError
+from selectfw.plugin import Plugin
 from selectfw.spec.base import SpecFault
 
 SUFFIXES = (".yaml", ".yml")
@@ -44,17 +45,31 @@ class WrittenSpec:
             raise InputError(self.describe(fault)) from None
 
 
-def plain(value: Any, depth: int = 0) -> Any:
-    """Python values as a spec holds them: paths as text, arrays and tuples as lists."""
+def plain(value: Any, objects: list[Plugin] | None = None, depth: int = 0) -> Any:
+    """Python values as a spec holds them: paths as text, arrays and tuples as lists.
+
+    With `objects`, each plugin that stands for its name is replaced by that name, and is added to the list.
+    """
     if depth > MAX_DEPTH:
         raise InputError(f"The spec is nested more than {MAX_DEPTH} levels deep. Flatten it.")
     if isinstance(value, Mapping):
-        return {str(key): plain(item, depth + 1) for key, item in value.items()}
+        return {str(_name(key, objects)): plain(item, objects, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
-        return [plain(item, depth + 1) for item in value]
+        return [plain(item, objects, depth + 1) for item in value]
     if isinstance(value, PurePath):
         return str(value)
-    return value.tolist() if hasattr(value, "tolist") else value
+    return value.tolist() if hasattr(value, "tolist") else _name(value, objects)
+
+
+def _name(value: Any, objects: list[Plugin] | None) -> Any:
+    if isinstance(value, type) and issubclass(value, Plugin):
+        raise InputError(f"{value.__name__} is a class. Give an instance of it, as in {value.__name__}().")
+    if objects is None or not isinstance(value, Plugin):
+        return value
+    if not isinstance(name := getattr(value, "name", None), str) or not re.fullmatch(r"\w[\w-]*", name):
+        raise InputError(f"The {type(value).__name__} has no name. Give its class one word, as in name = 'mine'.")
+    objects.append(value)
+    return name
 
 
 def read(path: Path) -> WrittenSpec:

@@ -5,17 +5,22 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from selectfw.plugin import Range
+from selectfw.plugin.search import NO_SEARCH
 from selectfw.spec.base import Many, Section, Use
 from selectfw.spec.data import DataSpec
 
 Priors = Literal["proportional", "equal"] | dict[str, PositiveFloat]
 
+DEFAULT_SEARCH = "forward"
+
 
 class Selection(Section):
     """How subsets are searched and judged."""
 
-    search: Literal["forward", "backward", "stepwise", "exhaustive", "none"] = "forward"
-    """stepwise is floating search. none takes all features."""
+    search: str = DEFAULT_SEARCH
+    """A name, or {name: parameters}. none takes all features."""
+    search_params: dict[str, Any] = Field(default_factory=dict)
+    """The search's parameters, which a spec gives under its name."""
     criterion: Literal["error", "balanced_error", "brier", "cost"] = "error"
     """What searches and tuning minimise, and what picks the best model."""
     cost: dict[str, dict[str, NonNegativeFloat]] | list[list[NonNegativeFloat]] | None = None
@@ -33,6 +38,10 @@ class Selection(Section):
     intervals: PositiveInt | None = None
     """Cut the columns into this many blocks of neighbours, as for wavelengths."""
 
+    @property
+    def has_search(self) -> bool:
+        return self.search != NO_SEARCH
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if self.criterion == "cost" and self.cost is None:
@@ -42,6 +51,10 @@ class Selection(Section):
         if self.blocks and self.intervals:
             raise ValueError("give either blocks or intervals")
         return self
+
+
+SELECTION_KEYS = [key for key in Selection.model_fields if key != "search_params"]
+"""Those that a user writes."""
 
 
 class Tuning(Section):

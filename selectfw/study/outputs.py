@@ -8,12 +8,12 @@ import pandas as pd
 
 from selectfw.errors import InputError, StudyFailed
 from selectfw.evaluation.classes import confusion
-from selectfw.files import archive
 from selectfw.files.csv import write_csv
 from selectfw.report.words import model_title
-from selectfw.results import model
+from selectfw.results import model_file
 from selectfw.results.predictions import prediction_table
 from selectfw.results.results import Results
+from selectfw.results.storing import store_predictor, store_preparation
 from selectfw.spec.data import DataSpec, Reading
 from selectfw.spec.resolve import as_yaml, written
 from selectfw.study.plan import Plan
@@ -52,18 +52,18 @@ def write_tables(results: Results, folder: Path) -> None:
         write_csv(table, folder / f"{name}.csv")
 
 
-def _stored(plan: Plan, found: Findings) -> model.Stored:
+def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
     dataset, data, K = plan.dataset, plan.spec.data, len(plan.training.classes)
     reading = DataSpec(**{key: getattr(data, key) for key in (*Reading.model_fields, "id", "group")})
     images = dataset.extraction.recipe.model_dump(mode="json") if dataset.extraction else None
-    return model.Stored(
-        model.FORMAT,
+    return model_file.StoredModels(
+        model_file.FORMAT,
         list(dataset.classes),
-        reading,
+        reading.model_dump(mode="json"),
         dict(dataset.recipe),
         images,
-        plan.rows.preparation,
-        {each.name: each.final.predictor for each in found.contenders},
+        store_preparation(plan.rows.preparation),
+        {each.name: store_predictor(each.final.predictor, each.final.regions) for each in found.contenders},
         {each.name: confusion(plan.training.y, each.held_out.argmax(axis=2), K) for each in found.contenders},
     )
 
@@ -73,7 +73,7 @@ def write_study(results: Results, plan: Plan, found: Findings, folder: Path) -> 
     folder.mkdir(parents=True, exist_ok=True)
     write_tables(results, folder)
     (folder / "spec.yaml").write_text(as_yaml(written(plan.spec)), encoding="utf-8")
-    (folder / model.FILE).write_bytes(archive.pack(_stored(plan, found)))
+    model_file.write_models(_stored(plan, found), folder)
     if test := plan.dataset.test:
         table = prediction_table(test.ids, found.contenders[0].fit.probabilities[-len(test.y) :], test.classes)
         write_csv(table.assign(label=np.array([*test.classes, ""])[test.y]), folder / "test_predictions.csv")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,18 +11,18 @@ from selectfw.data.dataset import Dataset
 from selectfw.errors import InputError
 from selectfw.evaluation import importance
 from selectfw.files.archive import digest
-from selectfw.fingerprint import library_versions, source_hash
-from selectfw.plugin import Floats, Ints, Shape
+from selectfw.fingerprint import library_versions
+from selectfw.plugin import Floats, Ints, Search, Shape
 from selectfw.procedure.method import Method
 from selectfw.procedure.training import Training
-from selectfw.registry import installed
+from selectfw.registry import Registry
 from selectfw.selection.criterion import Criterion, cost_matrix, criterion_for
-from selectfw.selection.problem import kept_blocks, named_blocks
+from selectfw.selection.problem import count_candidates, kept_blocks, named_blocks
 from selectfw.selection.sample import prior_values
-from selectfw.selection.searches import workload
+from selectfw.selection.searches import search_of, workload
 from selectfw.spec import entries
 from selectfw.spec.base import SpecFault
-from selectfw.spec.study import Entry, Selection, Spec
+from selectfw.spec.study import DEFAULT_SEARCH, Entry, Selection, Spec
 from selectfw.study.questions import Questions, questions
 from selectfw.study.rows import TrainingRows
 from selectfw.study.timing import Timing
@@ -57,6 +57,11 @@ class Plan:
     timing: Timing
     criterion: Criterion
     questions: Questions
+    registry: Registry
+
+    @property
+    def search(self) -> Search | None:
+        return search_of(self.selection, self.registry)
 
     @property
     def dataset(self) -> Dataset:
@@ -87,7 +92,8 @@ class Plan:
         return min(self.spec.importance.max_size, max(2, len(self.training.y) // 4))
 
     def ranking_seconds(self, entry: Entry, blocks: int) -> float:
-        cap, count = min(self.cap, blocks), self.spec.importance.subsets
+        cap = min(self.cap, blocks)
+        count = self.spec.importance.subsets
         each = self.timing.candidate(entry, (cap + 1) // 2, blocks)
         return each * importance.workload(blocks, cap, count) if count else 0
 
@@ -111,20 +117,28 @@ class Plan:
     def without_groups(self) -> "Plan":
         """The same study, as if its rows were independent."""
         rows = replace(self.rows, training=replace(self.training, groups=None))
-        return make_plan(self.spec, rows, rows.folds(self.spec.validation, self.spec.seed))
+        return make_plan(self.spec, rows, rows.folds(self.spec.validation, self.spec.seed), self.registry)
 
-    def plugins(self, method: Method) -> list[tuple[str, str]]:
-        names = [("classifiers", entry.name) for entry in (method.entry, method.fast_searcher) if entry]
-        return names + [("transforms", use.name) for use in method.transforms]
+    def plugins(self) -> list[tuple[str, str]]:
+        """Those that its units may run, each as its shelf's name in the registry and its own."""
+        names = [name for planned_model in self.planned_models for name in planned_model.method.plugins()]
+        # For the baseline on one feature, and the ranking.
+        names.append(("searches", DEFAULT_SEARCH))
+        if self.fast_searcher:
+            names.append(("classifiers", self.fast_searcher.name))
+        return list(dict.fromkeys(names))
+
+    def versions(self) -> dict[str, str]:
+        """Of the libraries, and of the packages whose plugins the spec names."""
+        names = [name for planned_model in self.planned_models for name in planned_model.method.plugins()]
+        names += [("extractors", use.name) for use in self.spec.extractors]
+        found = [self.registry.entry(*name) for name in names]
+        return library_versions() | {each.package: each.version for each in found if each.package}
 
     def unit(self, function: Callable[..., Any], method: Method, arguments: tuple[Any, ...], seconds: float) -> Unit:
-        return Unit(function, self.training, (method, *arguments), _code(tuple(self.plugins(method))), seconds)
-
-
-@cache
-def _code(plugins: tuple[tuple[str, str], ...]) -> str:
-    found = [getattr(installed(), shelf).entry(name) for shelf, name in plugins]
-    return digest([library_versions(), [(each.package, each.version, source_hash(each.plugin)) for each in found]])
+        fingerprints = [self.registry.entry(*name).fingerprint for name in method.plugins()]
+        code = digest([library_versions(), fingerprints])
+        return Unit(function, self.training, (method, *arguments), code, seconds)
 
 
 def _bare(entry: Entry, spec: Spec) -> Entry:
@@ -133,55 +147,81 @@ def _bare(entry: Entry, spec: Spec) -> Entry:
 
 def _fast_searcher(spec: Spec, timing: Timing) -> Entry | None:
     """The study's own fastest classifier if it searches anyway, else the first of the default ones."""
-    shelf = installed().classifiers
-    fallback = [entries.entry(each, None, ()) for each in entries.default_classifiers(shelf)[:1]]
+    shelf = timing.registry.classifiers
     able = [each for each in spec.classifiers if each.search != "borrow" and shelf[each.name].search != "borrow"]
-    if fallback:
-        able = [
-            each
-            for each in able
-            if not timing.too_slow(each.model_copy(update={"search": "auto"}), Selection(), fallback[0])
-        ]
-    fastest = min(able or fallback, key=lambda each: timing.search(each, Selection()), default=None)
+    if defaults := entries.default_classifiers(shelf):
+        fallback = entries.entry(defaults[0], None, ())
+        able = [each for each in able if not timing.is_far_slower(each, Selection(), fallback)] or [fallback]
+    fastest = min(able, key=lambda each: timing.search(each, Selection()), default=None)
     return fastest and _bare(fastest, spec)
 
 
 def _check_classes(spec: Spec, training: Training) -> Floats:
     """The costs of errors, once every key that names classes is known to fit the data."""
     counts = np.bincount(training.y)
-    places = [(("priors",), spec.priors), *((("classifiers",), each.priors) for each in spec.classifiers)]
-    keys: tuple[str, ...] = ()
-    try:
-        for keys, priors in places:  # noqa: B007
+    all_priors = [("priors", spec.priors)] + [("classifiers", each.priors) for each in spec.classifiers]
+    for key, priors in all_priors:
+        try:
             prior_values(priors or "equal", training.classes, counts)
-        keys = ("selection", "cost")
+        except InputError as error:
+            raise SpecFault((key,), str(error)) from None
+    try:
         return cost_matrix(spec.selection, training.classes)
     except InputError as error:
-        raise SpecFault(keys, str(error)) from None
+        raise SpecFault(("selection", "cost"), str(error)) from None
 
 
-def make_plan(spec: Spec, rows: TrainingRows, folds: Ints) -> Plan:
-    dataset, training, features = rows.dataset, rows.training, rows.preparation.outputs
-    error_costs = _check_classes(spec, training)
+def _families(dataset: Dataset, features: list[str]) -> dict[str, list[str]]:
     families: dict[str, list[str]] = {}
     for name in features:
         if name in dataset.definitions:
             families.setdefault(dataset.definitions[name].family, []).append(name)
-    inherent = {name: columns for name, columns in dataset.blocks.items() if set(columns) <= set(features)}
+    return families
+
+
+def _shape(rows: TrainingRows) -> Shape:
+    n = len(rows.training.y)
+    folds = n if rows.clusters is None else int(rows.clusters.max()) + 1
+    return Shape(rows=n, columns=len(rows.preparation.outputs), classes=len(rows.training.classes), folds=folds)
+
+
+def _variants(label: str, method: Method, fast_searcher: Entry | None, timing: Timing) -> list[PlannedModel]:
+    """One classifier's models."""
+    on_all = PlannedModel(label, "all", timing.with_inner_folds(method.on_all_features()))
+    if not method.selection.has_search:
+        return [on_all]
+    if fast_searcher and timing.too_slow(method.entry, method.selection, fast_searcher):
+        method = replace(method, fast_searcher=fast_searcher)
+    return [PlannedModel(label, "selected", timing.with_inner_folds(method)), on_all]
+
+
+def make_plan(spec: Spec, rows: TrainingRows, folds: Ints, registry: Registry) -> Plan:
+    features = rows.preparation.outputs
+    costs = _check_classes(spec, rows.training)
+    families = _families(rows.dataset, features)
+    inherent = {name: columns for name, columns in rows.dataset.blocks.items() if set(columns) <= set(features)}
     blocks = named_blocks(spec.selection, features, families, inherent)
-    selection = kept_blocks(spec.selection, features, blocks).model_copy(update={"blocks": {}, "intervals": None})
-    n, groups = len(training.y), rows.clusters
-    shape = Shape(n, len(features), len(training.classes), n if groups is None else int(groups.max()) + 1)
-    timing = Timing(shape, len(features) - sum(len(columns) - 1 for columns in blocks.values()))
-    workload(selection, timing.blocks, n)
-    fast_searcher, planned_models = _fast_searcher(spec, timing), []
+    selection = kept_blocks(spec.selection, features, blocks)
+    selection = selection.model_copy(update={"blocks": {}, "intervals": None})
+    timing = Timing(_shape(rows), count_candidates(features, blocks), registry)
+    # The search may refuse a task of this size.
+    workload(selection, registry, timing.blocks, timing.shape.rows)
+    fast_searcher = _fast_searcher(spec, timing)
+    planned_models = []
     for entry in spec.classifiers:
-        method = Method(_bare(entry, spec), spec.transforms, selection, blocks, spec.tuning, spec.seed)
-        if selection.search != "none":
-            if fast_searcher and timing.too_slow(entry, selection, fast_searcher):
-                method = replace(method, fast_searcher=fast_searcher)
-            planned_models.append(PlannedModel(entry.label, "selected", timing.with_inner_folds(method)))
-        planned_models.append(PlannedModel(entry.label, "all", timing.with_inner_folds(method.on_all_features())))
-    criterion = criterion_for(selection.criterion, error_costs, np.bincount(training.y))
-    asked = questions(spec.report, rows)
-    return Plan(spec, rows, folds, selection, blocks, families, planned_models, fast_searcher, timing, criterion, asked)
+        method = Method(_bare(entry, spec), spec.transforms, selection, blocks, spec.tuning, spec.seed, registry)
+        planned_models += _variants(entry.label, method, fast_searcher, timing)
+    return Plan(
+        spec=spec,
+        rows=rows,
+        folds=folds,
+        selection=selection,
+        blocks=blocks,
+        families=families,
+        planned_models=planned_models,
+        fast_searcher=fast_searcher,
+        timing=timing,
+        criterion=criterion_for(selection.criterion, costs, np.bincount(rows.training.y)),
+        questions=questions(spec.report, rows),
+        registry=registry,
+    )

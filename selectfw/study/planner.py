@@ -53,9 +53,9 @@ def plans(studies: Sequence[Study], frame: pd.DataFrame | None, jobs: int, progr
                 datasets[key] = _load(spec, frame, jobs, progress)
             dataset = datasets[key]
             if (key := digest((key, spec.transforms))) not in prepared:
-                prepared[key] = training_rows(dataset, spec.data, spec.transforms)
+                prepared[key] = training_rows(dataset, spec.data, spec.transforms, study.registry)
             rows = prepared[key]
             if (key := digest((rows.identity, spec.validation, spec.seed))) not in folds:
                 folds[key] = rows, rows.folds(spec.validation, spec.seed)
-            found.append(make_plan(spec, rows, rows.folds_of(*folds[key])))
+            found.append(make_plan(spec, rows, rows.folds_of(*folds[key]), study.registry))
     return found

@@ -67,7 +67,7 @@ def _block_ranking(plan: Plan, found: Findings, subsets: list[list[str]]) -> lis
 def best_pair(found: Findings, ranking: list[dict[str, Any]]) -> list[str]:
     """The first two features of the best classifier's search, else the top two that do not stand in for each other."""
     selected = found.selected(found.contenders[0].label)
-    forward = selected and selected.method.selection.search in ("forward", "stepwise") and not selected.method.blocks
+    forward = selected and selected.method.ranks_features
     leading = [row["feature"] for row in ranking[:30]]
     top = sorted(leading, key=lambda name: name in ranking[0]["stand_ins"])
     return list(dict.fromkeys([*(selected.features if selected and forward else ()), *top]))[:2]

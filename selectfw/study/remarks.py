@@ -7,7 +7,6 @@ import numpy as np
 
 from selectfw.errors import listing
 from selectfw.evaluation.statistics import LEVEL, paired_test
-from selectfw.registry import installed
 from selectfw.report.words import counted, model_title, percent, spoken
 from selectfw.selection.sample import classes_of_one_group
 from selectfw.study.plan import Plan
@@ -23,7 +22,7 @@ def why(found: Findings, name: str) -> str:
 
 def before_running(plan: Plan) -> Iterator[str]:
     """What follows from the spec and the data alone."""
-    yield from installed().broken
+    yield from plan.registry.broken
     yield from plan.dataset.notes
     training, asked = plan.training, plan.spec.validation.folds
     if training.groups is not None:

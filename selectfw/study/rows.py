@@ -12,6 +12,7 @@ from selectfw.plugin import Floats, Ints
 from selectfw.procedure.drawing import draw_gaps, forecast_gaps
 from selectfw.procedure.preparation import Preparation, prepare
 from selectfw.procedure.training import Training
+from selectfw.registry import Registry
 from selectfw.selection.folds import stratified_folds
 from selectfw.selection.sample import arrange, by_first_appearance, leavable_groups, name_order
 from selectfw.spec.base import SpecFault, Use
@@ -58,8 +59,9 @@ class TrainingRows:
         return folds[:, np.argsort(other.order)][:, np.argsort(np.argsort(self.order))]
 
 
-def training_rows(dataset: Dataset, data: DataSpec, transforms: list[Use]) -> TrainingRows:
-    counted, by_name = np.flatnonzero(dataset.counted), name_order(dataset.features)
+def training_rows(dataset: Dataset, data: DataSpec, transforms: list[Use], registry: Registry) -> TrainingRows:
+    counted = np.flatnonzero(dataset.counted)
+    by_name = name_order(dataset.features)
     X = dataset.X if len(counted) == len(dataset.y) else dataset.X[counted]
     groups = None if dataset.groups is None else dataset.groups[counted]
     order = counted[arrange(X, by_name, dataset.y[counted], groups)[0]]
@@ -76,7 +78,7 @@ def training_rows(dataset: Dataset, data: DataSpec, transforms: list[Use]) -> Tr
     )
     origin = digest((data.path, data.example, data.sheet))
     try:
-        preparation = prepare(training.X, dataset.features, transforms)[0]
+        preparation, _ = prepare(training.X, dataset.features, transforms, registry.transforms)
     except InputError as error:
         raise SpecFault(("transforms",), str(error)) from None
     return TrainingRows(dataset, training, order, replace(preparation, forecasts=forecasts), origin)

@@ -10,12 +10,15 @@ from selectfw.evaluation.gains import Roles, roles
 from selectfw.evaluation.importance import Ranking
 from selectfw.procedure.fit import Fit, Refusal, fit
 from selectfw.procedure.method import Method
-from selectfw.spec.study import Selection, Tuning
+from selectfw.selection.problem import count_candidates
+from selectfw.spec.study import DEFAULT_SEARCH, Selection, Tuning
 from selectfw.study.plan import Plan, PlannedModel
 from selectfw.work.unit import Batch, Crash, Job, Unit
 
 _MOST_DROPS = 400
 """The largest subset for which each member's loss is worked out."""
+_MOST_SWAPS = 60
+"""The largest for which each member's stand-ins are."""
 
 
 @dataclass
@@ -38,41 +41,49 @@ class Findings:
         return next((each for each in self.contenders if (each.label, each.variant) == (label, "selected")), None)
 
 
-def _units(plan: Plan, planned_models: list[PlannedModel]) -> list[Unit]:
-    seconds = [plan.timing.procedure(planned_model.method) for planned_model in planned_models]
-    pairs = list(zip(planned_models, seconds, strict=True))
-    return [
-        plan.unit(fit, planned_model.method, (held,), cost)
-        for held in (None, *plan.held)
-        for planned_model, cost in pairs
-    ]
+def _units(plan: Plan, models: list[PlannedModel]) -> list[Unit]:
+    """Every model on all rows, then every model in each outer fold."""
+    timed = [(model.method, plan.timing.procedure(model.method)) for model in models]
+    return [plan.unit(fit, method, (held,), seconds) for held in (None, *plan.held) for method, seconds in timed]
 
 
-def _contenders(
-    plan: Plan, planned_models: list[PlannedModel], outcomes: list[Any], found: Findings
-) -> list[Contender]:
+def _contenders(plan: Plan, models: list[PlannedModel], outcomes: list[Any], found: Findings) -> list[Contender]:
     """Those that ran in every fold. What stopped the others goes into `found`."""
-    contenders, y = [], plan.training.y
-    for place, planned_model in enumerate(planned_models):
-        whole, *folds = fits = outcomes[place :: len(planned_models)]
-        if crash := next((each for each in fits if isinstance(each, Crash)), None):
-            found.crashes[planned_model.name] = crash
-        elif refusal := next((each for each in fits if isinstance(each, Refusal)), None):
-            found.refusals[planned_model.name] = (
-                refusal.reason if refusal is whole else f"in an outer fold, {refusal.reason}"
-            )
+    contenders = []
+    for place, model in enumerate(models):
+        fits = outcomes[place :: len(models)]
+        crashes = [each for each in fits if isinstance(each, Crash)]
+        refusals = [each for each in fits if isinstance(each, Refusal)]
+        if crashes:
+            found.crashes[model.name] = crashes[0]
+        elif isinstance(fits[0], Refusal):
+            found.refusals[model.name] = fits[0].reason
+        elif refusals:
+            found.refusals[model.name] = f"in an outer fold, {refusals[0].reason}"
         else:
-            assert isinstance(whole, Fit) and whole.final
-            held_out = whole.final.left_out[None]
-            if folds:
-                held_out = pooled([each.probabilities for each in folds], plan.held, len(y))
-            features = whole.features or plan.features
-            losses = Losses.of(held_out, y, plan.criterion, len(features))
-            parts = (whole, whole.final, features, [each.features for each in folds], held_out, losses)
-            contenders.append(
-                Contender(planned_model.name, planned_model.label, planned_model.variant, planned_model.method, *parts)
-            )
+            contenders.append(_contender(plan, model, whole=fits[0], folds=fits[1:]))
     return contenders
+
+
+def _contender(plan: Plan, model: PlannedModel, whole: Fit, folds: list[Fit]) -> Contender:
+    assert whole.final
+    y = plan.training.y
+    held_out = whole.final.left_out[None]
+    if folds:
+        held_out = pooled([each.probabilities for each in folds], plan.held, len(y))
+    features = whole.features or plan.features
+    return Contender(
+        name=model.name,
+        label=model.label,
+        variant=model.variant,
+        method=model.method,
+        fit=whole,
+        final=whole.final,
+        features=features,
+        fold_features=[each.features for each in folds],
+        held_out=held_out,
+        losses=Losses.of(held_out, y, plan.criterion, len(features)),
+    )
 
 
 def _ranker(plan: Plan, found: Findings) -> Method:
@@ -82,12 +93,12 @@ def _ranker(plan: Plan, found: Findings) -> Method:
     if plan.fast_searcher and plan.is_slow_ranker(entry):
         tuned = next((each.fit.params for each in found.contenders if each.method.entry == plan.fast_searcher), None)
         entry = plan.fast_searcher.model_copy(update={"params": tuned or plan.fast_searcher.params, "space": {}})
-    return Method(entry, plan.spec.transforms, Selection(), {}, Tuning(), plan.spec.seed)
+    return Method(entry, plan.spec.transforms, Selection(), {}, Tuning(), plan.spec.seed, plan.registry)
 
 
 def _baselines(plan: Plan, best: Contender) -> list[PlannedModel]:
     method = best.method.on_all_features()
-    single = method.selection.model_copy(update={"search": "forward", "max_features": 1})
+    single = method.selection.model_copy(update={"search": DEFAULT_SEARCH, "max_features": 1})
     fast_searcher = plan.fast_searcher if plan.is_slow_ranker(method.entry) else None
     methods = {"single": replace(method, selection=single, fast_searcher=fast_searcher)}
     if len(plan.families) > 1:
@@ -109,7 +120,7 @@ def _by_random_folds(plan: Plan, best: Contender) -> Job[list[Contender]]:
 
 
 def _ranked(plan: Plan, method: Method, found: Findings) -> Job[Ranking | None]:
-    blocks = len(plan.features) - sum(len(columns) - 1 for columns in method.blocks.values())
+    blocks = count_candidates(plan.features, method.blocks)
     cap = min(plan.cap, blocks)
     each = plan.timing.candidate(method.entry, (cap + 1) // 2, blocks)
 
@@ -123,28 +134,33 @@ def _ranked(plan: Plan, method: Method, found: Findings) -> Job[Ranking | None]:
     return ranking
 
 
+def _roles_unit(plan: Plan, found: Findings, ranker: Method) -> Unit:
+    best = found.contenders[0]
+    selected = found.selected(best.label)
+    chosen = selected.features if selected and len(selected.features) <= _MOST_SWAPS else []
+    used = best.features if len(best.features) <= _MOST_DROPS else chosen
+    p = len(plan.features)
+    seconds = plan.timing.candidate(ranker.entry, len(chosen) or 1, p) * p * (len(chosen) + 2)
+    return plan.unit(roles, ranker, (used, chosen), seconds)
+
+
 def study(plan: Plan, leaders: Callable[[list[Contender]], None] = lambda _: None) -> Job[Findings]:
     """`leaders` hears of the models as soon as they have been compared."""
     found = Findings()
     outcomes = yield Batch(_units(plan, plan.planned_models), plan.later_seconds)
-    found.contenders = sorted(
-        _contenders(plan, plan.planned_models, outcomes, found), key=lambda c: c.losses.standing()
-    )
+    contenders = _contenders(plan, plan.planned_models, outcomes, found)
+    found.contenders = sorted(contenders, key=lambda each: each.losses.standing())
     if not found.contenders:
         return found
     leaders(found.contenders)
     if plan.dataset.group_found and plan.held:
         found.ungrouped = yield from _by_random_folds(plan, found.contenders[0])
 
-    best, ranker, p = found.contenders[0], _ranker(plan, found), len(plan.features)
-    found.ranker, selected = ranker, found.selected(best.label)
-    chosen = selected.features if selected and len(selected.features) <= 60 else []
-    used = best.features if len(best.features) <= _MOST_DROPS else chosen
-    baselines, later = _baselines(plan, best), plan.ranking_seconds(ranker.entry, p)
-    seconds = plan.timing.candidate(ranker.entry, len(chosen) or 1, p) * p * (len(chosen) + 2)
-    details, *outcomes = yield Batch(
-        [plan.unit(roles, ranker, (used, chosen), seconds), *_units(plan, baselines)], later
-    )
+    ranker = _ranker(plan, found)
+    found.ranker = ranker
+    baselines = _baselines(plan, found.contenders[0])
+    units = [_roles_unit(plan, found, ranker), *_units(plan, baselines)]
+    details, *outcomes = yield Batch(units, plan.ranking_seconds(ranker.entry, len(plan.features)))
     found.baselines = _contenders(plan, baselines, outcomes, found)
     if isinstance(details, Crash):
         found.crashes["the details of the features"] = details

@@ -11,8 +11,6 @@ from selectfw.evaluation.comparison import balanced, beats_guessing, compare, ma
 from selectfw.evaluation.contender import Contender
 from selectfw.evaluation.projections import projections
 from selectfw.evaluation.statistics import headline, share_interval
-from selectfw.fingerprint import library_versions
-from selectfw.registry import installed
 from selectfw.results.results import FORMAT
 from selectfw.selection.sample import name_order
 from selectfw.study import remarks
@@ -171,21 +169,17 @@ def summarise(plan: Plan, found: Findings) -> dict[str, Any]:
     spec, y, best = plan.spec, plan.training.y, found.contenders[0]
     order = name_order(plan.features)
     X, names = plan.rows.prepared()[:, order], [plan.features[j] for j in order]
-    plugins = [
-        getattr(installed(), shelf).entry(name)
-        for each in plan.planned_models
-        for shelf, name in plan.plugins(each.method)
-    ]
-    plugins += [installed().extractors.entry(use.name) for use in spec.extractors]
     document: dict[str, Any] = {
         "format": FORMAT,
         "kind": "study",
         "name": spec.name,
         "seed": spec.seed,
-        "versions": library_versions() | {each.package: each.version for each in plugins},
+        "versions": plan.versions(),
         "data": about_data(plan),
         "method": {
             "search": spec.selection.search,
+            "search_params": spec.selection.search_params,
+            "search_title": plan.search and plan.search.title,
             "criterion": spec.selection.criterion,
             "priors": spec.priors,
             "transforms": [use.name for use in spec.transforms],

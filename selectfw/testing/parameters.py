@@ -5,7 +5,8 @@ from typing import Any, TypeVar
 
 from pydantic import PydanticUserError
 
-from selectfw.plugin import Classifier, Parameter, Params, Plugin, Range
+from selectfw.plugin import Classifier, Parameter, Params, Plugin, Range, Search
+from selectfw.plugin.search import NO_SEARCH
 from selectfw.registry import Shelf
 from selectfw.spec import checking
 from selectfw.spec.base import SpecFault
@@ -46,6 +47,10 @@ def _check_outline(plugin: Plugin) -> None:
     require(
         isinstance(name, str) and re.fullmatch(r"\w[\w-]*", name),
         f"its name is {name!r}. Set `name` to a word of letters, digits, _ and -, since specs and paths hold it.",
+    )
+    require(
+        not isinstance(plugin, Search) or plugin.name.casefold() != NO_SEARCH,
+        f"in a spec, '{NO_SEARCH}' means no search. Choose another name.",
     )
     require(plugin.__doc__, "it has no docstring. Add one: `selectfw plugins` shows its first line.")
     for attribute, kind in (("parameters", Parameter), ("requires", str)):

@@ -7,8 +7,7 @@ from itertools import chain
 from typing import Any
 
 from selectfw.errors import CannotFit
-from selectfw.plugin import Classifier
-from selectfw.selection.criterion import Merit
+from selectfw.plugin import Classifier, Merit
 from selectfw.selection.path import SearchPath
 from selectfw.selection.problem import Problem
 from selectfw.selection.searches import search

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING, Any
 
-from selectfw.plugin import Params, Range
-from selectfw.selection.criterion import Merit
+from selectfw.plugin import Merit, Params, Range
 
 if TYPE_CHECKING:
     import optuna

@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Any
 
 from selectfw.errors import CannotFit
-from selectfw.plugin import Floats, Params, Sample, Scores
-from selectfw.selection.criterion import Criterion, Merit
+from selectfw.plugin import Floats, Merit, Params, Sample, Scores
+from selectfw.selection.criterion import Criterion
 from selectfw.selection.levels import left_out, usable
 from selectfw.selection.problem import Problem
 from selectfw.tuning.space import UNFIT, Space, Trial, grid, objective, proposals

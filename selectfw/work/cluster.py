@@ -34,9 +34,10 @@ def _inventory(needs: list[tuple[str, str]]) -> dict[str, str]:
     """What this process has of the code that results depend on."""
     found = dict(library_versions())
     for shelf, name in needs:
-        entry = getattr(installed(), shelf).installed.get(name.casefold())
+        plugins = getattr(installed(), shelf)
+        entry = plugins.installed.get(name.casefold())
         if entry and not entry.remedy:
-            found[f"the {shelf[:-1]} '{name}'"] = f"{entry.version} (source {source_hash(entry.plugin)[:8]})"
+            found[f"the {plugins.kind} '{name}'"] = f"{entry.version} (source {source_hash(entry.plugin)[:8]})"
     return found
 
 

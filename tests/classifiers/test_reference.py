@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 import selectfw
+from selectfw.arrays import checked_arguments
 from selectfw.plugin import Blocks
-from selectfw.selection.arrays import checked_arguments
 from selectfw.selection.levels import scorer_for
 
 
@@ -22,10 +22,8 @@ def table(shared, name):
 
 
 def fitted(X, y, new, name, params=None, priors=None):
-    call = checked_arguments(X, y, name, params, priors, None)
-    arranged = call.arranged
-    rows = (new.to_numpy()[:, arranged.sample.positions] - arranged.centres) / arranged.spreads
-    return arranged.widened(call.classifier.fit(arranged.sample, call.params).probabilities(rows))
+    trainable = checked_arguments(X, y, name, params, priors, None).trainable()
+    return trainable.scaling().probabilities(trainable.fit(), new.to_numpy())
 
 
 def errors(probabilities, y):
@@ -97,8 +95,8 @@ def test_knn_matches_class(shared):
 def test_every_candidate_count_on_the_reference_paths(shared, name):
     X, y = table(shared, f"{name}.csv")
     for path in reference(shared, f"selection_{name}.json")["paths"]:
-        call = checked_arguments(X, y, path["method"], None, None, None)
-        sample, forward = call.arranged.sample, path["direction"] == "forward"
+        call = checked_arguments(X, y, path["method"], None, None, None).trainable()
+        sample, forward = call.sample, path["direction"] == "forward"
         scorer = scorer_for(call.classifier, sample, Blocks.singles(X.shape[1]), call.params)
         subset = np.arange(0 if forward else X.shape[1])
         for step in path["steps"]:

@@ -64,7 +64,8 @@ def fresh(tmp_path_factory):
     environment.install(*(home / "dist").glob("*.whl"))
     environment.run("selectfw", "new-plugin", "near")
     environment.run("selectfw", "new-plugin", "glow", "--kind", "extractor")
-    environment.install("--editable", f"{home / 'near'}[test]", home / "glow")
+    environment.run("selectfw", "new-plugin", "beam", "--kind", "search")
+    environment.install("--editable", f"{home / 'near'}[test]", home / "glow", home / "beam")
     X, y = base_table()
     X.assign(kind=y)[::2].to_csv(home / "table.csv", index=False)
     return environment
@@ -81,6 +82,7 @@ def test_plugins_says_how_to_get_the_missing_extras(fresh):
     listed = fresh.run("selectfw", "plugins")
     assert "[astro]" in listed and "[grain]" in listed
     assert "near (selectfw-near 0.1.0; level 1" in listed and "glow (selectfw-glow 0.1.0" in listed
+    assert "beam (selectfw-beam 0.1.0)" in listed and "width=3" in listed
     assert "Broken" not in listed
 
 
@@ -88,7 +90,7 @@ def test_the_schema_has_the_parameters_of_other_packages(fresh):
     assert "width" in json.loads(fresh.run("selectfw", "schema"))["definitions"]["classifier.near"]["properties"]
 
 
-@pytest.mark.parametrize("name", ["near", "glow"])
+@pytest.mark.parametrize("name", ["near", "glow", "beam"])
 def test_a_scaffolded_plugin_passes_its_own_tests(fresh, name):
     assert "2 passed" in fresh.run("python", "-m", "pytest", cwd=fresh.home / name)
 
@@ -118,6 +120,15 @@ def test_a_classifier_with_only_fit_runs_every_search_in_a_campaign(fresh):
     results = fresh.study("campaign", spec)
     assert not results["failures"]
     assert all(search in json.dumps(results["leaderboard"]) for search in searches)
+
+
+def test_a_scaffolded_search_runs_from_its_own_spec_on_worker_processes(fresh):
+    spec = yaml.safe_load((fresh.home / "beam" / "study.yaml").read_text())
+    results = fresh.study("beam", spec | {"classifiers": ["lda"]}, jobs=1)
+    [model] = results["models"]
+    assert model["stopped"] == "the largest size was reached" and model["path"][0]["feature"] == "petal_width"
+    assert results["versions"]["selectfw-beam"] == "0.1.0"
+    assert "beam search" in fresh.result("beam", "report.html")
 
 
 def test_a_scaffolded_extractor_measures_images_from_its_own_spec(fresh):

@@ -9,7 +9,7 @@ import pytest
 import selectfw
 import selectfw_plugins
 from selectfw.registry import installed
-from selectfw.testing import check_classifier, check_declarations, check_extractor, check_transform
+from selectfw.testing import check_classifier, check_declarations, check_extractor, check_search, check_transform
 
 REGISTRY = installed()
 CHEAPER = {"forest": {"n_estimators": 5}, "mlp": {"max_iter": 30}}
@@ -23,6 +23,11 @@ def ours(shelf):
 @pytest.mark.parametrize("name", ours(REGISTRY.classifiers))
 def test_classifiers_conform(name):
     check_classifier(name, CHEAPER.get(name))
+
+
+@pytest.mark.parametrize("name", ours(REGISTRY.searches))
+def test_searches_conform(name):
+    check_search(name)
 
 
 @pytest.mark.parametrize("name", ours(REGISTRY.extractors))

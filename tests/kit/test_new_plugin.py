@@ -19,13 +19,14 @@ def new_plugin(*words):
     assert CliRunner().invoke(app, ["new-plugin", *words], catch_exceptions=False).exit_code == 0
 
 
-@pytest.mark.parametrize("kind", ["classifier", "extractor"])
-@pytest.mark.parametrize("name", ["my-kNN2", "class", "Range", "None", "selectfw-mine"])
+@pytest.mark.parametrize("kind", ["classifier", "extractor", "search"])
+@pytest.mark.parametrize("name", ["my-kNN2", "class", "Range", "True", "selectfw-mine"])
 def test_the_entry_point_leads_to_a_plugin_of_that_name(tmp_path, name, kind):
     new_plugin(name, "--kind", kind)
     project = tomllib.loads((tmp_path / name / "pyproject.toml").read_text())["project"]
     [module] = project["entry-points"]["selectfw"].values()
-    [plugin] = runpy.run_path(tmp_path / name / "src" / module / "__init__.py")[f"selectfw_{kind}s"]()
+    hook = "selectfw_searches" if kind == "search" else f"selectfw_{kind}s"
+    [plugin] = runpy.run_path(tmp_path / name / "src" / module / "__init__.py")[hook]()
     assert plugin.name == name
 
 
@@ -43,7 +44,9 @@ def test_a_bad_name_is_refused(tmp_path, name):
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("words", [["lda"], ["LDA"], ["grain", "--kind", "extractor"], ["plugins"]])
+@pytest.mark.parametrize(
+    "words", [["lda"], ["LDA"], ["grain", "--kind", "extractor"], ["forward", "--kind", "search"], ["plugins"]]
+)
 def test_a_taken_name_is_refused(tmp_path, words):
     with pytest.raises(InputError, match="already"):
         new_plugin(*words)
@@ -68,3 +71,8 @@ def test_a_folder_that_cannot_be_made_is_named(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(InputError, match="another folder"):
         new_plugin("mine", "--out", "file/mine")
+
+
+def test_no_search_can_be_named_none():
+    with pytest.raises(InputError, match="means no search"):
+        new_plugin("None", "--kind", "search")

@@ -8,6 +8,7 @@ from typer.testing import CliRunner
 
 from selectfw.cli.main import app
 from selectfw.errors import InputError
+from selectfw.registry import installed
 from selectfw.spec.campaign import studies
 from selectfw.spec.resolve import as_yaml, written
 from selectfw.spec.source import parse, read
@@ -24,7 +25,7 @@ def verdicts(validator, line):
     """Whether the schema, and whether the loader, accepts a spec with this line."""
     text = line if line.startswith("data:") else f"data: {{example: iris}}\n{line}"
     try:
-        loaded = bool(studies(parse(text, Path("spec.yaml"))))
+        loaded = bool(studies(parse(text, Path("spec.yaml")), installed()))
     except InputError:
         loaded = False
     return validator.is_valid(yaml.safe_load(text)), loaded
@@ -37,7 +38,7 @@ def test_it_is_a_schema(validator):
 @pytest.mark.parametrize("path", EXPERIMENTS, ids=lambda path: path.stem)
 def test_experiments_fit_as_written_and_as_resolved(validator, path):
     validator.validate(yaml.safe_load(path.read_bytes()))
-    study = studies(read(path))[-1]
+    study = studies(read(path), installed())[-1]
     validator.validate(yaml.safe_load(as_yaml(written(study.spec))))
 
 
@@ -48,6 +49,8 @@ def test_experiments_fit_as_written_and_as_resolved(validator, path):
         "data_dir: ../tables",
         "selection:",
         "selection: {patience: null, keep: a, blocks: {low: 1..5}, search: }",
+        "selection: {search: {stepwise: }}",
+        "selection: {search: none}",
         "classifiers: lda",
         "classifiers: lda, qda",
         "classifiers: {lda: , knn: {k: 3}}",
@@ -73,6 +76,9 @@ def test_what_the_loader_accepts_fits(validator, line):
         "data: {path: a.csv, images: {objects: several}}",
         "selektion: {}",
         "selection: {search: forwards}",
+        "selection: {search: {forward: {width: 2}}}",
+        "selection: {search: {forward: , backward: }}",
+        "selection: {search_params: {}}",
         "selection: {max_features: 0}",
         "classifiers: [lad]",
         "classifiers: lda, qad",

@@ -10,7 +10,7 @@ from sklearn.utils import estimator_checks
 
 import selectfw
 from selectfw.sklearn import Classifier, Selector
-from selectfw.spec.study import Selection
+from selectfw.spec.study import SELECTION_KEYS, Selection
 from tables import base_table
 
 GROUPS = np.arange(60) // 5
@@ -40,7 +40,9 @@ def test_the_classifier_checks_feature_names():
 
 def test_the_selector_has_every_key_of_a_spec_with_its_default():
     params = Selector().get_params()
-    assert {key: params[key] for key in Selection.model_fields} == {k: v or None for k, v in Selection()}
+    assert {key: params[key] for key in SELECTION_KEYS} == {
+        key: getattr(Selection(), key) or None for key in SELECTION_KEYS
+    }
 
 
 def test_the_selector_takes_the_path_of_select_and_keeps_names():

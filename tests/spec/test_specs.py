@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from selectfw import InputError
 from selectfw.plugin import Range
+from selectfw.registry import installed
 from selectfw.spec.campaign import studies
 from selectfw.spec.resolve import as_yaml, written
 from selectfw.spec.source import parse, read
@@ -31,7 +32,7 @@ selection:
 
 
 def resolved(text):
-    return [each.spec for each in studies(parse(text, Path("my.yaml")))]
+    return [each.spec for each in studies(parse(text, Path("my.yaml")), installed())]
 
 
 def test_values_are_fixed_and_the_rest_is_tuned():
@@ -68,8 +69,8 @@ def test_a_written_spec_resolves_to_itself(text):
 )
 def test_other_ways_to_save_or_type_a_spec(tmp_path, content):
     (tmp_path / "a.yaml").write_bytes(content)
-    (other,) = studies(read(tmp_path / "a.yaml"))
-    assert other.spec == studies(parse(FULL, tmp_path / "a.yaml"))[0].spec
+    (other,) = studies(read(tmp_path / "a.yaml"), installed())
+    assert other.spec == studies(parse(FULL, tmp_path / "a.yaml"), installed())[0].spec
 
 
 @pytest.mark.parametrize(
@@ -176,7 +177,7 @@ def test_any_damage_gives_studies_or_our_own_error(tmp_path_factory, start, leng
     file = tmp_path_factory.getbasetemp() / "damaged.yaml"
     file.write_bytes(FULL.encode()[:start] + junk + FULL.encode()[start + length :])
     with suppress(InputError):
-        assert studies(read(file))
+        assert studies(read(file), installed())
 
 
 def test_no_break_spaces_from_a_web_page_are_spaces_except_inside_a_name():

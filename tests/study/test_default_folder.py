@@ -8,6 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from selectfw.cli.main import app
+from selectfw.registry import installed
 from selectfw.results.folder import Folder
 from selectfw.results.origin import folder_for, origin_of, record_origin
 from selectfw.spec.campaign import studies
@@ -33,20 +34,20 @@ def put(name, text):
 def claim(found, column, data_dir=None):
     """The name of the folder that a run would take, which it then holds."""
     origin = origin_of(found, [column] * len(found), data_dir)
-    folder = folder_for(origin, Path("results", "data"))
+    folder = folder_for(origin, Path("results", "data"), installed())
     with Folder(folder).claimed():
-        record_origin(origin, folder)
+        record_origin(origin, folder, installed())
     return folder.name
 
 
 def rank(path, label="kind", column=None, extractors=None, **data):
     values = {"data": {"path": path, "label": label} | data, "extractors": extractors}
-    return claim(studies(WrittenSpec(values)), column or label)
+    return claim(studies(WrittenSpec(values), installed()), column or label)
 
 
 def run(spec, column="kind", data_dir=None):
     data_dir = data_dir and Path(data_dir)
-    return claim(studies(read(Path(spec)), data_dir), column, data_dir)
+    return claim(studies(read(Path(spec)), installed(), data_dir), column, data_dir)
 
 
 @pytest.mark.parametrize(
@@ -129,11 +130,11 @@ def test_results_of_unknown_origin_are_left_alone():
 
 @pytest.mark.skipif(os.name == "nt", reason="names are Unicode on Windows")
 def test_a_name_that_is_not_utf8_finds_its_folder(tmp_path):
-    found = studies(WrittenSpec({"data": {"path": "data.csv"}}))
+    found = studies(WrittenSpec({"data": {"path": "data.csv"}}), installed())
     origin = origin_of(found, ["kind"]).moved(tmp_path, tmp_path / os.fsdecode(b"\xe5r"))
     with Folder(Path("results/data")).claimed():
-        record_origin(origin, Path("results/data"))
-    assert folder_for(origin, Path("results/data")).name == "data"
+        record_origin(origin, Path("results/data"), installed())
+    assert folder_for(origin, Path("results/data"), installed()).name == "data"
 
 
 def test_the_command_line_says_where_the_results_went():

@@ -1,8 +1,7 @@
 import pytest
 
-from selectfw.plugin import Parameter
+from selectfw.plugin import Merit, Parameter
 from selectfw.registry import installed
-from selectfw.selection.criterion import Merit
 from selectfw.tuning.space import Trial
 from selectfw.tuning.ties import best_trial
 from studies import study, table_of

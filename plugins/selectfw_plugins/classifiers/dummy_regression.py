@@ -25,7 +25,7 @@ class DummyRegression(ByRegression):
     def load(self, arrays: Mapping[str, NDArray[Any]], params: Params) -> Model:
         from selectfw_plugins.classifiers.canonical.total import Fitted
 
-        return Fitted(**arrays)
+        return Fitted.from_arrays(arrays)
 
 
 @hookimpl

@@ -42,9 +42,9 @@ class ByRegression(Classifier):
         return 3.8e-4 + 1e-9 * (n * (33 * K + 12 * s + 0.4 * s * s) + groups * (3500 + 100 * order**2))
 
     def save(self, model: Any) -> Mapping[str, NDArray[Any]]:
-        return dict(vars(model))
+        return dict(model.arrays())
 
     def load(self, arrays: Mapping[str, NDArray[Any]], params: Params) -> Model:
         from selectfw_plugins.classifiers.gaussian.rule import Rule
 
-        return Rule(**arrays)
+        return Rule.from_arrays(arrays)

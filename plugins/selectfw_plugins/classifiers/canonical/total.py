@@ -1,8 +1,11 @@
 """The two rules that use the total covariance T/(n − 1): nearest centres, and regression on dummies."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from selectfw.plugin import TOLERANCE, CannotFit, Floats, Ints, Sample
 from selectfw_plugins.classifiers.canonical.dummies import LeftOut, Method
@@ -74,6 +77,14 @@ class Fitted:
     """(p, K)"""
     weights: Floats
     """(K,) π_k/n_k"""
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Under the names that saved models have, which must not change."""
+        return {"intercepts": self.intercepts, "slopes": self.slopes, "weights": self.weights}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Fitted":
+        return cls(intercepts=arrays["intercepts"], slopes=arrays["slopes"], weights=arrays["weights"])
 
     def dummies(self, X: Floats) -> Floats:
         """(m, K) fitted values, which sum to 1 but may be negative."""

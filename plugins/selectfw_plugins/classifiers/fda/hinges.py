@@ -1,8 +1,11 @@
 """Products of hinges, chosen from the labels as in MARS (Friedman 1991), with all class dummies as response."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from selectfw.plugin import Floats, Ints, Sample
 from selectfw_plugins.classifiers.fda.splines import quantiles, spreads_of
@@ -25,6 +28,14 @@ class Hinges:
     """(q, degree), like the other two."""
     knots: Floats
     slopes: Floats
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Under the names that saved models have, which must not change."""
+        return {"features": self.features, "knots": self.knots, "slopes": self.slopes}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Hinges":
+        return cls(features=arrays["features"], knots=arrays["knots"], slopes=arrays["slopes"])
 
     def values(self, table: Floats) -> Floats:
         """(p, n) features to (q, n)."""

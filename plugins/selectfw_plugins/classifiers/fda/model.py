@@ -1,7 +1,7 @@
 """A fitted FDA: class scores that are linear in the features and in curves of them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from typing import Any
 
 from numpy.typing import NDArray
@@ -33,9 +33,8 @@ class Flexible:
         return softmax(scores)
 
     def arrays(self) -> dict[str, NDArray[Any]]:
-        return {**vars(self.basis), "weights": self.weights, "offsets": self.offsets}
+        return {**self.basis.arrays(), "weights": self.weights, "offsets": self.offsets}
 
     @classmethod
     def of(cls, arrays: Mapping[str, NDArray[Any]], basis: str) -> "Flexible":
-        kind = _BASES[basis]
-        return cls(kind(*(arrays[each.name] for each in fields(kind))), arrays["weights"], arrays["offsets"])
+        return cls(basis=_BASES[basis].from_arrays(arrays), weights=arrays["weights"], offsets=arrays["offsets"])

@@ -1,11 +1,13 @@
 """Powers and products of the features."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from selectfw.plugin import Floats, Ints, Sample
 from selectfw_plugins.classifiers.fda.splines import spreads_of
@@ -26,6 +28,14 @@ class Monomials:
     """(p,) what the features are first divided by."""
     scales: Floats
     """(q,) 0 for a constant monomial."""
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Under the names that saved models have, which must not change."""
+        return {"factors": self.factors, "spreads": self.spreads, "scales": self.scales}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Monomials":
+        return cls(factors=arrays["factors"], spreads=arrays["spreads"], scales=arrays["scales"])
 
     def values(self, table: Floats) -> Floats:
         """(p, n) features to (q, n)."""

@@ -1,8 +1,11 @@
 """Natural cubic splines of each feature, in the Demmler-Reinsch form that makes roughness a ridge."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from selectfw.plugin import Floats, Ints, Sample
 
@@ -22,6 +25,14 @@ class Splines:
     """(p, t − 2, t) each curve as a sum of the t − 2 `_bends`, the feature itself and 1."""
     kept: Ints
     """Those of the p (t − 2) curves that exist. A feature of d distinct values has at most d − 2."""
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Under the names that saved models have, which must not change."""
+        return {"knots": self.knots, "mixing": self.mixing, "kept": self.kept}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Splines":
+        return cls(knots=arrays["knots"], mixing=arrays["mixing"], kept=arrays["kept"])
 
     @property
     def owners(self) -> Ints:

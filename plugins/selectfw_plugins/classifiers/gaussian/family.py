@@ -38,12 +38,12 @@ class Gaussian(Classifier):
         return seconds(shape, self.blend(params).shared)
 
     def save(self, model: Any) -> Mapping[str, NDArray[Any]]:
-        return dict(vars(model))
+        return dict(model.arrays())
 
     def load(self, arrays: Mapping[str, NDArray[Any]], params: Params) -> Model:
         from selectfw_plugins.classifiers.gaussian.rule import Rule
 
-        return Rule(**arrays)
+        return Rule.from_arrays(arrays)
 
 
 def seconds(shape: Shape, shared: bool, block: int = 1) -> float:

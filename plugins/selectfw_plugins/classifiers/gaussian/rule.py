@@ -1,8 +1,11 @@
 """The Gaussian rule, and its leave-one-out in closed form: the definitions that the kernels are held to."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from selectfw.plugin import Floats, Ints, Sample
 from selectfw_plugins.classifiers.gaussian.blend import Blend, means, residuals
@@ -31,6 +34,14 @@ class Rule:
     """(K, s)"""
     offsets: Floats
     """(K,) log π_k − ½ log det Σ_k."""
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Under the names that saved models have, which must not change."""
+        return {"maps": self.maps, "centres": self.centres, "offsets": self.offsets}
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "Rule":
+        return cls(maps=arrays["maps"], centres=arrays["centres"], offsets=arrays["offsets"])
 
     def probabilities(self, X: Floats) -> Floats:
         scores = np.empty((len(X), len(self.offsets)))

@@ -1,7 +1,6 @@
 """Partial least squares discriminant analysis: a few components of the features, then LDA on their scores."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any, Literal
 
 import numpy as np
@@ -95,10 +94,10 @@ class Plsda(Classifier):
         return {"components": model.axes.shape[1], "vip": vip, **gammas}
 
     def save(self, model: PlsModel) -> Mapping[str, NDArray[Any]]:
-        return asdict(model)
+        return model.arrays()
 
     def load(self, arrays: Mapping[str, NDArray[Any]], params: Params) -> PlsModel:
-        return PlsModel(**arrays)
+        return PlsModel.from_arrays(arrays)
 
 
 @hookimpl

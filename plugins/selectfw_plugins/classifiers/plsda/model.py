@@ -1,8 +1,11 @@
 """Fitting: extract the components, then do LDA on their scores."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from selectfw.plugin import TOLERANCE, Floats, Sample
 from selectfw_plugins.classifiers.plsda.method import Method
@@ -58,6 +61,28 @@ class PlsModel:
     """(p,) variable importance in projection."""
     gammas: Floats
     """(a,) each component's power, or empty for a method without powers."""
+
+    def arrays(self) -> dict[str, NDArray[Any]]:
+        """Under the names that saved models have, which must not change."""
+        return {
+            "centre": self.centre,
+            "axes": self.axes,
+            "centres": self.centres,
+            "priors": self.priors,
+            "vip": self.vip,
+            "gammas": self.gammas,
+        }
+
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, NDArray[Any]]) -> "PlsModel":
+        return cls(
+            centre=arrays["centre"],
+            axes=arrays["axes"],
+            centres=arrays["centres"],
+            priors=arrays["priors"],
+            vip=arrays["vip"],
+            gammas=arrays["gammas"],
+        )
 
     def probabilities(self, X: Floats, components: int | None = None) -> Floats:
         axes, centres = self.axes[:, :components], self.centres[:, :components]

@@ -1,0 +1,10 @@
+"""The bundled searches."""
+
+from selectfw.plugin import Search, hookimpl
+from selectfw_plugins.searches.exhaustive import Exhaustive
+from selectfw_plugins.searches.sequential import Backward, Forward, Stepwise
+
+
+@hookimpl
+def selectfw_searches() -> list[Search]:
+    return [Forward(), Backward(), Stepwise(), Exhaustive()]

@@ -1,0 +1,49 @@
+"""The search that scores every subset."""
+
+from math import comb
+
+import numpy as np
+
+from selectfw.plugin import Extent, InputError, Params, Search, Walk, Workload
+
+MAX_SUBSETS = 200_000
+
+
+class Exhaustive(Search):
+    """Scores every subset within the limits. The path has the best of each size."""
+
+    name = "exhaustive"
+    title = "exhaustive search"
+
+    def run(self, walk: Walk, params: Params) -> str:
+        walk.start_with_kept()
+        free = np.delete(np.arange(len(walk.blocks)), list(walk.kept))
+        subsets = [walk.kept]
+        for _ in range(len(walk.kept), walk.limit):
+            winners = []
+            grown = []
+            for subset in subsets:
+                # Blocks enter in ascending order, so that each subset comes up once.
+                later = free if subset == walk.kept else free[free > subset[-1]]
+                moves = walk.additions(subset, among=later)
+                if best := moves.best():
+                    winners.append(best)
+                grown += [(*subset, block) for block in moves.blocks()]
+            if not winners:
+                break
+            [winner] = walk.leading(winners, 1)
+            walk.take(winner, "best of size")
+            subsets = grown
+        return "every subset was scored"
+
+    def workload(self, extent: Extent, params: Params) -> Workload:
+        count = 0
+        for size in range(extent.kept + 1, extent.limit + 1):
+            count += comb(extent.blocks - extent.kept, size - extent.kept)
+            if count > MAX_SUBSETS:
+                raise InputError(
+                    f"an exhaustive search of {extent.blocks} features, up to {extent.limit} at a time, has too many"
+                    f" subsets (more than {MAX_SUBSETS:,}). Set max_features to {size - 1} or less, or use"
+                    " search: stepwise."
+                )
+        return Workload(count, size=min(extent.limit, max(1, extent.blocks // 2)))

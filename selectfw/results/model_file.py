@@ -1,0 +1,153 @@
+"""The layout of `model.npz`, and its migrations. Nothing in the file is run or unpickled.
+
+These types are the file format: the names of their fields are its keys. They hold no type of the engine's or of a
+plugin's, so that those are free to change. To change one of these, raise `FORMAT` and add a migration.
+"""
+
+import zipfile
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from numpy.typing import NDArray
+
+from selectfw.errors import InputError
+from selectfw.files import archive
+from selectfw.plugin import Floats, Ints
+
+FORMAT = 2
+FILE = "model.npz"
+
+
+@dataclass(frozen=True, eq=False)
+class StoredUse:
+    name: str
+    params: dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class StoredStage:
+    use: StoredUse
+    inputs: list[str]
+    state: dict[str, Floats]
+    medians: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class StoredForecast:
+    column: int
+    helpers: Ints
+    centres: Floats
+    weights: Floats
+    mean: float
+
+
+@dataclass(frozen=True, eq=False)
+class StoredPreparation:
+    inputs: list[str]
+    medians: Floats
+    stages: list[StoredStage]
+    outputs: list[str]
+    forecasts: list[StoredForecast]
+
+
+@dataclass(frozen=True, eq=False)
+class StoredScaling:
+    columns: Ints
+    centres: Floats
+    spreads: Floats
+    classes: Ints
+    class_count: int
+
+
+@dataclass(frozen=True, eq=False)
+class StoredRegions:
+    means: Floats
+    deviations: Floats
+    axes: Floats
+    variances: Floats
+    limits: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class StoredSample:
+    X: Floats
+    y: Ints
+    priors: Floats
+    weights: Floats
+    groups: Ints | None
+    variances: Floats
+    positions: Ints
+    names: list[str]
+    classes: list[str]
+    seed: int
+    width: int
+
+
+@dataclass(frozen=True, eq=False)
+class StoredPredictor:
+    classifier: str
+    params: dict[str, Any]
+    scaling: StoredScaling
+    territory: StoredRegions
+    arrays: dict[str, NDArray[Any]] | None
+    """What the classifier's `save` gave."""
+    sample: StoredSample | None
+    """Or else the rows to refit it on."""
+
+
+@dataclass(frozen=True, eq=False)
+class StoredModels:
+    format: int
+    classes: list[str]
+    data: dict[str, Any]
+    """How the training table was read, as the keys of a spec's `data:`."""
+    recipe: dict[str, Any]
+    """This and the next have format numbers of their own, which `data/` looks after."""
+    image_recipe: dict[str, Any] | None
+    preparation: StoredPreparation
+    predictors: dict[str, StoredPredictor]
+    """By name, best first."""
+    confusions: dict[str, list[list[int]]]
+    """Each one's held-out confusion matrix."""
+
+
+Content = dict[str, Any]
+
+
+def _from_format_1(content: Content) -> Content:
+    """Its models fill every gap with a median."""
+    return content | {"preparation": content["preparation"] | {"forecasts": []}}
+
+
+MIGRATIONS: dict[int, Callable[[Content], Content]] = {1: _from_format_1}
+"""For each older format, what turns a file's content into that of the next format."""
+
+
+def write_models(models: StoredModels, folder: Path) -> None:
+    (folder / FILE).write_bytes(archive.pack(models))
+
+
+def read_models(file: Path) -> StoredModels:
+    try:
+        content = _content(file)
+        if content["format"] <= FORMAT:
+            for older in range(content["format"], FORMAT):
+                content = MIGRATIONS[older](content) | {"format": older + 1}
+            models: StoredModels = archive.restore(StoredModels, content)
+            return models
+    except (FileNotFoundError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"{file}: {error.strerror}. Give the folder that a finished run wrote.") from None
+    except Exception as error:
+        cause = str(error).splitlines()[0][:100] if str(error) else type(error).__name__
+        raise InputError(f"{file} is damaged or is no model ({cause}). Run the study again.") from None
+    raise InputError(f"{file} has format {content['format']}; this selectfw reads up to {FORMAT}. Upgrade it.")
+
+
+def _content(file: Path) -> Content:
+    with zipfile.ZipFile(file) as members:
+        if any(member.compress_type != zipfile.ZIP_STORED for member in members.infolist()):
+            raise ValueError("it is compressed, which no model is")
+    content: Content = archive.unpack(file.read_bytes())
+    return content

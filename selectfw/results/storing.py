@@ -1,0 +1,165 @@
+"""From the engine's types to those of `model.npz`, and back. Every field is named, so mypy sees a renamed one."""
+
+from selectfw.plugin import Sample, Transform
+from selectfw.procedure.drawing import Forecast
+from selectfw.procedure.predictor import Predictor, Scaling
+from selectfw.procedure.preparation import Preparation, Stage
+from selectfw.procedure.regions import ClassRegions
+from selectfw.registry import Shelf
+from selectfw.results.model_file import (
+    StoredForecast,
+    StoredPredictor,
+    StoredPreparation,
+    StoredRegions,
+    StoredSample,
+    StoredScaling,
+    StoredStage,
+    StoredUse,
+)
+
+
+def store_preparation(preparation: Preparation) -> StoredPreparation:
+    stages = [_store_stage(stage) for stage in preparation.stages]
+    return StoredPreparation(
+        inputs=preparation.inputs,
+        medians=preparation.medians,
+        stages=stages,
+        outputs=preparation.outputs,
+        forecasts=[_store_forecast(forecast) for forecast in preparation.forecasts],
+    )
+
+
+def restore_preparation(stored: StoredPreparation, shelf: Shelf[Transform]) -> Preparation:
+    stages = [_restore_stage(stage, shelf) for stage in stored.stages]
+    return Preparation(
+        inputs=stored.inputs,
+        medians=stored.medians,
+        stages=stages,
+        outputs=stored.outputs,
+        forecasts=[_restore_forecast(forecast) for forecast in stored.forecasts],
+    )
+
+
+def _store_stage(stage: Stage) -> StoredStage:
+    use = StoredUse(name=stage.transform.name, params=dict(stage.params))
+    return StoredStage(use=use, inputs=stage.inputs, state=stage.state, medians=stage.medians)
+
+
+def _restore_stage(stored: StoredStage, shelf: Shelf[Transform]) -> Stage:
+    transform = shelf[stored.use.name]
+    # The transform may have gained a parameter since.
+    params = transform.defaults() | stored.use.params
+    return Stage(transform=transform, params=params, inputs=stored.inputs, state=stored.state, medians=stored.medians)
+
+
+def _store_forecast(forecast: Forecast) -> StoredForecast:
+    return StoredForecast(
+        column=forecast.column,
+        helpers=forecast.helpers,
+        centres=forecast.centres,
+        weights=forecast.weights,
+        mean=forecast.mean,
+    )
+
+
+def _restore_forecast(stored: StoredForecast) -> Forecast:
+    return Forecast(
+        column=stored.column,
+        helpers=stored.helpers,
+        centres=stored.centres,
+        weights=stored.weights,
+        mean=stored.mean,
+    )
+
+
+def store_predictor(predictor: Predictor, regions: ClassRegions) -> StoredPredictor:
+    return StoredPredictor(
+        classifier=predictor.classifier,
+        params=predictor.params,
+        scaling=_store_scaling(predictor.scaling),
+        territory=_store_regions(regions),
+        arrays=predictor.arrays,
+        sample=_store_sample(predictor.sample) if predictor.sample else None,
+    )
+
+
+def restore_predictor(stored: StoredPredictor) -> Predictor:
+    return Predictor(
+        classifier=stored.classifier,
+        params=stored.params,
+        scaling=_restore_scaling(stored.scaling),
+        arrays=stored.arrays,
+        sample=_restore_sample(stored.sample) if stored.sample else None,
+    )
+
+
+def _store_scaling(scaling: Scaling) -> StoredScaling:
+    return StoredScaling(
+        columns=scaling.columns,
+        centres=scaling.centres,
+        spreads=scaling.spreads,
+        classes=scaling.classes,
+        class_count=scaling.class_count,
+    )
+
+
+def _restore_scaling(stored: StoredScaling) -> Scaling:
+    return Scaling(
+        columns=stored.columns,
+        centres=stored.centres,
+        spreads=stored.spreads,
+        classes=stored.classes,
+        class_count=stored.class_count,
+    )
+
+
+def _store_regions(regions: ClassRegions) -> StoredRegions:
+    return StoredRegions(
+        means=regions.means,
+        deviations=regions.deviations,
+        axes=regions.axes,
+        variances=regions.variances,
+        limits=regions.limits,
+    )
+
+
+def restore_regions(stored: StoredRegions) -> ClassRegions:
+    return ClassRegions(
+        means=stored.means,
+        deviations=stored.deviations,
+        axes=stored.axes,
+        variances=stored.variances,
+        limits=stored.limits,
+    )
+
+
+def _store_sample(sample: Sample) -> StoredSample:
+    return StoredSample(
+        X=sample.X,
+        y=sample.y,
+        priors=sample.priors,
+        weights=sample.weights,
+        groups=sample.groups,
+        variances=sample.variances,
+        positions=sample.positions,
+        names=list(sample.names),
+        classes=list(sample.classes),
+        seed=sample.seed,
+        width=sample.width,
+    )
+
+
+def _restore_sample(stored: StoredSample) -> Sample:
+    return Sample(
+        X=stored.X,
+        y=stored.y,
+        priors=stored.priors,
+        weights=stored.weights,
+        groups=stored.groups,
+        variances=stored.variances,
+        positions=stored.positions,
+        names=tuple(stored.names),
+        classes=tuple(stored.classes),
+        seed=stored.seed,
+        width=stored.width,
+    )

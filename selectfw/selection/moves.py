@@ -1,0 +1,37 @@
+"""The scores of all one-block changes to a subset, as a search sees them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from selectfw.plugin import Ints, Merit, Scores, Visit
+from selectfw.selection.criterion import Criterion
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredMoves:
+    """The engine's `plugin.Moves`. A candidate in the subset leaves it, and any other enters."""
+
+    subset: tuple[int, ...]
+    candidates: Ints
+    scores: Scores
+    criterion: Criterion
+
+    def best(self) -> Visit | None:
+        best = self.criterion.best(self.scores) if len(self.candidates) else None
+        return None if best is None else self._visit(*best)
+
+    def visits(self) -> list[Visit]:
+        merits = self.criterion.merits(self.scores) if len(self.candidates) else {}
+        return [self._visit(index, merit) for index, merit in merits.items()]
+
+    def blocks(self) -> list[int]:
+        skipped = list(self.scores.skipped)
+        scored: list[int] = (np.delete(self.candidates, skipped) if skipped else self.candidates).tolist()
+        return scored
+
+    def _visit(self, index: int, merit: Merit) -> Visit:
+        block = int(self.candidates[index])
+        if block in self.subset:
+            return Visit(tuple(other for other in self.subset if other != block), merit)
+        return Visit((*self.subset, block), merit)
