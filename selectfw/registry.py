@@ -196,7 +196,8 @@ class Registry:
 
     def _slips(self, module: object, manager: pluggy.PluginManager) -> list[str]:
         """What was meant for a hook, but is none: pluggy passes over it in silence."""
-        hooks, slips = [shelf.hook for shelf in self.shelves], []
+        hooks = [shelf.hook for shelf in self.shelves]
+        slips = []
         for name in dir(module):
             if not inspect.isroutine(getattr(module, name)) or manager.parse_hookimpl_opts(module, name) is not None:
                 continue

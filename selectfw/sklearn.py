@@ -27,8 +27,9 @@ class _Adapter(BaseEstimator):  # type: ignore[misc]
 
     def set_params(self, **params: Any) -> Self:
         """As in scikit-learn. `params__alpha` sets that one entry of `params`."""
-        inner = {key.removeprefix("params__"): params.pop(key) for key in list(params) if key.startswith("params__")}
-        super().set_params(**params)
+        inner = {key.removeprefix("params__"): value for key, value in params.items() if key.startswith("params__")}
+        outer = {key: value for key, value in params.items() if not key.startswith("params__")}
+        super().set_params(**outer)
         if inner:
             self.params = {**(self.params or {}), **inner}
         return self

@@ -71,7 +71,8 @@ def new_plugin(
     """Write a package with a working plugin, to start from."""
     from selectfw.report.terminal import Terminal
 
-    module, folder = _module(name, kind), out or Path(name)
+    module = _module(name, kind)
+    folder = out or Path(name)
     files = _files(name, kind, module)
     try:
         if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):

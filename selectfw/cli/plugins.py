@@ -4,7 +4,8 @@ from typing import Any
 
 
 def _parameter(parameter: Any) -> str:
-    tune, tuned = parameter.tune, ""
+    tune = parameter.tune
+    tuned = ""
     if tune is not None:
         tuned = (
             f" (tuned: {', '.join(map(str, tune))})"
@@ -20,7 +21,8 @@ def plugins() -> None:
     from selectfw.registry import installed
     from selectfw.report.terminal import Terminal
 
-    registry, terminal = installed(), Terminal()
+    registry = installed()
+    terminal = Terminal()
     levels = {1: "level 1, refits", 2: "level 2, closed-form LOO", 3: "level 3, incremental LOO"}
     for shelf in registry.shelves:
         terminal.heading(shelf.plural.capitalize())

@@ -1,6 +1,7 @@
 """Lifts every classifier to level 3, so that a search knows one interface."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -66,7 +67,8 @@ def _sifted(
     """The usable columns of a subset, ascending, and the blocks that have none left, with the reason."""
     columns = blocks.columns(subset)
     order = np.argsort(columns)
-    columns, owners = columns[order], np.repeat(subset, blocks.sizes[subset])[order]
+    columns = columns[order]
+    owners = np.repeat(subset, blocks.sizes[subset])[order]
     dropped = classifier.unusable(sample.take(columns), params)
     alive = set(np.delete(owners, list(dropped)).tolist())
     lost = {int(owners[j]): reason for j, reason in dropped.items() if owners[j] not in alive}
@@ -88,21 +90,26 @@ class _Lifted:
     def __init__(
         self, classifier: Classifier, sample: Sample, blocks: Blocks, params: Params, own: Scorer | None
     ) -> None:
-        self.problem, self.own = (classifier, sample, params, blocks), own
+        self.blocks = blocks
+        self.sifted = partial(_sifted, classifier, sample, params, blocks)
+        self.one_by_one = partial(score_subsets, classifier, sample, params, blocks)
+        self.own = own
 
     def _scorer(self, subset: Ints) -> Scorer | None:
-        blocks = self.problem[3]
-        if self.own and len(subset) and len(_sifted(*self.problem, subset)[0]) < blocks.sizes[subset].sum():
-            return None
-        return self.own
+        """The classifier's own, unless a block of the subset has a singular column."""
+        if not self.own or not len(subset):
+            return self.own
+        columns, _ = self.sifted(subset)
+        return self.own if len(columns) == self.blocks.sizes[subset].sum() else None
 
     def additions(self, subset: Ints, candidates: Ints) -> Scores:
         if (own := self._scorer(subset)) is None:
-            return score_subsets(*self.problem, [[*subset, new] for new in candidates])
+            return self.one_by_one([[*subset, new] for new in candidates])
         scores = own.additions(subset, candidates)
-        again = [index for index in scores.skipped if self.problem[3].sizes[candidates[index]] > 1]
-        rest = score_subsets(*self.problem, [[*subset, candidates[index]] for index in again])
-        scores.confusion[again], scores.brier[again] = rest.confusion, rest.brier
+        again = [index for index in scores.skipped if self.blocks.sizes[candidates[index]] > 1]
+        rest = self.one_by_one([[*subset, candidates[index]] for index in again])
+        scores.confusion[again] = rest.confusion
+        scores.brier[again] = rest.brier
         for place, index in enumerate(again):
             if place not in rest.skipped:
                 del scores.skipped[index]
@@ -111,7 +118,7 @@ class _Lifted:
     def removals(self, subset: Ints, candidates: Ints) -> Scores:
         if own := self._scorer(subset):
             return own.removals(subset, candidates)
-        return score_subsets(*self.problem, [subset[subset != old] for old in candidates])
+        return self.one_by_one([subset[subset != old] for old in candidates])
 
 
 def scorer_for(classifier: Classifier, sample: Sample, blocks: Blocks, params: Params) -> Scorer:

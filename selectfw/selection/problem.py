@@ -101,7 +101,8 @@ def count_candidates(features: Sequence[str], blocks: Mapping[str, Sequence[str]
 
 def kept_blocks(selection: Selection, features: Sequence[str], blocks: Mapping[str, Sequence[str]]) -> Selection:
     """The selection with `keep` as exact names of candidates."""
-    keys, owners = ("selection", "keep"), {column: name for name, columns in blocks.items() for column in columns}
+    keys = ("selection", "keep")
+    owners = {column: name for name, columns in blocks.items() for column in columns}
     found = (name for each in selection.keep for name in _matching(each, [*features, *blocks], keys))
     keep = list(dict.fromkeys(name if name in blocks else owners.get(name, name) for name in found))
     if selection.max_features and len(keep) > selection.max_features:

@@ -29,12 +29,15 @@ def name_order(names: Sequence[str]) -> Ints:
 
 def row_ranks(X: Floats, columns: Ints) -> Ints:
     """Each row's place when sorted by these columns in turn, with NaN last. Equal rows share a rank."""
-    ranks, tied = np.zeros(len(X), dtype=np.int64), np.arange(len(X))
+    ranks = np.zeros(len(X), dtype=np.int64)
+    tied = np.arange(len(X))
     for column in columns:
         values = X[tied, column]
         values[np.isnan(values)] = np.inf
         order = np.lexsort((values, ranks[tied]))
-        tied, values, places = tied[order], values[order], np.arange(len(tied))
+        tied = tied[order]
+        values = values[order]
+        places = np.arange(len(tied))
         new_run = np.append(True, ranks[tied[1:]] != ranks[tied[:-1]])
         new_value = new_run | np.append(True, values[1:] != values[:-1])
         ranks[tied] += np.maximum.accumulate(places * new_value) - np.maximum.accumulate(places * new_run)
@@ -62,7 +65,8 @@ def arrange(X: Floats, columns: Ints, y: Ints, groups: Ints | None) -> tuple[Int
     if groups is None:
         return np.argsort(keys, kind="stable"), classes
     # Equal rows go by a hash of what else their groups hold. Groups that hold the same are interchangeable.
-    codes, mixed = np.unique(groups, return_inverse=True)[1], (keys.astype(np.uint64) + 1) * _ODD
+    codes = np.unique(groups, return_inverse=True)[1]
+    mixed = (keys.astype(np.uint64) + 1) * _ODD
     contents = np.zeros(codes.max() + 1, dtype=np.uint64)
     np.add.at(contents, codes, (mixed ^ (mixed >> 29)) * _ODD)
     return np.lexsort((codes, contents[codes], keys)), classes

@@ -36,7 +36,9 @@ def _child(holder: Any, key: str) -> tuple[Any, str]:
     """The mapping that has `key`, and the key as spelt there. In a list of plugins, the key is a plugin's name."""
     if isinstance(holder, list):
         for place, item in enumerate(holder):
-            holder[place] = item = {item: None} if isinstance(item, str) else item
+            if isinstance(item, str):
+                item = {item: None}
+                holder[place] = item
             if isinstance(item, dict) and checking.fold(key) in map(checking.fold, item):
                 return _child(item, key)
         raise KeyError(key)
@@ -69,7 +71,8 @@ def _assign(values: dict[str, Any], dotted: str, value: Any) -> tuple[str, ...]:
 def _varied(
     source: WrittenSpec, base: dict[str, Any], choice: dict[str, int], vary: Mapping[str, list[Any]]
 ) -> WrittenSpec:
-    values, lines = deepcopy(base), dict(source.lines)
+    values = deepcopy(base)
+    lines = dict(source.lines)
     for dotted in sorted(choice, key=lambda key: key.count(".")):
         keys = _assign(values, dotted, vary[dotted][choice[dotted]])
         if line := lines.get(("campaign", "vary", dotted, choice[dotted])):

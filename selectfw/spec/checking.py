@@ -41,9 +41,11 @@ def known_keys(given: Any, names: list[str], keys: Keys) -> dict[str, Any]:
     if not isinstance(given, Mapping):
         example = f", as in {{{names[0]}: ...}}" if names else ""
         raise SpecFault(keys, f"{_shown(given)} stands where keys with values should{example}.")
-    spelling, result = {fold(name): name for name in names}, {}
+    spelling = {fold(name): name for name in names}
+    result = {}
     for key, value in given.items():
-        if (name := key if key in names else spelling.get(fold(key))) is None:
+        name = key if key in names else spelling.get(fold(key))
+        if name is None:
             advice = "Put a space after the colon." if ":" in key else nearest(key, names)
             raise SpecFault((*keys, key), f"there is no such key here. {advice}")
         if name in result:
@@ -61,8 +63,9 @@ def _shown(value: Any) -> str:
 def _spelt(annotation: Any, given: Any, keys: Keys) -> Any:
     """The value with keys and keywords spelt as the annotation has them."""
     if isinstance(given, str):
-        if word := {fold(word): word for word in _words(annotation)}.get(fold(given)):
-            return word
+        words = {fold(word): word for word in _words(annotation)}
+        if fold(given) in words:
+            return words[fold(given)]
         if fold(given) == "none" and type(None) in get_args(annotation) and str not in _parts(annotation):
             return None
     model = next((part for part in _parts(annotation) if isinstance(part, type) and issubclass(part, BaseModel)), None)
@@ -82,7 +85,8 @@ def _fault(error: ValidationError, given: Any, keys: Keys) -> SpecFault:
     detail = max(error.errors(), key=lambda each: len(each["loc"]))
     for part in detail["loc"]:
         if part in (given if isinstance(given, Mapping) else range(len(given)) if isinstance(given, list) else ()):
-            keys, given = (*keys, part), given[part]
+            keys = (*keys, part)
+            given = given[part]
     if detail["type"] == "missing":
         return SpecFault(keys, f"the key '{detail['loc'][-1]}' is missing. Add it.")
     if detail["type"] == "value_error":

@@ -120,7 +120,8 @@ def entry(classifier: Classifier, given: Any, keys: Keys) -> Entry:
     space = {}
     for name, parameter in declared.items():
         applies = all(params[other] == wanted for other, wanted in parameter.when.items())
-        if isinstance(choices := settings.get(name, parameter.tune if applies else None), Range | tuple):
+        choices = settings.get(name, parameter.tune if applies else None)
+        if isinstance(choices, Range | tuple):
             space[name] = choices
     params |= {name: _start(declared[name].default, space[name], declared[name].tune) for name in space}
     fields: dict[str, Any] = dict(options) | {"label": options.label or classifier.name}

@@ -66,7 +66,8 @@ def _name(value: Any, objects: list[Plugin] | None) -> Any:
         raise InputError(f"{value.__name__} is a class. Give an instance of it, as in {value.__name__}().")
     if objects is None or not isinstance(value, Plugin):
         return value
-    if not isinstance(name := getattr(value, "name", None), str) or not re.fullmatch(r"\w[\w-]*", name):
+    name = getattr(value, "name", None)
+    if not isinstance(name, str) or not re.fullmatch(r"\w[\w-]*", name):
         raise InputError(f"The {type(value).__name__} has no name. Give its class one word, as in name = 'mine'.")
     objects.append(value)
     return name
@@ -134,7 +135,8 @@ def _syntax_fault(error: yaml.YAMLError, text: str, path: Path) -> str:
 
 class _Builder:
     def __init__(self, path: Path) -> None:
-        self.path, self.count = path, 0
+        self.path = path
+        self.count = 0
         self.lines: dict[Keys, int] = {}
 
     def _refuse(self, node: yaml.Node, message: str) -> InputError:

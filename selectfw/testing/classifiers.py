@@ -66,7 +66,8 @@ def _settings(classifier: Classifier) -> list[dict[str, Any]]:
 
 def _sample(counts: list[int], grouped: bool = False, apart: float = 0.6) -> Sample:
     """Six correlated columns, in classes that differ in size, centre, spread and prior."""
-    rng, K = np.random.default_rng(len(counts)), len(counts)
+    rng = np.random.default_rng(len(counts))
+    K = len(counts)
     y = np.repeat(np.arange(K), counts)
     X = rng.normal(size=(len(y), 6)) * rng.uniform(0.7, 1.4, (K, 6))[y] + apart * rng.normal(size=(K, 6))[y]
     X = X @ (np.eye(6) + 0.25 * rng.normal(size=(6, 6)))
@@ -81,8 +82,10 @@ def _samples() -> dict[str, Sample]:
 
 def _awkward() -> dict[str, Sample]:
     sample = _sample([15, 13, 12])
-    constant, repeated = sample.X.copy(order="F"), sample.X.copy(order="F")
-    constant[:, 1], repeated[:, 1] = 0, sample.X[:, 0]
+    constant = sample.X.copy(order="F")
+    repeated = sample.X.copy(order="F")
+    constant[:, 1] = 0
+    repeated[:, 1] = sample.X[:, 0]
     return {
         "on one column": sample.take(np.array([0])),
         "on a constant column": replace(sample, X=constant, variances=1.0 * (np.arange(6) != 1)),
@@ -93,13 +96,15 @@ def _awkward() -> dict[str, Sample]:
 
 
 def _check_setting(findings: Findings, classifier: Classifier, params: Params, may_refuse: bool) -> None:
-    case, sample = f"with {dict(params)}" if params else "", _sample([15, 13, 12])
+    case = f"with {dict(params)}" if params else ""
+    sample = _sample([15, 13, 12])
     allowed = (CannotFit,) if may_refuse else ()
 
     def on(what: str) -> str:
         return f"{case} and {what}" if case else what
 
-    before, fitted = len(findings.faults), False
+    before = len(findings.faults)
+    fitted = False
     with findings.checking("probabilities", case, "It must run on an ordinary table."), suppress(*allowed):
         dropped = classifier.unusable(sample, params)
         if dropped and may_refuse:
@@ -137,7 +142,8 @@ def _require_unchanged(X: Floats, original: Floats, method: str) -> None:
 
 def _probabilities(model: Model, X: Floats, sample: Sample, remedy: str = "Look for a division by 0.") -> Floats:
     require(hasattr(model, "probabilities"), f"the model is {model!r}. Return an object with `probabilities(X)`.")
-    found, shape = model.probabilities(X), (len(X), len(sample.priors))
+    found = model.probabilities(X)
+    shape = (len(X), len(sample.priors))
     require(
         isinstance(found, np.ndarray) and found.shape == shape and found.dtype.kind == "f",
         f"`probabilities` gave a {type(found).__name__} of shape {np.shape(found)}. "
@@ -154,7 +160,8 @@ def _new_rows() -> Floats:
 
 
 def _check_predictions(classifier: Classifier, sample: Sample, params: Params) -> None:
-    original, new = sample.X.copy(), _new_rows()
+    original = sample.X.copy()
+    new = _new_rows()
     model = classifier.fit(sample, params)
     _require_unchanged(sample.X, original, "fit")
     found = _probabilities(model, new, sample)
@@ -168,8 +175,9 @@ def _check_learning(classifier: Classifier, params: Params) -> None:
     sample = _sample([15, 13, 12], apart=6.0)
     model = classifier.fit(sample, params)
     found = _probabilities(model, sample.X, sample)
+    right = np.mean(decide(found) == sample.y)
     require(
-        (right := np.mean(decide(found) == sample.y)) > 0.6,
+        right > 0.6,
         f"it gets only {right:.0%} of three well-separated classes right. Column k must be that of `sample.y == k`.",
     )
     classifier.fit(_sample([12, 13, 15]), params)

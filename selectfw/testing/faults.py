@@ -15,7 +15,8 @@ class ConformanceError(AssertionError):
 
     def __init__(self, subject: str, faults: dict[str, str]) -> None:
         super().__init__(subject, faults)
-        self.subject, self.faults = subject, faults
+        self.subject = subject
+        self.faults = faults
 
     def __str__(self) -> str:
         lines = (f"- {check}: {message}" for check, message in self.faults.items())
@@ -33,7 +34,8 @@ def require(condition: Any, message: str) -> None:
 
 def require_equal(found: Any, expected: Any, what: str, remedy: str, tolerance: float = 1e-9) -> None:
     """`what` names the two things compared, as in "two fits"."""
-    found, expected = np.asarray(found, dtype=float), np.asarray(expected, dtype=float)
+    found = np.asarray(found, dtype=float)
+    expected = np.asarray(expected, dtype=float)
     require(found.shape == expected.shape, f"{what} have the shapes {found.shape} and {expected.shape}. {remedy}")
     if (apart := ~np.isclose(found, expected, rtol=tolerance, atol=tolerance, equal_nan=True)).any():
         place = tuple(np.argwhere(apart)[0].tolist())

@@ -56,7 +56,8 @@ def check_scorer(classifier: Classifier, sample: Sample, blocks: Blocks, params:
     ]
     for move, subset, candidates in moves:
         scores = getattr(scorer, move)(np.array(subset, dtype=np.int64), np.array(candidates))
-        call, K = f"`{move}({subset}, {candidates})`", len(sample.priors)
+        call = f"`{move}({subset}, {candidates})`"
+        K = len(sample.priors)
         require(
             scores.confusion.shape == (len(candidates), K, K) and scores.brier.shape == (len(candidates), K),
             f"{call} gave scores of the wrong shape. Start from Scores.zeros(len(candidates), K).",

@@ -78,7 +78,8 @@ def _accepted(plugin: Plugin, name: str, value: Any, role: str) -> Any:
 
 
 def _check_parameter(plugin: Plugin, parameter: Parameter) -> None:
-    name, tune = parameter.name, parameter.tune
+    name = parameter.name
+    tune = parameter.tune
     try:
         checking.adapter(parameter.type).json_schema()
     except (PydanticUserError, NameError):

@@ -50,7 +50,8 @@ class _Case:
             return self.transform.apply(X, self.names, self.params, state)
 
     def check_outputs(self) -> None:
-        outputs, X = self.transform.outputs(self.names, self.params), self.X.copy()
+        outputs = self.transform.outputs(self.names, self.params)
+        X = self.X.copy()
         require(
             outputs and all(isinstance(name, str) for name in outputs) and len(set(outputs)) == len(outputs),
             f"`outputs` gave {outputs!r:.80}. Give each column a name of its own.",
@@ -65,7 +66,8 @@ class _Case:
         require(np.isfinite(found).any(), "`apply` gave no finite value. If it needs other data, pass `table`.")
 
     def check_rows(self) -> None:
-        expected = self.apply(self.X, state := self.fit(self.X))
+        state = self.fit(self.X)
+        expected = self.apply(self.X, state)
         require_equal(
             np.concatenate([self.apply(row[None], state) for row in self.X]),
             expected,
@@ -76,7 +78,8 @@ class _Case:
         require_equal(self.apply(self.X, shuffled), expected, "fits in two orders", "Treat all rows alike.", 1e-7)
 
     def check_saving(self) -> None:
-        expected = self.apply(self.X, state := self.fit(self.X))
+        state = self.fit(self.X)
+        expected = self.apply(self.X, state)
         for name, array in state.items():
             require(
                 isinstance(array, np.ndarray) and not array.dtype.hasobject,
@@ -91,7 +94,8 @@ class _Case:
         )
 
     def check_inputs(self) -> None:
-        expected = self.apply(self.X, state := self.fit(self.X))
+        state = self.fit(self.X)
+        expected = self.apply(self.X, state)
         outputs = self.transform.outputs(self.names, self.params)
         for j in range(0, len(outputs), 1 + len(outputs) // 50):
             needed = np.isin(self.names, self.transform.inputs([outputs[j]], self.names, self.params))

@@ -12,7 +12,7 @@ from selectfw.selection.path import SearchPath
 from selectfw.selection.problem import Problem
 from selectfw.selection.searches import search
 from selectfw.spec.study import Tuning
-from selectfw.tuning.space import UNFIT, Space, Trial, objective, proposals
+from selectfw.tuning.space import UNFIT, Space, Trial, earlier_trial, objective, proposals
 from selectfw.tuning.ties import best_trial, complexity
 
 
@@ -67,8 +67,10 @@ def tune_jointly(
     for trial, values in chain([(None, present)], proposals(space, tuning.trials, problem.sample.seed, pruner)):
         if best and time.monotonic() > deadline:
             break
-        if (outcome := next((each for each in trials if each.params == values), None)) is None:
-            attempt, seen = replace(problem, params={**problem.params, **values}), list[Point]()
+        outcome = earlier_trial(trials, values)
+        if outcome is None:
+            attempt = replace(problem, params={**problem.params, **values})
+            seen: list[Point] = []
             try:
                 path = search(attempt, _watcher(trial, values, seen))
                 merit = Merit(path.chosen.criterion, path.chosen.brier, path.chosen.errors)
@@ -78,7 +80,8 @@ def tune_jointly(
             except _Hopeless:
                 outcome = Trial(values, seen[-1].merit, seen[-1].size, pruned=True)
             except CannotFit as error:
-                outcome, refusal = Trial(values, None), refusal or error
+                outcome = Trial(values, None)
+                refusal = refusal or error
             trials.append(outcome)
             points = front_of(problem.classifier, points + seen)
         if trial and outcome.pruned:

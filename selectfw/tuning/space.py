@@ -1,7 +1,7 @@
 """Parameter spaces, and trials on them with Optuna."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import product
@@ -27,6 +27,11 @@ class Trial:
     size: int | None = None
     """Under joint tuning, the size of the subset that this trial chose."""
     pruned: bool = False
+
+
+def earlier_trial(trials: Sequence[Trial], values: Params) -> Trial | None:
+    """A sampler may propose a setting again."""
+    return next((trial for trial in trials if trial.params == values), None)
 
 
 def _whole(span: Range) -> bool:
@@ -99,7 +104,8 @@ def proposals(
     with quiet_optuna():
         study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed), pruner=pruner)
     # TPE repeats itself on a small space, and leaves parts of it untried.
-    for setting in (settings := grid(space, count)) or ():
+    settings = grid(space, count)
+    for setting in settings or ():
         study.enqueue_trial({name: as_choice(value) for name, value in setting.items()})
     asked = distributions(space)
     for _ in range(len(settings) if settings else count):

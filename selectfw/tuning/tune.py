@@ -9,7 +9,7 @@ from selectfw.plugin import Floats, Merit, Params, Sample, Scores
 from selectfw.selection.criterion import Criterion
 from selectfw.selection.levels import left_out, usable
 from selectfw.selection.problem import Problem
-from selectfw.tuning.space import UNFIT, Space, Trial, grid, objective, proposals
+from selectfw.tuning.space import UNFIT, Space, Trial, earlier_trial, grid, objective, proposals
 from selectfw.tuning.ties import best_trial
 
 _SWEEP = 200
@@ -26,7 +26,8 @@ def merit_of(criterion: Criterion, sample: Sample, probabilities: Floats) -> Mer
 
 class _Judge:
     def __init__(self, problem: Problem, may_drop: bool) -> None:
-        self.problem, self.may_drop = problem, may_drop
+        self.problem = problem
+        self.may_drop = may_drop
         self.parts: dict[tuple[int, ...], Sample] = {(): problem.sample}
         self.refusals: list[CannotFit] = []
 
@@ -76,15 +77,18 @@ def tune(problem: Problem, space: Space, count: int, may_drop: bool) -> tuple[Pr
     """
     if not space or not count:
         return problem, []
-    judge, present = _Judge(problem, may_drop), {name: problem.params[name] for name in space}
+    judge = _Judge(problem, may_drop)
+    present = {name: problem.params[name] for name in space}
     others = [values for values in grid(space, max(count, _SWEEP)) or () if values != present]
     trials = judge.swept([present, *others]) if others else None
     if trials is None:
         trials = [judge.one(present)]
         for trial, values in proposals(space, count, problem.sample.seed):
-            if (known := next((each for each in trials if each.params == values), None)) is None:
-                trials.append(known := judge.one(values))
-            trial.study.tell(trial, objective(known.merit) if known.merit else UNFIT)
+            outcome = earlier_trial(trials, values)
+            if outcome is None:
+                outcome = judge.one(values)
+                trials.append(outcome)
+            trial.study.tell(trial, objective(outcome.merit) if outcome.merit else UNFIT)
     best = best_trial(problem.classifier, trials)
     if best is None:
         raise judge.refusals[0]
