@@ -82,6 +82,9 @@ class Shelf(Generic[P]):
     def entry(self, name: str) -> Installed[P]:
         if name.casefold() not in self.installed:
             advice = nearest(name, [*self.installed, *self.keywords])
+            if not self.installed:
+                # An editable install does not see the entry points that an update has added.
+                advice = f"No {self.plural} are installed. Install selectfw again: in a checkout, pip install -e ."
             raise InputError(" ".join([f"There is no {self.kind} '{name}'.", *self.broken, advice]))
         return self.installed[name.casefold()]
 

@@ -106,3 +106,8 @@ def test_an_unmarked_hook_is_reported_beside_a_sound_one_and_a_helper_is_not(reg
     assert list(registry.classifiers.installed) == ["mine"]
     [report] = registry.broken
     assert "selectfw_transforms" in report
+
+
+def test_a_kind_with_no_plugin_at_all_points_to_the_install(registry_of):
+    with pytest.raises(InputError, match=r"No searches are installed\. Install selectfw again"):
+        registry_of(theirs=source()).searches["forward"]
