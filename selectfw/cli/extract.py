@@ -46,7 +46,7 @@ def extract(
 
     from selectfw.cli.overlays import draw_overlays, overlays_beside
     from selectfw.data import images as engine
-    from selectfw.data.examples import unpack_example
+    from selectfw.data.reading.examples import unpack_example
     from selectfw.files.csv import write_csv
     from selectfw.files.output import replacing
     from selectfw.report.bars import Bars

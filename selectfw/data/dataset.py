@@ -2,17 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from selectfw.data.account import Account
+from selectfw.data.images.extraction import Definition, Extraction
+from selectfw.data.reading.recipe import TableRecipe
 from selectfw.data.table import Bools
 from selectfw.plugin import Floats, Ints
-
-if TYPE_CHECKING:
-    from selectfw.data.images import Extraction
 
 
 @dataclass(frozen=True)
@@ -21,15 +19,6 @@ class SetAside:
 
     column: str
     reason: str
-
-
-@dataclass(frozen=True)
-class Definition:
-    """What an extracted feature measures."""
-
-    family: str
-    unit: str
-    text: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,9 +60,9 @@ class Dataset:
     """(n,) in such test rows, those that have a label and are new."""
     label: str = ""
     """The name of the column of classes."""
-    recipe: Mapping[str, Any] = field(default_factory=dict)
-    """What `selectfw.data.rows.read_rows` needs to read new rows as these were read. JSON can hold it."""
-    extraction: "Extraction | None" = None
+    recipe: TableRecipe = field(default_factory=TableRecipe)
+    """How to read new rows as these were read."""
+    extraction: Extraction | None = None
     """Where the rows are objects in images, all that was found in those."""
 
     @property

@@ -3,33 +3,30 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from selectfw.data.account import Reason, Skipped
-from selectfw.data.assembly import assemble, other_columns
-from selectfw.data.bookkeeping import is_extracted
+from selectfw.data.cleaning.assembly import assemble, other_columns
+from selectfw.data.cleaning.bookkeeping import is_extracted
+from selectfw.data.cleaning.features import feature_values
+from selectfw.data.cleaning.held_out import with_test
+from selectfw.data.cleaning.joining import join_labels, read_label_table
+from selectfw.data.cleaning.labels import label_column, match_labels, row_ids
+from selectfw.data.cleaning.new_rows import matched_parts, new_id_column
 from selectfw.data.dataset import Dataset
-from selectfw.data.examples import unpack_example
-from selectfw.data.held_out import with_test
-from selectfw.data.joining import join_labels, read_label_table
-from selectfw.data.labels import label_column, match_labels, row_ids
+from selectfw.data.images import Extraction, extract
 from selectfw.data.limits import SHARED
-from selectfw.data.recipe import Recipe, feature_values
-from selectfw.data.rows import matched_parts, new_id_column
+from selectfw.data.reading.examples import unpack_example
+from selectfw.data.reading.summaries import summary_rows
+from selectfw.data.reading.tables import read_every_row, read_stack, read_whole
 from selectfw.data.spelling import folded
-from selectfw.data.summaries import summary_rows
 from selectfw.data.table import Table, stacked
-from selectfw.data.tables import read_every_row, read_stack, read_whole
 from selectfw.errors import InputError, listing
 from selectfw.progress import SILENT, Progress
 from selectfw.spec.base import SpecFault, Use
 from selectfw.spec.data import DataSpec, Reading
-
-if TYPE_CHECKING:
-    from selectfw.data.images import Extraction
 
 
 def load_dataset(
@@ -68,7 +65,7 @@ def _from_tables(data: DataSpec, frame: pd.DataFrame | None) -> Dataset:
     table, dataset = _labelled(table, labels, data)
     if data.test is None:
         return dataset
-    recipe = Recipe.model_validate(dataset.recipe)
+    recipe = dataset.recipe
     needed = [*recipe.sources(dataset.features).values(), *([] if labels else [dataset.label])]
     parts = list(matched_parts(Path(data.test), needed, data, recipe))
     later = stacked([part for part, _ in parts])
@@ -83,8 +80,6 @@ def _share_images(table: Table) -> bool:
 
 
 def _from_images(data: DataSpec, extractors: Sequence[Use], jobs: int, progress: Progress) -> Dataset:
-    from selectfw.data.images import extract
-
     found = extract(data, extractors, jobs, progress)
     labels = read_label_table(data.labels) if data.labels else None
     table, roles = _measured(found, data)
@@ -94,7 +89,7 @@ def _from_images(data: DataSpec, extractors: Sequence[Use], jobs: int, progress:
     later_data = data.model_copy(update={"path": [data.test], "images": found.recipe.images})
     found = extract(later_data, extractors, jobs, progress, found.recipe)
     later, later_roles = _measured(found, later_data)
-    needed = Recipe.model_validate(dataset.recipe).sources(dataset.features).values()
+    needed = dataset.recipe.sources(dataset.features).values()
     if lacking := [name for name in needed if name not in later.index]:
         raise SpecFault(("data", "test"), f"The test images come without the columns {listing(lacking)}.")
     names = {name: name for name in needed} | {dataset.label: found.label or ""}
@@ -102,7 +97,7 @@ def _from_images(data: DataSpec, extractors: Sequence[Use], jobs: int, progress:
     return with_test(dataset, table, test, later, roles)
 
 
-def _measured(found: "Extraction", data: DataSpec) -> tuple[Table, DataSpec]:
+def _measured(found: Extraction, data: DataSpec) -> tuple[Table, DataSpec]:
     """The objects that could be measured, and a spec that names their columns."""
     title = listing((Path(path).name for path in data.path or ()), 3)
     if found.label is None and data.labels is None:
@@ -128,7 +123,7 @@ def _measured(found: "Extraction", data: DataSpec) -> tuple[Table, DataSpec]:
 
 
 def _labelled(
-    table: Table, labels: Table | None, data: DataSpec, extraction: "Extraction | None" = None
+    table: Table, labels: Table | None, data: DataSpec, extraction: Extraction | None = None
 ) -> tuple[Table, Dataset]:
     """The table with its labels, and the Dataset of it."""
     order = table.names if table.written or not table.has_header else ()
@@ -147,10 +142,10 @@ def _test_rows(
     found: dict[str, str],
     labels: Table | None,
     data: DataSpec,
-    extraction: "Extraction | None" = None,
+    extraction: Extraction | None = None,
 ) -> tuple[Table, Dataset]:
     """The same of `data.test`. `found` has its own spelling of each column."""
-    recipe = Recipe.model_validate(dataset.recipe)
+    recipe = dataset.recipe
     if labels and data.labels:
         joined = join_labels(table, labels, data.labels, data)
         table, label = joined.table, joined.label

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from selectfw.data.rows import read_rows
+from selectfw.data.cleaning.new_rows import read_rows
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Classifier, Floats, Model
 from selectfw.progress import SILENT, Progress
@@ -104,9 +104,9 @@ class SavedModel:
         progress: Progress = SILENT,
     ) -> tuple[pd.DataFrame, "Extraction"]:
         """Predictions for the objects of some images, and their measurements."""
-        from selectfw.data.images import Recipe, extract_new
+        from selectfw.data.images import ImageRecipe, extract_new
 
-        recipe = Recipe.model_validate(self.stored.image_recipe)
+        recipe = ImageRecipe.model_validate(self.stored.image_recipe)
         found = extract_new([path.absolute() for path in paths], recipe, jobs, progress, catalogue, masks)
         table = pd.concat(self.batches(found.table), ignore_index=True)
         about = found.table[["id", "image", "flags"]].reset_index(drop=True)

@@ -60,7 +60,7 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
         model_file.FORMAT,
         list(dataset.classes),
         reading.model_dump(mode="json"),
-        dict(dataset.recipe),
+        dataset.recipe.model_dump(mode="json"),
         images,
         store_preparation(plan.rows.preparation),
         {each.name: store_predictor(each.final.predictor, each.final.regions) for each in found.contenders},

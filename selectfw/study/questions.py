@@ -33,7 +33,7 @@ class Questions:
 
 def _column(rows: TrainingRows, name: str, keys: tuple[str, ...]) -> "pd.Series[Any]":
     dataset = rows.dataset
-    if levels := dataset.recipe.get("levels", {}).get(name):
+    if levels := dataset.recipe.levels.get(name):
         dummies = dataset.X[rows.order][:, [dataset.features.index(dummy) for dummy in dataset.blocks[name]]]
         return pd.Series(dummies @ np.arange(1, len(levels)), name=name).map(dict(enumerate(levels)))
     names = [*dataset.features, *map(str, dataset.others.columns)]

@@ -11,8 +11,8 @@ from astropy.table import Table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from selectfw.data.cleaning.new_rows import read_rows
 from selectfw.data.load import load_dataset
-from selectfw.data.rows import read_rows
 from selectfw.errors import InputError
 from selectfw.spec.base import SpecFault
 from selectfw.spec.data import DataSpec

@@ -6,7 +6,7 @@ from astropy.coordinates import SkyCoord
 from astropy.io import fits
 from astropy.table import MaskedColumn, Table
 
-from selectfw.data.tables import read_table
+from selectfw.data.reading.tables import read_table
 from selectfw.errors import InputError
 
 NAN = np.nan

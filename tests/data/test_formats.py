@@ -14,7 +14,7 @@ from astropy.table import MaskedColumn, Table
 
 from selectfw.data import limits
 from selectfw.data.load import load_dataset
-from selectfw.data.tables import read_table
+from selectfw.data.reading.tables import read_table
 from selectfw.errors import InputError
 from selectfw.spec.data import DataSpec
 

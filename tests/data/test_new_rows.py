@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from astropy.table import Table
 
+from selectfw.data.cleaning.new_rows import read_rows
 from selectfw.data.load import load_dataset
-from selectfw.data.rows import read_rows
 from selectfw.errors import InputError
 from selectfw.spec.data import DataSpec
 
@@ -21,7 +21,7 @@ def trained(save):
     def train(content, **keys):
         data = DataSpec(path=str(save(content, "train.csv")), **keys)
         dataset = load_dataset(data)
-        recipe = json.loads(json.dumps(dataset.recipe, allow_nan=False))
+        recipe = json.loads(json.dumps(dataset.recipe.model_dump(mode="json"), allow_nan=False))
 
         def read(new, features=dataset.features):
             parts = list(read_rows(save(new, "new.csv"), features, data, recipe))

@@ -1,6 +1,6 @@
 import pandas as pd
 
-from selectfw.data.tables import read_table
+from selectfw.data.reading.tables import read_table
 from tables import base_table
 
 

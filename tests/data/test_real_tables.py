@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from selectfw.data.load import load_dataset
-from selectfw.data.tables import read_table
+from selectfw.data.reading.tables import read_table
 from selectfw.spec.data import DataSpec
 
 OILS = {"transpose": True, "label": "Wavenumbers", "group": "Sample Number"}

@@ -9,7 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 from astropy.table import MaskedColumn, Table
 
-from selectfw.data.tables import read_table
+from selectfw.data.reading.tables import read_table
 
 NAN = np.nan
 ARFF = "@relation r\n@attribute x numeric\n@attribute class {a,'b{2}'}\n@data\n"

@@ -12,7 +12,7 @@ from odf.opendocument import OpenDocumentSpreadsheet
 from odf.table import CoveredTableCell, Table, TableCell, TableColumn, TableRow, TableRowGroup
 from odf.text import P
 
-from selectfw.data.tables import read_table
+from selectfw.data.reading.tables import read_table
 
 
 def xlsx(sheets, merges=(), hidden_rows=(), hidden_columns=()):

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from selectfw.data.tables import read_table
+from selectfw.data.reading.tables import read_table
 from selectfw.errors import InputError
 from selectfw.spec.base import SpecFault
 from selectfw.spec.data import Reading

@@ -7,7 +7,7 @@ import pytest
 import tifffile
 from PIL import ImageCms
 
-from selectfw.data.images import Recipe, extract_new
+from selectfw.data.images import ImageRecipe, extract_new
 from selectfw.errors import InputError
 from selectfw.registry import Installed
 from selectfw_plugins.extractors.grain import Grain
@@ -158,8 +158,8 @@ def test_a_model_of_the_first_release_gets_the_pixels_that_it_was_trained_on(ben
     bench.put("plain.png", stored)
     PIL.Image.fromarray(stored).save(bench.folder / "wide.png", icc_profile=in_space("adobe")[1])
     found = bench.extract([name])
-    old = Recipe.model_validate({"extractors": [{"name": name}], "images": {}})
-    new = Recipe.model_validate_json(found.recipe.model_dump_json())
+    old = ImageRecipe.model_validate({"extractors": [{"name": name}], "images": {}})
+    new = ImageRecipe.model_validate_json(found.recipe.model_dump_json())
     column = "mean" if name == "mean" else "red_mean"
     plain, wide = found.table[column]
     assert plain != wide

@@ -11,7 +11,7 @@ import pytest
 
 import selectfw
 from selectfw.cli.status import status
-from selectfw.data.images import Recipe
+from selectfw.data.images import ImageRecipe
 from selectfw.files import archive
 from selectfw.work.record import open_record
 
@@ -26,7 +26,7 @@ def test_every_model_predicts_as_it_did():
 
 
 def test_a_model_of_images_knows_how_to_measure_new_ones():
-    recipe = Recipe.model_validate(selectfw.load_model(FIRST / "images").stored.image_recipe)
+    recipe = ImageRecipe.model_validate(selectfw.load_model(FIRST / "images").stored.image_recipe)
     assert [use.name for use in recipe.extractors] == ["traditional"]
 
 

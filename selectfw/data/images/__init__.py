@@ -2,12 +2,12 @@
 
 from selectfw.data.images.drawing import thumbnails, write_overlays
 from selectfw.data.images.engine import extract, extract_new
-from selectfw.data.images.extraction import Extraction, Recipe
+from selectfw.data.images.extraction import Extraction, ImageRecipe
 from selectfw.data.images.files import write_files, write_rejects
 
 __all__ = [
     "Extraction",
-    "Recipe",
+    "ImageRecipe",
     "extract",
     "extract_new",
     "thumbnails",

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from selectfw.data.images.measuring import Found, Measured
-from selectfw.data.images.sources import Source
+from selectfw.data.images.sources import ImageFile
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.fingerprint import environment_hash, source_hash
 from selectfw.installation import cache_folder
@@ -22,7 +22,7 @@ class Cache:
         digest = hashlib.sha256(key.encode())
         self.folder = cache_folder() / "features" / digest.hexdigest()[:24]
 
-    def entry(self, source: Source) -> Path | None:
+    def entry(self, source: ImageFile) -> Path | None:
         """Where the result for this source belongs, or None if its files cannot be read."""
         if source.fault:
             return None

@@ -7,8 +7,9 @@ from pathlib import Path, PurePosixPath
 import numpy as np
 import pandas as pd
 
-from selectfw.data.images.sources import Listing, Source, stem_of
-from selectfw.data.sentinels import blank_sentinels
+from selectfw.data.images.sources import ImageFile, Listing, stem_of
+from selectfw.data.reading.sentinels import blank_sentinels
+from selectfw.data.reading.tables import read_whole
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Floats
@@ -59,8 +60,6 @@ def read_listing(paths: Sequence[Path], data: DataSpec) -> tuple[Listing, list[P
 
 def _read(path: Path, data: DataSpec) -> tuple[Table, pd.DataFrame]:
     """A table, and its columns with those that name things as they are written: 1.10 is not 1.1, nor 007 7."""
-    from selectfw.data.tables import read_whole
-
     roles = (data.label, data.id, data.group, data.images.file, data.images.frame, "label", "class", "frame")
     wanted = [name for name in roles if name]
     table = read_whole(path, data, wanted)
@@ -89,7 +88,9 @@ def list_paths(paths: Sequence[Path], data: DataSpec, suffixes: tuple[str, ...],
     for (folder, name, _), its in rows.items():
         path = (folder / name).absolute()
         shown = PurePosixPath(name).name if Path(name).is_absolute() else name
-        found.sources.append(Source(path, shown, stem_of(name, suffixes), tuple(its), fault="" if name else "no file"))
+        found.sources.append(
+            ImageFile(path, shown, stem_of(name, suffixes), tuple(its), fault="" if name else "no file")
+        )
     if not any(source.path.is_file() for source in found.sources):
         found.futile = (
             f"None of the images in {paths[0].name} exists; the first would be {found.sources[0].path}. "
@@ -129,14 +130,16 @@ def list_catalogue(frames: Listing, path: Path, data: DataSpec, suffixes: tuple[
         if isinstance(place, int):
             found.sources.append(replace(frames.sources[place], rows=tuple(its)))
         else:
-            absent = Source(Path(place), place, stem_of(place, suffixes), tuple(its), fault="no frame")
+            absent = ImageFile(Path(place), place, stem_of(place, suffixes), tuple(its), fault="no frame")
             found.sources.append(absent)
     if unused := [frame.name for index, frame in enumerate(frames.sources) if index not in rows]:
         found.notes.append(f"{path.name} has no object on {listing(unused)}.")
     return _with_positions(found, data.images, path)
 
 
-def _names_frames(table: pd.DataFrame, frame: Source, images: ImagesSpec, suffixes: tuple[str, ...], new: bool) -> bool:
+def _names_frames(
+    table: pd.DataFrame, frame: ImageFile, images: ImagesSpec, suffixes: tuple[str, ...], new: bool
+) -> bool:
     """Whether a catalogue that comes with one frame says which of its rows lie on that."""
     if images.file is not None:
         # A model that was trained on several frames needs no such column for one.

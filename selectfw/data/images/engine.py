@@ -7,12 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from selectfw.data.dataset import Definition
 from selectfw.data.images import frames, notes
 from selectfw.data.images.catalogues import column
-from selectfw.data.images.extraction import Constants, Extraction, Recipe
+from selectfw.data.images.extraction import Constants, Definition, Extraction, ImageRecipe
 from selectfw.data.images.inputs import list_data, named_columns, texts
-from selectfw.data.images.rows import Collector, Row
+from selectfw.data.images.rows import Collector, ObjectRow
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.data.images.workers import measure_all
 from selectfw.data.limits import SHARED
@@ -27,7 +26,7 @@ def extract(
     uses: Sequence[Use],
     jobs: int = 1,
     progress: Progress = SILENT,
-    recipe: Recipe | None = None,
+    recipe: ImageRecipe | None = None,
     every_row: bool = False,
 ) -> Extraction:
     """Measure every object of `data`, whose paths are resolved. With a `recipe`, the images are new ones.
@@ -103,7 +102,7 @@ def extract(
         said.append("The training images came with masks and these without, so their outlines may differ in kind.")
     brightness = [tool.extractor.brightness for tool in toolkit.tools if tool.extractor.brightness in table]
     images = data.images.model_copy(update={"catalogue": None, "masks": None})
-    recipe = recipe or Recipe(
+    recipe = recipe or ImageRecipe(
         extractors=toolkit.uses, images=images, id=data.id, masked=masked, as_stored=False, pooled=pooled, frames=known
     )
     return Extraction(
@@ -125,7 +124,7 @@ def extract(
 
 def extract_new(
     paths: Sequence[str | Path],
-    recipe: Recipe,
+    recipe: ImageRecipe,
     jobs: int = 1,
     progress: Progress = SILENT,
     catalogue: str | Path | None = None,
@@ -138,7 +137,7 @@ def extract_new(
     return extract(data, recipe.extractors, jobs, progress, recipe, every_row=True)
 
 
-def _flags(row: Row, lost: bool, incomplete: bool) -> tuple[str, ...]:
+def _flags(row: ObjectRow, lost: bool, incomplete: bool) -> tuple[str, ...]:
     if lost:
         return row.flags or ("unmeasured",)
     return (*row.flags, "incomplete") if incomplete else row.flags

@@ -9,8 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
-from selectfw.data.dataset import Definition
-from selectfw.data.images.sources import Source
+from selectfw.data.images.sources import ImageFile
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.plugin import Ints
 from selectfw.spec.base import Use
@@ -20,7 +19,7 @@ Constants = dict[str, dict[str, float]]
 """What `calibrate` gave for one frame, by the name of the extractor."""
 
 
-class Recipe(BaseModel):
+class ImageRecipe(BaseModel):
     """Measures new images as the training images were. It is saved with a model, as JSON."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, ser_json_inf_nan="constants")
@@ -38,6 +37,15 @@ class Recipe(BaseModel):
     """The constants of all training objects together."""
     frames: dict[str, Constants] = {}
     """Those of each frame that training cutouts came from."""
+
+
+@dataclass(frozen=True)
+class Definition:
+    """What an extracted feature measures."""
+
+    family: str
+    unit: str
+    text: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,9 +66,9 @@ class Extraction:
     """What was found but is no object: `image`, `reason`, the label, `x`, `y`, `pixels` and metadata."""
     guesses: tuple[str, ...]
     notes: tuple[str, ...]
-    recipe: Recipe
+    recipe: ImageRecipe
     toolkit: Toolkit
-    sources: tuple[Source, ...]
+    sources: tuple[ImageFile, ...]
     places: Ints
     """(n, 2) each row's index in `sources` and among that image's segments, or −1 if it has no segment."""
     id: str = "id"

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from selectfw.data.images.extraction import Constants, Recipe
+from selectfw.data.images.extraction import Constants, ImageRecipe
 from selectfw.data.images.inputs import texts
-from selectfw.data.images.rows import Row
+from selectfw.data.images.rows import ObjectRow
 from selectfw.data.images.sources import Listing
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.plugin import Floats
@@ -52,12 +52,12 @@ def tells_class(frames: Sequence[str], labels: Sequence[str | None]) -> bool:
 
 def name_frames(
     found: Listing,
-    rows: Sequence[Row],
+    rows: Sequence[ObjectRow],
     given: pd.DataFrame,
     named: dict[str, str],
     data: DataSpec,
     labels: Sequence[str | None],
-    recipe: Recipe | None,
+    recipe: ImageRecipe | None,
 ) -> list[str]:
     """The frame that each cutout came from, or "" for none."""
     none = [""] * len(rows)
@@ -96,10 +96,10 @@ def name_frames(
 def relate_all(
     toolkit: Toolkit,
     values: dict[str, Floats],
-    rows: Sequence[Row],
+    rows: Sequence[ObjectRow],
     names: Sequence[str],
     many: Sequence[bool],
-    recipe: Recipe | None,
+    recipe: ImageRecipe | None,
     said: list[str],
 ) -> tuple[Constants, dict[str, Constants]]:
     """Add the features that need a frame's constants; return the pooled ones, and those of named frames."""

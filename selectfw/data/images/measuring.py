@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.data.images.masks import fitted
-from selectfw.data.images.sources import Source
+from selectfw.data.images.sources import ImageFile
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.errors import InputError
 from selectfw.plugin import Hints, Segment
@@ -42,7 +42,7 @@ class Measured:
     error: str = ""
 
 
-def measure_image(source: Source, toolkit: Toolkit) -> Measured:
+def measure_image(source: ImageFile, toolkit: Toolkit) -> Measured:
     if source.fault:
         return Measured(fault=source.fault)
     finder, params = toolkit.finder.extractor, toolkit.finder.params
@@ -63,7 +63,7 @@ def measure_image(source: Source, toolkit: Toolkit) -> Measured:
     return Measured(segments)
 
 
-def _cause(error: Exception, source: Source | None = None) -> str:
+def _cause(error: Exception, source: ImageFile | None = None) -> str:
     text = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
     if source is not None:
         text = text.replace(str(source.path), source.name).removeprefix(f"{source.name}: ")

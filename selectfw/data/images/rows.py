@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from selectfw.data.images.measuring import Found, Measured
-from selectfw.data.images.sources import Source
+from selectfw.data.images.sources import ImageFile
 from selectfw.plugin import Floats
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class ObjectRow:
     given: int
     """Its row in the user's table."""
     source: int
@@ -28,9 +28,9 @@ class Row:
 
 
 class Collector:
-    def __init__(self, sources: Sequence[Source]) -> None:
+    def __init__(self, sources: Sequence[ImageFile]) -> None:
         self.sources = sources
-        self.rows: list[Row] = []
+        self.rows: list[ObjectRow] = []
         self.rejects: list[tuple[int, int, dict[str, Any]]] = []
         self.errors: dict[int, str] = {}
         self.notes: Counter[str] = Counter()
@@ -51,11 +51,13 @@ class Collector:
             number = given + 1 if source.catalogued else len(self.rows) - before + 1
             flags = (*segment.flags, segment.rejected, "failed" if segment.error else "")
             values = self._values(segment)
-            self.rows.append(Row(given, index, place, number, tuple(filter(None, flags)), segment.meta, values))
+            self.rows.append(ObjectRow(given, index, place, number, tuple(filter(None, flags)), segment.meta, values))
         if len(self.rows) == before:
             for given in source.rows:
                 number = given + 1 if source.catalogued else 1
-                self.rows.append(Row(given, index, -1, number, (measured.fault or "undetected",), {}, np.empty(0)))
+                self.rows.append(
+                    ObjectRow(given, index, -1, number, (measured.fault or "undetected",), {}, np.empty(0))
+                )
 
     def _values(self, segment: Found) -> Floats:
         places = [self.places.setdefault(name, len(self.places)) for name in segment.values]

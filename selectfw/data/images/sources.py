@@ -19,7 +19,7 @@ CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
 
 
 @dataclass(frozen=True, eq=False)
-class Source:
+class ImageFile:
     """One image, with all that decides what is found on it."""
 
     path: Path
@@ -42,7 +42,7 @@ class Source:
 
 @dataclass
 class Listing:
-    sources: list[Source]
+    sources: list[ImageFile]
     table: pd.DataFrame
     """What the user said: the columns of their table, or else the names of folders."""
     label: str | None = None
@@ -84,7 +84,7 @@ def _wanted(name: str) -> bool:
 def list_images(paths: Sequence[Path], suffixes: tuple[str, ...], masks: Path | None) -> Listing:
     """Images and folders of images. A folder inside a given one is a class, as is each of several given."""
     base = Path(os.path.commonpath([p.absolute() if p.is_dir() else p.absolute().parent for p in paths]))
-    sources: list[Source] = []
+    sources: list[ImageFile] = []
     labels: list[str | None] = []
     others: list[Path] = []
     pooled: set[str] = set()
@@ -105,7 +105,7 @@ def list_images(paths: Sequence[Path], suffixes: tuple[str, ...], masks: Path | 
             if not folders and len(paths) > 1:
                 folders = list(PurePosixPath(name).parts[-2:-1])
             labels.append(folders[0] if folders else None)
-            sources.append(Source(path.absolute(), name, stem_of(name, suffixes), (len(sources),)))
+            sources.append(ImageFile(path.absolute(), name, stem_of(name, suffixes), (len(sources),)))
     if not sources:
         raise InputError(
             f"{listing(paths)} holds no image. The extractor reads names that end in {listing(suffixes, 30)}."

@@ -7,12 +7,12 @@ from time import perf_counter
 
 from selectfw.data.images import cache
 from selectfw.data.images.measuring import Measured, measure_image
-from selectfw.data.images.sources import Source
+from selectfw.data.images.sources import ImageFile
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.processes.pool import WorkerPool, may_start_workers
 from selectfw.processes.task import Cause, Failure, Task
 
-Image = tuple[int, Source, Path | None]
+Image = tuple[int, ImageFile, Path | None]
 """Its index, its source, and its entry in the cache."""
 Results = list[tuple[int, Measured]]
 
@@ -22,7 +22,7 @@ BATCH = 0.25
 """Seconds of work in one message to a worker."""
 
 
-def measure_all(sources: Sequence[Source], toolkit: Toolkit, jobs: int) -> Iterator[tuple[int, Measured]]:
+def measure_all(sources: Sequence[ImageFile], toolkit: Toolkit, jobs: int) -> Iterator[tuple[int, Measured]]:
     """Each source's index and result, in any order."""
     store = cache.Cache(toolkit)
     images: list[Image] = []

@@ -11,12 +11,12 @@ import numpy as np
 
 from selectfw.data import limits
 from selectfw.data.account import Skipped
-from selectfw.data.bands import unnamed_bands, without_exponents
-from selectfw.data.header import find_layout
-from selectfw.data.layout import Layout, Row, data_rows, filled_rows, take_head, transposed, with_empty_rows
 from selectfw.data.names import LABEL_NAME, Names, is_id_name, unnamed
-from selectfw.data.notation import guess_notation
-from selectfw.data.parsing import Parsed, parse_arrays, parse_cells, scalar_columns
+from selectfw.data.reading.bands import unnamed_bands, without_exponents
+from selectfw.data.reading.header import find_layout
+from selectfw.data.reading.layout import FileRow, Layout, data_rows, filled_rows, take_head, transposed, with_empty_rows
+from selectfw.data.reading.notation import guess_notation
+from selectfw.data.reading.parsing import Parsed, parse_arrays, parse_cells, scalar_columns
 from selectfw.data.spelling import Notation, folded, tidy
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
@@ -67,11 +67,11 @@ class Batcher:
 
     def _cells(self, content: Cells) -> Iterator[Table]:
         reading, known = self.reading, self.known
-        everything: Iterator[Row] = (row for row in content.rows if row[0] > (reading.skip_rows or 0))
+        everything: Iterator[FileRow] = (row for row in content.rows if row[0] > (reading.skip_rows or 0))
         if reading.transpose:
             everything = transposed(everything, skip_titles=reading.skip_rows is None)
             reading = reading.model_copy(update={"skip_rows": 0})
-        empty: deque[Row] = deque()
+        empty: deque[FileRow] = deque()
         rows = filled_rows(everything, empty)
         if not (head := take_head(rows)):
             return
@@ -108,7 +108,7 @@ class Batcher:
             yield replace(table, skipped=tuple(replace(row, file=self.title) for row in skipped))
             skipped.clear()
 
-    def _notation(self, content: Cells, body: list[Row], model: Table) -> Notation:
+    def _notation(self, content: Cells, body: list[FileRow], model: Table) -> Notation:
         if content.decimal_point:
             return Notation(thousands=self.reading.decimal == ".", commas=self.reading.decimal == ",")
         if self.reading.decimal and not self.known:

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from selectfw.data import limits
+from selectfw.data.cleaning.slips import NUMERAL, classes_of, known_as, spelling_key
+from selectfw.data.cleaning.texts import blanks_among
 from selectfw.data.names import LABEL_NAME, is_id_name
-from selectfw.data.slips import NUMERAL, classes_of, known_as, likeness
 from selectfw.data.spelling import ABSENT, folded, is_number, is_whole, tidy
 from selectfw.data.table import Table, Texts
-from selectfw.data.texts import blanks_among
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Ints
 from selectfw.spec.base import SpecFault
@@ -68,9 +68,9 @@ def _labelled(cells: Texts, data: DataSpec, classes: Sequence[str] = ()) -> Coun
     blank = {text for text in counts if known_as(text, given, data.merge_labels)}
     blank |= blanks_among({*counts, *classes} - blank) - set(classes)
     coded = {text for text in counts if text.lower() in ABSENT}
-    coded |= {text for text in counts if data.sentinels and likeness(text) in SENTINEL_LABELS}
+    coded |= {text for text in counts if data.sentinels and spelling_key(text) in SENTINEL_LABELS}
     rest = {*counts, *classes} - blank - coded
-    if len(set(map(likeness, rest))) >= 2 and all(map(NUMERAL.fullmatch, rest)):
+    if len(set(map(spelling_key, rest))) >= 2 and all(map(NUMERAL.fullmatch, rest)):
         blank |= coded
     return Counter({text: count for text, count in counts.items() if text not in blank})
 
@@ -85,7 +85,7 @@ def read_labels(table: Table, name: str, data: DataSpec) -> Labels:
     declared = any(name in table.lookup.matches(pattern) for pattern in data.categorical)
     _check_classes(sizes, f"{table.title}: the label '{name}'", declared or name in table.categories)
     numbers = all(map(NUMERAL.fullmatch, sizes))
-    classes = sorted(sizes, key=lambda label: (Decimal(likeness(label)) if numbers else 0, label))
+    classes = sorted(sizes, key=lambda label: (Decimal(spelling_key(label)) if numbers else 0, label))
     places = {spelling: classes.index(label) for spelling, label in class_of.items()}
     y = np.array([places.get(cell, -1) for cell in cells], dtype=np.int64)
     notes = _about_spellings(classes, class_of, data.merge_labels)
@@ -98,7 +98,7 @@ def _about_spellings(classes: Sequence[str], class_of: dict[str, str], merge: bo
     notes = []
     alike: dict[str, list[str]] = {}
     for label in classes:
-        alike.setdefault(likeness(label), []).append(label)
+        alike.setdefault(spelling_key(label), []).append(label)
         spellings = sorted(spelling for spelling in class_of if class_of[spelling] == label)
         if len(spellings) > 1:
             key = "" if NUMERAL.fullmatch(label) else " (data.merge_labels)"
@@ -113,7 +113,7 @@ def _about_spellings(classes: Sequence[str], class_of: dict[str, str], merge: bo
 
 def _is_continuous(sizes: Counter[str]) -> bool:
     """Whether numerals are measurements. Codes such as 2.10 are none: they start at 1, and are evenly filled."""
-    values = [Decimal(likeness(label)) for label in sizes]
+    values = [Decimal(spelling_key(label)) for label in sizes]
     if len(values) <= _MOST_DECIMALS or all(value == int(value) for value in values):
         return False
     even = max(sizes.values()) <= 2 * min(sizes.values()) and min(sizes.values()) >= 5

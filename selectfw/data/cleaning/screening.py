@@ -8,11 +8,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from selectfw.data import limits
-from selectfw.data.bookkeeping import bookkeeping
+from selectfw.data.cleaning.bookkeeping import bookkeeping
+from selectfw.data.cleaning.texts import as_written, level_counts
 from selectfw.data.names import is_id_name, unnamed
 from selectfw.data.spelling import is_number, is_whole
 from selectfw.data.table import Table
-from selectfw.data.texts import as_written, level_counts
 from selectfw.errors import InputError, listing
 from selectfw.plugin import Floats, Ints
 from selectfw.spec.base import SpecFault

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 
 from selectfw.data.account import Reason
+from selectfw.data.cleaning.gaps import about_gaps
+from selectfw.data.cleaning.groups import SIGNIFICANCE, compared_columns
+from selectfw.data.cleaning.labels import holds_names
+from selectfw.data.cleaning.likeness import class_ranks, likeness
+from selectfw.data.cleaning.repeats import find_repeats, row_keys
+from selectfw.data.cleaning.texts import as_written, group_codes
 from selectfw.data.dataset import Dataset
-from selectfw.data.gaps import about_gaps
-from selectfw.data.groups import SIGNIFICANCE, compared_columns
-from selectfw.data.labels import holds_names
-from selectfw.data.likeness import class_ranks, likeness
-from selectfw.data.repeats import find_repeats, row_keys
 from selectfw.data.table import Bools, Table
-from selectfw.data.texts import as_written, group_codes
 from selectfw.plugin import Ints
 from selectfw.spec.data import DataSpec
 

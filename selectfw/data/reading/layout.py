@@ -10,7 +10,8 @@ from selectfw.data.account import Reason, Skipped
 from selectfw.data.spelling import ERRORS, is_number, shape
 from selectfw.errors import InputError
 
-Row: TypeAlias = tuple[int, list[str]]
+FileRow: TypeAlias = tuple[int, list[str]]
+"""A row's number in its file, and its cells."""
 
 FOOT = 12
 """The most rows of footnotes."""
@@ -31,7 +32,7 @@ def is_filled(cells: list[str]) -> bool:
     return any(map(str.strip, cells))
 
 
-def filled_rows(rows: Iterable[Row], empty: deque[Row]) -> Iterator[Row]:
+def filled_rows(rows: Iterable[FileRow], empty: deque[FileRow]) -> Iterator[FileRow]:
     """The rows with something in them. The others are appended to `empty`, cut to two cells."""
     for number, cells in rows:
         if is_filled(cells):
@@ -40,7 +41,7 @@ def filled_rows(rows: Iterable[Row], empty: deque[Row]) -> Iterator[Row]:
             empty.append((number, cells[:2]))
 
 
-def take_head(rows: Iterator[Row]) -> list[Row]:
+def take_head(rows: Iterator[FileRow]) -> list[FileRow]:
     """Enough of the first rows to get past any preamble, with their cells stripped."""
     head, cells = [], 0
     for number, row in rows:
@@ -61,12 +62,14 @@ def is_comment(cells: list[str], width: int) -> bool:
     return first.startswith("# ") and not any(is_number(cell.strip()) for cell in cells[1:])
 
 
-def data_rows(head: list[Row], rest: Iterator[Row], layout: Layout, skipped: list[Skipped]) -> Iterator[Row]:
+def data_rows(
+    head: list[FileRow], rest: Iterator[FileRow], layout: Layout, skipped: list[Skipped]
+) -> Iterator[FileRow]:
     """The rows of samples, each `layout.width` long. Comments, repeated headers and footnotes go to `skipped`."""
     width, header = layout.width, layout.header
     needed = max((index + 1 for index, name in enumerate(header or ()) if name), default=width)
     usual_starts = {shape(cells[0]) for _, cells in head if not cells[0].startswith("#")}
-    waiting: deque[Row] = deque()
+    waiting: deque[FileRow] = deque()
     passed: deque[list[str]] = deque(maxlen=FOOT)
     for number, cells in chain(head, rest):
         marked = "#" in cells[0] or "`" in cells[0]
@@ -116,8 +119,8 @@ def is_another_id(word: str, column: Sequence[str]) -> bool:
 
 
 def with_empty_rows(
-    samples: Iterable[Row], empty: deque[Row], after: int, width: int, keep: bool, skipped: list[Skipped]
-) -> Iterator[Row]:
+    samples: Iterable[FileRow], empty: deque[FileRow], after: int, width: int, keep: bool, skipped: list[Skipped]
+) -> Iterator[FileRow]:
     """The samples and, with `keep`, the `empty` rows among them. Other empty rows below line `after` go to `skipped`.
 
     A blank line is no row of a table with several columns: a row has the separators.
@@ -139,7 +142,7 @@ def with_empty_rows(
     skipped.extend(Skipped(number, Reason.EMPTY) for number in empty_rows(float("inf")))
 
 
-def _fitted(row: Row, width: int, needed: int) -> Row:
+def _fitted(row: FileRow, width: int, needed: int) -> FileRow:
     number, cells = row
     if len(cells) < needed or is_filled(cells[width:]):
         raise InputError(
@@ -149,7 +152,7 @@ def _fitted(row: Row, width: int, needed: int) -> Row:
     return number, cells[:width] + [""] * (width - len(cells))
 
 
-def transposed(rows: Iterable[Row], skip_titles: bool) -> Iterator[Row]:
+def transposed(rows: Iterable[FileRow], skip_titles: bool) -> Iterator[FileRow]:
     """Each column as a row, numbered as the columns were."""
     table = [row for row in rows if is_filled(row[1])]
     width = Counter(len(cells) for _, cells in table).most_common(1)[0][0] if table else 0

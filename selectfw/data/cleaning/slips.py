@@ -14,7 +14,7 @@ _RARE = 0.15
 """The share of a class's rows that doubtful spellings may have, and still be slips."""
 
 
-def likeness(label: str) -> str:
+def spelling_key(label: str) -> str:
     """What spellings that may be one class share: 1 and 1.0, or Star and STAR."""
     if not NUMERAL.fullmatch(label):
         return folded(label)
@@ -23,8 +23,8 @@ def likeness(label: str) -> str:
 
 
 def are_clear_slips(spellings: Collection[str]) -> bool:
-    """Of spellings with one `likeness`, whether nobody would mean different things by them."""
-    key = likeness(next(iter(spellings)))
+    """Of spellings with one `spelling_key`, whether nobody would mean different things by them."""
+    key = spelling_key(next(iter(spellings)))
     if NUMERAL.fullmatch(key):
         return "." not in key and not any(map(_LEADING_ZERO.fullmatch, spellings))
     cased = {spelling.rstrip(".: ") for spelling in spellings}
@@ -38,14 +38,14 @@ def are_clear_slips(spellings: Collection[str]) -> bool:
 def usual_spelling(spellings: Counter[str]) -> str:
     usual = min(spellings, key=lambda spelling: (-spellings[spelling], len(spelling), spelling))
     # 1.0 and 1.000e+00 are how programs write the class 1, but 01 is a name.
-    return likeness(usual) if NUMERAL.fullmatch(usual) and not usual.isdecimal() else usual
+    return spelling_key(usual) if NUMERAL.fullmatch(usual) and not usual.isdecimal() else usual
 
 
 def classes_of(counts: Counter[str], merge: bool) -> dict[str, str]:
     """The class of each spelling. Without `merge`, only numerals are ever one class."""
     families: dict[str, Counter[str]] = {}
     for spelling, count in counts.items():
-        key = likeness(spelling) if merge or NUMERAL.fullmatch(spelling) else spelling
+        key = spelling_key(spelling) if merge or NUMERAL.fullmatch(spelling) else spelling
         families.setdefault(key, Counter())[spelling] = count
     # Beside Yes and yes, No and no are slips too.
     careless = any(len(family) > 1 and are_clear_slips(family) for family in families.values())
@@ -64,8 +64,8 @@ def known_as(spelling: str, known: Collection[str], merge: bool = True) -> str |
     """The one of the `known` spellings that this is, or is a slip for."""
     if spelling in known:
         return spelling
-    key = likeness(spelling)
+    key = spelling_key(spelling)
     if _GENOTYPE.fullmatch(key) or not (merge or NUMERAL.fullmatch(spelling)):
         return None
-    alike = [other for other in known if likeness(other) == key]
+    alike = [other for other in known if spelling_key(other) == key]
     return alike[0] if len(alike) == 1 else None

@@ -10,7 +10,7 @@ from itertools import product
 
 import numpy as np
 
-from selectfw.data.labels import holds_names
+from selectfw.data.cleaning.labels import holds_names
 from selectfw.data.names import is_id_name, unnamed
 from selectfw.data.spelling import folded, is_whole
 from selectfw.data.table import Table

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from selectfw.data.labels import label_column
+from selectfw.data.cleaning.labels import label_column
+from selectfw.data.cleaning.slips import are_clear_slips, spelling_key
+from selectfw.data.cleaning.texts import as_written
 from selectfw.data.names import is_id_name
-from selectfw.data.slips import are_clear_slips, likeness
+from selectfw.data.reading.tables import read_whole, with_text
 from selectfw.data.spelling import tidy
 from selectfw.data.table import Table
-from selectfw.data.tables import read_whole, with_text
-from selectfw.data.texts import as_written
 from selectfw.errors import InputError, listing
 from selectfw.spec.base import SpecFault
 from selectfw.spec.data import DataSpec, LabelTable
@@ -55,9 +55,9 @@ def join_labels(table: Table, labels: Table, second: LabelTable, data: DataSpec)
             raise labels.fault(theirs, row, "repeats an id", remedy)
     keys = as_written(table.spelling(ours))
     found = np.array([rows.get(key, -1) for key in keys])
-    unused = {likeness(key): key for key in sorted(rows.keys() - set(keys))}
-    near = next((key for key in keys[found < 0] if likeness(key) in unused), None)
-    spelling = f" Ids are compared as written, so '{near}' is not '{unused[likeness(near)]}'." if near else ""
+    unused = {spelling_key(key): key for key in sorted(rows.keys() - set(keys))}
+    near = next((key for key in keys[found < 0] if spelling_key(key) in unused), None)
+    spelling = f" Ids are compared as written, so '{near}' is not '{unused[spelling_key(near)]}'." if near else ""
     if (found < 0).all():
         raise InputError(
             f"No '{ours}' of {table.title} ({listing(table.spelling(ours), 2)}) is a '{theirs}' of {labels.title} "
@@ -75,7 +75,7 @@ def join_labels(table: Table, labels: Table, second: LabelTable, data: DataSpec)
 
 def _one_label(one: str, other: str) -> bool:
     one, other = tidy(one), tidy(other)
-    return one == other or (likeness(one) == likeness(other) and are_clear_slips([one, other]))
+    return one == other or (spelling_key(one) == spelling_key(other) and are_clear_slips([one, other]))
 
 
 def _keys(table: Table, labels: Table, second: LabelTable, data: DataSpec) -> tuple[str, str]:

@@ -10,10 +10,10 @@ from functools import cached_property
 import numpy as np
 from scipy.special import bdtr, chdtr
 
-from selectfw.data.labels import holds_names
-from selectfw.data.likeness import class_ranks, likeness, set_means
+from selectfw.data.cleaning.labels import holds_names
+from selectfw.data.cleaning.likeness import class_ranks, likeness, set_means
+from selectfw.data.cleaning.texts import group_codes
 from selectfw.data.table import Table
-from selectfw.data.texts import group_codes
 from selectfw.plugin import Floats, Ints
 
 SIGNIFICANCE = 0.01

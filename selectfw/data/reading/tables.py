@@ -13,14 +13,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from selectfw.data.account import Reason
-from selectfw.data.batches import Batcher, Known, check_cells
 from selectfw.data.names import unnamed
-from selectfw.data.sentinels import blank_sentinels
+from selectfw.data.reading.batches import Batcher, Known, check_cells
+from selectfw.data.reading.sentinels import blank_sentinels
+from selectfw.data.reading.summaries import summary_rows
+from selectfw.data.reading.units import check_units
+from selectfw.data.reading.unpack import unpacked
 from selectfw.data.spelling import tidy
-from selectfw.data.summaries import summary_rows
 from selectfw.data.table import Table, stacked
-from selectfw.data.units import check_units
-from selectfw.data.unpack import unpacked
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Claim, Columns, Reader, Source
 from selectfw.registry import installed

@@ -12,21 +12,22 @@ import numpy as np
 import pandas as pd
 
 from selectfw.data.account import Reason
-from selectfw.data.batches import Known
-from selectfw.data.labels import row_ids
-from selectfw.data.recipe import Recipe, feature_values
+from selectfw.data.cleaning.features import feature_values
+from selectfw.data.cleaning.labels import row_ids
+from selectfw.data.reading.batches import Known
+from selectfw.data.reading.recipe import TableRecipe
+from selectfw.data.reading.summaries import summary_rows
+from selectfw.data.reading.tables import read_parts
+from selectfw.data.reading.units import check_units
 from selectfw.data.spelling import numeral
-from selectfw.data.summaries import summary_rows
 from selectfw.data.table import Bools, Table
-from selectfw.data.tables import read_parts
-from selectfw.data.units import check_units
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Floats
 from selectfw.spec.data import DataSpec, Reading
 
 
 @dataclass(frozen=True, eq=False)
-class Rows:
+class NewRows:
     """Some consecutive rows of a table."""
 
     ids: tuple[str, ...]
@@ -41,9 +42,9 @@ def read_rows(
     features: Sequence[str],
     data: DataSpec,
     recipe: Mapping[str, Any] | None = None,
-) -> Iterator[Rows]:
+) -> Iterator[NewRows]:
     """The `features` of a table that needs no label, in batches. `data` and `recipe` are those of training."""
-    learnt = Recipe.model_validate(recipe or {})
+    learnt = TableRecipe.model_validate(recipe or {})
     done, skipped = 0, Counter[Reason]()
     for table, found in matched_parts(source, list(learnt.sources(features).values()), data, learnt):
         ids = row_ids(table, new_id_column(table, learnt, data), done)
@@ -57,11 +58,11 @@ def read_rows(
         X = feature_values(table.emptied(summaries | worded, numeric), features, learnt, found)
         X[summaries] = np.nan
         skipped.update(row.reason for row in table.skipped)
-        yield Rows(ids, X, tuple(notes))
+        yield NewRows(ids, X, tuple(notes))
         done += len(table)
     if skipped:
         counts = "; ".join(f"{count:,} ({reason})" for reason, count in skipped.items())
-        yield Rows((), np.empty((0, len(features))), (f"Lines that are no samples were passed over: {counts}.",))
+        yield NewRows((), np.empty((0, len(features))), (f"Lines that are no samples were passed over: {counts}.",))
 
 
 def _words_for_values(table: Table, names: Sequence[str]) -> Bools:
@@ -75,7 +76,7 @@ def _words_for_values(table: Table, names: Sequence[str]) -> Bools:
     return worded
 
 
-def new_id_column(table: Table, recipe: Recipe, data: DataSpec) -> str | None:
+def new_id_column(table: Table, recipe: TableRecipe, data: DataSpec) -> str | None:
     if recipe.id and (same := table.lookup.get(recipe.id)):
         return same
     # Whether a column's values are unique is unknown until the end, so only the plainest name will do.
@@ -84,7 +85,7 @@ def new_id_column(table: Table, recipe: Recipe, data: DataSpec) -> str | None:
 
 
 def matched_parts(
-    source: Path | pd.DataFrame, columns: Sequence[str], data: DataSpec, recipe: Recipe
+    source: Path | pd.DataFrame, columns: Sequence[str], data: DataSpec, recipe: TableRecipe
 ) -> Iterator[tuple[Table, dict[str, str]]]:
     """Batches of a new file, with its own spelling of each of the `columns`.
 
@@ -128,6 +129,6 @@ def _lacking(table: Table, lacking: Sequence[str], used: set[str]) -> InputError
     )
 
 
-def _headerless(table: Table, recipe: Recipe) -> InputError:
+def _headerless(table: Table, recipe: TableRecipe) -> InputError:
     counts = f", and {len(table.names)} columns where training had {len(recipe.order)}" if recipe.order else ""
     return InputError(f"{table.title} has no header{counts}. Add a first row with the names of its columns.")

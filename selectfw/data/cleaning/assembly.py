@@ -2,30 +2,28 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
 
 from selectfw.data.account import Reason
+from selectfw.data.cleaning.features import category_levels, matrix
+from selectfw.data.cleaning.gaps import about_gaps, about_gaps_by_class, gaps_by_class
+from selectfw.data.cleaning.groups import GroupSearch, find_group, read_groups
+from selectfw.data.cleaning.labels import id_column, read_labels, row_ids
+from selectfw.data.cleaning.repeats import find_repeats
+from selectfw.data.cleaning.screening import Screening, screen
 from selectfw.data.dataset import Dataset, SetAside
-from selectfw.data.gaps import about_gaps, about_gaps_by_class, gaps_by_class
-from selectfw.data.groups import GroupSearch, find_group, read_groups
-from selectfw.data.labels import id_column, read_labels, row_ids
-from selectfw.data.notation import on_one_scale, typical_size
-from selectfw.data.recipe import Recipe, category_levels, matrix
-from selectfw.data.repeats import find_repeats
-from selectfw.data.screening import Screening, screen
-from selectfw.data.sentinels import Sentinels, blank_sentinels
+from selectfw.data.images import Extraction
+from selectfw.data.reading.notation import on_one_scale, typical_size
+from selectfw.data.reading.recipe import TableRecipe
+from selectfw.data.reading.sentinels import Sentinels, blank_sentinels
 from selectfw.data.spelling import folded
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
 from selectfw.plugin import Floats, Ints
 from selectfw.spec.base import SpecFault
 from selectfw.spec.data import DataSpec
-
-if TYPE_CHECKING:
-    from selectfw.data.images import Extraction
 
 TINY = 5
 """A class with fewer rows is named in a note."""
@@ -36,7 +34,7 @@ def assemble(
     data: DataSpec,
     label: str,
     order: Sequence[str],
-    extraction: "Extraction | None",
+    extraction: Extraction | None,
     joined_on: str | None = None,
 ) -> Dataset:
     """`order` has the columns of a file without a header of its own. The labels may have been `joined_on` a column."""
@@ -86,7 +84,7 @@ def assemble(
         definitions={name: text for name, text in (declared or {}).items() if name in chosen},
         guesses=(*table.guesses, *guesses),
         label=label,
-        recipe=recipe.model_dump(mode="json"),
+        recipe=recipe,
         extraction=extraction,
     )
     notes = [
@@ -105,7 +103,7 @@ def assemble(
 
 
 def _search(
-    table: Table, data: DataSpec, label: str, screening: Screening, y: Ints, extraction: "Extraction | None"
+    table: Table, data: DataSpec, label: str, screening: Screening, y: Ints, extraction: Extraction | None
 ) -> GroupSearch:
     """For a group among the columns that the spec does not ask for as features, on the rows that count."""
     spoken_for = {label, *screening.categorical, *screening.insisted}
@@ -121,7 +119,7 @@ def _search(
     return find_group(table, candidates, set(measured), measured, rows, y)
 
 
-def _recipe(table: Table, data: DataSpec, screening: Screening, sentinels: Sentinels) -> Recipe:
+def _recipe(table: Table, data: DataSpec, screening: Screening, sentinels: Sentinels) -> TableRecipe:
     numeric = screening.numeric
     indicators: dict[str, str] = {}
     for at, pattern in enumerate(data.missing_as_feature):
@@ -131,7 +129,7 @@ def _recipe(table: Table, data: DataSpec, screening: Screening, sentinels: Senti
         indicators |= {f"{name}_is_missing": name for name in gappy}
     percent = [name for name in numeric if on_one_scale(table, name)]
     read = {*numeric, *indicators.values()}
-    return Recipe(
+    return TableRecipe(
         renamed=dict(table.written),
         levels={name: category_levels(table, name) for name in sorted(screening.categorical)},
         sentinels=[
@@ -147,7 +145,7 @@ def _recipe(table: Table, data: DataSpec, screening: Screening, sentinels: Senti
     )
 
 
-def _features(table: Table, screening: Screening, recipe: Recipe) -> tuple[tuple[str, ...], Floats]:
+def _features(table: Table, screening: Screening, recipe: TableRecipe) -> tuple[tuple[str, ...], Floats]:
     features: list[str] = []
     for name in screening.chosen:
         features += recipe.dummies(name) if name in recipe.levels else [name]
@@ -165,7 +163,7 @@ def _compared(table: Table, screening: Screening, X: Floats) -> Floats:
     return np.hstack([X, table.columns(unused)]) if unused else X
 
 
-def other_columns(table: Table, used: set[str], extraction: "Extraction | None") -> pd.DataFrame:
+def other_columns(table: Table, used: set[str], extraction: Extraction | None) -> pd.DataFrame:
     names = [name for name in table.names if name not in used]
     if extraction is None:
         return table.select(names)

@@ -6,8 +6,8 @@ from collections.abc import Collection
 from itertools import pairwise
 from statistics import median
 
-from selectfw.data.layout import Layout, Row, is_another_id, is_comment
 from selectfw.data.names import LABEL_NAME, Names
+from selectfw.data.reading.layout import FileRow, Layout, is_another_id, is_comment
 from selectfw.data.spelling import ABSENT, Notation, folded, is_number
 from selectfw.errors import InputError
 from selectfw.spec.data import Reading
@@ -109,7 +109,7 @@ def _even(values: list[float]) -> bool:
 
 
 def find_layout(
-    head: list[Row], reading: Reading, guesses: list[str], expected: Collection[str] = (), with_units: bool = True
+    head: list[FileRow], reading: Reading, guesses: list[str], expected: Collection[str] = (), with_units: bool = True
 ) -> Layout:
     """Where the names and the data are. `head` has no empty rows, and none that `skip_rows` covers.
 
@@ -209,7 +209,7 @@ def _is_title(row: list[str], body: _Body) -> bool:
     return not body.count(row)[0] and not body.shares_text(row)
 
 
-def _refuse_split_names(row: Row, body: _Body) -> None:
+def _refuse_split_names(row: FileRow, body: _Body) -> None:
     number, cells = row
     if len(cells) > body.width and not is_comment(cells, body.width):
         raise InputError(
