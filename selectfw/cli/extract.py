@@ -72,4 +72,4 @@ def extract(
     if draw_overlays(found, overlays):
         terminal.line(f"Overlays are in {overlays}")
     terminal.items("Guesses", found.guesses)
-    terminal.items("Notes", filter(None, (note, *found.notes)))
+    terminal.items("Notes", filter(None, (note, *(each.text for each in found.notes))))

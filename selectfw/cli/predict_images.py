@@ -34,7 +34,7 @@ def predict_images(
     with Bars() as bars:
         table, found = saved.measure(paths, catalogue, masks, jobs or cores(), bars)
     for note in found.notes:
-        terminal.line(note)
+        terminal.line(note.text)
     if rejects := write_rejects(found, out, inputs):
         terminal.line(f"The rejects are in {rejects}")
     classified = table[table["predicted"] != ""]

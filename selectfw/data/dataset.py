@@ -10,6 +10,7 @@ from selectfw.data.account import Account
 from selectfw.data.images.extraction import Definition, Extraction
 from selectfw.data.reading.recipe import TableRecipe
 from selectfw.data.table import Bools
+from selectfw.notes import Note
 from selectfw.plugin import Floats, Ints
 
 
@@ -52,7 +53,7 @@ class Dataset:
     definitions: Mapping[str, Definition] = field(default_factory=dict)
     guesses: tuple[str, ...] = ()
     """What was guessed about the file's form, each with the key that overrides it."""
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     """What every summary must say about this data."""
     test: "Dataset | None" = None
     """The rows of `data.test`, with the same features and classes."""

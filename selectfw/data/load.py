@@ -24,6 +24,7 @@ from selectfw.data.reading.tables import read_every_row, read_stack, read_whole
 from selectfw.data.spelling import folded
 from selectfw.data.table import Table, stacked
 from selectfw.errors import InputError, listing
+from selectfw.notes import Note
 from selectfw.progress import SILENT, Progress
 from selectfw.spec.base import SpecFault, Use
 from selectfw.spec.data import DataSpec, Reading
@@ -51,7 +52,7 @@ def load_dataset(
         dataset = _from_images(data, extractors, jobs, progress) if extractors else _from_tables(data, frame)
     except MemoryError:
         raise InputError("The data does not fit in memory. Use a sample of its rows.") from None
-    return replace(dataset, notes=(note, *dataset.notes)) if note else dataset
+    return replace(dataset, notes=(Note(note), *dataset.notes)) if note else dataset
 
 
 def _from_tables(data: DataSpec, frame: pd.DataFrame | None) -> Dataset:
@@ -117,7 +118,8 @@ def _measured(found: Extraction, data: DataSpec) -> tuple[Table, DataSpec]:
         files=np.array([title], dtype=object).repeat(len(table)),
         skipped=tuple(Skipped(line, Reason.UNMEASURED, title) for line in lines[found.lost].tolist()),
         guesses=found.guesses,
-        notes=found.notes,
+        # The notes of the extraction stand for those of this table.
+        notes=(),
     )
     return table, roles
 

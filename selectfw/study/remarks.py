@@ -23,7 +23,7 @@ def why(found: Findings, name: str) -> str:
 def before_running(plan: Plan) -> Iterator[str]:
     """What follows from the spec and the data alone."""
     yield from plan.registry.broken
-    yield from plan.dataset.notes
+    yield from (note.text for note in plan.dataset.notes)
     training, asked = plan.training, plan.spec.validation.folds
     if training.groups is not None:
         one = "scan" if plan.dataset.extraction and not plan.spec.data.group else "group"

@@ -70,7 +70,7 @@ def test_each_class_s_summary_rows_are_dropped_with_a_note(words, where, B, load
     dataset = load(pd.concat(parts))
     assert_is_B(dataset)
     assert len(left_out(dataset)["a summary of other rows"]) == 2 * len(words)
-    assert "a summary of other rows" in " ".join(dataset.notes)
+    assert "a summary of other rows" in " ".join(note.text for note in dataset.notes)
 
 
 def test_summary_rows_marked_in_the_label_are_dropped(B, load, assert_is_B):
@@ -119,5 +119,5 @@ def test_a_band_under_a_blank_header_is_named_by_its_neighbours(written, load):
     table = pd.DataFrame(np.random.default_rng(0).random((20, 9)), columns=[*names[:3], "", *names[4:], ""])
     dataset = load(table.assign(label=["x", "y"] * 10))
     assert dataset.features == (*names, "column_9")
-    assert f"taken for the band '{names[3]}'" in " ".join(dataset.notes)
-    assert "no part of a spectrum: column_9" in " ".join(dataset.notes)
+    assert f"taken for the band '{names[3]}'" in " ".join(note.text for note in dataset.notes)
+    assert "no part of a spectrum: column_9" in " ".join(note.text for note in dataset.notes)

@@ -57,7 +57,7 @@ def test_a_copy_of_the_label_is_set_aside(values, B, load):
 def test_a_row_counter_is_set_aside_until_listed(values, B, load):
     dataset = load(B.assign(e=values))
     assert reasons(dataset) == {"e": "a row counter"}
-    assert "Not taken for measurements: e" in " ".join(dataset.notes)
+    assert "Not taken for measurements: e" in " ".join(note.text for note in dataset.notes)
     assert load(B.assign(e=values), features=["*", "e"]).features == (*"abcde",)
 
 
@@ -158,7 +158,7 @@ def test_sentinels_are_missing_and_counted_by_class(code, B, load):
     B.loc[[3, 4, 40], "c"] = code
     dataset = load(B)
     assert np.argwhere(np.isnan(dataset.X)).tolist() == [[3, 2], [4, 2], [40, 2]]
-    assert "3 (2 in 'galaxy', 1 in 'star')" in " ".join(dataset.notes)
+    assert "3 (2 in 'galaxy', 1 in 'star')" in " ".join(note.text for note in dataset.notes)
 
 
 def test_sentinels_can_be_kept_or_added(B, load):

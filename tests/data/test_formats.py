@@ -16,6 +16,7 @@ from selectfw.data import limits
 from selectfw.data.load import load_dataset
 from selectfw.data.reading.tables import read_table
 from selectfw.errors import InputError
+from selectfw.notes import Note
 from selectfw.spec.data import DataSpec
 
 LONG = 1237648704577142822 + 3 * np.arange(60) ** 2
@@ -50,7 +51,7 @@ def test_the_sheet_with_the_data_is_found(B, load, assert_is_B):
 @pytest.mark.parametrize("sheet", ["later", "2"])
 def test_a_sheet_can_be_chosen(sheet, B, load, assert_is_B):
     content = workbook(Early=B[::2], Later=B)
-    assert "Only 'Early' was read, not 'Later' (data.sheet)." in load(content).notes
+    assert Note("Only 'Early' was read, not 'Later' (data.sheet).") in load(content).notes
     assert_is_B(load(content, sheet=sheet))
     with pytest.raises(InputError, match="Did you mean 'Later'"):
         load(content, sheet="Latre")

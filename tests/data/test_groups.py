@@ -21,7 +21,7 @@ def loaded(frame, **keys):
 
 
 def said(dataset):
-    return " ".join(dataset.notes)
+    return " ".join(note.text for note in dataset.notes)
 
 
 NAMES = {

@@ -13,7 +13,7 @@ ROWS = np.arange(60)
 
 
 def said(dataset):
-    return " ".join(dataset.notes)
+    return " ".join(note.text for note in dataset.notes)
 
 
 def counted(dataset):

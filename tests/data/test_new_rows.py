@@ -125,7 +125,7 @@ def test_test_rows_have_the_features_and_classes_of_training(B, save, load):
 
 def test_test_rows_seen_in_training_are_counted(B, save, load):
     dataset = load(B[:45], test=str(save(B[40:], "later.csv")))
-    assert "Rows equal to a training row: 5 of 20" in " ".join(dataset.notes)
+    assert "Rows equal to a training row: 5 of 20" in " ".join(note.text for note in dataset.notes)
 
 
 def test_a_test_class_unknown_to_training_is_refused(B, save, load):

@@ -99,7 +99,7 @@ def test_merged_titles_and_footnotes_make_no_samples(book, rows, load, assert_is
     sheet = [*title, *([None, *row] for row in rows), *footnote]
     dataset = load(book({"Data": sheet}, merges=[(0, 1, 2, 5), (4, 5, 30, 1), (64, 1, 3, 5)]))
     assert_is_B(dataset)
-    assert any("each is a footnote: 65" in note for note in dataset.notes)
+    assert any("each is a footnote: 65" in note.text for note in dataset.notes)
 
 
 def test_a_name_merged_over_two_header_rows(book, rows, load, assert_is_B):
@@ -137,7 +137,7 @@ def test_hidden_rows_and_columns_are_read_and_named(book, rows, load, assert_is_
     sheets = {"Notes": [["Plates"]], "Data": [*rows, []]}
     dataset = load(book(sheets, hidden_rows=[4, 5, 6, 11, 61], hidden_columns=[1, 3]))
     assert_is_B(dataset)
-    assert dataset.notes == (
+    assert tuple(note.text for note in dataset.notes) == (
         "4 hidden rows were read like the others: 5 to 7, 12. To leave them out, delete them.",
         "2 hidden columns were read like the others: B, D. To leave them out, delete them.",
     )
@@ -164,7 +164,7 @@ def test_hidden_rows_of_a_sheet_that_another_program_wrote(rows, save):
 def test_a_further_sheet_with_data_is_named_however_small(more, sheet, book, rows, load, assert_is_B):
     dataset = load(book({"Late": more, "Cite": [["Please cite us."]], "Empty": [[None]], "Data": rows}), sheet=sheet)
     assert_is_B(dataset)
-    assert dataset.notes == ("Only 'Data' was read, not 'Late' (data.sheet).",)
+    assert tuple(note.text for note in dataset.notes) == ("Only 'Data' was read, not 'Late' (data.sheet).",)
 
 
 def test_a_hidden_sheet_is_named_and_not_chosen(B, tmp_path):

@@ -189,7 +189,9 @@ def test_a_column_mostly_of_one_word_is_still_numeric(B, load):
 
 
 def test_numbers_with_units_are_not_dropped_in_silence(B, load):
-    assert "Not taken for measurements: b" in " ".join(load(B.assign(b=B["b"].astype(str) + " mm")).notes)
+    assert "Not taken for measurements: b" in " ".join(
+        note.text for note in load(B.assign(b=B["b"].astype(str) + " mm")).notes
+    )
 
 
 @pytest.mark.parametrize(

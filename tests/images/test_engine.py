@@ -22,7 +22,7 @@ def test_a_scan_gives_rows_rejects_and_a_group(bench):
     assert found.rejects.iloc[2].to_list() == ["rye/a.png", "speck", "rye", 10, 50, 1]
     assert found.group == "image"
     assert bench.extract(["blobs"], group="none").group is None
-    notes = " ".join(found.notes)
+    notes = " ".join(note.text for note in found.notes)
     assert "edge 3 (oats 2, rye 1)" in notes and "speck 3 (oats 2, rye 1)" in notes
     assert "only one image each: rye." in notes
 
@@ -35,7 +35,7 @@ def test_losses_keep_their_rows_and_are_counted_by_class(bench):
     assert (flags["oats/empty.png"], flags["rye/torn.png"]) == ("undetected", "unreadable")
     assert flags["rye/unlucky.png"] == "edge; failed; incomplete"
     assert found.lost.sum() == 2
-    notes = " ".join(found.notes)
+    notes = " ".join(note.text for note in found.notes)
     assert "undetected 1 (oats 1); unreadable 1 (rye 1)" in notes
     assert "rye/unlucky.png: mean: ZeroDivisionError: unlucky." in notes
 

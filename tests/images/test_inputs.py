@@ -4,6 +4,7 @@ import pytest
 
 from selectfw.data.images import extract_new
 from selectfw.errors import InputError
+from selectfw.notes import Note
 from selectfw.spec.images import ImagesSpec
 
 
@@ -21,7 +22,7 @@ def test_clutter_and_results_are_skipped_and_other_files_are_counted(bench):
         (bench.folder / name).write_text("")
     found = bench.extract()
     assert list(found.table["id"]) == ["oats/a.png"]
-    assert found.notes == ("Files that the extractor does not read were left out: 1 .heic.",)
+    assert found.notes == (Note("Files that the extractor does not read were left out: 1 .heic."),)
 
 
 def test_train_and_test_folders_are_not_classes(bench):
@@ -125,5 +126,5 @@ def test_a_missing_or_misfitting_mask_costs_only_its_image(bench):
     bench.put("../masks/b.png", np.ones((3, 4)))
     found = bench.extract(images={"masks": str(bench.root / "masks")})
     assert list(found.table["flags"]) == ["", "bad mask", "no mask"]
-    assert "b.png: its mask b.png has 4 × 3 pixels, not 8 × 8." in found.notes
-    assert "came with masks" in extract_new([bench.folder], found.recipe).notes[0]
+    assert Note("b.png: its mask b.png has 4 × 3 pixels, not 8 × 8.") in found.notes
+    assert "came with masks" in extract_new([bench.folder], found.recipe).notes[0].text

@@ -47,7 +47,7 @@ def test_every_kind_of_file_gives_the_same_features(sky, tmp_path):
 def test_an_extension_is_chosen_by_name_and_a_wrong_name_is_explained(sky, tmp_path):
     images = [fits.ImageHDU(sky.frame([(32, 32, w, 90)], (65, 65)), name=n) for n, w in (("G", 3), ("R", 6))]
     fits.HDUList([fits.PrimaryHDU(), *images]).writeto(tmp_path / "bands.fits")
-    assert "the first was read" in " ".join(sky.extract(tmp_path).notes)
+    assert "the first was read" in " ".join(note.text for note in sky.extract(tmp_path).notes)
     assert sky.extract(tmp_path, params={"hdu": "r"}).table["fit_fwhm"][0] == approx(6, rel=0.05)
     with pytest.raises(InputError, match=r"1 \(G\), 2 \(R\)"):
         sky.extract(tmp_path, params={"hdu": "i"})
@@ -197,7 +197,7 @@ def test_the_plate_has_the_papers_classes_and_says_that_it_is_simulated():
     assert dict(zip(dataset.classes, np.bincount(dataset.y), strict=True)) == {"fault": 31, "galaxy": 48, "star": 549}
     assert set(dataset.features) <= set(dataset.definitions)
     assert dataset.groups is None
-    assert any("simulated" in note for note in dataset.notes)
+    assert any("simulated" in note.text for note in dataset.notes)
 
 
 def test_the_sdss_frame_agrees_with_sextractor(sky, shared):

@@ -97,7 +97,7 @@ def test_a_blemish_that_a_plane_marks_is_no_object(sky, tmp_path, plane):
     path = with_planes(tmp_path / "a.fits", ("SCI", stars(sky) + 300 * BAD), plane)
     found = sky.extract(path, ["traditional"], {"threshold": 3}, objects="many")
     assert found.table[["x", "y"]].to_numpy() == approx(XY, abs=0.2)
-    assert any("bad_bits" in note for note in found.notes)
+    assert any("bad_bits" in note.text for note in found.notes)
     assert len(sky.extract(path, ["traditional"], {"threshold": 3, "bad_bits": 0}, objects="many").table) == 4
 
 
@@ -153,4 +153,4 @@ def test_what_is_asked_of_an_image_is_not_asked_of_its_mask(sky, tmp_path, suffi
     assert every.table[["x", "y"]].to_numpy() == approx(np.array([[32, 32], [12, 14]]), abs=0.2)
     central = sky.extract(tmp_path / "images", ["traditional"], params, masks=tmp_path / "masks")
     assert list(central.table["x"]) == approx([32], abs=0.2)
-    assert any("objects to many" in note for note in central.notes)
+    assert any("objects to many" in note.text for note in central.notes)

@@ -21,6 +21,7 @@ from selectfw.data.reading.sentinels import Sentinels, blank_sentinels
 from selectfw.data.spelling import folded
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
+from selectfw.notes import Note
 from selectfw.plugin import Floats, Ints
 from selectfw.spec.base import SpecFault
 from selectfw.spec.data import DataSpec
@@ -87,17 +88,21 @@ def assemble(
         recipe=recipe,
         extraction=extraction,
     )
-    notes = [
+    cautions = [
         *table.notes,
         *_about_skipped_rows(dataset),
         *labels.notes,
         *screening.notes,
         *_about_too_few_groups(search),
         *sentinels.notes,
+    ]
+    notes = [
+        *(extraction.notes if extraction else ()),
+        *map(Note, cautions),
         *about_gaps(dataset),
         *about_gaps_by_class(dataset, recipe.sources(features), set(recipe.indicators.values())),
         *repeats,
-        *_about_tiny_classes(dataset),
+        *map(Note, _about_tiny_classes(dataset)),
     ]
     return replace(dataset, notes=tuple(notes))
 

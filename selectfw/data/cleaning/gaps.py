@@ -4,6 +4,7 @@ import numpy as np
 
 from selectfw.data.dataset import Dataset
 from selectfw.errors import listing
+from selectfw.notes import Note, NoteKind
 from selectfw.plugin import Floats, Ints
 
 _FALSE_DISCOVERIES = 0.01
@@ -26,20 +27,21 @@ def gaps_by_class(X: Floats, y: Ints) -> Ints:
     return np.asarray(columns[false_discovery_control(np.clip(p_values, 0, 1)) < _FALSE_DISCOVERIES])
 
 
-def about_gaps(dataset: Dataset) -> list[str]:
+def about_gaps(dataset: Dataset) -> list[Note]:
     """The note on the gaps that are filled with medians."""
     gaps = np.isnan(dataset.X)
     gaps[:, np.isin(dataset.features, dataset.gaps_by_class)] = False
     if not gaps.any():
         return []
     columns = listing((dataset.features[j] for j in np.flatnonzero(gaps.any(axis=0))), 6)
-    return [
+    text = (
         f"Missing values, filled with the median of the training rows: {gaps.sum():,} "
         f"({_by_class(dataset, gaps.sum(axis=1))}), in the columns {columns}."
-    ]
+    )
+    return [Note(text, NoteKind.HOUSEKEEPING)]
 
 
-def about_gaps_by_class(dataset: Dataset, sources: dict[str, str], indicated: set[str]) -> list[str]:
+def about_gaps_by_class(dataset: Dataset, sources: dict[str, str], indicated: set[str]) -> list[Note]:
     """The note on the other gaps. `sources` has each feature's column, and some are `indicated` by a feature."""
     if not dataset.gaps_by_class:
         return []
@@ -55,7 +57,7 @@ def about_gaps_by_class(dataset: Dataset, sources: dict[str, str], indicated: se
             " If new rows will have gaps for the same reason, as with non-detections, make 'is missing' a feature with"
             f" data.missing_as_feature: [{', '.join(map(repr, others[:6]))}]."
         )
-    return [note]
+    return [Note(note)]
 
 
 def _by_class(dataset: Dataset, gaps: Ints) -> str:

@@ -13,6 +13,7 @@ from selectfw.data.cleaning.repeats import find_repeats, row_keys
 from selectfw.data.cleaning.texts import as_written, group_codes
 from selectfw.data.dataset import Dataset
 from selectfw.data.table import Bools, Table
+from selectfw.notes import Note
 from selectfw.plugin import Ints
 from selectfw.spec.data import DataSpec
 
@@ -20,32 +21,42 @@ from selectfw.spec.data import DataSpec
 def with_test(dataset: Dataset, training: Table, test: Dataset, table: Table, data: DataSpec) -> Dataset:
     """`dataset`, read from `training`, with the `test` rows of `table`."""
     labelled = test.y >= 0
-    notes = [note for note in table.notes if note not in dataset.notes]
+    as_read = [*(test.extraction.notes if test.extraction else ()), *map(Note, table.notes)]
+    notes = [note for note in as_read if note not in dataset.notes]
     notes += about_gaps(test)
     if unlabelled := int((~labelled).sum()):
-        notes.append(f"Rows without a label, which are not scored: {unlabelled:,}.")
+        notes.append(Note(f"Rows without a label, which are not scored: {unlabelled:,}."))
     column, known = _in_known_groups(dataset, training, test, table, data)
     if known.any():
-        notes.append(
-            f"{known.sum():,} of {labelled.sum():,} rows have the same '{column}' as training rows, so they are not"
-            f" new, and are not scored. If they are other objects, give them a '{column}' of their own."
-        )
-    copies = np.isin(row_keys(test.X, test.y), row_keys(dataset.X, dataset.y)) & labelled & ~known
-    if copies.any():
-        said = f"Rows equal to a training row: {copies.sum():,} of {len(test.y):,}."
-        if _are_copies(dataset, test, data):
-            notes.append(f"{said} They are not scored (data.repeats).")
-        else:
-            notes.append(f"{said} They are scored, as repeats in training would count (data.repeats).")
-            copies[:] = False
+        notes.append(_about_known_groups(column, known, labelled))
+    copies, about_copies = _copies_of_training_rows(dataset, test, labelled & ~known, data)
+    notes += about_copies
     reasons = {Reason.UNLABELLED: ~labelled, Reason.KNOWN_GROUP: known, Reason.KNOWN_ROW: copies}
-    test = replace(test, notes=tuple(notes), scored=labelled & ~known & ~copies, account=table.account(reasons))
+    scored = labelled & ~known & ~copies
     return replace(
         dataset,
-        test=test,
+        test=replace(test, notes=tuple(notes), scored=scored, account=table.account(reasons)),
         guesses=(*dataset.guesses, *(f"Test data: {guess}" for guess in table.guesses)),
-        notes=(*dataset.notes, *(f"Test data: {note}" for note in notes)),
+        notes=(*dataset.notes, *(Note(f"Test data: {note.text}", note.kind) for note in notes)),
     )
+
+
+def _about_known_groups(column: str | None, known: Bools, labelled: Bools) -> Note:
+    return Note(
+        f"{known.sum():,} of {labelled.sum():,} rows have the same '{column}' as training rows, so they are not"
+        f" new, and are not scored. If they are other objects, give them a '{column}' of their own."
+    )
+
+
+def _copies_of_training_rows(dataset: Dataset, test: Dataset, among: Bools, data: DataSpec) -> tuple[Bools, list[Note]]:
+    """(m,) those `among` the test rows that are not scored because a training row is equal, and the notes."""
+    equal = np.isin(row_keys(test.X, test.y), row_keys(dataset.X, dataset.y)) & among
+    if not equal.any():
+        return equal, []
+    said = f"Rows equal to a training row: {equal.sum():,} of {len(test.y):,}."
+    if _are_copies(dataset, test, data):
+        return equal, [Note(f"{said} They are not scored (data.repeats).")]
+    return np.zeros_like(equal), [Note(f"{said} They are scored, as repeats in training would count (data.repeats).")]
 
 
 def _are_copies(dataset: Dataset, test: Dataset, data: DataSpec) -> bool:

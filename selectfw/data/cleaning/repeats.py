@@ -12,6 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from selectfw.data.spelling import is_whole
+from selectfw.notes import Note, NoteKind
 from selectfw.plugin import Floats, Ints
 
 Hashes = NDArray[np.uint64]
@@ -26,7 +27,7 @@ _COMMON, _LEVELS = 5, 10
 
 def find_repeats(
     values: Floats, y: Ints, groups: Ints | None, mode: Literal["auto", "keep", "once"]
-) -> tuple[Ints, list[str]]:
+) -> tuple[Ints, list[Note]]:
     """For each of (n, p) rows, the row that stands for it; and the notes. Equal rows have one label too."""
     original = np.arange(len(y))
     rows = np.flatnonzero((y >= 0) & ~np.isnan(values).all(axis=1))
@@ -34,17 +35,21 @@ def find_repeats(
     rows = rows if groups is None else rows[np.argsort(groups[rows], kind="stable")]
     keys = row_keys(values, y)[rows]
     _, first, inverse, counts = np.unique(keys, return_index=True, return_inverse=True, return_counts=True)
-    if not (copies := len(rows) - len(first)):
+    copies = len(rows) - len(first)
+    if not copies:
         return original, []
-    said = f"Rows that repeat another: {copies:,}."
     if mode == "keep":
-        return original, [f"{said} All count (data.repeats)."]
+        return original, [_about(copies, "All count")]
     if mode == "auto":
         by_chance = not _beyond_chance(_pairs(counts), _expected(values, y, rows, keys))
         if by_chance or _are_patterns(values, y, rows, counts[inverse]):
-            return original, [f"{said} Chance explains that, so all count (data.repeats)."]
+            return original, [_about(copies, "Chance explains that, so all count")]
     original[rows] = rows[first][inverse]
-    return original, [f"{said} They count once, and each still gets a prediction (data.repeats)."]
+    return original, [_about(copies, "They count once, and each still gets a prediction")]
+
+
+def _about(copies: int, verdict: str) -> Note:
+    return Note(f"Rows that repeat another: {copies:,}. {verdict} (data.repeats).", NoteKind.HOUSEKEEPING)
 
 
 def _are_patterns(values: Floats, y: Ints, rows: Ints, equals: Ints) -> bool:

@@ -16,6 +16,7 @@ from selectfw.data.images.toolkit import Toolkit
 from selectfw.data.images.workers import measure_all
 from selectfw.data.limits import SHARED
 from selectfw.errors import InputError
+from selectfw.notes import Note
 from selectfw.progress import SILENT, Progress
 from selectfw.spec.base import Use
 from selectfw.spec.data import DataSpec
@@ -93,13 +94,13 @@ def extract(
     elif group is None and shared.mean() > SHARED and own["image"][~lost].nunique() > 1:
         group = "image"
         found.guesses.append("The objects of one image are left out together (data.group).")
-    said = [note for tool in toolkit.tools for note in tool.extractor.notes(tool.params)]
+    said = [Note(note) for tool in toolkit.tools for note in tool.extractor.notes(tool.params)]
     said += notes.about_objects(flags, labels, lost, rejects) + notes.about_errors(errors)
     if shared.any() and recipe is None:
         said += notes.about_lone_images(list(own["image"][~lost]), [labels[i] for i in np.flatnonzero(~lost)])
     masked = data.images.masks is not None
     if recipe is not None and recipe.masked and not masked:
-        said.append("The training images came with masks and these without, so their outlines may differ in kind.")
+        said.append(notes.WITHOUT_MASKS)
     brightness = [tool.extractor.brightness for tool in toolkit.tools if tool.extractor.brightness in table]
     images = data.images.model_copy(update={"catalogue": None, "masks": None})
     recipe = recipe or ImageRecipe(
@@ -114,7 +115,7 @@ def extract(
         brightness=brightness[0] if brightness else None,
         rejects=rejects,
         guesses=tuple(found.guesses),
-        notes=tuple(dict.fromkeys([*found.notes, *said, *sorted(collector.notes)])),
+        notes=tuple(dict.fromkeys([*map(Note, found.notes), *said, *map(Note, sorted(collector.notes))])),
         recipe=recipe,
         toolkit=toolkit,
         sources=tuple(found.sources),

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict
 
 from selectfw.data.images.sources import ImageFile
 from selectfw.data.images.toolkit import Toolkit
+from selectfw.notes import Note
 from selectfw.plugin import Ints
 from selectfw.spec.base import Use
 from selectfw.spec.images import ImagesSpec
@@ -65,7 +66,7 @@ class Extraction:
     rejects: pd.DataFrame
     """What was found but is no object: `image`, `reason`, the label, `x`, `y`, `pixels` and metadata."""
     guesses: tuple[str, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Note, ...]
     recipe: ImageRecipe
     toolkit: Toolkit
     sources: tuple[ImageFile, ...]

@@ -8,6 +8,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from selectfw.errors import listing
+from selectfw.notes import Note, NoteKind
+
+WITHOUT_MASKS = Note("The training images came with masks and these without, so their outlines may differ in kind.")
 
 
 def tally(words: Iterable[Iterable[str]], labels: Sequence[object]) -> str:
@@ -25,35 +28,39 @@ def tally(words: Iterable[Iterable[str]], labels: Sequence[object]) -> str:
 
 def about_objects(
     flags: Sequence[Sequence[str]], labels: Sequence[object], lost: NDArray[np.bool_], rejects: pd.DataFrame
-) -> list[str]:
+) -> list[Note]:
     notes = []
     if lost.any():
         counts = tally((its if gone else () for its, gone in zip(flags, lost, strict=True)), labels)
-        notes.append(f"{lost.sum():,} of {len(lost):,} objects could not be measured and are left out: {counts}.")
-    if counts := tally((() if gone else its for its, gone in zip(flags, lost, strict=True)), labels):
-        notes.append(f"Objects that are flagged, and kept: {counts}.")
+        notes.append(Note(f"{lost.sum():,} of {len(lost):,} objects could not be measured and are left out: {counts}."))
+    counts = tally((() if gone else its for its, gone in zip(flags, lost, strict=True)), labels)
+    if counts:
+        notes.append(Note(f"Objects that are flagged, and kept: {counts}.", NoteKind.HOUSEKEEPING))
     if len(rejects):
         classes = [None if pd.isna(v) else str(v) for v in rejects.get("label", [None] * len(rejects))]
         counts = tally(([reason] for reason in rejects["reason"]), classes)
-        notes.append(f"Rejected, and listed in the table of rejects: {counts}.")
+        notes.append(Note(f"Rejected, and listed in the table of rejects: {counts}.", NoteKind.HOUSEKEEPING))
     return notes
 
 
-def about_errors(errors: Sequence[tuple[str, str]]) -> list[str]:
+def about_errors(errors: Sequence[tuple[str, str]]) -> list[Note]:
     """One note for each of the first few causes, from (image, cause) pairs."""
     images: dict[str, list[str]] = {}
     for name, cause in errors:
         images.setdefault(cause, []).append(name)
-    notes = [f"{listing(names, 3)}: {cause}." for cause, names in images.items()]
-    return notes if len(notes) <= 5 else [*notes[:4], f"There are {len(notes) - 4:,} more such faults."]
+    notes = [Note(f"{listing(names, 3)}: {cause}.") for cause, names in images.items()]
+    if len(notes) <= 5:
+        return notes
+    return [*notes[:4], Note(f"There are {len(notes) - 4:,} more such faults.")]
 
 
-def about_lone_images(images: Sequence[str], labels: Sequence[object]) -> list[str]:
+def about_lone_images(images: Sequence[str], labels: Sequence[object]) -> list[Note]:
     table = pd.DataFrame({"image": images, "label": labels}).dropna().drop_duplicates()
     alone = table[~table["label"].duplicated(keep=False) & ~table["image"].duplicated(keep=False)]
     if alone.empty or table["label"].nunique() < 2:
         return []
-    return [
+    text = (
         f"These classes have only one image each: {listing(sorted(alone['label']))}. Class and image (its "
         "light, focus and lot) cannot be told apart for them, so the error on a new image may be higher."
-    ]
+    )
+    return [Note(text)]
