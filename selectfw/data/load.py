@@ -67,11 +67,14 @@ def _from_tables(data: DataSpec, frame: pd.DataFrame | None) -> Dataset:
     if data.test is None:
         return dataset
     recipe = dataset.recipe
-    needed = [*recipe.sources(dataset.features).values(), *([] if labels else [dataset.label])]
+    needed = list(recipe.sources(dataset.features).values())
+    if not labels:
+        needed.append(dataset.label)
     parts = list(matched_parts(Path(data.test), needed, data, recipe))
     later = stacked([part for part, _ in parts])
     later = later.without(summary_rows(later), Reason.SUMMARY)
-    later, test = _test_rows(dataset, later, parts[0][1], labels, data)
+    _, spellings = parts[0]
+    later, test = _test_rows(dataset, later, spellings, labels, data)
     return with_test(dataset, table, test, later, data)
 
 
@@ -104,12 +107,13 @@ def _measured(found: Extraction, data: DataSpec) -> tuple[Table, DataSpec]:
     if found.label is None and data.labels is None:
         raise InputError(f"{title}: the images have no classes. Put each class in a folder, or set data.label.")
     key = found.id
-    if data.labels:
-        key = "image" if folded(data.id or data.labels.on or "") == "image" else key
+    if data.labels and folded(data.id or data.labels.on or "") == "image":
+        key = "image"
     group = found.group or data.group
     roles = data.model_copy(update={"label": found.label or data.label, "group": group, "id": key})
     measured = found.table[~found.lost].reset_index(drop=True)
-    table = read_every_row(measured, Reading(), [name for name in (found.label, key, found.group) if name])
+    verbatim = [name for name in (found.label, key, found.group) if name]
+    table = read_every_row(measured, Reading(), verbatim)
     # As in features.csv, which has a header.
     lines = np.arange(2, len(found.lost) + 2)
     table = replace(

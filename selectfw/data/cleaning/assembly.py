@@ -40,8 +40,7 @@ def assemble(
 ) -> Dataset:
     """`order` has the columns of a file without a header of its own. The labels may have been `joined_on` a column."""
     guesses: list[str] = []
-    ungrouped = data.group is None or (folded(data.group) == "none" and not table.lookup.get(data.group))
-    group = None if ungrouped else table.lookup.require(data.group or "", "group")
+    group = _named_group(table, data)
     key = extraction.id if extraction else id_column(table, data, [label, group], guesses)
     pairs = ((joined_on, "an id"), (key, "the id"), (group, "the group"), (label, "the label"))
     roles = {name: role for name, role in pairs if name}
@@ -64,9 +63,8 @@ def assemble(
     features, X = _features(table, screening, recipe)
     original, repeats = find_repeats(_compared(table, screening, X), y, groups, data.repeats)
     repeated = original != np.arange(len(y))
-    counted = (y >= 0) & ~repeated
     chosen = set(screening.chosen)
-    aside = [SetAside(*item) for item in screening.reasons.items() if not extraction or item[0] not in roles]
+    aside = [SetAside(name, why) for name, why in screening.reasons.items() if not extraction or name not in roles]
     dataset = Dataset(
         X=X,
         features=features,
@@ -77,7 +75,6 @@ def assemble(
         groups=groups,
         group=group,
         group_found=search.column is not None,
-        gaps_by_class=tuple(features[j] for j in gaps_by_class(X if counted.all() else X[counted], y[counted])),
         account=table.account({Reason.UNLABELLED: y < 0, Reason.REPEAT: repeated}),
         others=other_columns(table, chosen, extraction),
         set_aside=tuple(aside),
@@ -88,23 +85,40 @@ def assemble(
         recipe=recipe,
         extraction=extraction,
     )
-    cautions = [
-        *table.notes,
-        *_about_skipped_rows(dataset),
-        *labels.notes,
-        *screening.notes,
-        *_about_too_few_groups(search),
-        *sentinels.notes,
-    ]
-    notes = [
-        *(extraction.notes if extraction else ()),
-        *map(Note, cautions),
+    dataset = replace(dataset, gaps_by_class=_gappy_features(dataset))
+    about_columns = [*labels.notes, *screening.notes, *_about_too_few_groups(search), *sentinels.notes]
+    return replace(dataset, notes=_notes(dataset, table, about_columns, repeats))
+
+
+def _named_group(table: Table, data: DataSpec) -> str | None:
+    """The column of `data.group`. That may be `none`, unless a column has this name."""
+    if data.group is None:
+        return None
+    if folded(data.group) == "none" and not table.lookup.get(data.group):
+        return None
+    return table.lookup.require(data.group, "group")
+
+
+def _gappy_features(dataset: Dataset) -> tuple[str, ...]:
+    """Those whose missing values go with the class."""
+    counted = dataset.counted
+    X = dataset.X if counted.all() else dataset.X[counted]
+    return tuple(dataset.features[j] for j in gaps_by_class(X, dataset.y[counted]))
+
+
+def _notes(dataset: Dataset, table: Table, about_columns: Sequence[str], repeats: Sequence[Note]) -> tuple[Note, ...]:
+    sources = dataset.recipe.sources(dataset.features)
+    indicated = set(dataset.recipe.indicators.values())
+    return (
+        *(dataset.extraction.notes if dataset.extraction else ()),
+        *map(Note, table.notes),
+        *map(Note, _about_skipped_rows(dataset)),
+        *map(Note, about_columns),
         *about_gaps(dataset),
-        *about_gaps_by_class(dataset, recipe.sources(features), set(recipe.indicators.values())),
+        *about_gaps_by_class(dataset, sources, indicated),
         *repeats,
         *map(Note, _about_tiny_classes(dataset)),
-    ]
-    return replace(dataset, notes=tuple(notes))
+    )
 
 
 def _search(
@@ -129,7 +143,8 @@ def _recipe(table: Table, data: DataSpec, screening: Screening, sentinels: Senti
     indicators: dict[str, str] = {}
     for at, pattern in enumerate(data.missing_as_feature):
         matches = table.lookup.matching(pattern, "missing_as_feature", at)
-        if not (gappy := [name for name in matches if np.isnan(table.column(name)).any()]):
+        gappy = [name for name in matches if np.isnan(table.column(name)).any()]
+        if not gappy:
             raise SpecFault(("data", "missing_as_feature", at), f"'{pattern}' has no missing values. Leave it out.")
         indicators |= {f"{name}_is_missing": name for name in gappy}
     percent = [name for name in numeric if on_one_scale(table, name)]
@@ -195,6 +210,10 @@ def _about_too_few_groups(search: GroupSearch) -> list[str]:
 
 
 def _about_tiny_classes(dataset: Dataset) -> list[str]:
-    sizes = zip(dataset.classes, np.bincount(dataset.y[dataset.counted], minlength=len(dataset.classes)), strict=True)
-    tiny = [f"'{name}' ({size} row{'s' * int(size != 1)})" for name, size in sizes if size < TINY]
+    sizes = np.bincount(dataset.y[dataset.counted], minlength=len(dataset.classes))
+    tiny = []
+    for name, size in zip(dataset.classes, sizes, strict=True):
+        if size < TINY:
+            rows = "row" if size == 1 else "rows"
+            tiny.append(f"'{name}' ({size} {rows})")
     return [f"Too few rows to learn from or to judge by: {listing(tiny, 20)}."] if tiny else []

@@ -1,6 +1,7 @@
 """Brings labels from a second table."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -43,34 +44,56 @@ def join_labels(table: Table, labels: Table, second: LabelTable, data: DataSpec)
     else:
         label = label_column(labels, data, guesses)
 
-    for one, name in ((table, ours), (labels, theirs)):
-        for row, cell in enumerate(one.spelling(name)):
-            if re.fullmatch(r"\d[.,]\d+e\+?(1[5-9]|2\d)", cell, re.IGNORECASE):
-                raise one.fault(name, row, "has a rounded id", "Export the ids again, as text.")
-    rows: dict[str, int] = {}
-    classes = labels.spelling(label)
-    for row, key in enumerate(as_written(labels.spelling(theirs))):
-        if key and not _one_label(classes[rows.setdefault(key, row)], classes[row]):
-            remedy = f"It has another label in {labels.place(rows[key])}. Remove one."
-            raise labels.fault(theirs, row, "repeats an id", remedy)
+    _refuse_rounded_ids(table, ours)
+    _refuse_rounded_ids(labels, theirs)
+    rows = _rows_by_id(labels, theirs, label)
     keys = as_written(table.spelling(ours))
     found = np.array([rows.get(key, -1) for key in keys])
-    unused = {spelling_key(key): key for key in sorted(rows.keys() - set(keys))}
-    near = next((key for key in keys[found < 0] if spelling_key(key) in unused), None)
-    spelling = f" Ids are compared as written, so '{near}' is not '{unused[spelling_key(near)]}'." if near else ""
+    unused = rows.keys() - set(keys)
+    spelling = _about_near_ids(keys[found < 0], unused)
     if (found < 0).all():
         raise InputError(
             f"No '{ours}' of {table.title} ({listing(table.spelling(ours), 2)}) is a '{theirs}' of {labels.title} "
             f"({listing(labels.spelling(theirs), 2)}). Set data.id and data.labels.on.{spelling}"
         )
     notes = list(labels.notes)
-    if count := len(rows.keys() - set(keys)):
-        notes.append(f"Ids in {labels.title} that no row of {table.title} has: {count:,}.{spelling}")
+    if unused:
+        notes.append(f"Ids in {labels.title} that no row of {table.title} has: {len(unused):,}.{spelling}")
     if data.group and not table.lookup.get(data.group) and (group := labels.lookup.get(data.group)):
         table = with_text(table, group, np.where(found < 0, "", labels.spelling(group)[found]))
     name = f"{label} ({labels.title})" if label in table.index else label
-    table = with_text(table, name, np.where(found < 0, "", classes[found]))
-    return Joined(replace(table, guesses=(*table.guesses, *guesses), notes=(*table.notes, *notes)), name, ours)
+    table = with_text(table, name, np.where(found < 0, "", labels.spelling(label)[found]))
+    table = replace(table, guesses=(*table.guesses, *guesses), notes=(*table.notes, *notes))
+    return Joined(table, name, ours)
+
+
+def _refuse_rounded_ids(table: Table, name: str) -> None:
+    for row, cell in enumerate(table.spelling(name)):
+        if re.fullmatch(r"\d[.,]\d+e\+?(1[5-9]|2\d)", cell, re.IGNORECASE):
+            raise table.fault(name, row, "has a rounded id", "Export the ids again, as text.")
+
+
+def _rows_by_id(labels: Table, name: str, label: str) -> dict[str, int]:
+    """The first row with each id in the column `name`. Later ones must have the same label."""
+    rows: dict[str, int] = {}
+    classes = labels.spelling(label)
+    for row, key in enumerate(as_written(labels.spelling(name))):
+        if not key:
+            continue
+        first = rows.setdefault(key, row)
+        if not _one_label(classes[first], classes[row]):
+            remedy = f"It has another label in {labels.place(first)}. Remove one."
+            raise labels.fault(name, row, "repeats an id", remedy)
+    return rows
+
+
+def _about_near_ids(unmatched: Iterable[str], unused: Iterable[str]) -> str:
+    """A sentence to append, if an id without a label is all but one of the labels' `unused` ids."""
+    theirs = {spelling_key(key): key for key in sorted(unused)}
+    near = next((key for key in unmatched if spelling_key(key) in theirs), None)
+    if not near:
+        return ""
+    return f" Ids are compared as written, so '{near}' is not '{theirs[spelling_key(near)]}'."
 
 
 def _one_label(one: str, other: str) -> bool:

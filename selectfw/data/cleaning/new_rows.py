@@ -87,27 +87,23 @@ def new_id_column(table: Table, recipe: TableRecipe, data: DataSpec) -> str | No
 def matched_parts(
     source: Path | pd.DataFrame, columns: Sequence[str], data: DataSpec, recipe: TableRecipe
 ) -> Iterator[tuple[Table, dict[str, str]]]:
-    """Batches of a new file, with its own spelling of each of the `columns`.
-
-    The file may be saved otherwise than the training file, so its form is guessed afresh. What the spec says
-    about the form comes second, if the guesses do not lead to the columns.
-    """
+    """Batches of a new file, with its own spelling of each of the `columns`."""
     orders = [recipe.order, [name for name in recipe.order if name != recipe.label]]
     ids = [name for name in (recipe.id, "id") if name]
     decimal = recipe.decimal or data.decimal
     known = Known(columns, orders, recipe.renamed, decimal, recipe.sizes, bool(recipe.units), ids)
-    guessed = Reading(missing=data.missing)
-    given = Reading(**{key: getattr(data, key) for key in Reading.model_fields if key != "columns"})
-    readings = [guessed.model_copy(update={"sheet": data.sheet, "transpose": data.transpose}), guessed, given]
     verbatim = [name for name in (recipe.id, recipe.label, recipe.group, *recipe.levels) if name]
     columns = list(dict.fromkeys(columns))
+    # Each with about how many columns it leaves unfound. The reading that came nearest explains the failure.
     faults: list[tuple[float, InputError]] = []
-    for reading in (reading for index, reading in enumerate(readings) if reading not in readings[:index]):
+    for reading in _readings(data):
         parts = read_parts(source, reading, verbatim, known)
         try:
             first = next(parts)
         except InputError as error:
-            faults.append((len(columns) - 0.5 if reading == guessed else len(columns) + 1, error))
+            all_guessed = reading == Reading(missing=data.missing)
+            unfound = len(columns) - 0.5 if all_guessed else len(columns) + 1
+            faults.append((unfound, error))
             continue
         found = {name: own for name in columns if (own := first.lookup.get(name))}
         if not first.has_header and list(first.names) not in orders:
@@ -115,10 +111,23 @@ def matched_parts(
         elif lacking := [name for name in columns if name not in found]:
             faults.append((len(lacking), _lacking(first, lacking, set(found.values()))))
         else:
-            check_units(first, {name: recipe.units[name] for name in columns if name in recipe.units}, "training")
+            units = {name: recipe.units[name] for name in columns if name in recipe.units}
+            check_units(first, units, "training")
             yield from ((part, found) for part in chain([first], parts))
             return
     raise min(faults, key=lambda fault: fault[0])[1]
+
+
+def _readings(data: DataSpec) -> list[Reading]:
+    """The ways to try. A new file may be saved otherwise than the training file, so its form is guessed afresh.
+
+    What the spec says about the form comes second, if the guesses do not lead to the columns.
+    """
+    guessed = Reading(missing=data.missing)
+    same_sheet = guessed.model_copy(update={"sheet": data.sheet, "transpose": data.transpose})
+    given = Reading(**{key: getattr(data, key) for key in Reading.model_fields if key != "columns"})
+    readings = [same_sheet, guessed, given]
+    return [reading for index, reading in enumerate(readings) if reading not in readings[:index]]
 
 
 def _lacking(table: Table, lacking: Sequence[str], used: set[str]) -> InputError:

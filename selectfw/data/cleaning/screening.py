@@ -43,7 +43,7 @@ def screen(
     table: Table, data: DataSpec, label: str, roles: Mapping[str, str], y: Ints, declared: Collection[str] | None
 ) -> Screening:
     """`roles` has the label, ids and the group. Where features are `declared`, no other column is one by default."""
-    ignored = set(_matches(table, data.ignore, "ignore"))
+    ignored = _ignored(table, data)
     categorical = set(_matches(table, data.categorical, "categorical")) - roles.keys()
     free = [name for name in table.names if name not in roles and (declared is None or name in declared)]
     guessed = bookkeeping(table, free) if declared is None else {}
@@ -54,40 +54,60 @@ def screen(
     numeric = [name for name in free if name not in reasons and name not in categorical]
     reasons |= _uninformative(table, [name for name in numeric if name not in table.words], y)
 
-    pool, insisted = (set(free), set[str]()) if data.features is None else _listed(table, data, reasons, label, free)
-    pool, insisted = pool | categorical, insisted | categorical
-    ignored -= {table.lookup.get(name) for name in data.features or ()} - {table.lookup.get(n) for n in data.ignore}
+    pool, insisted = _listed(table, data, reasons, label, free)
+    pool |= categorical
+    insisted |= categorical
     for name in insisted:
         reasons.pop(name, None)
     reasons |= dict.fromkeys(ignored - {label}, "listed in data.ignore")
     chosen = [name for name in table.names if name in pool and name not in reasons and name != label]
     categorical = (categorical | texts) & set(chosen)
-    for name in chosen:
-        if name not in categorical:
-            check_numbers(table, name)
-            if np.isnan(table.column(name)).all():
-                raise SpecFault(("data", "features"), f"The column '{name}' has no values. Leave it out.")
-    reasons |= _repeated(table, [name for name in chosen if name not in categorical], insisted)
+    numbers = [name for name in chosen if name not in categorical]
+    _check_values(table, numbers)
+    reasons |= _repeated(table, numbers, insisted)
     chosen = [name for name in chosen if name not in reasons]
     reasons = {name: reasons[name] for name in table.names if name in reasons and (name in pool or name in roles)}
     if not chosen:
-        why = listing(f"'{name}' is {reason}" for name, reason in reasons.items()) or "there is only the label"
-        raise InputError(
-            f"{table.title}: no numeric column is left to be a feature: {why}. Check data.separator and "
-            "data.decimal, or list columns in data.features."
-        )
-    doubtful = [
-        name
-        for name, reason in reasons.items()
-        if name not in ignored and (name in guessed or reason.startswith((COPY, "numbers")))
-    ]
-    notes = []
-    if doubtful:
-        notes.append(f"Not taken for measurements: {listing(doubtful, 30)}. data.features brings a column back.")
-    if table.has_header and (nameless := [name for name in chosen if name == unnamed(table.index[name])]):
-        notes.append(f"Features with no name in the header, which are no part of a spectrum: {listing(nameless)}.")
+        raise _nothing_left(table, reasons)
+    unasked = {name: reason for name, reason in reasons.items() if name not in ignored}
+    notes = _notes(table, chosen, unasked, guessed)
     measured = [name for name in numeric if name not in reasons and name not in table.words]
     return Screening(chosen, categorical, reasons, measured, insisted, notes)
+
+
+def _ignored(table: Table, data: DataSpec) -> set[str]:
+    """What `data.ignore` matches. A name in `data.features` wins over a pattern there, but not over a name."""
+    matched = set(_matches(table, data.ignore, "ignore"))
+    wanted = {table.lookup.get(name) for name in data.features or ()}
+    unwanted = {table.lookup.get(name) for name in data.ignore}
+    return matched - (wanted - unwanted)
+
+
+def _check_values(table: Table, names: Sequence[str]) -> None:
+    for name in names:
+        check_numbers(table, name)
+        if np.isnan(table.column(name)).all():
+            raise SpecFault(("data", "features"), f"The column '{name}' has no values. Leave it out.")
+
+
+def _nothing_left(table: Table, reasons: Mapping[str, str]) -> InputError:
+    why = listing(f"'{name}' is {reason}" for name, reason in reasons.items()) or "there is only the label"
+    return InputError(
+        f"{table.title}: no numeric column is left to be a feature: {why}. Check data.separator and "
+        "data.decimal, or list columns in data.features."
+    )
+
+
+def _notes(table: Table, chosen: Sequence[str], reasons: Mapping[str, str], guessed: Collection[str]) -> list[str]:
+    """On the columns that may be set aside wrongly, and those that may be chosen wrongly."""
+    notes = []
+    doubtful = [name for name, reason in reasons.items() if name in guessed or reason.startswith((COPY, "numbers"))]
+    if doubtful:
+        notes.append(f"Not taken for measurements: {listing(doubtful, 30)}. data.features brings a column back.")
+    nameless = [name for name in chosen if name == unnamed(table.index[name])]
+    if table.has_header and nameless:
+        notes.append(f"Features with no name in the header, which are no part of a spectrum: {listing(nameless)}.")
+    return notes
 
 
 def _matches(table: Table, patterns: Sequence[str], key: str) -> list[str]:
@@ -98,9 +118,11 @@ def _listed(
     table: Table, data: DataSpec, reasons: Mapping[str, str], label: str, free: Collection[str]
 ) -> tuple[set[str], set[str]]:
     """What `data.features` matches, and which of that it brings back whatever the reason against it."""
+    if data.features is None:
+        return set(free), set()
     pool, insisted = set(), set()
     usable = set(free) - reasons.keys()
-    for at, pattern in enumerate(data.features or ()):
+    for at, pattern in enumerate(data.features):
         matches = set(table.lookup.matching(pattern, "features", at))
         if matches == {label}:
             raise SpecFault(("data", "features", at), f"'{label}' is the label, so it cannot be a feature.")

@@ -88,9 +88,8 @@ def list_paths(paths: Sequence[Path], data: DataSpec, suffixes: tuple[str, ...],
     for (folder, name, _), its in rows.items():
         path = (folder / name).absolute()
         shown = PurePosixPath(name).name if Path(name).is_absolute() else name
-        found.sources.append(
-            ImageFile(path, shown, stem_of(name, suffixes), tuple(its), fault="" if name else "no file")
-        )
+        fault = "" if name else "no file"
+        found.sources.append(ImageFile(path, shown, stem_of(name, suffixes), tuple(its), fault=fault))
     if not any(source.path.is_file() for source in found.sources):
         found.futile = (
             f"None of the images in {paths[0].name} exists; the first would be {found.sources[0].path}. "
@@ -106,21 +105,7 @@ def list_catalogue(frames: Listing, path: Path, data: DataSpec, suffixes: tuple[
     if len(frames.sources) == 1 and not _names_frames(found.table, frames.sources[0], data.images, suffixes, new):
         found.sources = [replace(frames.sources[0], rows=tuple(range(len(found.table))))]
         return _with_positions(found, data.images, path)
-    written: dict[str, set[int]] = {}
-    folded: dict[str, set[int]] = {}
-    for index, frame in enumerate(frames.sources):
-        for key in (frame.name, frame.stem):
-            written.setdefault(key, set()).add(index)
-            folded.setdefault(key.casefold(), set()).add(index)
-    rows: dict[int | str, list[int]] = {}
-    for row, name in enumerate(_file_names(found, data.images, suffixes, path)):
-        stem = stem_of(name, suffixes)
-        matches = written.get(name) or folded.get(name.casefold()) or written.get(stem)
-        matches = matches or folded.get(stem.casefold(), set())
-        if len(matches) > 1:
-            alike = listing(frames.sources[index].name for index in sorted(matches))
-            raise InputError(f"{path.name}: '{name}' could be any of {alike}. Write the whole name.")
-        rows.setdefault(next(iter(matches), name), []).append(row)
+    rows = _rows_by_frame(_file_names(found, data.images, suffixes, path), frames, suffixes, path)
     if not any(isinstance(key, int) for key in rows):
         found.futile = (
             f"{path.name} names frames such as '{next(iter(rows))}', but data.path holds "
@@ -135,6 +120,28 @@ def list_catalogue(frames: Listing, path: Path, data: DataSpec, suffixes: tuple[
     if unused := [frame.name for index, frame in enumerate(frames.sources) if index not in rows]:
         found.notes.append(f"{path.name} has no object on {listing(unused)}.")
     return _with_positions(found, data.images, path)
+
+
+def _rows_by_frame(
+    names: Sequence[str], frames: Listing, suffixes: tuple[str, ...], path: Path
+) -> dict[int | str, list[int]]:
+    """The rows of the catalogue at `path`, by the index of their frame or, where that is absent, by its name."""
+    written: dict[str, set[int]] = {}
+    folded: dict[str, set[int]] = {}
+    for index, frame in enumerate(frames.sources):
+        for key in (frame.name, frame.stem):
+            written.setdefault(key, set()).add(index)
+            folded.setdefault(key.casefold(), set()).add(index)
+    rows: dict[int | str, list[int]] = {}
+    for row, name in enumerate(names):
+        stem = stem_of(name, suffixes)
+        matches = written.get(name) or folded.get(name.casefold()) or written.get(stem)
+        matches = matches or folded.get(stem.casefold(), set())
+        if len(matches) > 1:
+            alike = listing(frames.sources[index].name for index in sorted(matches))
+            raise InputError(f"{path.name}: '{name}' could be any of {alike}. Write the whole name.")
+        rows.setdefault(next(iter(matches), name), []).append(row)
+    return rows
 
 
 def _names_frames(

@@ -1,22 +1,27 @@
 """From a `data:` section to a table with a row for every object."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from selectfw.data.images import frames, notes
+from selectfw.data.images import notes
 from selectfw.data.images.catalogues import column
-from selectfw.data.images.extraction import Constants, Definition, Extraction, ImageRecipe
-from selectfw.data.images.inputs import list_data, named_columns, texts
-from selectfw.data.images.rows import Collector, ObjectRow
+from selectfw.data.images.extraction import Definition, Extraction, ImageRecipe
+from selectfw.data.images.frames import Calibration, calibrate
+from selectfw.data.images.inputs import list_data, named_columns
+from selectfw.data.images.objects import Objects, flags_of, object_table
+from selectfw.data.images.rows import Collector
+from selectfw.data.images.sources import Listing
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.data.images.workers import measure_all
 from selectfw.data.limits import SHARED
+from selectfw.data.table import Bools
 from selectfw.errors import InputError
 from selectfw.notes import Note
+from selectfw.plugin import Floats
 from selectfw.progress import SILENT, Progress
 from selectfw.spec.base import Use
 from selectfw.spec.data import DataSpec
@@ -34,92 +39,53 @@ def extract(
 
     With `every_row`, a table or catalogue gets its rows back even if none of them can be measured.
     """
+    new = recipe is not None
     toolkit = Toolkit.of(uses, as_stored=recipe is not None and recipe.as_stored)
-    found = list_data(data, toolkit, new=recipe is not None)
-    if found.futile and not every_row:
-        raise InputError(found.futile)
-    if found.futile:
-        found.notes.append(found.futile)
-    named = named_columns(found, data, new=recipe is not None)
-    collector = Collector(found.sources)
-    progress.begin("Measuring images", len(found.sources))
-    for index, measured in measure_all(found.sources, toolkit, jobs):
-        collector.add(index, measured)
-        progress.advance()
-    values, rows = collector.finish(), collector.rows
-    errors = [(found.sources[index].name, cause) for index, cause in sorted(collector.errors.items())]
-    given = found.table.iloc[[row.given for row in rows]].reset_index(drop=True)
-    labels = texts(given[named["label"]]) if "label" in named else [None] * len(rows)
-    shared = np.bincount([row.source for row in rows])[[row.source for row in rows]] > 1
-    many = [bool(s) or found.sources[row.source].catalogued for s, row in zip(shared, rows, strict=True)]
+    found = _listed(data, toolkit, new, every_row)
+    named = named_columns(found, data, new)
+    collector = _measured(found, toolkit, jobs, progress)
+    values = collector.finish()
+    objects = Objects.of(found, collector.rows, named)
+    calibration = calibrate(toolkit, values, found, objects, data, recipe)
 
-    own = pd.DataFrame({"image": [found.sources[row.source].name for row in rows]})
-    if any(many):
-        own["object"] = [row.number for row in rows]
-    pooled: Constants = {}
-    known: dict[str, Constants] = {}
-    if values and any(tool.overrides("calibrate") for tool in toolkit.tools):
-        names = frames.name_frames(found, rows, given, named, data, labels, recipe)
-        pooled, known = frames.relate_all(toolkit, values, rows, names, many, recipe, found.notes)
-        if any(names) and "frame" not in given:
-            own["frame"] = names
-    nothing = np.full(len(rows), np.nan)
-    features = pd.DataFrame({feature.name: values.get(feature.name, nothing) for feature in toolkit.features})
-    missing = features.isna().sum(axis=1).to_numpy()
-    lost = missing == features.shape[1]
-    flags = [_flags(row, gone, count > 0) for row, gone, count in zip(rows, lost, missing, strict=True)]
+    features = _feature_table(toolkit, values, len(objects.rows))
+    lost = features.isna().all(axis=1).to_numpy()
+    flags = flags_of(objects.rows, features)
+    errors = collector.causes()
     if lost.all() and not (every_row and found.tabled):
-        cause = f"{errors[0][0]}: {errors[0][1]}" if errors else notes.tally(flags, labels)
+        cause = ": ".join(errors[0]) if errors else notes.tally(flags, objects.labels)
         raise InputError(f"No object could be measured. {cause}.")
-    own["flags"] = ["; ".join(its) for its in flags]
-    meta = pd.DataFrame([row.meta for row in rows])
-    own = own.join(meta.drop(columns=[*own, *features, "id", "label"], errors="ignore"))
 
     rejects = collector.reject_table(found.table, named.get("label"))
-    ids = _ids(own, many, given, named.get("id"), [row.given for row in rows])
-    # The user's columns give way where they have the name of one of ours.
-    renamed = {name: f"given_{name}" for name in given if name in {"id", *own, *features}}
-    named = {key: renamed.get(name, name) for key, name in named.items()}
-    front = [named["label"]] if "label" in named else []
-    given = given.rename(columns=renamed)
-    own.insert(0, "id", ids)
-    parts = [own.iloc[:, :2], given[front], own.iloc[:, 2:], given.drop(columns=front), features]
-    table = pd.concat(parts, axis=1)
-
-    group = named.get("group")
-    if group is None and data.group is not None:
-        if data.group.casefold() != "none" and recipe is None:
-            group = column(table.drop(columns=features.columns), data.group, "data.group")
-    # A stray second object on a few photos is no reason to give up the speed of single rows.
-    elif group is None and shared.mean() > SHARED and own["image"][~lost].nunique() > 1:
+    table, named = object_table(objects, calibration.frames, flags, features)
+    group = named.get("group") or _own_group(table.drop(columns=features.columns), data, new)
+    if data.group is None and _share_images(objects, lost):
         group = "image"
         found.guesses.append("The objects of one image are left out together (data.group).")
-    said = [Note(note) for tool in toolkit.tools for note in tool.extractor.notes(tool.params)]
-    said += notes.about_objects(flags, labels, lost, rejects) + notes.about_errors(errors)
-    if shared.any() and recipe is None:
-        said += notes.about_lone_images(list(own["image"][~lost]), [labels[i] for i in np.flatnonzero(~lost)])
-    masked = data.images.masks is not None
-    if recipe is not None and recipe.masked and not masked:
-        said.append(notes.WITHOUT_MASKS)
-    brightness = [tool.extractor.brightness for tool in toolkit.tools if tool.extractor.brightness in table]
-    images = data.images.model_copy(update={"catalogue": None, "masks": None})
-    recipe = recipe or ImageRecipe(
-        extractors=toolkit.uses, images=images, id=data.id, masked=masked, as_stored=False, pooled=pooled, frames=known
-    )
+
+    said = [
+        *map(Note, found.notes),
+        *notes.of_extractors(toolkit),
+        *notes.about_objects(flags, objects.labels, lost, rejects),
+        *notes.about_errors(errors),
+        *([] if new else notes.about_lone_images(objects, lost)),
+        *notes.about_masks(data, recipe),
+        *map(Note, sorted(collector.notes)),
+    ]
     return Extraction(
         table=table,
         definitions={f.name: Definition(f.family, f.unit, f.text) for f in toolkit.features},
         lost=lost,
         label=named.get("label"),
         group=group,
-        brightness=brightness[0] if brightness else None,
+        brightness=_brightness(toolkit, table),
         rejects=rejects,
         guesses=tuple(found.guesses),
-        notes=tuple(dict.fromkeys([*map(Note, found.notes), *said, *map(Note, sorted(collector.notes))])),
-        recipe=recipe,
+        notes=tuple(dict.fromkeys(said)),
+        recipe=recipe or _recipe(data, toolkit, calibration),
         toolkit=toolkit,
         sources=tuple(found.sources),
-        places=np.array([(row.source, row.segment) for row in rows], dtype=np.int64),
+        places=np.array([(row.source, row.segment) for row in objects.rows], dtype=np.int64),
     )
 
 
@@ -138,24 +104,54 @@ def extract_new(
     return extract(data, recipe.extractors, jobs, progress, recipe, every_row=True)
 
 
-def _flags(row: ObjectRow, lost: bool, incomplete: bool) -> tuple[str, ...]:
-    if lost:
-        return row.flags or ("unmeasured",)
-    return (*row.flags, "incomplete") if incomplete else row.flags
+def _listed(data: DataSpec, toolkit: Toolkit, new: bool, every_row: bool) -> Listing:
+    found = list_data(data, toolkit, new)
+    if found.futile:
+        if not every_row:
+            raise InputError(found.futile)
+        found.notes.append(found.futile)
+    return found
 
 
-def _ids(
-    own: pd.DataFrame, many: Sequence[bool], given: pd.DataFrame, name: str | None, places: Sequence[int]
-) -> list[str]:
-    """`places` are the rows of the user's table, which name those that have no image."""
-    numbers = own.get("object", own.index)
-    ids = [f"{image}#{n}" if m else image for image, n, m in zip(own["image"], numbers, many, strict=True)]
-    ids = [text or f"row {row + 1}" for text, row in zip(ids, places, strict=True)]
-    if name is not None:
-        ids = [theirs or ours for theirs, ours in zip(texts(given[name]), ids, strict=True)]
-    counts, seen = Counter(ids), Counter[str]()
-    for i, text in enumerate(ids):
-        if counts[text] > 1:
-            seen[text] += 1
-            ids[i] = f"{text}#{seen[text]}"
-    return ids
+def _measured(found: Listing, toolkit: Toolkit, jobs: int, progress: Progress) -> Collector:
+    collector = Collector(found.sources)
+    progress.begin("Measuring images", len(found.sources))
+    for index, measured in measure_all(found.sources, toolkit, jobs):
+        collector.add(index, measured)
+        progress.advance()
+    return collector
+
+
+def _feature_table(toolkit: Toolkit, values: Mapping[str, Floats], n: int) -> pd.DataFrame:
+    nothing = np.full(n, np.nan)
+    return pd.DataFrame({feature.name: values.get(feature.name, nothing) for feature in toolkit.features})
+
+
+def _own_group(metadata: pd.DataFrame, data: DataSpec, new: bool) -> str | None:
+    """The column that `data.group` names, where that is none of the user's."""
+    if new or data.group is None or data.group.casefold() == "none":
+        return None
+    return column(metadata, data.group, "data.group")
+
+
+def _share_images(objects: Objects, lost: Bools) -> bool:
+    """A stray second object on a few photos is no reason to give up the speed of single rows."""
+    images = set(compress(objects.images, ~lost))
+    return bool(objects.shared.mean() > SHARED) and len(images) > 1
+
+
+def _brightness(toolkit: Toolkit, table: pd.DataFrame) -> str | None:
+    names = (tool.extractor.brightness for tool in toolkit.tools)
+    return next((name for name in names if name in table), None)
+
+
+def _recipe(data: DataSpec, toolkit: Toolkit, calibration: Calibration) -> ImageRecipe:
+    return ImageRecipe(
+        extractors=toolkit.uses,
+        images=data.images.model_copy(update={"catalogue": None, "masks": None}),
+        id=data.id,
+        masked=data.images.masks is not None,
+        as_stored=False,
+        pooled=calibration.pooled,
+        frames=calibration.known,
+    )

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,7 +11,7 @@ from numpy.typing import NDArray
 
 from selectfw.data.images.extraction import Constants, ImageRecipe
 from selectfw.data.images.inputs import texts
-from selectfw.data.images.rows import ObjectRow
+from selectfw.data.images.objects import Objects
 from selectfw.data.images.sources import Listing
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.plugin import Floats
@@ -18,6 +19,31 @@ from selectfw.spec.data import DataSpec
 
 CROWD = 20
 """A guess must put half of the cutouts into frames of at least so many."""
+
+
+@dataclass(frozen=True, eq=False)
+class Calibration:
+    frames: list[str]
+    """The frame that each cutout came from, or "" for none."""
+    pooled: Constants
+    """The constants of all training objects together."""
+    known: dict[str, Constants]
+    """Those of each named frame."""
+
+
+def calibrate(
+    toolkit: Toolkit,
+    values: dict[str, Floats],
+    found: Listing,
+    objects: Objects,
+    data: DataSpec,
+    recipe: ImageRecipe | None,
+) -> Calibration:
+    """Add to `values` the features that need a frame's constants, and to `found` what was guessed and noted."""
+    if not values or not any(tool.overrides("calibrate") for tool in toolkit.tools):
+        return Calibration([""] * len(objects.rows), {}, {})
+    frames = _name_frames(found, objects, data, recipe)
+    return _relate_all(toolkit, values, objects, frames, recipe, found.notes)
 
 
 def guess_frames(stems: Sequence[str], known: Collection[str] = ()) -> list[str]:
@@ -50,34 +76,25 @@ def tells_class(frames: Sequence[str], labels: Sequence[str | None]) -> bool:
     return bool((alone.groupby(table["label"]).mean() > 0.5).any())
 
 
-def name_frames(
-    found: Listing,
-    rows: Sequence[ObjectRow],
-    given: pd.DataFrame,
-    named: dict[str, str],
-    data: DataSpec,
-    labels: Sequence[str | None],
-    recipe: ImageRecipe | None,
-) -> list[str]:
-    """The frame that each cutout came from, or "" for none."""
-    none = [""] * len(rows)
-    wanted = data.images.frame
-    chosen = named.get("frame") or next((name for name in given if str(name).casefold() == "frame"), None)
-    if (wanted or "").casefold() == "none" or (recipe is not None and not recipe.frames):
+def _name_frames(found: Listing, objects: Objects, data: DataSpec, recipe: ImageRecipe | None) -> list[str]:
+    none = [""] * len(objects.rows)
+    refused = (data.images.frame or "").casefold() == "none"
+    trained_without = recipe is not None and not recipe.frames
+    if refused or trained_without or found.sources[0].catalogued:
         return none
-    if found.sources[0].catalogued:
-        return none
+    called_frame = (str(name) for name in objects.given if str(name).casefold() == "frame")
+    chosen = objects.named.get("frame") or next(called_frame, None)
     if chosen is not None:
-        names = [name or "" for name in texts(given[chosen])]
+        names = [name or "" for name in texts(objects.given[chosen])]
     else:
         stems = [source.stem for source in found.sources]
         guessed = guess_frames(stems, recipe.frames if recipe else ())
-        names = [guessed[row.source] for row in rows]
+        names = [guessed[row.source] for row in objects.rows]
     if recipe is not None:
         return names
     if len(set(names)) < 2:
         return none
-    if tells_class(names, labels):
+    if tells_class(names, objects.labels):
         if chosen is not None:
             found.notes.append(
                 f"Most of a class lies in frames ('{chosen}') without another class, whose constants would "
@@ -93,28 +110,32 @@ def name_frames(
     return names
 
 
-def relate_all(
+def _relate_all(
     toolkit: Toolkit,
     values: dict[str, Floats],
-    rows: Sequence[ObjectRow],
-    names: Sequence[str],
-    many: Sequence[bool],
+    objects: Objects,
+    frames: list[str],
     recipe: ImageRecipe | None,
     said: list[str],
-) -> tuple[Constants, dict[str, Constants]]:
-    """Add the features that need a frame's constants; return the pooled ones, and those of named frames."""
-    pooled = recipe.pooled if recipe else _calibrate(toolkit, values, np.arange(len(rows)))
+) -> Calibration:
+    rows = objects.rows
+    pooled = recipe.pooled if recipe else _constants(toolkit, values, np.arange(len(rows)))
     known = dict(recipe.frames) if recipe else {}
+    # A whole image is its own frame, and goes by its index. The frame of a cutout goes by its name.
     members: dict[int | str, list[int]] = {}
     for i, row in enumerate(rows):
-        members.setdefault(row.source if many[i] else names[i], []).append(i)
+        members.setdefault(row.source if objects.numbered[i] else frames[i], []).append(i)
     borrowers = 0
     for frame, indices in members.items():
         its = np.array(indices)
-        own = {} if frame == "" else known.get(frame) if isinstance(frame, str) else None
-        if own is None:
-            own = _calibrate(toolkit, values, its)
-        if frame != "" and isinstance(frame, str):
+        if isinstance(frame, int):
+            own = _constants(toolkit, values, its)
+        elif not frame:
+            own = {}
+        elif frame in known:
+            own = known[frame]
+        else:
+            own = _constants(toolkit, values, its)
             known[frame] = own
         if own.keys() < pooled.keys() and (recipe is not None or len(members) > 1):
             borrowers += sum(len(rows[i].values) > 0 for i in indices)
@@ -124,10 +145,10 @@ def relate_all(
             f"Objects whose frame has too few others to tell its constants, such as the seeing: {borrowers:,}. "
             "Those of all training objects together stand in."
         )
-    return pooled, known
+    return Calibration(frames, pooled, known)
 
 
-def _calibrate(toolkit: Toolkit, values: Mapping[str, Floats], rows: NDArray[np.intp]) -> Constants:
+def _constants(toolkit: Toolkit, values: Mapping[str, Floats], rows: NDArray[np.intp]) -> Constants:
     part = {name: column[rows] for name, column in values.items()}
     found = {}
     for tool in toolkit.tools:

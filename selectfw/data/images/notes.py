@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from selectfw.data.images.extraction import ImageRecipe
+from selectfw.data.images.objects import Objects
+from selectfw.data.images.toolkit import Toolkit
 from selectfw.errors import listing
 from selectfw.notes import Note, NoteKind
-
-WITHOUT_MASKS = Note("The training images came with masks and these without, so their outlines may differ in kind.")
+from selectfw.spec.data import DataSpec
 
 
 def tally(words: Iterable[Iterable[str]], labels: Sequence[object]) -> str:
@@ -54,8 +56,21 @@ def about_errors(errors: Sequence[tuple[str, str]]) -> list[Note]:
     return [*notes[:4], Note(f"There are {len(notes) - 4:,} more such faults.")]
 
 
-def about_lone_images(images: Sequence[str], labels: Sequence[object]) -> list[Note]:
-    table = pd.DataFrame({"image": images, "label": labels}).dropna().drop_duplicates()
+def of_extractors(toolkit: Toolkit) -> list[Note]:
+    return [Note(text) for tool in toolkit.tools for text in tool.extractor.notes(tool.params)]
+
+
+def about_masks(data: DataSpec, recipe: ImageRecipe | None) -> list[Note]:
+    if recipe is None or not recipe.masked or data.images.masks is not None:
+        return []
+    return [Note("The training images came with masks and these without, so their outlines may differ in kind.")]
+
+
+def about_lone_images(objects: Objects, lost: NDArray[np.bool_]) -> list[Note]:
+    if not objects.shared.any():
+        return []
+    measured = pd.DataFrame({"image": objects.images, "label": objects.labels})[~lost]
+    table = measured.dropna().drop_duplicates()
     alone = table[~table["label"].duplicated(keep=False) & ~table["image"].duplicated(keep=False)]
     if alone.empty or table["label"].nunique() < 2:
         return []

@@ -38,9 +38,10 @@ class Collector:
 
     def add(self, index: int, measured: Measured) -> None:
         source = self.sources[index]
-        if error := measured.error or next((s.error for s in measured.segments if s.error), ""):
+        error = measured.error or next((segment.error for segment in measured.segments if segment.error), "")
+        if error:
             self.errors[index] = error
-        before = len(self.rows)
+        rows: list[ObjectRow] = []
         for place, segment in enumerate(measured.segments):
             self.notes.update(segment.notes)
             if segment.rejected and not source.catalogued:
@@ -48,16 +49,24 @@ class Collector:
                 self.rejects.append((index, place, segment.meta | facts))
                 continue
             given = source.rows[place if source.catalogued else 0]
-            number = given + 1 if source.catalogued else len(self.rows) - before + 1
-            flags = (*segment.flags, segment.rejected, "failed" if segment.error else "")
-            values = self._values(segment)
-            self.rows.append(ObjectRow(given, index, place, number, tuple(filter(None, flags)), segment.meta, values))
-        if len(self.rows) == before:
-            for given in source.rows:
-                number = given + 1 if source.catalogued else 1
-                self.rows.append(
-                    ObjectRow(given, index, -1, number, (measured.fault or "undetected",), {}, np.empty(0))
-                )
+            number = given + 1 if source.catalogued else len(rows) + 1
+            words = (*segment.flags, segment.rejected, "failed" if segment.error else "")
+            flags = tuple(filter(None, words))
+            rows.append(ObjectRow(given, index, place, number, flags, segment.meta, self._values(segment)))
+        self.rows += rows or self._losses(index, measured.fault or "undetected")
+
+    def _losses(self, index: int, flag: str) -> list[ObjectRow]:
+        """The rows that stand for an image in which nothing was measured."""
+        source = self.sources[index]
+        rows = []
+        for given in source.rows:
+            number = given + 1 if source.catalogued else 1
+            rows.append(ObjectRow(given, index, -1, number, (flag,), {}, np.empty(0)))
+        return rows
+
+    def causes(self) -> list[tuple[str, str]]:
+        """The name of each image that had an error, and its cause, in the user's order."""
+        return [(self.sources[index].name, cause) for index, cause in sorted(self.errors.items())]
 
     def _values(self, segment: Found) -> Floats:
         places = [self.places.setdefault(name, len(self.places)) for name in segment.values]

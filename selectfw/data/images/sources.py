@@ -81,9 +81,16 @@ def _wanted(name: str) -> bool:
     return not name.startswith(".") and name.lower() not in CLUTTER
 
 
+def _about_other_files(others: Sequence[Path]) -> str:
+    kinds = Counter(path.suffix.lower() or path.name for path in others)
+    counts = listing(f"{count:,} {kind}" for kind, count in kinds.most_common())
+    return f"Files that the extractor does not read were left out: {counts}."
+
+
 def list_images(paths: Sequence[Path], suffixes: tuple[str, ...], masks: Path | None) -> Listing:
     """Images and folders of images. A folder inside a given one is a class, as is each of several given."""
-    base = Path(os.path.commonpath([p.absolute() if p.is_dir() else p.absolute().parent for p in paths]))
+    homes = [path.absolute() if path.is_dir() else path.absolute().parent for path in paths]
+    base = Path(os.path.commonpath(homes))
     sources: list[ImageFile] = []
     labels: list[str | None] = []
     others: list[Path] = []
@@ -121,9 +128,7 @@ def list_images(paths: Sequence[Path], suffixes: tuple[str, ...], masks: Path | 
             "To hold one out, give it as data.test and the other as data.path."
         )
     if others:
-        kinds = Counter(path.suffix.lower() or path.name for path in others)
-        counts = listing(f"{count:,} {kind}" for kind, count in kinds.most_common())
-        result.notes.append(f"Files that the extractor does not read were left out: {counts}.")
+        result.notes.append(_about_other_files(others))
     return result
 
 
