@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from selectfw.api import run
     from selectfw.arrays import leave_one_out, select
     from selectfw.results.model import load_model
-    from selectfw.results.results import Results, load_results
+    from selectfw.viewing import Results, load_results
 
 __all__ = ["CannotFit", "InputError", "Results", "leave_one_out", "load_model", "load_results", "run", "select"]
 
@@ -17,8 +17,8 @@ __all__ = ["CannotFit", "InputError", "Results", "leave_one_out", "load_model", 
 _HOMES = {
     "run": "selectfw.api",
     "load_model": "selectfw.results.model",
-    "Results": "selectfw.results.results",
-    "load_results": "selectfw.results.results",
+    "Results": "selectfw.viewing",
+    "load_results": "selectfw.viewing",
     "leave_one_out": "selectfw.arrays",
     "select": "selectfw.arrays",
 }

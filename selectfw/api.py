@@ -20,18 +20,19 @@ from selectfw.plugin import Plugin
 from selectfw.processes.pool import may_start_workers
 from selectfw.progress import SILENT, Progress
 from selectfw.registry import Registry, installed
-from selectfw.report.words import duration
+from selectfw.report.words import duration, model_title
 from selectfw.results.folder import Folder
 from selectfw.results.origin import folder_for, origin_of, record_origin
-from selectfw.results.results import Results
 from selectfw.spec.campaign import Study, studies
 from selectfw.spec.source import WrittenSpec, plain, read
 from selectfw.study.memory import affordable_jobs
-from selectfw.study.outputs import results_of, write_errors, write_report, write_study
+from selectfw.study.outputs import predictions_of, write_errors, write_report, write_study
 from selectfw.study.plan import Plan
 from selectfw.study.planner import input_paths, plans
 from selectfw.study.stages import study
-from selectfw.tuning.export import export_trials
+from selectfw.study.summary import summarise
+from selectfw.study.trials import export_trials
+from selectfw.viewing import Results
 from selectfw.work.driver import Driver
 from selectfw.work.pools import InProcess, Pool, Processes
 from selectfw.work.record import Record, open_record
@@ -72,13 +73,14 @@ def run(
         data = as_frame(data)
         source = replace(source, values={"data": {}} | source.values)
     registry = _registry(objects, travels=jobs != 0 or bool(cluster))
-    found = studies(source, registry, None if data_dir is None else Path(data_dir))
+    base = None if data_dir is None else Path(data_dir)
+    found = studies(source, registry, base)
     with ExitStack() as stack:
         if progress is True:
             from selectfw.report.bars import Bars
 
             progress = stack.enter_context(Bars())
-        return run_studies(found, None if out is None else Path(out), data, jobs, cluster, progress or SILENT)
+        return run_studies(found, None if out is None else Path(out), data, jobs, cluster, progress or SILENT, base)
 
 
 def _registry(objects: Sequence[Plugin], travels: bool) -> Registry:
@@ -105,7 +107,9 @@ def _pool(planned: Sequence[Plan], jobs: int, cluster: str | None, progress: Pro
 
 
 def _note_leaders(record: Record, title: str, contenders: list[Contender]) -> None:
-    rows = [(each.name, len(each.features), each.losses.wrong.mean(), each.losses.standing()) for each in contenders]
+    rows = [
+        (model_title(each.id), len(each.features), each.losses.error, each.losses.standing()) for each in contenders
+    ]
     record.note(f"leaders {title}", rows[:5])
 
 
@@ -152,7 +156,7 @@ def run_studies(
         leaders = partial(_note_leaders, record)
         if found[0].varied:
             scratch = staging or Path(stack.enter_context(TemporaryDirectory()))
-            results = run_campaign(found, planned, driver, scratch, leaders, reports=bool(folder))
+            results = Results(*run_campaign(found, planned, driver, scratch, leaders, reports=bool(folder)))
         else:
             results = _run_study(planned[0], driver, staging, partial(leaders, ""))
         if driver.reused:
@@ -167,10 +171,11 @@ def run_studies(
 def _run_study(plan: Plan, driver: Driver, folder: Path | None, leaders: Callable[[list[Contender]], None]) -> Results:
     [(_, findings)] = driver.run([(study(plan, leaders), plan.seconds)])
     driver.progress.begin("Writing the results", 1)
-    results = results_of(plan, findings)
+    outcome = summarise(plan, findings)
+    predictions = predictions_of(plan, findings)
     if folder:
-        write_study(results, plan, findings, folder)
+        write_study(outcome, predictions, plan, findings, folder)
         write_errors(findings, folder)
-        export_trials(results.document, plan.spec, folder)
-        write_report(results, plan, folder)
-    return results
+        export_trials(outcome, plan.spec, folder)
+        write_report(outcome, predictions, plan, folder)
+    return Results(outcome, predictions)

@@ -13,7 +13,7 @@ class CannotFit(InputError):
 
 
 class StudyFailed(RuntimeError):
-    """Plugins failed, and nothing is left to report."""
+    """Plugins failed, and nothing is left to report. The first traceback is in its notes."""
 
 
 def nearest(name: str, known: Iterable[str]) -> str:

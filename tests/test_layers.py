@@ -9,16 +9,15 @@ ROOT = Path(__file__).parents[1]
 
 
 def test_imports_follow_the_map_in_contributing():
-    order = re.findall(r"^\| `(\w+)/`", (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8"), re.MULTILINE)
-    assert len(order) > 10
-    backward = {
-        (file.relative_to(ROOT / "selectfw").as_posix(), used)
-        for place, package in enumerate(order)
-        for file in (ROOT / "selectfw" / package).rglob("*.py")
-        for used in re.findall(r"from selectfw\.(\w+)", file.read_text(encoding="utf-8"))
-        if used in (*order[place + 1 :], "api", "cli", "sklearn", "testing")
-    }
-    assert backward == {("results/results.py", "report")}
+    rows = re.findall(r"^\| (`.*?) \|", (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8"), re.MULTILINE)
+    order = re.findall(r"`(\w+)(?:/|\.py)`", " ".join(rows))
+    uses = {}
+    for file in (ROOT / "selectfw").rglob("*.py"):
+        part = file.relative_to(ROOT / "selectfw").parts[0].removesuffix(".py")
+        names = imported(file.read_text(encoding="utf-8"), ".".join(file.parent.relative_to(ROOT).parts))
+        uses.setdefault(part, set()).update(name.split(".")[1] for name in names if name.startswith("selectfw."))
+    assert uses.keys() == set(order)
+    assert {(part, used) for at, part in enumerate(order) for used in uses[part] & {*order[at + 1 :]}} == set()
 
 
 def test_only_the_ways_in_and_remote_workers_look_for_the_installed_plugins():

@@ -2,25 +2,60 @@
 
 import shutil
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from selectfw.campaign.entrant import Entrant, entrant, title
-from selectfw.campaign.summary import across, campaign_document
+import pandas as pd
+
+from selectfw.campaign.entrant import Entrant, as_text, entrant
+from selectfw.campaign.standings import standing
+from selectfw.campaign.summary import datasets_of, summarise_campaign
 from selectfw.errors import InputError, StudyFailed
 from selectfw.evaluation.contender import Contender
+from selectfw.records.campaign import CampaignOutcome, StudyId
+from selectfw.records.study import StudyOutcome
+from selectfw.report.words import settings
 from selectfw.results import model_file
-from selectfw.results.results import Results, load_results
+from selectfw.results.files import write_results
 from selectfw.spec.campaign import Study
 from selectfw.spec.resolve import as_yaml
-from selectfw.study.outputs import results_of, write_errors, write_report, write_study, write_tables
+from selectfw.study.outputs import predictions_of, write_errors, write_report, write_study
 from selectfw.study.plan import Plan
 from selectfw.study.stages import study
-from selectfw.tuning.export import export_trials
+from selectfw.study.summary import summarise
+from selectfw.study.trials import export_trials
 from selectfw.work.driver import Driver
 
 _LOSSES = 20_000_000
 """The most rows of losses kept for the correction of the winner's error. Beyond it, a study's last models go."""
+
+
+@dataclass(frozen=True, eq=False)
+class _Finished:
+    entrant: Entrant
+    outcome: StudyOutcome
+    predictions: pd.DataFrame
+
+
+class _FrontRunners:
+    """The studies that may yet win on their data set. Only those stay in memory whole.
+
+    Whether studies are judged by their criterion or by the error is known only at the end, so each rule has its own.
+    """
+
+    def __init__(self) -> None:
+        self._leading: dict[tuple[str, bool], _Finished] = {}
+
+    def offer(self, new: _Finished) -> None:
+        for by_error in (False, True):
+            key = new.entrant.plan.rows.identity, by_error
+            old = self._leading.setdefault(key, new)
+            if standing(new.entrant, by_error) < standing(old.entrant, by_error):
+                self._leading[key] = new
+
+    def __getitem__(self, winner: StudyId) -> _Finished:
+        return next(each for each in self._leading.values() if each.entrant.id == winner)
 
 
 def run_campaign(
@@ -30,51 +65,49 @@ def run_campaign(
     folder: Path,
     leaders: Callable[[str, list[Contender]], None],
     reports: bool,
-) -> Results:
-    """Each study's files go to `folder` as it ends, so that only a little of it stays in memory."""
-    numbers = [f"{index + 1:0{max(3, len(str(len(plans))))}}" for index in range(len(plans))]
-    titles = [f"{number} ({title(each.varied)})" for number, each in zip(numbers, studies, strict=True)]
-    jobs = [(study(plan, partial(leaders, name)), plan.seconds) for plan, name in zip(plans, titles, strict=True)]
+) -> tuple[CampaignOutcome, pd.DataFrame]:
+    """The outcome, and the winner's predictions. Each study's files go to `folder` as it ends."""
+    digits = max(3, len(str(len(plans))))
+    ids = [StudyId(f"{number:0{digits}}", as_text(each.varied)) for number, each in enumerate(studies, 1)]
+    titles = [f"{each.number} ({settings(each.settings)})" for each in ids]
+    jobs = [(study(plan, partial(leaders, title)), plan.seconds) for plan, title in zip(plans, titles, strict=True)]
     most = max(1, _LOSSES // sum(len(plan.training.y) for plan in plans))
-    finished: dict[str, Entrant] = {}
+    entrants: list[Entrant] = []
     stopped: dict[str, InputError | StudyFailed] = {}
+    front_runners = _FrontRunners()
     for index, findings in driver.run(jobs):
-        number, plan = numbers[index], plans[index]
+        number, plan = ids[index].number, plans[index]
         write_errors(findings, folder, f"Study {number}, ")
         try:
-            results = results_of(plan, findings)
+            outcome = summarise(plan, findings)
         except (InputError, StudyFailed) as error:
             stopped[number] = error
             continue
-        write_study(results, plan, findings, folder / "studies" / number)
-        export_trials(results.document, plan.spec, folder, f"{titles[index]} ")
-        finished[number] = entrant(number, studies[index].varied, plan, findings, results.document, most)
-    if not finished:
-        raise stopped[numbers[0]]
+        predictions = predictions_of(plan, findings)
+        write_study(outcome, predictions, plan, findings, folder / "studies" / number)
+        export_trials(outcome, plan.spec, folder, f"{titles[index]} ")
+        entrants.append(entrant(ids[index], plan, findings, outcome, most))
+        front_runners.offer(_Finished(entrants[-1], outcome, predictions))
+    if not entrants:
+        raise stopped[ids[0].number]
 
     driver.progress.begin("Writing the results", 1)
-    entrants = [finished[number] for number in sorted(finished)]
-    found = across(entrants)
-    homes = {each["best"]["study"]: folder / "studies" / each["best"]["study"] for each in found["datasets"]}
-    first = next(iter(homes.values()))
-    winner = load_results(first)
-    reasons = {
-        number: " ".join(str(error).split("\nTraceback")[0].split()) for number, error in sorted(stopped.items())
-    }
-    notes = [f"Study {number} has no results. {reason}" for number, reason in reasons.items()]
-    failures = [
-        {"study": number, "model": "all", "reason": reason}
-        for number, reason in reasons.items()
-        if isinstance(stopped[number], StudyFailed)
-    ]
-    results = Results(campaign_document(entrants, found, winner.document, notes, failures), winner.predictions)
+    entrants.sort(key=lambda each: each.id.number)
+    datasets = datasets_of(entrants)
+    winners = [front_runners[dataset.winner] for dataset in datasets]
+    campaign = summarise_campaign(entrants, datasets, winners[0].outcome, stopped)
     if reports:
-        from selectfw.report.page import write_page
-
-        write_tables(results, folder)
-        shutil.copyfile(first / model_file.FILE, folder / model_file.FILE)
+        _write(campaign, winners, folder)
         (folder / "spec.yaml").write_text(as_yaml(studies[0].campaign), encoding="utf-8")
-        for number, home in homes.items():
-            write_report(load_results(home), finished[number].plan, home)
-        write_page(results, folder)
-    return results
+    return campaign, winners[0].predictions
+
+
+def _write(campaign: CampaignOutcome, winners: Sequence[_Finished], folder: Path) -> None:
+    from selectfw.report.page import write_page
+
+    homes = [folder / "studies" / winner.entrant.id.number for winner in winners]
+    write_results(campaign, winners[0].predictions, folder)
+    shutil.copyfile(homes[0] / model_file.FILE, folder / model_file.FILE)
+    for winner, home in zip(winners, homes, strict=True):
+        write_report(winner.outcome, winner.predictions, winner.entrant.plan, home)
+    write_page(campaign, winners[0].predictions, folder)

@@ -1,49 +1,51 @@
 """What a campaign remembers of each finished study."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from selectfw.evaluation.contender import Losses
+from selectfw.notes import Note
+from selectfw.records.basics import Setback
+from selectfw.records.campaign import StudyId
+from selectfw.records.features import RankingRow
+from selectfw.records.models import Best, ComparisonRow
+from selectfw.records.study import StudyOutcome
 from selectfw.study.plan import Plan
 from selectfw.study.stages import Findings
 
 
-def shown(value: Any) -> str:
-    """A varied value, much as a spec has it."""
+def _shown(value: object) -> str:
     if isinstance(value, dict):
-        return "{" + ", ".join(f"{key}: {shown(item)}" for key, item in value.items()) + "}"
+        return "{" + ", ".join(f"{key}: {_shown(item)}" for key, item in value.items()) + "}"
     if isinstance(value, list):
-        return f"[{', '.join(map(shown, value))}]"
+        return f"[{', '.join(map(_shown, value))}]"
     return "null" if value is None else str(value)
 
 
-def title(varied: dict[str, Any]) -> str:
-    return ", ".join(f"{key}={shown(value)}" for key, value in varied.items())
+def as_text(varied: Mapping[str, object]) -> dict[str, str]:
+    """The varied values, much as a spec has them."""
+    return {key: _shown(value) for key, value in varied.items()}
 
 
 @dataclass(frozen=True, eq=False)
 class Entrant:
-    number: str
-    """Its folder under studies/."""
-    varied: dict[str, str]
+    id: StudyId
     plan: Plan
-    document: dict[str, Any]
-    """Only the keys that the campaign's results draw on."""
-    field: list[Losses]
+    best: Best
+    comparison: Sequence[ComparisonRow]
+    ranking: Sequence[RankingRow]
+    notes: Sequence[Note]
+    failures: Sequence[Setback]
+    field: Sequence[Losses]
     """Its leading models, best first, with rows in the order of the file, which studies of the same rows share."""
 
 
-def entrant(
-    number: str, varied: dict[str, Any], plan: Plan, found: Findings, document: dict[str, Any], most: int
-) -> Entrant:
+def entrant(study: StudyId, plan: Plan, found: Findings, outcome: StudyOutcome, most: int) -> Entrant:
+    """With the losses of at `most` so many models."""
     order = np.argsort(plan.rows.order)
-    field = [
-        Losses(losses.criterion[order], losses.wrong[order], losses.brier[order], losses.size)
-        for losses in (each.losses for each in found.contenders[:most])
-    ]
-    keys = ("feature", "importance", "above_noise", "selection_frequency")
-    kept = {key: document[key] for key in ("best", "comparison", "notes", "failures")}
-    kept["ranking"] = [{key: row[key] for key in keys} for row in document["ranking"]]
-    return Entrant(number, {key: shown(value) for key, value in varied.items()}, plan, kept, field)
+    field = [each.losses.of_rows(order) for each in found.contenders[:most]]
+    return Entrant(
+        study, plan, outcome.best, outcome.comparison, outcome.ranking, outcome.notes, outcome.failures, field
+    )

@@ -1,111 +1,131 @@
 """Results across studies. Only studies of the same rows are compared: those of one data set."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from selectfw.campaign.entrant import Entrant
-from selectfw.evaluation.comparison import beats_guessing
+from selectfw.evaluation.comparison import corrected_for_choice
 from selectfw.evaluation.contender import Losses
-from selectfw.evaluation.statistics import headline, holm, paired_test
+from selectfw.evaluation.statistics import holm, paired_test
 from selectfw.files.archive import digest
+from selectfw.records.campaign import ConsensusRow, Effect, LeaderRow, Standings
+from selectfw.study.summary import data_summary
 
 
-def _fields(entrants: Sequence[Entrant]) -> list[list[Losses]]:
-    """Each study's models, judged by the criterion if all studies share one, else by the error."""
-    criteria = {digest((each.plan.selection.criterion, each.plan.selection.cost)) for each in entrants}
-    if len(criteria) == 1:
-        return [each.field for each in entrants]
-    return [[replace(losses, criterion=losses.wrong) for losses in each.field] for each in entrants]
+def _judged(entrant: Entrant, by_error: bool) -> list[Losses]:
+    return [replace(losses, criterion=losses.wrong) if by_error else losses for losses in entrant.field]
 
 
-def leaderboard(entrants: Sequence[Entrant], dataset: str) -> tuple[list[dict[str, Any]], dict[str, Any]]:
-    """A row for each study's best model, best first, and the winner with its error corrected for the choice."""
-    fields = _fields(entrants)
-    # Without outer folds a study's error flatters it, so it cannot beat one that has them.
-    order = sorted(range(len(entrants)), key=lambda i: (not entrants[i].plan.held, fields[i][0].standing()))
-    nested, first = [i for i in order if entrants[i].plan.held], entrants[order[0]]
-    rows = first.plan.rows
-    groups = None if rows.clusters is None else rows.clusters[np.argsort(rows.order)]
-    tests = holm([paired_test(fields[i][0].criterion, fields[order[0]][0].criterion, groups) for i in nested[1:]])
-    p_values = dict(zip(nested[1:], tests, strict=True))
-    table = []
-    for rank, i in enumerate(order, 1):
-        top, varied = entrants[i].document["comparison"][0], entrants[i].varied
-        keys = ("model", "features", "nested_error", "low", "high", "loo_error", "balanced_error", "brier")
-        row = {"dataset": dataset, "rank": rank, "study": entrants[i].number} | varied
-        table.append(row | {key: top[key] for key in keys} | {"p_value": p_values.get(i)})
-    best = first.document["best"] | {"study": first.number, "settings": first.varied}
-    if nested:
-        # Studies share many of their models, which need to take part only once.
-        distinct = {digest(losses): losses for i in nested for losses in fields[i]}
-        corrected = headline(list(distinct.values()), groups, first.plan.spec.seed)
-        y = rows.training.y[np.argsort(rows.order)]
-        beats = beats_guessing(first.field[0], y, first.plan.criterion, groups, len(distinct))
-        best |= asdict(corrected) | {"chosen_among": len(distinct), "beats_majority": beats}
-    return table, best
+def standing(entrant: Entrant, by_error: bool) -> tuple[bool, tuple[float, int, float], str]:
+    """Lower is better. Without outer folds a study's error flatters it, so it cannot beat one that has them."""
+    return not entrant.plan.held, _judged(entrant, by_error)[0].standing(), entrant.id.number
 
 
-def consensus(entrants: Sequence[Entrant], dataset: str) -> tuple[list[dict[str, Any]], float | None]:
-    """The features by their mean place in the studies that ranked them, and how well the studies agree.
+def standings(entrants: Sequence[Entrant], name: str) -> Standings:
+    """Of the studies of one data set, which are judged by their criterion if they share one, else by the error."""
+    by_error = len({digest((each.plan.selection.criterion, each.plan.selection.cost)) for each in entrants}) > 1
+    ordered = sorted(entrants, key=lambda each: standing(each, by_error))
+    winner, plan = ordered[0], ordered[0].plan
+    in_file_order = np.argsort(plan.rows.order)
+    groups = None if plan.rows.clusters is None else plan.rows.clusters[in_file_order]
+    fields = [_judged(each, by_error) for each in ordered if each.plan.held]
 
-    The agreement is the mean rank correlation between two studies, on the features that all of them have.
-    """
-    ranked = [each for each in entrants if each.document["ranking"][0]["importance"] is not None] or entrants
-    tables = [pd.DataFrame(each.document["ranking"]).set_index("feature").astype(float) for each in ranked]
-    for table in tables:
-        table["rank"] = np.arange(1, len(table) + 1)
-        table["place"] = (table["rank"] - 0.5) / len(table)
+    tests = holm([paired_test(field[0].criterion, fields[0][0].criterion, groups) for field in fields[1:]])
+    p_values = dict(enumerate(tests, 2))
+    leaderboard = [
+        LeaderRow(rank, each.id, each.comparison[0], p_values.get(rank)) for rank, each in enumerate(ordered, 1)
+    ]
+    # Studies share many of their models, which need to take part only once.
+    distinct = list({digest(losses): losses for field in fields for losses in field}.values())
+    best = winner.best
+    if distinct:
+        y = plan.training.y[in_file_order]
+        best = corrected_for_choice(best, winner.field[0], distinct, y, groups, plan.criterion, plan.spec.seed)
+    data, tables = data_summary(plan), _rankings(entrants)
+    return Standings(
+        name=name,
+        classes=data.classes,
+        grouping=data.grouping,
+        leaderboard=leaderboard,
+        best=best,
+        chosen_among=len(distinct) or None,
+        ranking=_consensus(tables),
+        agreement=_agreement(tables),
+    )
+
+
+def _rankings(entrants: Sequence[Entrant]) -> list[pd.DataFrame]:
+    """A table of numbers by feature for each study that measured gains or, if none did, for every study."""
+    tables = []
+    for entrant in [each for each in entrants if each.ranking[0].gain] or entrants:
+        rows = entrant.ranking
+        columns = {
+            "rank": [row.rank for row in rows],
+            "place": [(row.rank - 0.5) / len(rows) for row in rows],
+            "importance": [row.gain.value if row.gain else None for row in rows],
+            "above_noise": [row.above_noise for row in rows],
+            "selection_frequency": [row.selection_frequency for row in rows],
+        }
+        tables.append(pd.DataFrame(columns, index=[row.name for row in rows]).astype(float))
+    return tables
+
+
+def _number(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)
+
+
+def _consensus(tables: Sequence[pd.DataFrame]) -> list[ConsensusRow]:
+    """The features by their mean place in the studies that ranked them."""
     grouped = pd.concat(tables).groupby(level=0, sort=True)
-    means, places = grouped.mean(), grouped["rank"].agg(["min", "max", "count"])
-    means = means.assign(place=means["place"].round(9)).sort_values(["place", "importance"], ascending=[True, False])
-    rows = []
-    for rank, (feature, mean) in enumerate(means.astype(object).where(means.notna(), None).iterrows(), 1):
-        low, high, count = map(int, places.loc[str(feature)].to_numpy())
-        rows.append(
-            {
-                "dataset": dataset,
-                "rank": rank,
-                "feature": feature,
-                "importance": mean["importance"],
-                "above_noise": None if mean["above_noise"] is None else bool(mean["above_noise"] > 0.5),
-                "selection_frequency": mean["selection_frequency"],
-                "share_above_noise": mean["above_noise"],
-                "mean_rank": mean["rank"],
-                "best_rank": low,
-                "worst_rank": high,
-                "studies": count,
-            }
+    means = grouped.mean().join(grouped["rank"].agg(["min", "max", "count"]))
+    means["place"] = means["place"].round(9)
+    means = means.sort_values(["place", "importance"], ascending=[True, False])
+    return [
+        ConsensusRow(
+            rank=rank,
+            name=str(name),
+            importance=_number(mean["importance"]),
+            selection_frequency=_number(mean["selection_frequency"]),
+            share_above_noise=_number(mean["above_noise"]),
+            mean_rank=float(mean["rank"]),
+            best_rank=int(mean["min"]),
+            worst_rank=int(mean["max"]),
+            studies=int(mean["count"]),
         )
-    common = pd.concat([table["rank"] for table in tables], axis=1).dropna().rank().to_numpy()
-    if min(common.shape) < 2:
-        return rows, None
-    scores, m = (common - common.mean(axis=0)) / common.std(axis=0), common.shape[1]
-    return rows, float((np.square(scores.sum(axis=1)).mean() - m) / (m * (m - 1)))
+        for rank, (name, mean) in enumerate(means.iterrows(), 1)
+    ]
 
 
-def effects(entrants: Sequence[Entrant]) -> list[dict[str, Any]]:
+def _agreement(tables: Sequence[pd.DataFrame]) -> float | None:
+    """The mean rank correlation between two studies, on the features that all of them have."""
+    ranks = pd.concat([table["rank"] for table in tables], axis=1).dropna().rank().to_numpy()
+    if min(ranks.shape) < 2:
+        return None
+    scores, m = (ranks - ranks.mean(axis=0)) / ranks.std(axis=0), ranks.shape[1]
+    return float((np.square(scores.sum(axis=1)).mean() - m) / (m * (m - 1)))
+
+
+def effects(entrants: Sequence[Entrant]) -> list[Effect]:
     """For each value of each varied key, how the best models of its studies did, in outer folds if any has them."""
     entrants = [each for each in entrants if each.plan.held] or entrants
-    errors = np.array([each.field[0].wrong.mean() for each in entrants])
+    errors = np.array([each.field[0].error for each in entrants])
     sizes = np.array([each.field[0].size for each in entrants])
     rows = []
-    for key in entrants[0].varied:
-        values = np.array([each.varied[key] for each in entrants], dtype=object)
+    for key in entrants[0].id.settings:
+        values = np.array([each.id.settings[key] for each in entrants], dtype=object)
         for value in dict.fromkeys(values):
             own = values == value
-            rows.append(
-                {
-                    "setting": key,
-                    "value": value,
-                    "studies": int(own.sum()),
-                    "mean_error": float(errors[own].mean()),
-                    "effect": float(errors[own].mean() - errors.mean()),
-                    "best_error": float(errors[own].min()),
-                    "mean_features": float(sizes[own].mean()),
-                }
+            effect = Effect(
+                setting=key,
+                value=value,
+                studies=int(own.sum()),
+                mean_error=float(errors[own].mean()),
+                effect=float(errors[own].mean() - errors.mean()),
+                best_error=float(errors[own].min()),
+                mean_features=float(sizes[own].mean()),
             )
+            rows.append(effect)
     return rows

@@ -17,7 +17,7 @@ from selectfw.cli.run import rank, run
 from selectfw.cli.schema import schema
 from selectfw.cli.status import status
 from selectfw.errors import InputError, StudyFailed
-from selectfw.report.words import printable
+from selectfw.report.printing import printable
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (rank, run, check, predict, extract, status, plugins, new_plugin, schema):
@@ -51,7 +51,7 @@ def main() -> None:
     except InputError as error:
         _fail(str(error), 2)
     except StudyFailed as error:
-        _fail(str(error), 1)
+        _fail("\n".join([str(error), *getattr(error, "__notes__", ())]), 1)
     except MemoryError:
         _fail("there is not enough memory. Use fewer rows, features or --jobs.", 1)
     except OSError as error:

@@ -28,7 +28,7 @@ def predict(
     from selectfw.files.csv import write_csv
     from selectfw.files.output import replacing
     from selectfw.report.terminal import Terminal
-    from selectfw.report.words import counted, model_title
+    from selectfw.report.words import counted
     from selectfw.results.model import load_model
 
     saved, terminal = load_model(results_dir, model), Terminal()
@@ -57,7 +57,7 @@ def predict(
             far, filled = far + int(batch["far"].sum()), filled + int((batch["missing"] > 0).sum())
     unmeasured = classes.pop("", 0)
     counts = listing((f"{label} {count:,}" for label, count in classes.most_common()), 20)
-    terminal.line(f"{counted(classes.total(), 'row')} classified by {model_title(saved.name)}: {counts}")
+    terminal.line(f"{counted(classes.total(), 'row')} classified by {saved.name}: {counts}")
     remarks = {"far from every class": far, "with values filled in": filled - unmeasured, "with no values": unmeasured}
     for remark, count in remarks.items():
         if count:

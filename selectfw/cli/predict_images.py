@@ -48,7 +48,9 @@ def predict_images(
         counts = np.array([(objects["predicted"] == label).sum() for label in saved.classes])
         for label, count, share in zip(saved.classes, counts.tolist(), composition(counts, confusion), strict=True):
             far = int(objects["far"][objects["predicted"] == label].sum())
-            rows.append({"image": image, "class": label, "count": count} | share | {"far": far})
+            shares = {"counted": share.counted, "share": share.corrected}
+            ends = {"low": share.interval.low, "high": share.interval.high}
+            rows.append({"image": image, "class": label, "count": count, **shares, **ends, "far": far})
     if rows:
         target = out.with_name(f"{out.stem}_composition.csv")
         with replacing(target, b"image,class,count,", never=inputs) as file:

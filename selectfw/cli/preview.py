@@ -2,20 +2,22 @@
 
 from collections.abc import Sequence
 
-from selectfw.campaign.entrant import title
+from selectfw.campaign.entrant import as_text
 from selectfw.errors import listing
-from selectfw.report.terminal import Terminal, show_data, show_set_aside
+from selectfw.report.remarks import before_running
+from selectfw.report.summary import show_data, show_set_aside
+from selectfw.report.terminal import Terminal
 from selectfw.report.words import counted, duration, settings
 from selectfw.spec.campaign import Study
+from selectfw.study.circumstances import setting_of
 from selectfw.study.plan import Plan
-from selectfw.study.remarks import before_running
-from selectfw.study.summary import about_data
+from selectfw.study.summary import data_summary
 
 
 def _models(terminal: Terminal, plan: Plan) -> None:
     rows = []
     for entry in plan.spec.classifiers:
-        methods = [planned_model.method for planned_model in plan.planned_models if planned_model.label == entry.label]
+        methods = [model.method for model in plan.planned_models if model.id.classifier == entry.label]
         subset = f"from {methods[0].fast_searcher.name}" if methods[0].fast_searcher else plan.selection.search
         fixed = {name: value for name, value in entry.params.items() if name not in entry.space}
         seconds = sum(map(plan.timing.procedure, methods)) * (len(plan.held) + 1)
@@ -28,7 +30,7 @@ def _models(terminal: Terminal, plan: Plan) -> None:
 
 def preview(terminal: Terminal, studies: Sequence[Study], plans: Sequence[Plan], jobs: int) -> None:
     for plan in {id(plan.rows): plan for plan in plans}.values():
-        data = about_data(plan)
+        data = data_summary(plan)
         show_data(terminal, data)
         terminal.line(f"Label: {plan.dataset.label}")
         if plan.dataset.group:
@@ -37,12 +39,14 @@ def preview(terminal: Terminal, studies: Sequence[Study], plans: Sequence[Plan],
         terminal.line(f"Features: {listing(plan.features, 60)}")
         if plan.blocks:
             terminal.line(f"Blocks: {listing(plan.blocks, 30)}")
-        terminal.items("Guessed", data["guesses"])
+        terminal.items("Guessed", data.guesses)
         show_set_aside(terminal, data, 200)
-        terminal.items("Notes", before_running(plan))
+        terminal.items("Notes", [note.text for note in before_running(setting_of(plan))])
         terminal.line()
     if studies[0].varied:
-        rows = [(title(each.varied), duration(plan.seconds)) for each, plan in zip(studies, plans, strict=True)]
+        rows = [
+            (settings(as_text(each.varied)), duration(plan.seconds)) for each, plan in zip(studies, plans, strict=True)
+        ]
         terminal.table(f"A campaign of {len(rows):,} studies", ["settings", ">on one core"], rows[:50])
     else:
         _models(terminal, plans[0])

@@ -23,7 +23,8 @@ def _run(source: "WrittenSpec", out: Path | None, data_dir: Path | None, jobs: i
 
     from selectfw.api import run_studies
     from selectfw.report.bars import Bars
-    from selectfw.report.terminal import Terminal, show_campaign, show_study
+    from selectfw.report.summary import show
+    from selectfw.report.terminal import Terminal
 
     try:
         with Bars() as bars:
@@ -31,11 +32,11 @@ def _run(source: "WrittenSpec", out: Path | None, data_dir: Path | None, jobs: i
     except KeyboardInterrupt:
         Terminal(stderr=True).line("Stopped. The same command goes on from here.")
         raise typer.Exit(1) from None
-    document, folder = results.document, results.folder or folder
+    folder = results.folder or folder
     terminal = Terminal()
-    (show_study if document["kind"] == "study" else show_campaign)(terminal, document)
+    show(terminal, results.outcome)
     terminal.heading(f"The results are in {folder}. Start with {folder / 'report.html'}")
-    if failures := document["failures"]:
+    if failures := results.outcome.failures:
         log = folder / "errors.log"
         Terminal(stderr=True).line(f"selectfw: {len(failures)} part(s) failed. See the notes, and {log}")
         raise typer.Exit(1)

@@ -12,7 +12,7 @@ from selectfw.errors import InputError
 def status(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results folder.")]) -> None:
     """Show how far a run is, and its leading models."""
     from selectfw.report.terminal import Terminal
-    from selectfw.report.words import duration, model_title, percent
+    from selectfw.report.words import duration, percent
     from selectfw.results.folder import Folder
     from selectfw.work.record import open_record
 
@@ -36,7 +36,5 @@ def status(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results
         for *row, standing in rows[: 5 if len(studies) < 2 else 1]
     ]
     if leaders:
-        rows = [
-            (model_title(name), size, percent(error), study) for _, study, (name, size, error) in sorted(leaders)[:10]
-        ]
+        rows = [(name, size, percent(error), study) for _, study, (name, size, error) in sorted(leaders)[:10]]
         terminal.table("Leaders", ["model", ">features", ">held-out error", "study" * any(studies)], rows)

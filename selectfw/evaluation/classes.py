@@ -1,89 +1,116 @@
 """How well each class is found. Probabilities are held-out ones, of shape (repeats, n, K)."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from selectfw.evaluation.statistics import paired_test, share_interval
-from selectfw.plugin import Floats, Ints
+from selectfw.evaluation.statistics import paired_test, share_estimate, share_interval
+from selectfw.plugin import Floats, Ints, decide
+from selectfw.records.basics import Estimate, Matrix
+from selectfw.records.classes import Bin, ClassRow, Detection, PurityCut, Recovery, RivalResult, Span
+
+Members: TypeAlias = NDArray[np.bool_]
+"""(n,) whether each row is of some class."""
 
 _BINS = 6
 _MOST_LEVELS = 30
 
 
-def confusion(y: Ints, predicted: Ints, K: int) -> list[list[int]]:
-    """True classes as rows. `predicted` is (n,), or (repeats, n) to count every repeat."""
-    counts: list[list[int]] = np.bincount((y * K + predicted).ravel(), minlength=K * K).reshape(K, K).tolist()
+def confusion(y: Ints, predicted: Ints, K: int) -> Matrix:
+    """`predicted` is (n,), or (repeats, n) to count every repeat."""
+    counts: Matrix = np.bincount((y * K + predicted).ravel(), minlength=K * K).reshape(K, K).tolist()
     return counts
 
 
-def _share(name: str, hits: Floats, trials: Floats, groups: Ints | None) -> dict[str, Any]:
+def _share(hits: Floats, trials: Floats, groups: Ints | None) -> Estimate | None:
     """Both are (n,) shares of the repeats."""
-    if not (tried := trials > 0).any():
-        return {name: None, f"{name}_low": None, f"{name}_high": None}
+    tried = trials > 0
+    if not tried.any():
+        return None
     share = float(hits.sum() / trials.sum())
-    low, high = share_interval(hits[tried] / trials[tried], None if groups is None else groups[tried], share)
-    return {name: share, f"{name}_low": low, f"{name}_high": high}
+    interval = share_interval(hits[tried] / trials[tried], None if groups is None else groups[tried], share)
+    return Estimate(share, interval)
 
 
-def _found(member: Any, claimed: Floats, groups: Ints | None) -> dict[str, Any]:
-    """Completeness and purity, from (n,) whether each row is of the class and how often it was said to be."""
+def _recovery(member: Members, claimed: Floats, groups: Ints | None) -> Recovery:
+    """`claimed` is (n,) how often each row was said to be of the class."""
     hits = claimed * member
-    return _share("completeness", hits, member * 1.0, groups) | _share("purity", hits, claimed, groups)
+    return Recovery(completeness=_share(hits, member.astype(np.float64), groups), purity=_share(hits, claimed, groups))
 
 
-def per_class(y: Ints, predicted: Ints, groups: Ints | None, classes: Sequence[str]) -> list[dict[str, Any]]:
+def per_class(y: Ints, predicted: Ints, groups: Ints | None, classes: Sequence[str]) -> list[ClassRow]:
     return [
-        {"class": label, "rows": int((y == k).sum())} | _found(y == k, (predicted == k).mean(axis=0), groups)
+        ClassRow(label, int((y == k).sum()), _recovery(y == k, (predicted == k).mean(axis=0), groups))
         for k, label in enumerate(classes)
     ]
 
 
 def in_bins(
     column: "pd.Series[Any]", y: Ints, predicted: Ints, groups: Ints | None, classes: Sequence[str]
-) -> list[dict[str, Any]]:
+) -> list[Bin]:
     """`per_class` in bins of equal counts or, for a column of few values, for each of the commonest."""
     numeric = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
-    keys: Any = pd.qcut(column, _BINS, labels=False, duplicates="drop") if numeric else column.astype("string")
-    if numeric and column.nunique() <= 2 * _BINS:
-        keys = column
-    rows = []
+    keys: Any = column if numeric else column.astype("string")
+    if numeric and column.nunique() > 2 * _BINS:
+        keys = pd.qcut(column, _BINS, labels=False, duplicates="drop")
+    bins = []
     for key in sorted(keys.value_counts().index[:_MOST_LEVELS]):
         inside = (keys == key).fillna(False).to_numpy(dtype=bool)
-        values = column[inside]
-        low, high, middle = (float(each) for each in values.agg(["min", "max", "median"])) if numeric else (None,) * 3
-        name = key if low is None else f"{low:.4g}" if low == high else f"{low:.4g} to {high:.4g}"
-        about = {"column": column.name, "bin": name, "from": low, "to": high, "median": middle}
-        found = per_class(y[inside], predicted[:, inside], None if groups is None else groups[inside], classes)
-        rows += [about | each for each in found]
-    return rows
+        name, span = key, None
+        if numeric:
+            span = Span(*map(float, column[inside].agg(["min", "max", "median"])))
+            name = f"{span.low:.4g}" if span.low == span.high else f"{span.low:.4g} to {span.high:.4g}"
+        rows = per_class(y[inside], predicted[:, inside], None if groups is None else groups[inside], classes)
+        bins.append(Bin(str(column.name), name, span, rows))
+    return bins
 
 
-def _area_under_curve(scores: Floats, member: Any) -> float | None:
-    ranks, hits = pd.Series(scores).rank().to_numpy(), int(member.sum())
+def _area_under_curve(scores: Floats, member: Members) -> float | None:
+    ranks = pd.Series(scores).rank().to_numpy()
+    hits = int(member.sum())
     pairs = hits * (len(member) - hits)
     return float((ranks[member].sum() - hits * (hits + 1) / 2) / pairs) if pairs else None
 
 
-def against_rival(
-    scores: Floats, threshold: float, k: int, y: Ints, probabilities: Floats, groups: Ints | None
-) -> dict[str, Any]:
-    """Both at telling class k from the rest, on the rows that have a score."""
-    known = np.isfinite(scores)
-    member, groups = y[known] == k, None if groups is None else groups[known]
-    ours = (probabilities[:, known].argmax(axis=2) == k).mean(axis=0), probabilities[:, known, k].mean(axis=0)
-    sides = {"rival": ((scores[known] >= threshold) * 1.0, scores[known]), "model": ours}
-    result: dict[str, Any] = {"rows": int(known.sum())}
-    for side, (claimed, ranked) in sides.items():
-        result[side] = _share("error", np.abs(claimed - member), np.ones(len(member)), groups)
-        result[side] |= _found(member, claimed, groups) | {"auc": _area_under_curve(ranked, member)}
-    wrong = [np.abs(claimed - member) for claimed, _ in sides.values()]
-    return result | {"p_value": paired_test(wrong[0], wrong[1], groups)}
+def _detection(member: Members, claimed: Floats, scores: Floats, groups: Ints | None) -> Detection:
+    error = share_estimate(np.abs(claimed - member), groups)
+    return Detection(error, _recovery(member, claimed, groups), _area_under_curve(scores, member))
 
 
-def _threshold(scores: Floats, member: Any, purity: float) -> float:
+@dataclass(frozen=True, eq=False)
+class RivalScore:
+    """A column whose values from the threshold up stand for one class."""
+
+    column: str
+    scores: Floats
+    target: int
+    label: str
+    threshold: float
+
+
+def against_rival(rival: RivalScore, y: Ints, probabilities: Floats, groups: Ints | None) -> RivalResult:
+    """Both at telling that class from the rest, on the rows that have a score."""
+    known, k = np.isfinite(rival.scores), rival.target
+    member, scores, probabilities = y[known] == k, rival.scores[known], probabilities[:, known]
+    groups = None if groups is None else groups[known]
+    theirs = (scores >= rival.threshold).astype(np.float64)
+    ours = (decide(probabilities) == k).mean(axis=0)
+    return RivalResult(
+        column=rival.column,
+        label=rival.label,
+        threshold=rival.threshold,
+        rows=len(member),
+        rival=_detection(member, theirs, scores, groups),
+        model=_detection(member, ours, probabilities[:, :, k].mean(axis=0), groups),
+        p_value=paired_test(np.abs(theirs - member), np.abs(ours - member), groups),
+    )
+
+
+def _threshold(scores: Floats, member: Members, purity: float) -> float:
     """The lowest score from which upwards the rows are that pure, or infinity."""
     order = np.argsort(-scores, kind="stable")
     ranked = scores[order]
@@ -93,22 +120,22 @@ def _threshold(scores: Floats, member: Any, purity: float) -> float:
 
 
 def for_purity(
-    k: int, purity: float, y: Ints, probabilities: Floats, folds: Ints, groups: Ints | None
-) -> dict[str, Any]:
+    k: int, label: str, purity: float, y: Ints, probabilities: Floats, folds: Ints, groups: Ints | None
+) -> PurityCut:
     """The threshold on the probability of class k that reaches a purity, and what it costs.
 
-    The rows that set a threshold flatter it, so `checked` sets one without each fold and applies it there.
+    The rows that set a threshold flatter it, so it is checked by setting one without each fold and applying it there.
     """
     scores, member = probabilities[:, :, k].round(9), y == k
     threshold = _threshold(scores.ravel(), np.tile(member, len(scores)), purity)
     if np.isinf(threshold):
-        return {"target": purity, "threshold": None, "checked": None}
+        return PurityCut(label, purity)
     claimed = np.zeros(scores.shape)
     for repeat, assignment in enumerate(folds):
         for fold in range(assignment.max() + 1):
             held = assignment == fold
             claimed[repeat, held] = scores[repeat, held] >= _threshold(scores[repeat, ~held], member[~held], purity)
-    checked = _found(member, claimed.mean(axis=0), groups) if len(folds) else None
-    reached = _found(member, (scores >= threshold).mean(axis=0), groups)
+    checked = _recovery(member, claimed.mean(axis=0), groups) if len(folds) else None
+    reached = _recovery(member, (scores >= threshold).mean(axis=0), groups)
     # Half a step of the rounding lower, so that the unrounded probabilities at the threshold pass it too.
-    return {"target": purity, "threshold": max(threshold - 5e-10, 0), "checked": checked} | reached
+    return PurityCut(label, purity, max(threshold - 5e-10, 0.0), reached, checked)

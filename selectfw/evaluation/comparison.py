@@ -1,13 +1,15 @@
 """Every model and baseline beside the best, on the same held-out rows."""
 
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
 from selectfw.evaluation.contender import Contender, Losses
-from selectfw.evaluation.statistics import LEVEL, holm, paired_test, share_interval
-from selectfw.plugin import Floats, Ints
+from selectfw.evaluation.statistics import LEVEL, headline, holm, paired_test, share_estimate
+from selectfw.plugin import Floats, Ints, decide
+from selectfw.records.basics import MAJORITY
+from selectfw.records.models import Best, ComparisonRow
 from selectfw.selection.criterion import Criterion, standard_error
 
 
@@ -41,16 +43,13 @@ def balanced(wrong: Floats, y: Ints) -> float:
     return float((np.bincount(y, wrong) / np.bincount(y)).mean())
 
 
-def _figures(losses: Losses, y: Ints, groups: Ints | None, nested: bool) -> dict[str, Any]:
-    low, high = share_interval(losses.wrong, groups) if nested else (None, None)
-    return {
-        "nested_error": float(losses.wrong.mean()) if nested else None,
-        "low": low,
-        "high": high,
-        "balanced_error": balanced(losses.wrong, y),
-        "brier": float(losses.brier.mean()),
-        "criterion": float(losses.criterion.mean()),
-    }
+def corrected_for_choice(
+    best: Best, own: Losses, field: Sequence[Losses], y: Ints, groups: Ints | None, criterion: Criterion, seed: int
+) -> Best:
+    """Allow for its having been picked from a `field`, in which it is the first. `own` is by its own criterion."""
+    error, value = headline(field, groups, seed)
+    beats = beats_guessing(own, y, criterion, groups, len(field))
+    return replace(best, error=error, criterion=value, beats_majority=beats)
 
 
 def compare(
@@ -60,26 +59,28 @@ def compare(
     groups: Ints | None,
     criterion: Criterion,
     nested: bool,
-) -> list[dict[str, Any]]:
+) -> list[ComparisonRow]:
     """A row for each: the contenders, best first, then the baselines, then the majority class."""
     everyone, guess = [*contenders, *baselines], majority(y, criterion)[1]
-    rows: list[dict[str, Any]] = [
-        {
-            "model": each.name,
-            "classifier": each.label,
-            "variant": each.variant,
-            "features": len(each.features),
-            "training_error": each.final.training_errors / len(y),
-            "loo_error": float((each.final.left_out.argmax(axis=1) != y).mean()),
-        }
-        for each in everyone
-    ]
-    chance = dict.fromkeys(("training_error", "loo_error"), float(guess.wrong.mean()))
-    rows.append({"model": "majority class", "classifier": None, "variant": "majority", "features": 0} | chance)
-    best, *others = field = [*(each.losses for each in everyone), guess]
-    tests = holm([paired_test(other.criterion, best.criterion, groups) for other in others])
+    models = [*(each.id for each in everyone), MAJORITY]
+    field = [*(each.losses for each in everyone), guess]
+    training = [*(each.final.training_errors / len(y) for each in everyone), guess.error]
+    left_out = [*(float((decide(each.final.left_out) != y).mean()) for each in everyone), guess.error]
+    best = field[0]
+    p_values = [None, *holm([paired_test(other.criterion, best.criterion, groups) for other in field[1:]])]
     bar = best.criterion.mean() + standard_error(best.criterion, groups)
-    for row, losses, p_value in zip(rows, field, [None, *tests], strict=True):
-        row |= _figures(losses, y, groups, nested) | {"p_value": p_value if nested else None}
-        row["simpler_within_one_se"] = bool(losses.size < best.size and losses.criterion.mean() <= bar)
-    return rows
+    return [
+        ComparisonRow(
+            model=models[place],
+            features=losses.size,
+            training_error=training[place],
+            loo_error=left_out[place],
+            nested_error=share_estimate(losses.wrong, groups) if nested else None,
+            balanced_error=balanced(losses.wrong, y),
+            brier=float(losses.brier.mean()),
+            criterion=float(losses.criterion.mean()),
+            p_value=p_values[place] if nested else None,
+            simpler_within_one_se=bool(losses.size < best.size and losses.criterion.mean() <= bar),
+        )
+        for place, losses in enumerate(field)
+    ]

@@ -1,11 +1,24 @@
 """The shares of the classes in a lot, from the counts of its predicted classes."""
 
+from dataclasses import dataclass
+
 import numpy as np
 
 from selectfw.plugin import Floats, Ints
+from selectfw.records.basics import Interval
 
 _DRAWS = 1000
 _STEPS = 300
+
+
+@dataclass(frozen=True)
+class Share:
+    """Of one class in a lot."""
+
+    counted: float
+    corrected: float
+    """For the model's errors."""
+    interval: Interval
 
 
 def _unmixed(predicted: Floats, rates: Floats) -> Floats:
@@ -17,15 +30,12 @@ def _unmixed(predicted: Floats, rates: Floats) -> Floats:
     return shares
 
 
-def composition(counts: Ints, confusion: Ints) -> list[dict[str, float]]:
-    """For each class, its counted share, the share corrected for the model's errors, and a 95% interval.
-
-    The interval allows for the size of the lot's sample and for that of the held-out `confusion` matrix.
-    """
+def composition(counts: Ints, confusion: Ints) -> list[Share]:
+    """Each interval allows for the size of the lot's sample and for that of the held-out `confusion` matrix."""
     rng, K, counted = np.random.default_rng(0), len(counts), counts / counts.sum()
     evidence = confusion + 0.5 / K
     shares = _unmixed(counted, evidence / evidence.sum(axis=1, keepdims=True))
     rates = np.stack([rng.dirichlet(row, _DRAWS) for row in evidence], axis=1)
     lows, highs = np.quantile(_unmixed(rng.dirichlet(counts + 0.5, _DRAWS), rates), [0.025, 0.975], axis=0)
     figures = np.column_stack([counted, shares, np.minimum(lows, shares), np.maximum(highs, shares)]).round(6)
-    return [dict(zip(("counted", "share", "low", "high"), row, strict=True)) for row in figures.tolist()]
+    return [Share(seen, corrected, Interval(low, high)) for seen, corrected, low, high in figures.tolist()]

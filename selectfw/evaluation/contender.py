@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selectfw.plugin import Floats, Ints
+from selectfw.plugin import Floats, Ints, decide
 from selectfw.procedure.fit import Final, Fit
 from selectfw.procedure.method import Method
+from selectfw.records.basics import ModelId
 from selectfw.selection.criterion import Criterion
 
 
@@ -24,8 +25,15 @@ class Losses:
     def of(cls, probabilities: Floats, y: Ints, criterion: Criterion, size: int) -> "Losses":
         """From (repeats, n, K) probabilities."""
         brier = Criterion(None, len(y)).losses(probabilities, y).mean(axis=0)
-        wrong = (probabilities.argmax(axis=2) != y).mean(axis=0)
+        wrong = (decide(probabilities) != y).mean(axis=0)
         return cls(criterion.losses(probabilities, y).mean(axis=0), wrong, brier, size)
+
+    @property
+    def error(self) -> float:
+        return float(self.wrong.mean())
+
+    def of_rows(self, rows: Ints) -> "Losses":
+        return Losses(self.criterion[rows], self.wrong[rows], self.brier[rows], self.size)
 
     def standing(self) -> tuple[float, int, float]:
         """Lower is better."""
@@ -34,9 +42,7 @@ class Losses:
 
 @dataclass(frozen=True, eq=False)
 class Contender:
-    name: str
-    label: str
-    variant: str
+    id: ModelId
     method: Method
     fit: Fit
     final: Final

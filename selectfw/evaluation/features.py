@@ -1,8 +1,9 @@
 """The table of features: the ranking, and all else that is known of each."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
@@ -10,6 +11,9 @@ from selectfw.evaluation.gains import Roles
 from selectfw.evaluation.importance import Ranking
 from selectfw.evaluation.labels import standardised
 from selectfw.plugin import Floats
+from selectfw.records.features import FeatureRow, Gain, RankingRow
+
+R = TypeVar("R", bound=RankingRow)
 
 _ALIKE = 0.95
 """Features whose correlation is this strong stand in for one another under any classifier."""
@@ -33,47 +37,74 @@ def stability(subsets: Sequence[Sequence[str]], names: Sequence[str]) -> float |
         return None
     often = np.array(shares(subsets, names), dtype=np.float64)
     chance = often.mean() * (1 - often.mean())
-    return float(1 - (often * (1 - often)).mean() * len(subsets) / (len(subsets) - 1) / chance) if chance else 1.0
+    variance = (often * (1 - often)).mean() * len(subsets) / (len(subsets) - 1)
+    return float(1 - variance / chance) if chance else 1.0
 
 
-def gain_columns(ranking: Ranking | None, count: int, classes: Sequence[str]) -> list[dict[str, Any]]:
+def gains_of(ranking: Ranking | None, count: int, classes: Sequence[str]) -> list[Gain | None]:
+    """Of each of `count` features or blocks, in the order of their names."""
     if ranking is None:
-        return [dict.fromkeys(("importance", "standard_error", "above_noise", "gain_by_class")) for _ in range(count)]
+        return [None] * count
     return [
-        {
-            "importance": float(gain),
-            "standard_error": float(error),
-            "above_noise": bool(gain > ranking.threshold + 1e-9),
-            "gain_by_class": dict(zip(classes, parts.tolist(), strict=True)),
-        }
+        Gain(
+            value=float(gain),
+            standard_error=float(error),
+            above_noise=bool(gain > ranking.threshold + 1e-9),
+            by_class=dict(zip(classes, parts.tolist(), strict=True)),
+        )
         for gain, error, parts in zip(ranking.gains, ranking.errors, ranking.by_class, strict=True)
     ]
 
 
-def role_columns(roles: Roles | None, count: int) -> list[dict[str, Any]]:
-    values = np.column_stack([roles.alone, roles.dropped]) if roles else np.full((count, 3), np.nan)
-    keys = ("error_alone", "error_when_dropped", "brier_when_dropped")
-    return [dict(zip(keys, map(_number, row), strict=True)) for row in values]
+def feature_rows(
+    names: Sequence[str],
+    gains: Sequence[Gain | None],
+    roles: Roles | None,
+    best: Sequence[str],
+    by_folds: Sequence[Sequence[str]],
+    by_classifiers: Sequence[Sequence[str]],
+) -> list[FeatureRow]:
+    """Best first, without stand-ins. The last three are the subsets of the best model, its folds, and all searches."""
+    often, agreed, chosen = shares(by_folds, names), shares(by_classifiers, names), set(best)
+    alone = roles.alone if roles else np.full(len(names), np.nan)
+    dropped = roles.dropped if roles else np.full((len(names), 2), np.nan)
+    rows = [
+        FeatureRow(
+            rank=0,
+            name=name,
+            gain=gains[j],
+            selection_frequency=often[j],
+            selected=name in chosen,
+            agreement=agreed[j],
+            error_alone=_number(alone[j]),
+            error_when_dropped=_number(dropped[j, 0]),
+            brier_when_dropped=_number(dropped[j, 1]),
+        )
+        for j, name in enumerate(names)
+    ]
+    return best_first(rows)
 
 
-def best_first(rows: list[dict[str, Any]]) -> list[dict[str, Any]]:
-    """By importance or, without that, by selection frequency and then by the error alone. Ties keep their order."""
+def best_first(rows: Sequence[R]) -> list[R]:
+    """Ranked by gain or, without that, by selection frequency and then by the error alone. Ties keep their order."""
 
-    def key(row: Mapping[str, Any]) -> tuple[float, ...]:
-        if row["importance"] is not None:
-            return (-round(row["importance"], 9),)
-        return -(row["selection_frequency"] or 0), 1 if row["error_alone"] is None else row["error_alone"]
+    def key(row: RankingRow) -> tuple[float, ...]:
+        if row.gain:
+            return (-round(row.gain.value, 9),)
+        alone = row.error_alone if isinstance(row, FeatureRow) else None
+        return -(row.selection_frequency or 0), 1 if alone is None else alone
 
-    return [{"rank": place} | row for place, row in enumerate(sorted(rows, key=key), 1)]
+    return [replace(row, rank=place) for place, row in enumerate(sorted(rows, key=key), 1)]
 
 
 def stand_ins(X: Floats, names: Sequence[str], leading: Sequence[str], roles: Roles | None) -> dict[str, list[str]]:
     """For each leading feature, others that can take its place in the chosen subset or that nearly repeat it."""
     swaps = {names[member]: [names[j] for j in others] for member, others in (roles.swaps if roles else ())}
-    Z, places, found = standardised(X[:: 1 + len(X) // _ROWS]), {name: j for j, name in enumerate(names)}, {}
+    Z = standardised(X[:: 1 + len(X) // _ROWS])
+    found = {}
     for name in leading:
-        strengths = np.abs(Z[:, places[name]] @ Z / len(Z)).round(6)
+        strengths = np.abs(Z[:, names.index(name)] @ Z / len(Z)).round(6)
         alike = [names[j] for j in np.argsort(-strengths, kind="stable") if strengths[j] >= _ALIKE]
-        if others := [other for other in dict.fromkeys([*swaps.get(name, ()), *alike]) if other != name]:
-            found[name] = others[:_MOST_STAND_INS]
+        others = [other for other in dict.fromkeys([*swaps.get(name, ()), *alike]) if other != name]
+        found[name] = others[:_MOST_STAND_INS]
     return found

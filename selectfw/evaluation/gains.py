@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -12,6 +13,9 @@ from selectfw.procedure.problems import prepare_problem
 from selectfw.procedure.training import Training
 from selectfw.selection.levels import score_subsets, scorer_for, usable_blocks
 from selectfw.selection.problem import Problem
+
+Base: TypeAlias = tuple[list[int], float]
+"""The usable part of a subset, and its Brier score."""
 
 _CELLS = 1 << 22
 """The most values in one table of shadows."""
@@ -43,8 +47,8 @@ class Gains:
     values: Floats
     """(subsets, blocks, K) by the study's classes: for a block outside the subset what adding it gains, and for
     one inside what removing it loses. NaN where there is no sample."""
-    bases: list[tuple[list[int], float] | None]
-    """Each subset's usable part and Brier score."""
+    bases: list[Base | None]
+    """None for a subset that cannot be scored."""
 
 
 def gains(training: Training, method: Method, subsets: list[list[int]], cap: int) -> Gains:
@@ -87,7 +91,7 @@ def _shuffler(sample: Sample, replicate: int) -> Callable[[Floats], Floats]:
     return shuffle
 
 
-def shadow_gains(training: Training, method: Method, shadows: Ints, bases: list[tuple[list[int], float]]) -> Floats:
+def shadow_gains(training: Training, method: Method, shadows: Ints, bases: list[Base]) -> Floats:
     """(bases, shadows) what adding each shadow gains. Shadow i is block i mod B under shuffle number i // B."""
     problem = prepare_problem(training, method).problem
     sample, blocks, n = problem.sample, problem.candidates.blocks, len(training.y)

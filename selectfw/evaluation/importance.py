@@ -5,24 +5,19 @@ a cap. The threshold is the largest gain of any shadow, a feature with its rows 
 of every feature, the best of as many useless features passes it with a chance of 1 in `REPLICATES` + 1.
 """
 
-from collections.abc import Callable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import combinations
-from math import ceil, comb
-from typing import Any
+from math import comb
 
 import numpy as np
 
-from selectfw.evaluation.gains import gains, shadow_gains
+from selectfw.evaluation.gains import Base
 from selectfw.plugin import Floats, Ints
-from selectfw.work.unit import Batch, Crash, Job, Unit
 
 REPLICATES = 49
 """That chance is 2%. Taking the best of several classifiers about doubles it."""
-
-MakeUnit = Callable[[Callable[..., Any], tuple[Any, ...], float], Unit]
-"""From a function, its arguments after the method, and the number of candidates that it scores."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,80 +57,72 @@ def draw_subsets(blocks: int, cap: int, count: int, seed: int) -> list[list[int]
     return sorted(subsets, key=len)
 
 
-def _average(values: Floats, subsets: list[list[int]], cap: int) -> tuple[Floats, Floats]:
-    """(blocks, K) means over the sizes, and the (blocks,) standard errors of their sums."""
-    blocks = values.shape[1]
-    sizes = np.repeat([[len(subset)] for subset in subsets], blocks, axis=1)
+def _company(values: Floats, subsets: list[list[int]]) -> Ints:
+    """(subsets, blocks) how many other blocks each gain was measured beside, or −1 where there is no gain."""
+    sizes = np.repeat([[len(subset)] for subset in subsets], values.shape[1], axis=1)
     for row, subset in zip(sizes, subsets, strict=True):
         row[subset] -= 1
     sizes[np.isnan(values[:, :, 0])] = -1
-    values, drawn = np.nan_to_num(values), np.bincount([len(subset) for subset in subsets])
+    return sizes
+
+
+def average(values: Floats, subsets: list[list[int]], cap: int) -> tuple[Floats, Floats]:
+    """The (blocks, K) means over the sizes of (subsets, blocks, K) gains, and the standard errors of their sums."""
+    blocks = values.shape[1]
+    company = _company(values, subsets)
+    values = np.nan_to_num(values)
     totals = values.sum(axis=2)
-    means, strata = np.zeros(values.shape[1:]), np.zeros(blocks)
-    variances, singles, squares, freedom = np.zeros((4, blocks))
+    drawn = np.bincount([len(subset) for subset in subsets])
+    means = np.zeros(values.shape[1:])
+    strata, variances, singles, squares, freedom = np.zeros((5, blocks))
     for size in range(cap):
-        member = sizes == size
+        member = company == size
         counts = member.sum(axis=0)
         mean = np.einsum("sb,sbk->bk", member, values) / np.maximum(counts, 1)[:, None]
-        means, strata = means + mean, strata + (counts > 0)
+        means += mean
+        strata += counts > 0
         # A size of which every subset was scored has no sampling error.
         if drawn[size] < comb(blocks, size):
             spread = (member * (totals - mean.sum(axis=1)) ** 2).sum(axis=0)
             variances += spread / np.maximum(counts * (counts - 1), 1)
-            singles, squares, freedom = singles + (counts == 1), squares + spread, freedom + np.maximum(counts - 1, 0)
+            singles += counts == 1
+            squares += spread
+            freedom += np.maximum(counts - 1, 0)
+    # A size with one sample borrows the variance of the others.
     variances += singles * squares / np.maximum(freedom, 1)
     return means / np.maximum(strata, 1)[:, None], np.sqrt(variances) / np.maximum(strata, 1)
 
 
-def _rounds(blocks: int) -> list[int]:
-    """How many shadows take part in each round. Only the largest gain matters, so the weak ones drop out early."""
+@dataclass(frozen=True, eq=False)
+class ShadowRound:
+    """Only the largest gain matters, so the weak shadows drop out after a few subsets."""
+
+    width: int
+    """How many shadows take part."""
+    bases: list[Base]
+    weights: Floats
+    """(bases,) under which every size counts the same."""
+
+
+def round_widths(blocks: int) -> list[int]:
     return [REPLICATES * blocks, min(REPLICATES * blocks, max(48, 4 * blocks)), 16]
 
 
-def workload(blocks: int, cap: int, count: int) -> float:
-    """About how many candidates a ranking scores."""
-    count = min(count, 2 ** min(blocks, 30))
-    return float(count * (blocks + 16) + np.dot(_rounds(blocks), [2, cap, count]))
-
-
-def _results(outcomes: list[Any]) -> list[Any] | Crash:
-    return next((outcome for outcome in outcomes if isinstance(outcome, Crash)), outcomes)
-
-
-def rank(make: MakeUnit, blocks: int, cap: int, count: int, seed: int, each: float) -> Job[Ranking | Crash]:
-    """`each` is the time that one candidate takes, which sets the size of the units."""
-    subsets = draw_subsets(blocks, cap, count, seed)
-    ahead = each * (workload(blocks, cap, count) - len(subsets) * (blocks + 16))
-    pieces = min(len(subsets), max(2, ceil(each * len(subsets) * blocks)))
-    parts = [subsets[start::pieces] for start in range(pieces)]
-    found = _results((yield Batch([make(gains, (part, cap), len(part) * (blocks + 16)) for part in parts], ahead)))
-    if isinstance(found, Crash):
-        return found
-    subsets = [subset for part in parts for subset in part]
-    by_class, errors = _average(np.concatenate([part.values for part in found]), subsets, cap)
-
-    scored = zip(subsets, (base for part in found for base in part.bases), strict=True)
-    by_size: dict[int, list[Any]] = {}
-    for subset, base in sorted(scored, key=lambda pair: (len(pair[0]), pair[0])):
+def shadow_rounds(subsets: list[list[int]], bases: Sequence[Base | None], blocks: int, cap: int) -> list[ShadowRound]:
+    """On one subset of two sizes, then on one of every size, then on all that a block can still join."""
+    by_size: dict[int, list[Base]] = {}
+    for subset, base in sorted(zip(subsets, bases, strict=True), key=lambda pair: (len(pair[0]), pair[0])):
         if base and len(subset) < cap:
             by_size.setdefault(len(subset), []).append(base)
     strata = list(by_size.values())
     few = sorted({len(strata) // 6, len(strata) // 2})
     stages = [[strata[size][:1] for size in few], [stratum[-1:] for stratum in strata], strata]
-    shadows: Ints = np.arange(REPLICATES * blocks)
-    means = np.zeros(len(shadows))
-    for stage, width in zip(stages, _rounds(blocks), strict=True):
-        shadows = np.sort(shadows[np.argsort(-means.round(9), kind="stable")[:width]])
-        bases = [base for stratum in stage for base in stratum]
+    rounds = []
+    for stage, width in zip(stages, round_widths(blocks), strict=True):
         weights = np.array([1 / len(stratum) / len(stage) for stratum in stage for _ in stratum])
-        pieces = max(2, ceil(each * len(bases) * len(shadows)))
-        packs = np.array_split(np.arange(ceil(len(shadows) / 16)), min(pieces, ceil(len(shadows) / 16)))
-        columns = [shadows[pack[0] * 16 : pack[-1] * 16 + 16] for pack in packs]
-        step = ceil(len(bases) / ceil(pieces / len(columns)))
-        rows = [bases[start : start + step] for start in range(0, len(bases), step)]
-        units = [make(shadow_gains, (some, part), len(some) * len(part)) for part in rows for some in columns]
-        ahead = max(0.0, ahead - each * len(bases) * len(shadows))
-        if isinstance(found := _results((yield Batch(units, ahead))), Crash):
-            return found
-        means = weights @ np.block([found[i : i + len(columns)] for i in range(0, len(found), len(columns))])
-    return Ranking(by_class, errors, max(float(means.max()), 0.0), len(subsets), cap)
+        rounds.append(ShadowRound(width, [base for stratum in stage for base in stratum], weights))
+    return rounds
+
+
+def strongest(shadows: Ints, gains: Floats, count: int) -> Ints:
+    return np.sort(shadows[np.argsort(-gains.round(9), kind="stable")[:count]])

@@ -1,12 +1,12 @@
 """Points for the scatter plots."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from selectfw.evaluation.labels import standardised
 from selectfw.plugin import Floats, Ints
+from selectfw.records.classes import Projections
 
 _POINTS = 1500
 
@@ -34,14 +34,17 @@ def canonical_variates(X: Floats, y: Ints) -> tuple[Floats, Floats]:
     return scores / np.maximum(within, 1e-12) * np.where(scores[0] < 0, -1, 1), shares
 
 
-def projections(X: Floats, y: Ints, names: Sequence[str], pair: Floats, pair_names: Sequence[str]) -> dict[str, Any]:
+def projections(X: Floats, y: Ints, pair: Floats, pair_names: Sequence[str]) -> Projections:
     """Up to `_POINTS` rows, with the small classes whole, on the canonical variates of X and on a pair of columns."""
     counts, rng = np.bincount(y), np.random.default_rng(0)
     most = max(size for size in range(1, _POINTS + 1) if size == 1 or np.minimum(counts, size).sum() <= _POINTS)
     rows = np.concatenate([rng.permutation(np.flatnonzero(y == k))[:most] for k in range(len(counts))])
     scores, shares = canonical_variates(X, y)
-    return {
-        "classes": y[rows].tolist(),
-        "canonical": {"features": len(names), "shares": shares.tolist(), "points": scores[rows].round(4).tolist()},
-        "pair": {"features": list(pair_names), "points": pair[rows].tolist()},
-    }
+    return Projections(
+        classes=y[rows].tolist(),
+        canonical=scores[rows].round(4).tolist(),
+        canonical_features=X.shape[1],
+        canonical_shares=shares.tolist(),
+        pair=pair[rows].tolist(),
+        pair_features=list(pair_names),
+    )

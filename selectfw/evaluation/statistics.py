@@ -1,13 +1,13 @@
 """Intervals and tests on held-out losses. Rows of one group are never taken as independent."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
 from selectfw.evaluation.contender import Losses
 from selectfw.plugin import Floats, Ints
+from selectfw.records.basics import Estimate, Interval
 from selectfw.selection.criterion import standard_error
 
 LEVEL = 0.05
@@ -20,7 +20,7 @@ def _sums(values: Floats, groups: Ints | None) -> Floats:
     return values if groups is None else np.asarray(np.bincount(groups, values))
 
 
-def share_interval(hits: Floats, groups: Ints | None, share: float | None = None) -> list[float]:
+def share_interval(hits: Floats, groups: Ints | None, share: float | None = None) -> Interval:
     """Wilson's 95% interval for the mean of (n,) values from 0 to 1, or around `share` in its place.
 
     With groups, n is the number of independent rows that would be as precise (Korn and Graubard 1998).
@@ -35,7 +35,13 @@ def share_interval(hits: Floats, groups: Ints | None, share: float | None = None
             n = count
     mean = mean if share is None else share
     half = _Z * np.sqrt(mean * (1 - mean) / n + (_Z / 2 / n) ** 2)
-    return [float(np.clip((mean + _Z**2 / 2 / n + sign * half) / (1 + _Z**2 / n), 0, 1).round(12)) for sign in (-1, 1)]
+    centre, scale = mean + _Z**2 / 2 / n, 1 + _Z**2 / n
+    low, high = np.clip([(centre - half) / scale, (centre + half) / scale], 0, 1).round(12).tolist()
+    return Interval(low, high)
+
+
+def share_estimate(hits: Floats, groups: Ints | None) -> Estimate:
+    return Estimate(float(hits.mean()), share_interval(hits, groups))
 
 
 def paired_test(first: Floats, second: Floats, groups: Ints | None) -> float:
@@ -61,15 +67,8 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [float(value) for value in np.minimum(corrected, 1)]
 
 
-@dataclass(frozen=True)
-class Headline:
-    error: float
-    interval: list[float]
-    criterion: float
-
-
-def headline(field: Sequence[Losses], groups: Ints | None, seed: int) -> Headline:
-    """The error of the first of `field`, which won, corrected for having been picked as the winner.
+def headline(field: Sequence[Losses], groups: Ints | None, seed: int) -> tuple[Estimate, float]:
+    """The error and the criterion of the first of `field`, which won, corrected for having been picked as the winner.
 
     Each bootstrap sample of the held-out predictions picks its own winner, which is then judged on the rows that
     the sample missed (Tsamardinos, Greasidou and Borboudakis 2018). How much worse such winners do there than
@@ -87,6 +86,8 @@ def headline(field: Sequence[Losses], groups: Ints | None, seed: int) -> Headlin
             judged.append([losses[:2, model] @ missed / (rows @ missed) for model in (winner, 0)])
     winners, firsts = np.array(judged).transpose(1, 2, 0)
     optimism = np.maximum((winners - firsts).mean(axis=1), 0)
-    error = min(float(field[0].wrong.mean() + optimism[1]), 1.0)
-    ends = [*np.quantile(winners[1], [LEVEL / 2, 1 - LEVEL / 2]), *share_interval(field[0].wrong, groups, error)]
-    return Headline(error, [float(min(ends)), float(max(ends))], float(field[0].criterion.mean() + optimism[0]))
+    error = min(field[0].error + float(optimism[1]), 1.0)
+    wilson = share_interval(field[0].wrong, groups, error)
+    low, high = np.quantile(winners[1], [LEVEL / 2, 1 - LEVEL / 2]).tolist()
+    interval = Interval(min(low, wilson.low), max(high, wilson.high))
+    return Estimate(error, interval), float(field[0].criterion.mean() + optimism[0])

@@ -6,7 +6,8 @@ from rich import progress as bars
 from rich.console import Console
 
 from selectfw.progress import Progress
-from selectfw.report.words import duration, printable
+from selectfw.report.printing import printable
+from selectfw.report.words import duration
 
 
 class _TimeLeft(bars.ProgressColumn):

@@ -3,25 +3,23 @@
 import re
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
 
+import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
+from selectfw.data.images import Extraction
 from selectfw.errors import listing
+from selectfw.notes import NoteKind
+from selectfw.records.basics import Matrix, Variant
+from selectfw.records.campaign import CampaignOutcome
+from selectfw.records.study import StudyOutcome
 from selectfw.report import reading, words
+from selectfw.report.facts import laid_out
+from selectfw.report.galleries import galleries
 from selectfw.report.inline import inline
 from selectfw.report.methods import methods
-from selectfw.report.reading import Document
-from selectfw.results.results import Results
-
-if TYPE_CHECKING:
-    from selectfw.data.images import Extraction
-
-_HOUSEKEEPING = re.compile(
-    r"(^|: )(Missing values,|Rows that repeat|Objects that are flagged|Rejected,)| had to leave "
-)
-"""Notes that belong with the data. All others may bear on the answer, and stand beside it."""
+from selectfw.report.printing import printable
 
 
 def _gain(value: float | None, digits: int = 4) -> str:
@@ -38,7 +36,7 @@ def _p_value(value: float | None) -> str:
 
 def _name(name: object, most: int | None = None) -> Markup:
     """A short name stays whole. A long one may break, at _, / and . first, or be cut to `most`."""
-    text = words.printable(str(name))
+    text = printable(str(name))
     if most and len(text) > most:
         short = f"{text[: most // 2]}…{text[-(most // 2) :]}"
         return Markup('<span class="long" title="{}">{}</span>').format(text, short)
@@ -47,14 +45,14 @@ def _name(name: object, most: int | None = None) -> Markup:
     return Markup('<span class="long">{}</span>').format(Markup("<wbr>").join(re.split(r"(?<=[_/.])", text)))
 
 
-def _mix_ups(matrix: list[list[int]]) -> list[tuple[int, int, int]]:
+def _mix_ups(matrix: Matrix) -> list[tuple[int, int, int]]:
     """The count, the true class and the predicted class of each kind of mistake, commonest first."""
     cells = [(count, i, j) for i, row in enumerate(matrix) for j, count in enumerate(row) if count and i != j]
     return sorted(cells, key=lambda cell: -cell[0])
 
 
-def _shown(value: Any) -> Any:
-    return words.printable(value) if type(value) is str else value
+def _shown(value: object) -> object:
+    return printable(value) if type(value) is str else value
 
 
 @cache
@@ -67,6 +65,8 @@ def _templates() -> Environment:
     )
     templates.filters |= {
         "percent": words.percent,
+        "account": words.account,
+        "laid_out": laid_out,
         "counted": words.counted,
         "spoken": words.spoken,
         "model": words.model_title,
@@ -80,42 +80,49 @@ def _templates() -> Environment:
         "name": _name,
         "mix_ups": _mix_ups,
     }
-    templates.globals |= {"reading": reading, "account": words.account}
+    templates.globals |= {"reading": reading, "Variant": Variant}
     return templates
 
 
-def write_page(results: Results, folder: Path, extraction: "Extraction | None" = None) -> None:
+def _context(outcome: StudyOutcome | CampaignOutcome) -> dict[str, object]:
+    """Templates see each field of the outcome by its own name."""
+    return {
+        **vars(outcome),
+        "outcome": outcome,
+        "fitted": outcome.fitted,
+        "kind": "study" if isinstance(outcome, StudyOutcome) else "campaign",
+        "criterion": words.CRITERIA[outcome.method.criterion],
+    }
+
+
+def write_page(
+    outcome: StudyOutcome | CampaignOutcome,
+    predictions: pd.DataFrame,
+    folder: Path,
+    extraction: Extraction | None = None,
+) -> None:
     """Write report.html and figures/NAME.svg. With an `extraction`, the page has galleries."""
     from selectfw.report.figures import drawings
 
-    document, figures, pictures = results.document, {}, None
+    figures = {}
     (folder / "figures").mkdir(parents=True, exist_ok=True)
-    for name, draw in drawings(document).items():
+    for name, draw in drawings(outcome).items():
         svg = draw().svg(salt=name)
         (folder / "figures" / f"{name}.svg").write_bytes(svg.encode())
         figures[name] = inline(svg)
-    if extraction:
-        from selectfw.report.galleries import galleries
-
-        pictures = galleries(results.predictions, list(document["data"]["classes"]), extraction)
-    notes = [note for note in document["notes"] if note not in document["answer"]]
-    notes.sort(key=lambda note: "FAILED: " not in note)
-    page = (
-        _templates()
-        .get_template(f"{document['kind']}.html")
-        .render(
-            document,
-            document=document,
-            figures=figures,
-            galleries=pictures,
-            methods=methods(document),
-            cautions=[note for note in notes if not _HOUSEKEEPING.search(note)],
-            housekeeping=[note for note in notes if _HOUSEKEEPING.search(note)],
-        )
+    notes = sorted(outcome.further_notes, key=lambda note: note.kind is not NoteKind.FAILURE)
+    template = _templates().get_template("study.html" if isinstance(outcome, StudyOutcome) else "campaign.html")
+    page = template.render(
+        _context(outcome),
+        figures=figures,
+        galleries=galleries(predictions, list(outcome.data.classes), extraction) if extraction else None,
+        methods=methods(outcome),
+        cautions=[note.text for note in notes if note.kind is not NoteKind.HOUSEKEEPING],
+        housekeeping=[note.text for note in notes if note.kind is NoteKind.HOUSEKEEPING],
     )
     (folder / "report.html").write_bytes(re.sub(r"\n\s+", "\n", page.lstrip()).encode())
 
 
-def notebook_summary(document: Document) -> str:
+def notebook_summary(outcome: StudyOutcome | CampaignOutcome) -> str:
     """The answer and the leaders, as HTML that takes its style from the notebook."""
-    return _templates().get_template("notebook.html").render(document)
+    return _templates().get_template("notebook.html").render(_context(outcome))

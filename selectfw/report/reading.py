@@ -1,54 +1,44 @@
-"""What both the page and the figures read from a document."""
+"""What both the page and the figures work out from an outcome."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
-Document = Mapping[str, Any]
-Row = Mapping[str, Any]
+from selectfw.records.basics import Variant
+from selectfw.records.features import FeatureRow
+from selectfw.records.models import ComparisonRow, FittedModel
+from selectfw.records.study import Outcome, StudyOutcome
 
-_CRITERIA = {"error": "error", "balanced_error": "balanced error", "brier": "Brier score", "cost": "mean cost"}
 _NUMBER = re.compile(r"\d{1,9}(?:[.,]\d+)?")
 _FEWEST_BANDS = 5
 _FEWEST_COUNTED = 40
 
 
-def criterion_name(document: Document) -> str:
-    return _CRITERIA[document["method"]["criterion"]]
+def selections(outcome: Outcome) -> list[FittedModel]:
+    """The models on a selected subset."""
+    return [model for model in outcome.fitted.values() if model.id.variant is Variant.SELECTED]
 
 
-def fitted_models(document: Document) -> dict[str, Row]:
-    """Each model that ran, by its name in the comparison."""
-    found = {}
-    for model in document["models"]:
-        if "params" in model["all_features"]:
-            found[f"{model['classifier']}:all"] = model["all_features"]
-        if model["path"] or "params" not in model["all_features"]:
-            found[model["classifier"]] = model
-    return found
+def searchers(outcome: Outcome) -> list[FittedModel]:
+    """Those of them that chose it themselves."""
+    return [model for model in selections(outcome) if not model.subset_from]
 
 
-def families(document: Document) -> list[Row]:
-    """The comparison's rows for each family of features alone, best first, with the key `family`."""
-    rows = [row for row in document["comparison"] if row["variant"].startswith("family ")]
-    named = [row | {"family": row["variant"].removeprefix("family ")} for row in rows]
-    return sorted(named, key=lambda row: row["criterion"])
+def families(study: StudyOutcome) -> list[ComparisonRow]:
+    """The comparison's rows for each family of features alone, best first."""
+    rows = [row for row in study.comparison if row.model.variant is Variant.FAMILY]
+    return sorted(rows, key=lambda row: row.criterion)
 
 
-def replaceable(document: Document) -> list[Row]:
+def replaceable(study: StudyOutcome) -> list[FeatureRow]:
     """The features that have stand-ins, without those that are named as a better feature's stand-in."""
     rows, named = [], set[str]()
-    for row in document["ranking"]:
-        if row["stand_ins"] and row["feature"] not in named:
+    for row in study.ranking:
+        if row.stand_ins and row.name not in named:
             rows.append(row)
-            named.update(row["stand_ins"])
+            named.update(row.stand_ins)
     return rows
-
-
-def of_dataset(document: Document, table: str, dataset: Row) -> list[Row]:
-    return [row for row in document[table] if row["dataset"] == dataset["dataset"]]
 
 
 def numbered(name: str, index: int) -> str:
@@ -64,9 +54,8 @@ class Spectrum:
     unit: str
 
 
-def spectrum(document: Document) -> Spectrum | None:
+def spectrum(names: Sequence[str]) -> Spectrum | None:
     """The axis of the features, if most of their names are numbers in order, such as nm1100 or 1100 cm-1."""
-    names = document["data"]["features"]
     series: dict[str, dict[str, float]] = {"": {}}
     for name in names:
         if number := max(_NUMBER.findall(name), key=len, default=""):

@@ -1,21 +1,40 @@
 """Numbers and names, as the terminal and the report both write them."""
 
-import re
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, SupportsFloat
+from collections.abc import Iterable, Mapping
 
+from selectfw.data.account import Account
 from selectfw.errors import listing
+from selectfw.records.basics import Estimate, ModelId, Variant
+from selectfw.records.data import CriterionName
+
+CRITERIA: Mapping[CriterionName, str] = {
+    "error": "error",
+    "balanced_error": "balanced error",
+    "brier": "Brier score",
+    "cost": "mean cost",
+}
 
 
-def percent(share: SupportsFloat | None) -> str:
+def percent(share: Estimate | float | None) -> str:
     if share is None:
         return "–"
-    value = 100 * float(share)
+    value = 100 * (share.value if isinstance(share, Estimate) else share)
     return f"{value:.2f}%" if 0 < value < 1 or 99 < value < 100 else f"{value:.1f}%"
+
+
+def with_interval(share: Estimate | None) -> str:
+    """7.5% (6.8% to 8.1%)"""
+    if share is None or share.interval is None:
+        return percent(share)
+    return f"{percent(share.value)} ({percent(share.interval.low)} to {percent(share.interval.high)})"
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def studies(count: int) -> str:
+    return f"{count:,} {'study' if count == 1 else 'studies'}"
 
 
 def spoken(names: Iterable[object]) -> str:
@@ -24,22 +43,26 @@ def spoken(names: Iterable[object]) -> str:
     return f"{listing(first, 20)} and {last}" if first else str(last)
 
 
-def account(read: int, used: int, left_out: Sequence[Mapping[str, Any]]) -> str:
-    reasons = "; ".join(f"{kind['count']:,}: {kind['reason']}" for kind in left_out)
-    rest = f", and {read - used:,} left out ({reasons})" if left_out else ""
-    return f"{counted(read, 'row')} read: {used:,} used{rest}."
+def account(rows: Account) -> str:
+    reasons = "; ".join(f"{kind.count:,}: {kind.reason}" for kind in rows.left_out)
+    rest = f", and {rows.read - rows.used:,} left out ({reasons})" if rows.left_out else ""
+    return f"{counted(rows.read, 'row')} read: {rows.used:,} used{rest}."
 
 
-def model_title(name: str) -> str:
-    """`lda:all` as `lda on all features`."""
-    label, _, variant = name.rpartition(":")
-    if variant.startswith("family "):
-        return f"{label} on {variant.removeprefix('family ')} alone"
-    titles = {"all": "on all features", "single": "on the best single feature"}
-    return f"{label} {titles[variant]}" if label and variant in titles else name
+def model_title(model: ModelId, brief: bool = False) -> str:
+    """Such as `lda on all features`."""
+    match model.variant:
+        case Variant.ALL:
+            return f"{model.classifier} on {'all' if brief else 'all features'}"
+        case Variant.SINGLE:
+            return f"{model.classifier} on {'one' if brief else 'the best single feature'}"
+        case Variant.FAMILY:
+            return f"{model.classifier} on {model.family} alone"
+        case _:
+            return model.name
 
 
-def settings(params: Mapping[str, Any]) -> str:
+def settings(params: Mapping[str, object]) -> str:
     return ", ".join(
         f"{name}={value:.3g}" if isinstance(value, float) else f"{name}={value}" for name, value in params.items()
     )
@@ -50,8 +73,3 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * length:
             return counted(round(seconds / length), unit)
     return counted(max(1, round(seconds)), "second")
-
-
-def printable(text: str) -> str:
-    """With control characters spelt out, so that a user's text cannot steer a terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda found: repr(found.group())[1:-1], text)

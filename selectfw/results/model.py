@@ -12,6 +12,7 @@ from selectfw.data.cleaning.new_rows import read_rows
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Classifier, Floats, Model
 from selectfw.progress import SILENT, Progress
+from selectfw.records.basics import ModelId, Variant
 from selectfw.registry import Registry, installed
 from selectfw.results.model_file import FILE, StoredModels, read_models
 from selectfw.results.predictions import prediction_table
@@ -135,9 +136,10 @@ def load_model(results_dir: str | Path, name: str | None = None, *, classifier: 
     if name is None:
         name = next(iter(stored.predictors))
     elif name not in stored.predictors:
-        if f"{name}:all" not in stored.predictors:
+        on_all = ModelId(name, Variant.ALL).name
+        if on_all not in stored.predictors:
             raise InputError(f"{path} has no model '{name}'. {nearest(name, stored.predictors)}")
-        name += ":all"
+        name = on_all
     registry = _registry(stored.predictors[name].classifier, classifier)
     try:
         model = SavedModel(stored, name, registry)

@@ -9,12 +9,12 @@ import numpy as np
 
 from selectfw.data.dataset import Dataset
 from selectfw.errors import InputError
-from selectfw.evaluation import importance
 from selectfw.files.archive import digest
 from selectfw.fingerprint import library_versions
 from selectfw.plugin import Floats, Ints, Search, Shape
 from selectfw.procedure.method import Method
 from selectfw.procedure.training import Training
+from selectfw.records.basics import ModelId, Variant
 from selectfw.registry import Registry
 from selectfw.selection.criterion import Criterion, cost_matrix, criterion_for
 from selectfw.selection.problem import count_candidates, kept_blocks, named_blocks
@@ -23,6 +23,7 @@ from selectfw.selection.searches import search_of, workload
 from selectfw.spec import entries
 from selectfw.spec.base import SpecFault
 from selectfw.spec.study import DEFAULT_SEARCH, Entry, Selection, Spec
+from selectfw.study import ranking_job
 from selectfw.study.questions import Questions, questions
 from selectfw.study.rows import TrainingRows
 from selectfw.study.timing import Timing
@@ -33,13 +34,8 @@ from selectfw.work.unit import Unit
 class PlannedModel:
     """One classifier on its selected subset, or on all features."""
 
-    label: str
-    variant: str
+    id: ModelId
     method: Method
-
-    @property
-    def name(self) -> str:
-        return self.label if self.variant == "selected" else f"{self.label}:{self.variant}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +78,11 @@ class Plan:
         return [np.flatnonzero(folds == fold) for folds in self.folds for fold in range(folds.max() + 1)]
 
     @property
+    def fold_count(self) -> int:
+        """In each repeat."""
+        return len(self.held) // max(len(self.folds), 1)
+
+    @property
     def ranked_blocks(self) -> dict[str, list[str]]:
         """The blocks that get a ranking of their own."""
         asked = self.spec.selection.blocks or self.spec.selection.intervals
@@ -95,7 +96,7 @@ class Plan:
         cap = min(self.cap, blocks)
         count = self.spec.importance.subsets
         each = self.timing.candidate(entry, (cap + 1) // 2, blocks)
-        return each * importance.workload(blocks, cap, count) if count else 0
+        return each * ranking_job.workload(blocks, cap, count) if count else 0
 
     @cached_property
     def later_seconds(self) -> float:
@@ -187,12 +188,12 @@ def _shape(rows: TrainingRows) -> Shape:
 
 def _variants(label: str, method: Method, fast_searcher: Entry | None, timing: Timing) -> list[PlannedModel]:
     """One classifier's models."""
-    on_all = PlannedModel(label, "all", timing.with_inner_folds(method.on_all_features()))
+    on_all = PlannedModel(ModelId(label, Variant.ALL), timing.with_inner_folds(method.on_all_features()))
     if not method.selection.has_search:
         return [on_all]
     if fast_searcher and timing.too_slow(method.entry, method.selection, fast_searcher):
         method = replace(method, fast_searcher=fast_searcher)
-    return [PlannedModel(label, "selected", timing.with_inner_folds(method)), on_all]
+    return [PlannedModel(ModelId(label, Variant.SELECTED), timing.with_inner_folds(method)), on_all]
 
 
 def make_plan(spec: Spec, rows: TrainingRows, folds: Ints, registry: Registry) -> Plan:

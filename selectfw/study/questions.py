@@ -7,19 +7,11 @@ import numpy as np
 import pandas as pd
 
 from selectfw.errors import InputError, nearest
-from selectfw.plugin import Floats
+from selectfw.evaluation.classes import RivalScore
 from selectfw.selection.sample import class_values
 from selectfw.spec.base import SpecFault
 from selectfw.spec.study import Report
 from selectfw.study.rows import TrainingRows
-
-
-@dataclass(frozen=True, eq=False)
-class RivalScore:
-    column: str
-    scores: Floats
-    target: int
-    threshold: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +54,7 @@ def questions(report: Report, rows: TrainingRows) -> Questions:
         if not pd.api.types.is_numeric_dtype(scores) or scores.isna().all():
             raise SpecFault(keys, f"the column '{scores.name}' has no numbers. Name a column of scores.")
         target = _class(rows, report.rival.label, ("report", "rival", "class"))
-        rival = RivalScore(str(scores.name), scores.to_numpy(np.float64), target, report.rival.threshold)
+        label = rows.dataset.classes[target]
+        rival = RivalScore(str(scores.name), scores.to_numpy(np.float64), target, label, report.rival.threshold)
     purity = {_class(rows, label, ("report", "purity", label)): value for label, value in report.purity.items()}
     return Questions({str(column.name): column for column in columns}, rival, purity)

@@ -1,73 +1,72 @@
-"""The parts of `results.json` that are about the features."""
+"""A study's rankings of its features and of their blocks."""
 
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
 from selectfw.evaluation import features
+from selectfw.evaluation.contender import Contender
 from selectfw.plugin import Floats
+from selectfw.records.basics import Variant
+from selectfw.records.features import BlockRow, FeatureRow, RankingSummary
 from selectfw.selection.sample import name_order
 from selectfw.study.plan import Plan
 from selectfw.study.stages import Findings
 
+_LEADING, _MOST_WITH_STAND_INS = 10, 60
 
-def about_features(plan: Plan, found: Findings, X: Floats, names: list[str]) -> dict[str, Any]:
+
+def _fold_subsets(found: Findings, names: Sequence[str]) -> list[Sequence[str]]:
+    """The best classifier's, in each outer fold."""
+    return [subset or names for subset in (found.best_selected or found.best).fold_features]
+
+
+def _searches(contender: Contender) -> bool:
+    return contender.id.variant is Variant.SELECTED and not contender.method.fast_searcher
+
+
+def feature_ranking(plan: Plan, found: Findings, X: Floats, names: list[str]) -> list[FeatureRow]:
     """`X` and `names` are in the order of the names."""
-    best, classes = found.contenders[0], plan.training.classes
-    searched = [each for each in found.contenders if each.variant == "selected" and not each.method.fast_searcher]
-    selected = found.selected(best.label) or best
-    subsets = [each or names for each in selected.fold_features]
-    votes = [each.features for each in searched]
-    chosen = set(best.features)
-    columns = zip(
-        names,
-        features.gain_columns(found.ranking, len(names), classes),
-        features.shares(subsets, names),
-        features.shares(votes, names),
-        features.role_columns(found.roles, len(names)),
-        strict=True,
-    )
-    rows = features.best_first([
-        {"feature": name, **gain, "selection_frequency": often, "selected": name in chosen, "agreement": agreed, **role}
-        for name, gain, often, agreed, role in columns
-    ])  # fmt: skip
-    leading = [row["feature"] for row in rows[:10] if row["above_noise"] is not False]
-    leading = list(dict.fromkeys(leading + (selected.features if selected.variant == "selected" else [])))[:60]
-    stand_ins = features.stand_ins(X, names, leading, found.roles)
-    assert found.ranker
-    about = {
-        "classifier": found.ranker.entry.name,
-        "params": found.ranker.entry.params,
-        "threshold": found.ranking and found.ranking.threshold,
-        "block_threshold": found.block_ranking and found.block_ranking.threshold,
-        "subsets": found.ranking.subsets if found.ranking else 0,
-        "max_size": found.ranking and found.ranking.cap,
-        "stability": features.stability(subsets, names) if selected.variant == "selected" else None,
-    }
-    return {
-        "ranking": [row | {"stand_ins": stand_ins.get(row["feature"], [])} for row in rows],
-        "block_ranking": _block_ranking(plan, found, subsets),
-        "importance": about,
-    }
+    gains = features.gains_of(found.ranking, len(names), plan.training.classes)
+    votes = [each.features for each in found.contenders if _searches(each)]
+    rows = features.feature_rows(names, gains, found.roles, found.best.features, _fold_subsets(found, names), votes)
+    leading = [row.name for row in rows[:_LEADING] if row.above_noise is not False]
+    leading += found.best_selected.features if found.best_selected else []
+    stand_ins = features.stand_ins(X, names, list(dict.fromkeys(leading))[:_MOST_WITH_STAND_INS], found.roles)
+    return [replace(row, stand_ins=stand_ins.get(row.name, [])) for row in rows]
 
 
-def _block_ranking(plan: Plan, found: Findings, subsets: list[list[str]]) -> list[dict[str, Any]]:
+def block_ranking(plan: Plan, found: Findings) -> list[BlockRow]:
     if found.block_ranking is None:
         return []
     inside = {column for columns in plan.ranked_blocks.values() for column in columns}
     blocks = plan.ranked_blocks | {name: [name] for name in plan.features if name not in inside}
-    names = [list(blocks)[j] for j in name_order(list(blocks))]
+    names = list(blocks)
+    names = [names[j] for j in name_order(names)]
     owners = {column: name for name, columns in blocks.items() for column in columns}
-    often = features.shares([list({owners[column] for column in subset}) for subset in subsets], names)
-    gains = features.gain_columns(found.block_ranking, len(names), plan.training.classes)
-    return features.best_first([
-        {"block": name, "features": len(blocks[name])} | gain | {"selection_frequency": share}
-        for name, gain, share in zip(names, gains, often, strict=True)
-    ])  # fmt: skip
+    subsets = [list({owners[column] for column in subset}) for subset in _fold_subsets(found, plan.features)]
+    often = features.shares(subsets, names)
+    gains = features.gains_of(found.block_ranking, len(names), plan.training.classes)
+    rows = [BlockRow(0, name, gains[j], often[j], len(blocks[name])) for j, name in enumerate(names)]
+    return features.best_first(rows)
 
 
-def best_pair(found: Findings, ranking: list[dict[str, Any]]) -> list[str]:
+def ranking_summary(found: Findings, names: list[str]) -> RankingSummary:
+    assert found.ranker
+    ranking, of_blocks = found.ranking, found.block_ranking
+    return RankingSummary(
+        classifier=found.ranker.entry.name,
+        params=found.ranker.entry.params,
+        threshold=ranking.threshold if ranking else None,
+        block_threshold=of_blocks.threshold if of_blocks else None,
+        subsets=ranking.subsets if ranking else 0,
+        max_size=ranking.cap if ranking else None,
+        stability=features.stability(_fold_subsets(found, names), names) if found.best_selected else None,
+    )
+
+
+def best_pair(found: Findings, ranking: Sequence[FeatureRow]) -> list[str]:
     """The first two features of the best classifier's search, else the top two that do not stand in for each other."""
-    selected = found.selected(found.contenders[0].label)
-    forward = selected and selected.method.ranks_features
-    leading = [row["feature"] for row in ranking[:30]]
-    top = sorted(leading, key=lambda name: name in ranking[0]["stand_ins"])
-    return list(dict.fromkeys([*(selected.features if selected and forward else ()), *top]))[:2]
+    selected = found.best_selected
+    first = selected.features if selected and selected.method.ranks_features else []
+    top = sorted((row.name for row in ranking[:30]), key=lambda name: name in ranking[0].stand_ins)
+    return list(dict.fromkeys([*first, *top]))[:2]

@@ -4,14 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from selectfw.evaluation import importance
 from selectfw.evaluation.contender import Contender, Losses, pooled
 from selectfw.evaluation.gains import Roles, roles
 from selectfw.evaluation.importance import Ranking
 from selectfw.procedure.fit import Fit, Refusal, fit
 from selectfw.procedure.method import Method
+from selectfw.records.basics import ModelId, Variant
 from selectfw.selection.problem import count_candidates
 from selectfw.spec.study import DEFAULT_SEARCH, Selection, Tuning
+from selectfw.study import ranking_job
 from selectfw.study.plan import Plan, PlannedModel
 from selectfw.work.unit import Batch, Crash, Job, Unit
 
@@ -29,16 +30,30 @@ class Findings:
     """The best classifier on its best single feature, and on each family of features."""
     ungrouped: list[Contender] = field(default_factory=list)
     """Where the groups were found, not given: some models again by random folds, best first."""
-    refusals: dict[str, str] = field(default_factory=dict)
-    crashes: dict[str, Crash] = field(default_factory=dict)
+    refusals: dict[ModelId, str] = field(default_factory=dict)
+    crashes: dict[ModelId | str, Crash] = field(default_factory=dict)
+    """By the model, or the name of another part."""
     ranker: Method | None = None
     """The classifier and parameters of the ranking."""
     roles: Roles | None = None
     ranking: Ranking | None = None
     block_ranking: Ranking | None = None
 
-    def selected(self, label: str) -> Contender | None:
-        return next((each for each in self.contenders if (each.label, each.variant) == (label, "selected")), None)
+    @property
+    def best(self) -> Contender:
+        return self.contenders[0]
+
+    @property
+    def best_selected(self) -> Contender | None:
+        """The best classifier on its selected subset, even if it does better on all features."""
+        wanted = ModelId(self.best.id.classifier, Variant.SELECTED)
+        return next((each for each in self.contenders if each.id == wanted), None)
+
+    @property
+    def reasons(self) -> dict[ModelId | str, str]:
+        """Why each part gave no result."""
+        crashed = ((part, crash.message) for part, crash in self.crashes.items())
+        return dict([*self.refusals.items(), *crashed])
 
 
 def _units(plan: Plan, models: list[PlannedModel]) -> list[Unit]:
@@ -55,11 +70,11 @@ def _contenders(plan: Plan, models: list[PlannedModel], outcomes: list[Any], fou
         crashes = [each for each in fits if isinstance(each, Crash)]
         refusals = [each for each in fits if isinstance(each, Refusal)]
         if crashes:
-            found.crashes[model.name] = crashes[0]
+            found.crashes[model.id] = crashes[0]
         elif isinstance(fits[0], Refusal):
-            found.refusals[model.name] = fits[0].reason
+            found.refusals[model.id] = fits[0].reason
         elif refusals:
-            found.refusals[model.name] = f"in an outer fold, {refusals[0].reason}"
+            found.refusals[model.id] = f"in an outer fold, {refusals[0].reason}"
         else:
             contenders.append(_contender(plan, model, whole=fits[0], folds=fits[1:]))
     return contenders
@@ -73,9 +88,7 @@ def _contender(plan: Plan, model: PlannedModel, whole: Fit, folds: list[Fit]) ->
         held_out = pooled([each.probabilities for each in folds], plan.held, len(y))
     features = whole.features or plan.features
     return Contender(
-        name=model.name,
-        label=model.label,
-        variant=model.variant,
+        id=model.id,
         method=model.method,
         fit=whole,
         final=whole.final,
@@ -88,7 +101,7 @@ def _contender(plan: Plan, model: PlannedModel, whole: Fit, folds: list[Fit]) ->
 
 def _ranker(plan: Plan, found: Findings) -> Method:
     """The best classifier with its tuned parameters or, if that is too slow, the fastest one."""
-    best = found.contenders[0]
+    best = found.best
     entry = best.method.entry.model_copy(update={"params": best.fit.params, "space": {}})
     if plan.fast_searcher and plan.is_slow_ranker(entry):
         tuned = next((each.fit.params for each in found.contenders if each.method.entry == plan.fast_searcher), None)
@@ -100,10 +113,12 @@ def _baselines(plan: Plan, best: Contender) -> list[PlannedModel]:
     method = best.method.on_all_features()
     single = method.selection.model_copy(update={"search": DEFAULT_SEARCH, "max_features": 1})
     fast_searcher = plan.fast_searcher if plan.is_slow_ranker(method.entry) else None
-    methods = {"single": replace(method, selection=single, fast_searcher=fast_searcher)}
+    label = best.id.classifier
+    methods = {ModelId(label, Variant.SINGLE): replace(method, selection=single, fast_searcher=fast_searcher)}
     if len(plan.families) > 1:
-        methods |= {f"family {name}": method.on_all_features(columns) for name, columns in plan.families.items()}
-    return [PlannedModel(best.label, variant, plan.timing.with_inner_folds(each)) for variant, each in methods.items()]
+        for family, columns in plan.families.items():
+            methods[ModelId(label, Variant.FAMILY, family)] = method.on_all_features(columns)
+    return [PlannedModel(model, plan.timing.with_inner_folds(each)) for model, each in methods.items()]
 
 
 def _by_random_folds(plan: Plan, best: Contender) -> Job[list[Contender]]:
@@ -112,11 +127,11 @@ def _by_random_folds(plan: Plan, best: Contender) -> Job[list[Contender]]:
     planned_models = [
         planned_model
         for planned_model in blind.planned_models
-        if planned_model.label == best.label
-        or (planned_model.variant == "all" and planned_model.method.entry == blind.fast_searcher)
+        if planned_model.id.classifier == best.id.classifier
+        or (planned_model.id.variant is Variant.ALL and planned_model.method.entry == blind.fast_searcher)
     ]
     outcomes = yield Batch(_units(blind, planned_models), plan.later_seconds)
-    return sorted(_contenders(blind, planned_models, outcomes, Findings()), key=lambda each: each.losses.wrong.mean())
+    return sorted(_contenders(blind, planned_models, outcomes, Findings()), key=lambda each: each.losses.error)
 
 
 def _ranked(plan: Plan, method: Method, found: Findings) -> Job[Ranking | None]:
@@ -127,7 +142,7 @@ def _ranked(plan: Plan, method: Method, found: Findings) -> Job[Ranking | None]:
     def make(function: Callable[..., Any], arguments: tuple[Any, ...], candidates: float) -> Unit:
         return plan.unit(function, method, arguments, each * candidates)
 
-    ranking = yield from importance.rank(make, blocks, cap, plan.spec.importance.subsets, plan.spec.seed, each)
+    ranking = yield from ranking_job.rank(make, blocks, cap, plan.spec.importance.subsets, plan.spec.seed, each)
     if isinstance(ranking, Crash):
         found.crashes["the ranking"] = ranking
         return None
@@ -135,8 +150,8 @@ def _ranked(plan: Plan, method: Method, found: Findings) -> Job[Ranking | None]:
 
 
 def _roles_unit(plan: Plan, found: Findings, ranker: Method) -> Unit:
-    best = found.contenders[0]
-    selected = found.selected(best.label)
+    best = found.best
+    selected = found.best_selected
     chosen = selected.features if selected and len(selected.features) <= _MOST_SWAPS else []
     used = best.features if len(best.features) <= _MOST_DROPS else chosen
     p = len(plan.features)
@@ -154,11 +169,11 @@ def study(plan: Plan, leaders: Callable[[list[Contender]], None] = lambda _: Non
         return found
     leaders(found.contenders)
     if plan.dataset.group_found and plan.held:
-        found.ungrouped = yield from _by_random_folds(plan, found.contenders[0])
+        found.ungrouped = yield from _by_random_folds(plan, found.best)
 
     ranker = _ranker(plan, found)
     found.ranker = ranker
-    baselines = _baselines(plan, found.contenders[0])
+    baselines = _baselines(plan, found.best)
     units = [_roles_unit(plan, found, ranker), *_units(plan, baselines)]
     details, *outcomes = yield Batch(units, plan.ranking_seconds(ranker.entry, len(plan.features)))
     found.baselines = _contenders(plan, baselines, outcomes, found)

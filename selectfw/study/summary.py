@@ -1,209 +1,135 @@
-"""From a study's findings to the content of `results.json`. docs/results.md describes its keys."""
+"""From a study's findings to its outcome."""
 
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
+from selectfw.errors import InputError, StudyFailed
 from selectfw.evaluation import classes, labels
-from selectfw.evaluation.comparison import balanced, beats_guessing, compare, majority
-from selectfw.evaluation.contender import Contender
+from selectfw.evaluation.comparison import compare
 from selectfw.evaluation.projections import projections
-from selectfw.evaluation.statistics import headline, share_interval
-from selectfw.results.results import FORMAT
+from selectfw.plugin import decide
+from selectfw.records.basics import ModelId, Setback, Variant
+from selectfw.records.classes import PurityCut, RivalResult
+from selectfw.records.data import DataSummary, Grouping, MethodSummary
+from selectfw.records.study import StudyOutcome
+from selectfw.report import answer, remarks
 from selectfw.selection.sample import name_order
-from selectfw.study import remarks
+from selectfw.study.circumstances import course_of, setting_of
+from selectfw.study.models import best_of, classifier_results
 from selectfw.study.plan import Plan
-from selectfw.study.rankings import about_features, best_pair
+from selectfw.study.rankings import best_pair, block_ranking, feature_ranking, ranking_summary
 from selectfw.study.stages import Findings
 
 _MOST_SUSPECTS = 1000
 
 
-def about_data(plan: Plan) -> dict[str, Any]:
+def data_summary(plan: Plan) -> DataSummary:
     dataset, training, source = plan.dataset, plan.training, plan.spec.data
     counts = np.bincount(dataset.y[dataset.y >= 0], minlength=len(dataset.classes))
-    return {
-        "source": source.example or ", ".join(Path(path).name for path in source.path or ()) or "a DataFrame",
-        "hash": training.digest[:16],
-        "rows": int(counts.sum()),
-        "rows_counted": len(training.y),
-        "rows_unlabelled": int((dataset.y < 0).sum()),
-        "rows_read": dataset.account.read,
-        "rows_left_out": [asdict(each) for each in dataset.account.left_out],
-        "group": dataset.group,
-        "group_found": dataset.group_found,
-        "groups": None if training.groups is None else int(training.groups.max()) + 1,
-        "classes": dict(zip(dataset.classes, counts.tolist(), strict=True)),
-        "features": plan.features,
-        "set_aside": [asdict(each) for each in dataset.set_aside],
-        "guesses": list(dataset.guesses),
-        "definitions": {name: asdict(each) for name, each in dataset.definitions.items()},
-        "blocks": plan.ranked_blocks,
-    }
+    grouping = None
+    if training.groups is not None:
+        grouping = Grouping(dataset.group, int(training.groups.max()) + 1, dataset.group_found)
+    return DataSummary(
+        source=source.example or ", ".join(Path(path).name for path in source.path or ()) or "a DataFrame",
+        hash=training.digest[:16],
+        classes=dict(zip(dataset.classes, counts.tolist(), strict=True)),
+        unlabelled=int((dataset.y < 0).sum()),
+        account=dataset.account,
+        grouping=grouping,
+        features=plan.features,
+        set_aside=list(dataset.set_aside),
+        guesses=list(dataset.guesses),
+        definitions=dataset.definitions,
+        blocks=plan.ranked_blocks,
+    )
 
 
-def _tested(plan: Plan, contender: Contender) -> dict[str, Any] | None:
-    test = plan.dataset.test
-    if test is None or (known := test.scored) is None or not known.any():
+def _method_summary(plan: Plan) -> MethodSummary:
+    spec = plan.spec
+    return MethodSummary(
+        search=spec.selection.search,
+        search_params=spec.selection.search_params,
+        search_title=plan.search.title if plan.search else None,
+        criterion=spec.selection.criterion,
+        priors=spec.priors,
+        transforms=[use.name for use in spec.transforms],
+        extractors=[use.name for use in spec.extractors],
+        blocks=bool(plan.blocks),
+        trials=spec.tuning.trials,
+        joint=spec.tuning.joint,
+        folds=plan.fold_count,
+        repeats=len(plan.folds),
+    )
+
+
+def _rival(plan: Plan, found: Findings) -> RivalResult | None:
+    rival = plan.questions.rival
+    if rival is None:
         return None
-    y, predicted = test.y[known], contender.fit.probabilities[-len(test.y) :].argmax(axis=1)[known]
-    wrong = (predicted != y) * 1.0
-    return {
-        "rows": len(y),
-        "rows_read": test.account.read,
-        "rows_left_out": [asdict(each) for each in test.account.left_out],
-        "errors": int(wrong.sum()),
-        "error": float(wrong.mean()),
-        "interval": share_interval(wrong, None),
-        "confusion": classes.confusion(y, predicted, len(test.classes)),
-    }
+    return classes.against_rival(rival, plan.training.y, found.best.held_out, plan.rows.clusters)
 
 
-def _variant(plan: Plan, contender: Contender) -> dict[str, Any]:
-    y, K, final = plan.training.y, len(plan.training.classes), contender.final
-    left_out, path = final.left_out.argmax(axis=1), final.path
-    test, nested = _tested(plan, contender), bool(plan.held)
-    return {
-        "params": contender.fit.params,
-        "selected": contender.features,
-        "training_errors": final.training_errors,
-        "loo_errors": int((left_out != y).sum()),
-        "loo_confusion": classes.confusion(y, left_out, K),
-        "nested_error": float(contender.losses.wrong.mean()) if nested else None,
-        "nested_balanced_error": balanced(contender.losses.wrong, y) if nested else None,
-        "nested_confusion": classes.confusion(y, contender.held_out.argmax(axis=2), K) if nested else None,
-        "test_errors": test and test["errors"],
-        "test": test,
-        "subset_from": contender.method.fast_searcher and contender.method.fast_searcher.name,
-        "inner_folds": contender.method.inner_folds or None,
-        "path": path
-        and [
-            {key: value for key, value in asdict(step).items() if key != "subset"}
-            | {"size": len(step.subset), "chosen": step == path.chosen}
-            | ({"subset": list(step.subset)} if step.feature is None else {})
-            for step in filter(None, [path.start, *path.steps])
-        ],
-        "stopped": path and path.stopped,
-        "skipped": path.skipped if path else {},
-        "dropped": final.dropped,
-        "tuned": list(contender.method.entry.space),
-        "trials": [
-            {"params": trial.params, "size": trial.size, "pruned": trial.pruned}
-            | (asdict(trial.merit) if trial.merit else dict.fromkeys(("criterion", "brier", "errors")))
-            for trial in final.trials
-        ],
-        "front": [{"size": point.size, "params": point.params} | asdict(point.merit) for point in final.front],
-        "facts": final.facts,
-    }
+def _purity(plan: Plan, found: Findings) -> list[PurityCut]:
+    y, names, held_out = plan.training.y, plan.training.classes, found.best.held_out
+    return [
+        classes.for_purity(k, names[k], purity, y, held_out, plan.folds, plan.rows.clusters)
+        for k, purity in plan.questions.purity.items()
+    ]
 
 
-def _models(plan: Plan, found: Findings) -> list[dict[str, Any]]:
-    models = []
-    for entry in plan.spec.classifiers:
-        variants = {each.variant: _variant(plan, each) for each in found.contenders if each.label == entry.label}
-        if variants:
-            whole = variants.get("all") or {"nested_error": None, "reason": remarks.why(found, f"{entry.label}:all")}
-            names = {"classifier": entry.label, "plugin": entry.name}
-            models.append(names | variants.get("selected", whole) | {"all_features": whole})
-    return models
+def _setback(part: ModelId | str, reason: str) -> Setback:
+    return Setback(part.name if isinstance(part, ModelId) else part, reason)
 
 
-def _best(plan: Plan, found: Findings) -> dict[str, Any]:
-    best, y, groups = found.contenders[0], plan.training.y, plan.rows.clusters
-    largest, guess = majority(y, plan.criterion)
-    result = {
-        "model": best.name,
-        "classifier": best.label,
-        "variant": best.variant,
-        "params": best.fit.params,
-        "features": best.features,
-        "error": float(best.losses.wrong.mean()),
-        "interval": None,
-        "nested_error": None,
-        "balanced_error": balanced(best.losses.wrong, y),
-        "criterion": float(best.losses.criterion.mean()),
-        "majority": {"class": plan.training.classes[largest], "error": float(guess.wrong.mean())},
-        "beats_majority": None,
-        "test": _tested(plan, best),
-        "random_folds": None,
-    }
-    for blind in found.ungrouped[:1]:
-        result["random_folds"] = {"model": blind.name, "error": float(blind.losses.wrong.mean())}
-    if plan.held:
-        corrected = headline([each.losses for each in found.contenders], groups, plan.spec.seed)
-        beats = beats_guessing(best.losses, y, plan.criterion, groups, len(found.contenders))
-        result |= {"nested_error": result["error"], "beats_majority": beats}
-        result |= asdict(corrected)
-    return result
+def _nothing_ran(found: Findings) -> InputError | StudyFailed:
+    lines = "".join(f"\n  {remarks.part_title(part)}: {reason}" for part, reason in found.reasons.items())
+    if found.crashes:
+        failed = StudyFailed(f"No classifier ran.{lines}")
+        failed.add_note(next(iter(found.crashes.values())).trace)
+        return failed
+    return InputError(f"No classifier can run on this data. Add rows, or try other classifiers.{lines}")
 
 
-def _about_classes(plan: Plan, found: Findings, trusted: bool) -> dict[str, Any]:
-    y, groups, names, asked = plan.training.y, plan.rows.clusters, plan.training.classes, plan.questions
-    probabilities = found.contenders[0].held_out
-    predicted, rival = probabilities.argmax(axis=2), None
-    if score := asked.rival:
-        rival = {"column": score.column, "class": names[score.target], "threshold": score.threshold}
-        rival |= classes.against_rival(score.scores, score.threshold, score.target, y, probabilities, groups)
-    suspects = labels.suspects(found.contenders, y) if trusted else []
-    return {
-        "confusion": classes.confusion(y, predicted, len(names)),
-        "classes": classes.per_class(y, predicted, groups, names),
-        "bins": [row for each in asked.bins.values() for row in classes.in_bins(each, y, predicted, groups, names)],
-        "rival": rival,
-        "purity": [
-            {"class": names[k]} | classes.for_purity(k, purity, y, probabilities, plan.folds, groups)
-            for k, purity in asked.purity.items()
-        ],
-        "suspect_count": len(suspects),
-        "suspects": [
-            {"id": plan.dataset.ids[plan.rows.order[row]], "label": names[y[row]], "predicted": names[other]}
-            | {"probability": sure, "agreement": agreement}
-            for row, other, sure, agreement in suspects[:_MOST_SUSPECTS]
-        ],
-    }
-
-
-def summarise(plan: Plan, found: Findings) -> dict[str, Any]:
-    spec, y, best = plan.spec, plan.training.y, found.contenders[0]
+def summarise(plan: Plan, found: Findings) -> StudyOutcome:
+    if not found.contenders:
+        raise _nothing_ran(found)
+    y, groups, class_names = plan.training.y, plan.rows.clusters, plan.training.classes
     order = name_order(plan.features)
     X, names = plan.rows.prepared()[:, order], [plan.features[j] for j in order]
-    document: dict[str, Any] = {
-        "format": FORMAT,
-        "kind": "study",
-        "name": spec.name,
-        "seed": spec.seed,
-        "versions": plan.versions(),
-        "data": about_data(plan),
-        "method": {
-            "search": spec.selection.search,
-            "search_params": spec.selection.search_params,
-            "search_title": plan.search and plan.search.title,
-            "criterion": spec.selection.criterion,
-            "priors": spec.priors,
-            "transforms": [use.name for use in spec.transforms],
-            "extractors": [use.name for use in spec.extractors],
-            "blocks": bool(plan.blocks),
-            "trials": spec.tuning.trials,
-            "joint": spec.tuning.joint,
-            "folds": len(plan.held) // max(len(plan.folds), 1),
-            "repeats": len(plan.folds),
-        },
-        "best": _best(plan, found),
-        "models": _models(plan, found),
-        "not_run": [{"model": name, "reason": reason} for name, reason in found.refusals.items()],
-        "failures": [{"model": name, "reason": crash.message} for name, crash in found.crashes.items()],
-        "comparison": compare(
-            found.contenders, found.baselines, y, plan.rows.clusters, plan.criterion, bool(plan.held)
-        ),
-        "best_single_feature": next((each.features[0] for each in found.baselines if each.variant == "single"), None),
-    }
-    document |= about_features(plan, found, X, names) | _about_classes(
-        plan, found, trusted=document["best"]["beats_majority"] is not False
+    best, predicted = best_of(plan, found), decide(found.best.held_out)
+    ranking = feature_ranking(plan, found, X, names)
+    used, pair = X[:, np.isin(names, best.features)], best_pair(found, ranking)
+    ids = [plan.dataset.ids[row] for row in plan.rows.order]
+    suspects = [] if best.beats_majority is False else labels.suspects(found.contenders, y, ids, class_names)
+    bins = [classes.in_bins(column, y, predicted, groups, class_names) for column in plan.questions.bins.values()]
+    singles = (each.features[0] for each in found.baselines if each.id.variant is Variant.SINGLE)
+    outcome = StudyOutcome(
+        name=plan.spec.name,
+        seed=plan.spec.seed,
+        versions=plan.versions(),
+        data=data_summary(plan),
+        method=_method_summary(plan),
+        best=best,
+        classifiers=classifier_results(plan, found),
+        confusion=classes.confusion(y, predicted, len(class_names)),
+        classes=classes.per_class(y, predicted, groups, class_names),
+        failures=[_setback(part, crash.message) for part, crash in found.crashes.items()],
+        notes=[*remarks.before_running(setting_of(plan)), *remarks.after_running(course_of(plan, found), best)],
+        answer=[],
+        not_run=[_setback(model, reason) for model, reason in found.refusals.items()],
+        comparison=compare(found.contenders, found.baselines, y, groups, plan.criterion, nested=bool(plan.held)),
+        best_single_feature=next(singles, None),
+        ranking=ranking,
+        block_ranking=block_ranking(plan, found),
+        importance=ranking_summary(found, names),
+        bins=[each for of_column in bins for each in of_column],
+        rival=_rival(plan, found),
+        purity=_purity(plan, found),
+        suspect_count=len(suspects),
+        suspects=suspects[:_MOST_SUSPECTS],
+        clusters=labels.clusters(used, y, len(class_names), plan.spec.seed),
+        projections=projections(used, y, X[:, [names.index(name) for name in pair]], pair),
     )
-    used, pair = np.isin(names, best.features), best_pair(found, document["ranking"])
-    document["clusters"] = labels.clusters(X[:, used], y, len(plan.training.classes), spec.seed)
-    document["projections"] = projections(X[:, used], y, best.features, X[:, [*map(names.index, pair)]], pair)
-    document["notes"] = remarks.notes(plan, found, document)
-    return {"format": FORMAT, "answer": remarks.answer(document)} | document
+    return replace(outcome, answer=answer.of_study(outcome))

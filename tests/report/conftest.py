@@ -78,7 +78,12 @@ def campaign(folder):
     return run(frame, tuning={"trials": 2, "joint": True}, campaign={"vary": vary})
 
 
-CASES = {case.__name__: case for case in (awkward, everything, bare, single, spectra, crowded, campaign)}
+def described(folder):
+    classifiers = [{"plsda": {"components": 2}}, "canonical"]
+    return run(table([SCRIPT, "b", "c"], ["x", "y", "z"]), classifiers=classifiers, selection={"search": "none"})
+
+
+CASES = {case.__name__: case for case in (awkward, everything, bare, single, spectra, crowded, campaign, described)}
 
 
 @pytest.fixture(scope="session")
@@ -90,7 +95,7 @@ def reports(tmp_path_factory):
         if name not in made:
             folder = tmp_path_factory.mktemp(name)
             made[name] = CASES[name](folder), folder
-            write_page(*made[name])
+            write_page(made[name][0].outcome, made[name][0].predictions, folder)
         return made[name]
 
     report.names = list(CASES)

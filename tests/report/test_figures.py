@@ -1,5 +1,5 @@
 import io
-import json
+import pickle
 import subprocess
 import sys
 import warnings
@@ -32,7 +32,7 @@ def texts(svg):
     ],
 )
 def test_results_have_the_figures_that_they_have_numbers_for(reports, case, names):
-    assert set(drawings(reports(case)[0].document)) == names
+    assert set(drawings(reports(case)[0].outcome)) == names
 
 
 def test_an_unknown_figure_gets_the_nearest_name(reports):
@@ -71,7 +71,7 @@ def test_a_spectrum_has_each_gain_at_its_wavelength(reports):
     ],
 )
 def test_only_numbers_in_order_make_a_spectrum(names, expected):
-    axis = spectrum({"data": {"features": names}})
+    axis = spectrum(names)
     assert (axis and (axis.quantity, axis.unit, next(iter(axis.places.values())))) == expected
 
 
@@ -108,16 +108,16 @@ def test_a_plot_saves_and_shows_without_warnings_whatever_the_users_settings(rep
 
 def test_pyplot_is_never_imported(reports):
     code = (
-        "import io, json, sys; from selectfw.report.figures import figure;"
-        "figure(json.load(sys.stdin.buffer), 'ranking').savefig(io.BytesIO());"
+        "import io, pickle, sys; from selectfw.report.figures import figure;"
+        "figure(pickle.load(sys.stdin.buffer), 'ranking').savefig(io.BytesIO());"
         "sys.exit('matplotlib.pyplot' in sys.modules)"
     )
-    subprocess.run([sys.executable, "-c", code], input=json.dumps(reports("bare")[0].document).encode(), check=True)
+    subprocess.run([sys.executable, "-c", code], input=pickle.dumps(reports("bare")[0].outcome), check=True)
 
 
 @pytest.mark.parametrize("name", ["ranking", "confusion", "canonical", "bins"])
 def test_long_names_stay_inside_the_figure(reports, name):
-    plot = figure(reports("crowded")[0].document, name)
+    plot = figure(reports("crowded")[0].outcome, name)
     with styled():
         inner, outer = plot.get_tightbbox(), plot.bbox_inches.padded(0.02)
     assert outer.contains(inner.x0, inner.y0)

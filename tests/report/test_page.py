@@ -1,14 +1,15 @@
-import copy
 import re
 from dataclasses import replace
 from html.parser import HTMLParser
 
 import pytest
 
+from selectfw.notes import Note, NoteKind
+from selectfw.records.basics import Setback
 from selectfw.report.page import notebook_summary, write_page
 from selectfw.report.words import percent
 
-CASES = ["awkward", "everything", "bare", "single", "spectra", "crowded", "campaign"]
+CASES = ["awkward", "everything", "bare", "single", "spectra", "crowded", "campaign", "described"]
 
 
 class Page(HTMLParser):
@@ -35,10 +36,8 @@ def read(folder):
     return Page((folder / "report.html").read_text(encoding="utf-8"))
 
 
-def altered(results, folder, change):
-    document = copy.deepcopy(results.document)
-    change(document)
-    write_page(replace(results, document=document), folder)
+def altered(results, folder, **changes):
+    write_page(replace(results.outcome, **changes), results.predictions, folder)
     return read(folder)
 
 
@@ -74,20 +73,21 @@ def test_links_lead_to_the_page_itself_or_to_each_saved_figure(reports, case):
 @pytest.mark.parametrize("case", ["awkward", "campaign"])
 def test_users_text_stays_text_in_the_page_and_in_a_notebook(reports, case):
     results, folder = reports(case)
-    for page in (read(folder), Page(notebook_summary(results.document))):
+    for page in (read(folder), Page(notebook_summary(results.outcome))):
         assert "<script>document.title='ran'</script>" in page.text
         assert not {"script", "img", "u", "s"} & {tag for tag, _ in page.tags}
 
 
 def test_control_characters_are_spelt_out(reports, tmp_path):
-    page = altered(reports("bare")[0], tmp_path, lambda document: document["ranking"][0].update(feature="bell\x07"))
+    results = reports("bare")[0]
+    page = altered(results, tmp_path, ranking=[replace(results.outcome.ranking[0], name="bell\x07")])
     assert "bell\\x07" in page.text
     assert "\x07" not in page.text
 
 
 def test_the_same_results_give_the_same_bytes(reports, tmp_path):
     results, folder = reports("everything")
-    write_page(results, tmp_path)
+    write_page(results.outcome, results.predictions, tmp_path)
     files = [path.relative_to(tmp_path) for path in tmp_path.rglob("*.*")]
     assert len(files) > 10
     assert all((tmp_path / name).read_bytes() == (folder / name).read_bytes() for name in files)
@@ -112,7 +112,7 @@ def test_the_tables_hold_the_numbers_of_the_results(reports):
 
 
 def test_the_confusion_matrix_has_true_classes_as_rows(reports, tmp_path):
-    page = altered(reports("bare")[0], tmp_path, lambda document: document.update(confusion=[[11, 7], [3, 19]]))
+    page = altered(reports("bare")[0], tmp_path, confusion=[[11, 7], [3, 19]])
     assert "Predicted True x y x 11 7 y 3 19" in page.text
     assert "x taken for y (7 of 18)" in page.text
 
@@ -132,11 +132,8 @@ def test_a_study_claims_nothing_that_was_turned_off(reports):
 
 
 def test_a_failure_is_announced_before_the_first_section(reports, tmp_path):
-    def fail(document):
-        document["failures"].append({"model": "mine", "reason": "boom"})
-        document["notes"] += [*(f"Note {number}." for number in range(12)), "FAILED: mine: boom."]
-
-    text = altered(reports("bare")[0], tmp_path, fail).text
+    notes = [*(Note(f"Note {number}.") for number in range(12)), Note("FAILED: mine: boom.", NoteKind.FAILURE)]
+    text = altered(reports("bare")[0], tmp_path, failures=[Setback("mine", "boom")], notes=notes).text
     assert text.index("Part of this run failed") < text.index("FAILED: mine: boom.") < text.index("Note 0.")
 
 
@@ -159,3 +156,20 @@ def test_a_notebook_shows_the_answer_and_the_leaders(reports):
     page, top = Page(results._repr_html_()), results.document["ranking"][0]
     assert " ".join(results.document["answer"]) in page.text
     assert f"{top['feature']} {top['importance']:.4f} yes" in page.text
+
+
+def test_a_notes_kind_decides_its_place_whatever_its_words(reports, tmp_path):
+    notes = [Note("Missing values, said in warning."), Note("Swept up.", NoteKind.HOUSEKEEPING)]
+    text = altered(reports("bare")[0], tmp_path, notes=notes).text
+    places = [text.index(part) for part in ("Keep in mind", notes[0].text, "What was set aside", notes[1].text)]
+    assert places == sorted(places)
+
+
+def test_a_plugins_facts_are_shown(reports):
+    results, folder = reports("described")
+    facts = {model["classifier"]: model["all_features"]["facts"] for model in results.models}
+    text = read(folder).text
+    name, score = max(facts["plsda"]["vip"].items(), key=lambda item: item[1])
+    assert f"vip {name} {score:.3g}" in text
+    assert "components: 2" in text
+    assert "axes 1 axes 2 loadings 1 loadings 2" in text

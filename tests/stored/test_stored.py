@@ -49,8 +49,8 @@ def test_a_record_opens_with_its_units_and_leaders(tmp_path, capsys):
 
 
 def test_newer_formats_are_refused(tmp_path):
-    (tmp_path / "results.json").write_text('{"format": 2}')
-    with pytest.raises(selectfw.InputError, match="format 2"):
+    (tmp_path / "results.json").write_text('{"format": 99}')
+    with pytest.raises(selectfw.InputError, match="format 99"):
         selectfw.load_results(tmp_path)
     with closing(sqlite3.connect(tmp_path / "record.sqlite")) as raw:
         raw.execute("PRAGMA user_version = 2")

@@ -1,13 +1,14 @@
+from dataclasses import astuple
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
-from sklearn.metrics import adjusted_rand_score
 
 from selectfw.evaluation.composition import composition
 from selectfw.evaluation.contender import Losses
-from selectfw.evaluation.labels import _adjusted_rand
+from selectfw.evaluation.labels import clusters
 from selectfw.evaluation.statistics import headline, holm, paired_test, share_interval
 from selectfw.selection.folds import stratified_folds
 
@@ -15,7 +16,7 @@ from selectfw.selection.folds import stratified_folds
 @given(hits=st.integers(0, 40))
 def test_the_interval_is_wilsons(hits):
     expected = binomtest(hits, 40).proportion_ci(method="wilson")
-    assert share_interval(1.0 * (np.arange(40) < hits), None) == pytest.approx(list(expected), abs=1e-6)
+    assert list(astuple(share_interval(1.0 * (np.arange(40) < hits), None))) == pytest.approx(list(expected), abs=1e-6)
 
 
 @given(wins=st.integers(1, 6), losses=st.integers(0, 5))
@@ -28,7 +29,7 @@ def test_copies_within_a_group_add_no_evidence():
     first, second = np.random.default_rng(0).integers(2, size=(2, 20)) * 1.0
     groups = np.arange(200) // 10
     assert paired_test(first[groups], second[groups], groups) == paired_test(first, second, None)
-    assert np.ptp(share_interval(first[groups], groups)) >= np.ptp(share_interval(first, None))
+    assert np.ptp(astuple(share_interval(first[groups], groups))) >= np.ptp(astuple(share_interval(first, None)))
 
 
 def test_holm():
@@ -40,21 +41,24 @@ def test_the_winner_among_coin_flips_is_corrected_back_towards_a_half():
     for _ in range(15):
         field = sorted((Losses(w, w, w, 1) for w in rng.integers(2, size=(14, 60)) * 1.0), key=Losses.standing)
         raw.append(field[0].wrong.mean())
-        corrected.append(headline(field, None, 0).error)
+        corrected.append(headline(field, None, 0)[0].value)
     assert np.mean(raw) < 0.42
     assert np.mean(corrected) == pytest.approx(0.5, abs=0.03)
 
 
-def test_adjusted_rand_index():
-    a, b = np.random.default_rng(0).integers(3, size=(2, 50))
-    assert _adjusted_rand(np.bincount(a * 3 + b).reshape(3, 3)) == pytest.approx(adjusted_rand_score(a, b))
+def test_clusters_agree_with_classes_that_lie_apart_and_not_with_others():
+    rng, y = np.random.default_rng(0), np.arange(150) % 3
+    X = rng.normal(size=(150, 2)) + 9 * y[:, None]
+    assert clusters(X, y, 3, 0).table == (50 * np.eye(3)).tolist()
+    assert clusters(X, y, 3, 0).adjusted_rand == 1
+    assert abs(clusters(X, rng.permutation(y), 3, 0).adjusted_rand) < 0.05
 
 
 def test_a_composition_is_corrected_for_the_models_errors():
     # A lot of 80 to 20, seen through a model that mistakes a fifth of the first class.
     first, _ = composition(np.array([640, 360]), np.array([[8000, 2000], [0, 10000]]))
-    assert (first["counted"], first["share"]) == pytest.approx((0.64, 0.8), abs=1e-3)
-    assert 0.75 < first["low"] < 0.8 < first["high"] < 0.85
+    assert (first.counted, first.corrected) == pytest.approx((0.64, 0.8), abs=1e-3)
+    assert 0.75 < first.interval.low < 0.8 < first.interval.high < 0.85
 
 
 @given(seed=st.integers(0, 999), count=st.integers(2, 12))

@@ -1,75 +1,83 @@
-"""The report's figures, each drawn from the content of `results.json` alone."""
+"""The report's figures, each drawn from an outcome alone."""
 
 from collections.abc import Callable
 from functools import partial
 
 from selectfw.errors import InputError, nearest
-from selectfw.report.figures import classes, features, models
+from selectfw.records.basics import Variant
+from selectfw.records.campaign import CampaignOutcome, LeaderRow
+from selectfw.records.models import ComparisonRow
+from selectfw.records.study import StudyOutcome
+from selectfw.report.figures import classes, features, models, tuning
 from selectfw.report.figures.canvas import Plot, styled
-from selectfw.report.reading import Document, Row, families, numbered, of_dataset, spectrum
+from selectfw.report.reading import families, numbered, searchers, spectrum
 
 Drawings = dict[str, Callable[[], Plot]]
 
 
-def _model(row: Row) -> str:
-    if row["variant"] == "selected":
-        return f"{row['classifier']}, {row['features']:,} selected"
-    return f"{row['classifier']}, {'all features' if row['variant'] == 'all' else 'best single'}"
+def _model(row: ComparisonRow) -> tuple[str, ComparisonRow]:
+    given = {Variant.SELECTED: f"{row.features:,} selected", Variant.ALL: "all features", Variant.SINGLE: "best single"}
+    return f"{row.model.classifier}, {given[row.model.variant]}", row
 
 
-def _family(row: Row) -> str:
-    return f"{row.get('family') or ('All features' if row['variant'] == 'all' else 'Selected')} ({row['features']:,})"
+def _family(row: ComparisonRow) -> tuple[str, ComparisonRow]:
+    title = row.model.family or ("All features" if row.model.variant is Variant.ALL else "Selected")
+    return f"{title} ({row.features:,})", row
 
 
-def _of_study(document: Document) -> Drawings:
+def _leader(row: LeaderRow) -> tuple[str, ComparisonRow]:
+    return f"{row.study.number}: {', '.join(row.study.settings.values())}", row.leader
+
+
+def _of_study(study: StudyOutcome) -> Drawings:
     found: Drawings = {}
-    about, majority = document["importance"], document["best"]["majority"]["error"]
-    if features.measure_of(document["ranking"]):
-        found["ranking"] = partial(features.ranking, document["ranking"], "feature", about["threshold"])
-        if axis := spectrum(document):
-            found["spectrum"] = partial(features.along_spectrum, document, axis)
-    if document["block_ranking"]:
-        found["blocks"] = partial(features.ranking, document["block_ranking"], "block", about["block_threshold"])
-    rows = [row for row in document["comparison"] if row["variant"] in ("selected", "all", "single")]
-    if alone := families(document):
-        own = [row for row in rows if row["classifier"] == alone[0]["classifier"] and row["variant"] != "single"]
-        found["families"] = partial(models.errors, own + alone, _family, majority)
-    if models.searched(document, "path"):
-        found["path"] = partial(models.by_size, document, "path")
-    found["comparison"] = partial(models.errors, rows, _model, majority)
-    for index, column in enumerate(dict.fromkeys(row["column"] for row in document["bins"])):
-        binned = [row for row in document["bins"] if row["column"] == column]
-        found[numbered("bins", index)] = partial(classes.in_bins, binned)
-    found |= {"canonical": partial(classes.canonical, document), "pair": partial(classes.pair, document)}
-    if models.tunings(document):
-        found["tuning"] = partial(models.tuning, document)
+    about, majority = study.importance, study.best.majority_error
+    if features.measure_of(study.ranking):
+        found["ranking"] = partial(features.ranking, study.ranking, about.threshold)
+        if axis := spectrum(study.data.features):
+            found["spectrum"] = partial(features.along_spectrum, study, axis)
+    if study.block_ranking:
+        found["blocks"] = partial(features.ranking, study.block_ranking, about.block_threshold)
+    fitted = [row for row in study.comparison if row.model in study.fitted]
+    if alone := families(study):
+        own = [row for row in fitted if row.model.classifier == study.best.model.classifier]
+        found["families"] = partial(models.errors, [_family(row) for row in own + alone], majority)
+    if searchers(study):
+        found["path"] = partial(models.paths, study)
+    single = [row for row in study.comparison if row.model.variant is Variant.SINGLE]
+    found["comparison"] = partial(models.errors, [_model(row) for row in fitted + single], majority)
+    for index, column in enumerate(dict.fromkeys(each.column for each in study.bins)):
+        bins = [each for each in study.bins if each.column == column]
+        found[numbered("bins", index)] = partial(classes.in_bins, bins)
+    found["canonical"] = partial(classes.canonical, study)
+    found["pair"] = partial(classes.pair, study)
+    if tuning.panels(study):
+        found["tuning"] = partial(tuning.curves, study)
     return found
 
 
-def _of_campaign(document: Document) -> Drawings:
+def _of_campaign(campaign: CampaignOutcome) -> Drawings:
     found: Drawings = {}
-    for index, dataset in enumerate(document["datasets"]):
-        found[numbered("leaderboard", index)] = partial(
-            models.errors,
-            of_dataset(document, "leaderboard", dataset)[: features.BARS],
-            lambda row: f"{row['study']}: {', '.join(str(row[key]) for key in document['varied'])}",
-            dataset["best"]["majority"]["error"],
-        )
-        found[numbered("ranking", index)] = partial(features.consensus, of_dataset(document, "ranking", dataset))
-    return found | {"effects": partial(models.effects, document["effects"])}
+    for index, dataset in enumerate(campaign.datasets):
+        leaders = [_leader(row) for row in dataset.leaderboard[: features.BARS]]
+        majority = dataset.best.majority_error
+        found[numbered("leaderboard", index)] = partial(models.errors, leaders, majority, with_training=False)
+        found[numbered("ranking", index)] = partial(features.consensus, dataset.ranking)
+    found["effects"] = partial(models.effects, campaign.effects)
+    return found
 
 
-def drawings(document: Document) -> Drawings:
+def drawings(outcome: StudyOutcome | CampaignOutcome) -> Drawings:
     """The figures that these results have, by name."""
-    found = _of_campaign(document) if document["kind"] == "campaign" else _of_study(document)
-    if models.searched(document, "front"):
-        found["front"] = partial(models.by_size, document, "front")
-    found["confusion"] = partial(classes.confusion, document)
+    found = _of_study(outcome) if isinstance(outcome, StudyOutcome) else _of_campaign(outcome)
+    if any(model.front for model in searchers(outcome)):
+        found["front"] = partial(models.fronts, outcome)
+    found["confusion"] = partial(classes.confusion, outcome)
     return {name: styled()(draw) for name, draw in found.items()}
 
 
-def figure(document: Document, name: str) -> Plot:
-    known = drawings(document)
+def figure(outcome: StudyOutcome | CampaignOutcome, name: str) -> Plot:
+    known = drawings(outcome)
     if name not in known:
         raise InputError(f"These results have no figure '{name}'. {nearest(str(name), known)}")
     return known[name]()

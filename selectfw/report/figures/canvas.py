@@ -21,7 +21,7 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
-from selectfw.report.words import printable
+from selectfw.report.printing import printable
 
 WIDTH, FONT, LINE = 340.0, 9.0, 14.0
 INK, SOFT, GREY, FAINT, BLUE, RED = "#1c2430", "#586271", "#a7b0bc", "#e7eaee", "#1f66a8", "#c4472a"

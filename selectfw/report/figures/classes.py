@@ -7,6 +7,9 @@ from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgb
 
 from selectfw.plugin import Floats
+from selectfw.records.basics import Estimate
+from selectfw.records.classes import Bin
+from selectfw.records.study import Outcome, StudyOutcome
 from selectfw.report.figures.canvas import (
     BLUE,
     FAINT,
@@ -26,7 +29,6 @@ from selectfw.report.figures.canvas import (
     series,
     width_of,
 )  # fmt: skip
-from selectfw.report.reading import Document, Row
 
 _NAMED = 40
 """With more classes than this, figures give only their numbers."""
@@ -34,9 +36,9 @@ _FEW = 6
 """With more classes than this, colours alone are hard to tell apart."""
 
 
-def confusion(document: Document) -> Plot:
-    counts, K = np.array(document["confusion"]), len(document["confusion"])
-    names = labels_for(list(document["data"]["classes"]), 120) if K <= _NAMED else []
+def confusion(outcome: Outcome) -> Plot:
+    counts, K = np.array(outcome.confusion), len(outcome.confusion)
+    names = labels_for(list(outcome.data.classes), 120) if K <= _NAMED else []
     longest = max(map(width_of, names), default=16)
     cell = min(52, max((WIDTH - longest - 30) / K, 6 * len(str(counts.max())) + 3)) if names else 400 / K
     upright = bool(names) and longest > cell - 4
@@ -70,20 +72,29 @@ def _key(names: Sequence[str], numbers: bool = False) -> Key:
     return entries if len(names) <= _NAMED else []
 
 
-def in_bins(rows: Sequence[Row]) -> Plot:
+def _with_ends(share: Estimate | None) -> tuple[float, float, float]:
+    if share is None or share.interval is None:
+        return np.nan, np.nan, np.nan
+    return share.value, share.interval.low, share.interval.high
+
+
+def in_bins(bins: Sequence[Bin]) -> Plot:
     """Completeness above purity, for the bins of one column."""
-    names, bins = (list(dict.fromkeys(row[key] for row in rows)) for key in ("class", "bin"))
-    K, numeric, wide = len(names), rows[0]["median"] is not None, WIDTH - 68
-    x = np.array([row["median"] for row in rows[::K]]) if numeric else np.arange(len(rows) // K, dtype=float)
-    labels = [] if numeric else labels_for(bins, 80)
+    names = [row.label for row in bins[0].classes]
+    K, numeric, wide = len(names), bins[0].span is not None, WIDTH - 68
+    x = np.array([each.span.median if each.span else place for place, each in enumerate(bins)], dtype=float)
+    labels = [] if numeric else labels_for([each.name for each in bins], 80)
     longest = max(map(width_of, labels), default=0)
     below = longest - 8 if longest > wide / len(bins) - 4 else 0
     plot, step = canvas(270 + below, _key(names)), 0.012 * np.ptp(x) * (K <= _FEW)
     for bottom, measure in ((152, "completeness"), (34, "purity")):
-        axes = panel(plot, 54, bottom + below, wide, 106, str(rows[0]["column"]) * (bottom < 99), measure.capitalize())
+        axes = panel(
+            plot, 54, bottom + below, wide, 106, bins[0].column if measure == "purity" else "", measure.capitalize()
+        )
         for k in range(K):
-            keys = (measure, f"{measure}_low", f"{measure}_high")
-            share, low, high = np.array([[row[key] for row in rows[k::K]] for key in keys], dtype=float)
+            found = [each.classes[k].recovery for each in bins]
+            shares = [each.purity if measure == "purity" else each.completeness for each in found]
+            share, low, high = np.array([_with_ends(each) for each in shares]).T
             # Side by side, so that one class's interval does not hide another's.
             at = x + step * (k - (K - 1) / 2)
             if K <= _FEW:
@@ -114,8 +125,8 @@ def _fenced(points: Floats, classes: Floats) -> tuple[Floats, bool]:
     return inside, bool((inside != points).any())
 
 
-def _scatter(document: Document, coordinates: list[list[float]], titles: Sequence[str]) -> Plot:
-    names, classes = list(document["data"]["classes"]), np.array(document["projections"]["classes"])
+def _scatter(study: StudyOutcome, coordinates: Sequence[Sequence[float]], titles: Sequence[str]) -> Plot:
+    names, classes = list(study.data.classes), np.array(study.projections.classes)
     points, moved = _fenced(np.array(coordinates), classes)
     numbers = len(names) > _FEW and points.shape[1] > 1
     if points.shape[1] > 1:
@@ -139,16 +150,17 @@ def _scatter(document: Document, coordinates: list[list[float]], titles: Sequenc
     return plot
 
 
-def canonical(document: Document) -> Plot:
-    about = document["projections"]["canonical"]
-    titles = [f"Canonical variate {i} ({share:.0%} of the separation)" for i, share in enumerate(about["shares"], 1)]
-    if len(document["data"]["classes"]) == 2:
+def canonical(study: StudyOutcome) -> Plot:
+    shares = study.projections.canonical_shares
+    titles = [f"Canonical variate {i} ({share:.0%} of the separation)" for i, share in enumerate(shares, 1)]
+    if len(study.data.classes) == 2:
         titles = ["Canonical variate", "Direction of most remaining variance"]
-    return _scatter(document, about["points"], titles)
+    return _scatter(study, study.projections.canonical, titles)
 
 
-def pair(document: Document) -> Plot:
-    about, definitions = document["projections"]["pair"], document["data"]["definitions"]
-    units = [definitions.get(name, {}).get("unit") for name in about["features"]]
-    titles = [f"{name} ({unit})" if unit else name for name, unit in zip(about["features"], units, strict=True)]
-    return _scatter(document, about["points"], titles)
+def pair(study: StudyOutcome) -> Plot:
+    titles = []
+    for name in study.projections.pair_features:
+        about = study.data.definitions.get(name)
+        titles.append(f"{name} ({about.unit})" if about and about.unit else name)
+    return _scatter(study, study.projections.pair, titles)

@@ -1,9 +1,15 @@
 """Figures of the features."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
+from selectfw.plugin import Floats
+from selectfw.records.basics import Variant
+from selectfw.records.campaign import ConsensusRow
+from selectfw.records.features import FeatureRow, RankingRow
+from selectfw.records.study import StudyOutcome
 from selectfw.report.figures.canvas import (
     BLUE,
     GREY,
@@ -16,40 +22,51 @@ from selectfw.report.figures.canvas import (
     row_chart,
     whole_numbers,
 )
-from selectfw.report.reading import Document, Row, Spectrum
+from selectfw.report.reading import Spectrum
 
 BARS = 20
 _BAR, _PALE = "#4f97d6", "#cdd3db"
-_GAIN = "Mean gain in Brier score"
-_MEASURES = {"importance": _GAIN, "selection_frequency": "Folds that selected it", "error_alone": "Error alone"}
 _NOISE = "Noise threshold", THRESHOLD
 
 
-def measure_of(rows: Sequence[Row]) -> str | None:
-    """The column that the ranking goes by."""
-    columns = (key for key in _MEASURES if any(row.get(key) is not None for row in rows))
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """What a ranking goes by."""
+
+    title: str
+    values: Floats
+    """Of each row, NaN where it has none."""
+
+
+def measure_of(rows: Sequence[RankingRow]) -> Measure | None:
+    gains = np.array([row.gain and row.gain.value for row in rows], dtype=float)
+    if np.isfinite(gains).any():
+        return Measure("Mean gain in Brier score", gains)
+    often = np.array([row.selection_frequency for row in rows], dtype=float)
     # With no search every fold has every feature, which ranks nothing.
-    return next((key for key in columns if key != "selection_frequency" or any(row[key] != 1 for row in rows)), None)
+    if np.isfinite(often).any() and (often != 1).any():
+        return Measure("Folds that selected it", often)
+    alone = np.array([row.error_alone for row in rows if isinstance(row, FeatureRow)], dtype=float)
+    return Measure("Error alone", alone) if np.isfinite(alone).any() else None
 
 
-def ranking(rows: Sequence[Row], kind: str, threshold: float | None) -> Plot:
-    """`kind` is the column of the names."""
+def ranking(rows: Sequence[RankingRow], threshold: float | None) -> Plot:
     measure, rows = measure_of(rows), rows[:BARS]
     assert measure
-    colours = [_PALE if row["above_noise"] is False else _BAR for row in rows]
+    colours = [_PALE if row.above_noise is False else _BAR for row in rows]
     shades = [
         (label, dot(colour, "s", 7))
         for label, colour in (("Above noise", _BAR), ("Not above", _PALE))
         if colour in colours
     ]
     key = [] if threshold is None else [*shades, _NOISE]
-    plot, axes = row_chart([row[kind] for row in rows], _MEASURES[measure], key)
-    values, places = np.array([row[measure] for row in rows], dtype=float), np.arange(len(rows))
+    plot, axes = row_chart([row.name for row in rows], measure.title, key)
+    values, places = measure.values[:BARS], np.arange(len(rows))
     axes.hlines(places, 0, values, colours, linewidth=12 if len(rows) < 9 else 9)
     if threshold is None:
         in_percent(axes.xaxis)
     else:
-        errors = np.array([row["standard_error"] for row in rows])
+        errors = np.array([row.gain.standard_error for row in rows if row.gain])
         axes.hlines(places, values - errors, values + errors, INK, linewidth=0.9)
         axes.axvline(threshold, **THRESHOLD, clip_on=False)
         values = values - errors
@@ -58,15 +75,16 @@ def ranking(rows: Sequence[Row], kind: str, threshold: float | None) -> Plot:
     return plot
 
 
-def along_spectrum(document: Document, axis: Spectrum) -> Plot:
-    rows = {row["feature"]: row for row in document["ranking"]}
-    measure, threshold = measure_of(document["ranking"]), document["importance"]["threshold"]
+def along_spectrum(study: StudyOutcome, axis: Spectrum) -> Plot:
+    measure, threshold = measure_of(study.ranking), study.importance.threshold
     assert measure
-    x = np.array(list(axis.places.values()))
-    y = np.array([rows[name][measure] for name in axis.places], dtype=float)
-    chosen = np.array([rows[name]["selected"] for name in axis.places]) & (document["best"]["variant"] == "selected")
+    places = {row.name: place for place, row in enumerate(study.ranking)}
+    order = [places[name] for name in axis.places]
+    x, y = np.array(list(axis.places.values())), measure.values[order]
+    is_subset = study.best.model.variant is Variant.SELECTED
+    chosen = np.array([is_subset and study.ranking[place].selected for place in order])
     key = [_NOISE] * (threshold is not None) + [("In the best model", dot(INK, size=4.5))] * bool(chosen.any())
-    plot, axes = chart(axis.quantity.capitalize() + f" ({axis.unit})" * bool(axis.unit), _MEASURES[measure], key)
+    plot, axes = chart(axis.quantity.capitalize() + f" ({axis.unit})" * bool(axis.unit), measure.title, key)
     axes.plot(x, y, color=BLUE, linewidth=1.2 if len(x) < 400 else 0.6)
     axes.plot(x[chosen], y[chosen], **dot(INK, size=4.5 if chosen.sum() < 60 else 2))
     if threshold is None:
@@ -78,13 +96,13 @@ def along_spectrum(document: Document, axis: Spectrum) -> Plot:
     return plot
 
 
-def consensus(rows: Sequence[Row]) -> Plot:
+def consensus(rows: Sequence[ConsensusRow]) -> Plot:
     rows = rows[:BARS]
     key = [("Mean rank", dot(BLUE)), ("Best to worst", {"color": GREY, "linewidth": 3})]
-    plot, axes = row_chart([row["feature"] for row in rows], "Rank in the studies", key)
-    places, worst = range(len(rows)), [row["worst_rank"] for row in rows]
-    axes.hlines(places, [row["best_rank"] for row in rows], worst, GREY, linewidth=3)
-    axes.plot([row["mean_rank"] for row in rows], places, **dot(BLUE), clip_on=False)
+    plot, axes = row_chart([row.name for row in rows], "Rank in the studies", key)
+    places, worst = range(len(rows)), [row.worst_rank for row in rows]
+    axes.hlines(places, [row.best_rank for row in rows], worst, GREY, linewidth=3)
+    axes.plot([row.mean_rank for row in rows], places, **dot(BLUE), clip_on=False)
     axes.set_xlim(0.5, max(worst) + 0.5)
     whole_numbers(axes.xaxis, 5)
     return plot

@@ -1,0 +1,63 @@
+"""What qualifies a study's results. `report/remarks.py` puts it into words."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from selectfw.notes import Note
+from selectfw.records.basics import ModelId
+
+
+@dataclass(frozen=True)
+class GroupSpread:
+    """How the classes are spread over the groups."""
+
+    are_scans: bool
+    classes_in_one: Sequence[str]
+    classes_in_two: Sequence[str]
+    independent: int | None
+    """How many sets of rows are left out in turn. None if they are single rows."""
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What follows from the spec and the data alone."""
+
+    broken_plugins: Sequence[str]
+    data_notes: Sequence[Note]
+    groups: GroupSpread | None
+    folds_asked: int
+    folds: int
+    borrowers: Sequence[str]
+    """The classifiers that take the subset of `fast_searcher`."""
+    fast_searcher: str | None
+    inner_folds: Mapping[ModelId, int]
+    """Of the models for which they stand in for leave-one-out."""
+    rival_feature: str | None
+    """The rival score, if it is a candidate too."""
+
+
+@dataclass(frozen=True)
+class SelectionEffect:
+    """The best model on a selected subset, beside the best on all features."""
+
+    selected: ModelId
+    size: int
+    selected_error: float
+    on_all: ModelId
+    on_all_error: float
+    won: bool
+    beyond_chance: bool
+
+
+@dataclass(frozen=True)
+class Course:
+    """What happened as the study ran."""
+
+    refusals: Mapping[ModelId, str]
+    crashes: Mapping[ModelId | str, str]
+    """By the model, or the name of another part."""
+    unusable: Mapping[str, Sequence[str]]
+    """For each classifier that had to leave out features, why."""
+    stand_in_ranker: str | None
+    """The classifier of the ranking, if the best one was too slow for it."""
+    selection: SelectionEffect | None

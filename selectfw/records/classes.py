@@ -1,0 +1,99 @@
+"""How well each class is found, and what the labels and the rows look like."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from selectfw.records.basics import Estimate, Matrix
+
+
+@dataclass(frozen=True)
+class Recovery:
+    """Each is None where there is no row to judge it by."""
+
+    completeness: Estimate | None
+    purity: Estimate | None
+
+
+@dataclass(frozen=True)
+class ClassRow:
+    label: str
+    rows: int
+    recovery: Recovery
+
+
+@dataclass(frozen=True)
+class Span:
+    """Of a bin's values."""
+
+    low: float
+    high: float
+    median: float
+
+
+@dataclass(frozen=True)
+class Bin:
+    column: str
+    name: str
+    span: Span | None
+    """None in a column of text."""
+    classes: Sequence[ClassRow]
+
+
+@dataclass(frozen=True)
+class Detection:
+    """How well one rule tells one class from the rest."""
+
+    error: Estimate
+    recovery: Recovery
+    auc: float | None
+
+
+@dataclass(frozen=True)
+class RivalResult:
+    column: str
+    label: str
+    threshold: float
+    rows: int
+    rival: Detection
+    model: Detection
+    p_value: float
+
+
+@dataclass(frozen=True)
+class PurityCut:
+    label: str
+    target: float
+    threshold: float | None = None
+    """None if none reaches the target."""
+    reached: Recovery | None = None
+    checked: Recovery | None = None
+    """On the folds that had no part in setting the threshold."""
+
+
+@dataclass(frozen=True)
+class Suspect:
+    id: str
+    label: str
+    predicted: str
+    probability: float
+    agreement: float
+
+
+@dataclass(frozen=True)
+class Clusters:
+    rows: int
+    adjusted_rand: float
+    agreement: float
+    table: Matrix
+
+
+@dataclass(frozen=True)
+class Projections:
+    """Some rows, for the scatter plots. Points have two coordinates, or one where there is only one feature."""
+
+    classes: Sequence[int]
+    canonical: Sequence[Sequence[float]]
+    canonical_features: int
+    canonical_shares: Sequence[float]
+    pair: Sequence[Sequence[float]]
+    pair_features: Sequence[str]

@@ -1,0 +1,61 @@
+"""What a study ran on, and how."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+from selectfw.data.account import Account
+from selectfw.data.dataset import SetAside
+from selectfw.data.images.extraction import Definition
+from selectfw.plugin import Params
+
+CriterionName: TypeAlias = Literal["error", "balanced_error", "brier", "cost"]
+
+
+@dataclass(frozen=True)
+class Grouping:
+    column: str | None
+    """None in results from before it was recorded."""
+    count: int
+    found: bool
+    """Whether the column was found by its values, and not named in the spec."""
+
+
+@dataclass(frozen=True)
+class DataSummary:
+    source: str
+    hash: str
+    classes: Mapping[str, int]
+    """The labelled rows of each, repeats included."""
+    unlabelled: int
+    account: Account
+    grouping: Grouping | None
+    features: Sequence[str]
+    set_aside: Sequence[SetAside]
+    guesses: Sequence[str]
+    definitions: Mapping[str, Definition]
+    blocks: Mapping[str, Sequence[str]]
+
+    @property
+    def rows(self) -> int:
+        """Those with a label."""
+        return sum(self.classes.values())
+
+
+@dataclass(frozen=True)
+class MethodSummary:
+    search: str
+    search_params: Params
+    search_title: str | None
+    """What the search calls itself in a sentence, if anything."""
+    criterion: CriterionName
+    priors: str | Mapping[str, float]
+    transforms: Sequence[str]
+    extractors: Sequence[str]
+    blocks: bool
+    """Whether the searches took blocks, and not single features."""
+    trials: int
+    joint: bool
+    folds: int
+    """0 with validation off."""
+    repeats: int

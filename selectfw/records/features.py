@@ -1,0 +1,58 @@
+"""The rankings."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+
+from selectfw.plugin import Params
+
+
+@dataclass(frozen=True)
+class Gain:
+    """The mean marginal gain in Brier score."""
+
+    value: float
+    standard_error: float
+    above_noise: bool
+    by_class: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class RankingRow:
+    rank: int
+    name: str
+    gain: Gain | None
+    """None with the ranking off."""
+    selection_frequency: float | None
+
+    @property
+    def above_noise(self) -> bool | None:
+        return self.gain.above_noise if self.gain else None
+
+
+@dataclass(frozen=True)
+class FeatureRow(RankingRow):
+    selected: bool
+    """Whether the best model uses it."""
+    agreement: float | None
+    """The share of the classifiers whose own search took it."""
+    error_alone: float | None
+    error_when_dropped: float | None
+    brier_when_dropped: float | None
+    stand_ins: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class BlockRow(RankingRow):
+    features: int
+
+
+@dataclass(frozen=True)
+class RankingSummary:
+    classifier: str
+    params: Params
+    threshold: float | None
+    block_threshold: float | None
+    subsets: int
+    max_size: int | None
+    stability: float | None
+    """Of the best classifier's subsets over the folds."""

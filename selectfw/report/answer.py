@@ -1,0 +1,105 @@
+"""The answer of a study or a campaign, in a few sentences."""
+
+from collections.abc import Iterator, Sequence
+
+from selectfw.errors import listing
+from selectfw.notes import NoteKind
+from selectfw.records.basics import Interval, Variant
+from selectfw.records.campaign import Standings
+from selectfw.records.data import Grouping
+from selectfw.records.features import RankingRow
+from selectfw.records.models import Best
+from selectfw.records.study import StudyOutcome
+from selectfw.report.remarks import TOO_FEW_GROUPS
+from selectfw.report.words import CRITERIA, counted, model_title, percent, settings, spoken, studies
+
+_MANY_FEATURES = 100
+"""With more than this, the answer names blocks where there are any."""
+_CHANCE = {True: "", False: " That may be no better than the majority class.", None: f" {TOO_FEW_GROUPS}"}
+
+
+def of_study(study: StudyOutcome) -> list[str]:
+    best = study.best
+    sentences = [_about_features(study), _about_the_model(study)]
+    if best.error.interval is None:
+        return [*sentences, *_about_found_groups(study.data.grouping, best), _unvalidated(best)]
+    sentences.append(
+        f"Expect {percent(best.error.value)} error on new rows {_within(best.error.interval)}, against"
+        f" {percent(best.majority_error)} for always answering '{best.majority_class}'."
+    )
+    verdicts = [note.text for note in study.notes if note.kind in (NoteKind.CHANCE, NoteKind.SELECTION)]
+    return [*sentences, *_about_found_groups(study.data.grouping, best), *verdicts]
+
+
+def _within(interval: Interval) -> str:
+    return f"(95% interval {percent(interval.low)} to {percent(interval.high)})"
+
+
+def _unvalidated(best: Best) -> str:
+    return f"Its leave-one-out error is {percent(best.error.value)}, which flatters it: validation is off."
+
+
+def _about_features(study: StudyOutcome) -> str:
+    ranking: Sequence[RankingRow] = study.ranking
+    best, kind = study.best, "feature"
+    if ranking[0].gain is None:
+        return f"The ranking is off; the chosen features are {listing(best.features)}."
+    if study.block_ranking and not study.data.definitions and len(ranking) > _MANY_FEATURES:
+        ranking, kind = study.block_ranking, "block"
+    above = [row.name for row in ranking if row.above_noise]
+    if not above and best.error.interval and best.beats_majority is not False:
+        few = "groups" if study.data.grouping else "rows"
+        return f"No {kind} rises above the noise threshold: there are too few {few} to tell which ones matter."
+    if not above:
+        return f"No {kind} rises above the noise threshold."
+    share = f"{len(above):,} of {counted(len(ranking), kind)} {'rises' if len(above) == 1 else 'rise'} above the noise"
+    return f"{share}{', led by' if len(above) > 3 else ':'} {spoken(above[:3])}."
+
+
+def _about_the_model(study: StudyOutcome) -> str:
+    best, criterion = study.best, study.method.criterion
+    size, candidates = len(best.features), len(study.data.features)
+    if size == candidates:
+        subset = f"all {counted(candidates, 'feature')}"
+    elif best.model.variant is Variant.ALL:
+        subset = f"all features (less {candidates - size:,} that it cannot use)"
+    else:
+        subset = f"{size:,} of the {candidates:,} features"
+    score = percent(best.criterion) if criterion == "balanced_error" else f"{best.criterion:.3g}"
+    merit = "" if criterion == "error" else f", with a {CRITERIA[criterion]} of {score}"
+    return f"The best model is {best.model.classifier} on {subset}{merit}."
+
+
+def _about_found_groups(grouping: Grouping | None, best: Best) -> list[str]:
+    if grouping is None or not grouping.found:
+        return []
+    said = (
+        f"Rows with the same '{grouping.column}' belong together, so its {counted(grouping.count, 'group')} were held"
+        " out whole, and the error is for a new one (data.group: none turns this off)."
+    )
+    if contrast := best.random_folds:
+        said += f" By random folds it would seem to be {percent(contrast.error)} ({model_title(contrast.model)})."
+    return [said]
+
+
+def of_campaign(datasets: Sequence[Standings]) -> list[str]:
+    return [sentence for dataset in datasets for sentence in _about_a_dataset(dataset)]
+
+
+def _about_a_dataset(dataset: Standings) -> Iterator[str]:
+    best, rivals = dataset.best, [row.study.settings for row in dataset.leaderboard]
+    choices = {key: value for key, value in dataset.winner.settings.items() if any(its[key] != value for its in rivals)}
+    model = f"{model_title(best.model)} ({counted(len(best.features), 'feature')})"
+    made = f", with {settings(choices)}" if choices else ""
+    yield f"On {dataset.name}, the best of {studies(len(rivals))} is {model}{made}."
+    if interval := best.error.interval:
+        error = f"{percent(best.error.value)} error {_within(interval)}"
+        yield f"Allowing for that choice, expect {error}.{_CHANCE[best.beats_majority]}"
+    else:
+        yield _unvalidated(best)
+    yield from _about_found_groups(dataset.grouping, best)
+    agreement = "" if dataset.agreement is None else f" (mean rank correlation {dataset.agreement:.2f})"
+    if above := [row.name for row in dataset.ranking if row.above_noise]:
+        yield f"Across the studies the leading features are {spoken(above[:3])}{agreement}."
+    elif dataset.ranking[0].importance is not None:
+        yield "No feature rises above the noise threshold in most of the studies."

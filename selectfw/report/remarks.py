@@ -1,0 +1,118 @@
+"""The notes of a study or a campaign: all that qualifies its answer."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from selectfw.errors import listing
+from selectfw.notes import Note, NoteKind
+from selectfw.records.basics import ModelId
+from selectfw.records.circumstances import Course, GroupSpread, SelectionEffect, Setting
+from selectfw.records.models import Best
+from selectfw.report.words import counted, model_title, percent, spoken
+
+TOO_FEW_GROUPS = "There are too few groups to tell whether the best model beats the majority class by more than chance."
+_FEW_GROUPS = 10
+_MOST_REASONS = 3
+
+
+def part_title(part: ModelId | str) -> str:
+    return model_title(part) if isinstance(part, ModelId) else part
+
+
+def before_running(setting: Setting) -> list[Note]:
+    broken = [Note(text) for text in setting.broken_plugins]
+    return [*broken, *setting.data_notes, *map(Note, _about_the_plan(setting))]
+
+
+def _about_the_plan(setting: Setting) -> Iterator[str]:
+    if setting.groups:
+        yield from _about_groups(setting.groups, validated=setting.folds > 0)
+    if not setting.folds:
+        yield "Validation is off. Errors are the searches' own leave-one-out errors, which flatter the models."
+    elif setting.folds < setting.folds_asked:
+        yield (
+            f"There are {setting.folds} outer folds, not {setting.folds_asked}, since folds cannot outnumber the groups"
+            " or rows."
+        )
+    if setting.borrowers:
+        yield (
+            f"An own search would be slow for {spoken(setting.borrowers)}, so in each fold the subset is the one that"
+            f" {setting.fast_searcher} chose. Give a classifier `search: own` to have it search."
+        )
+    if rough := setting.inner_folds:
+        names = spoken(model.name for model in rough)
+        yield f"For {names}, tuning and the LOO error use {max(rough.values())} inner folds, not leave-one-out."
+    if setting.rival_feature:
+        yield f"The rival score '{setting.rival_feature}' is also a candidate feature, since data.features lists it."
+
+
+def _about_groups(groups: GroupSpread, validated: bool) -> Iterator[str]:
+    one = "scan" if groups.are_scans else "group"
+    if groups.classes_in_one:
+        yield (
+            f"Classes with only one {one}: {listing(map(repr, groups.classes_in_one))}. Their rows are left"
+            f" out singly and split among the folds, so class and {one} cannot be told apart, and the error"
+            f" on a new {one} may be much higher."
+        )
+    if validated and groups.classes_in_two:
+        names = listing(map(repr, groups.classes_in_two))
+        yield f"Classes with two {one}s: {names}. A fold that trains on one leaves out its rows singly."
+    if groups.independent is not None and groups.independent <= _FEW_GROUPS:
+        yield f"With only {groups.independent} {one}s, intervals are wide and tests between models are weak."
+
+
+def after_running(course: Course, best: Best) -> Iterator[Note]:
+    refused = {model_title(model): reason for model, reason in course.refusals.items()}
+    for reason, names in _by_reason(refused).items():
+        yield Note(f"{spoken(names)} cannot run: {reason}.")
+    for part, message in course.crashes.items():
+        yield Note(f"FAILED: {part_title(part)}: {message}.", NoteKind.FAILURE)
+    unusable = {label: _first_reasons(reasons) for label, reasons in course.unusable.items()}
+    for reason, labels in _by_reason(unusable).items():
+        yield Note(f"{spoken(labels)} had to leave out features: {reason}.", NoteKind.HOUSEKEEPING)
+    if course.stand_in_ranker:
+        yield Note(f"The ranking is under {course.stand_in_ranker}, as {best.model.classifier} is too slow for it.")
+    if best.beats_majority is False:
+        yield Note("No model beats the majority class by more than chance.", NoteKind.CHANCE)
+    elif best.beats_majority is None and best.error.interval:
+        yield Note(TOO_FEW_GROUPS, NoteKind.CHANCE)
+    elif course.selection:
+        yield Note(_about_selection(course.selection), NoteKind.SELECTION)
+
+
+def _by_reason(reasons: Mapping[str, str]) -> dict[str, list[str]]:
+    gathered: dict[str, list[str]] = {}
+    for name, reason in reasons.items():
+        gathered.setdefault(reason, []).append(name)
+    return gathered
+
+
+def _first_reasons(reasons: Sequence[str]) -> str:
+    more = f"; and {len(reasons) - _MOST_REASONS:,} more" if len(reasons) > _MOST_REASONS else ""
+    return "; ".join(reasons[:_MOST_REASONS]) + more
+
+
+def _about_selection(effect: SelectionEffect) -> str:
+    subset = counted(effect.size, "selected feature")
+    errors = (
+        f"{percent(effect.selected_error)} error for {effect.selected.classifier} on {subset},"
+        f" {percent(effect.on_all_error)} for {effect.on_all.classifier} on all"
+    )
+    if not effect.won:
+        return f"Selection did not help: {errors}."
+    if not effect.beyond_chance:
+        return f"Selection did not lower the error by more than chance: {errors}."
+    return f"Selection helped: {errors}."
+
+
+def of_campaign(notes: Mapping[str, Sequence[Note]], stopped: Mapping[str, str]) -> list[Note]:
+    """From each finished study's notes, and the reason why each other has no results, by their numbers."""
+    sayers: dict[Note, list[str]] = {}
+    for number, its in notes.items():
+        for note in its:
+            if note.kind is not NoteKind.SELECTION:
+                sayers.setdefault(note, []).append(number)
+    shared = [
+        note if len(numbers) == len(notes) else Note(f"Study {listing(numbers)}: {note.text}", note.kind)
+        for note, numbers in sayers.items()
+    ]
+    return shared + [Note(f"Study {number} has no results. {reason}") for number, reason in stopped.items()]

@@ -1,0 +1,152 @@
+"""The summary of a study or a campaign in the terminal."""
+
+from collections.abc import Iterator, Sequence
+
+from selectfw.errors import listing
+from selectfw.records.basics import Variant
+from selectfw.records.campaign import CampaignOutcome, ConsensusRow, LeaderRow
+from selectfw.records.data import DataSummary
+from selectfw.records.features import FeatureRow, RankingRow
+from selectfw.records.models import ComparisonRow
+from selectfw.records.study import Outcome, StudyOutcome
+from selectfw.report.terminal import Terminal
+from selectfw.report.words import account, counted, model_title, percent, settings, with_interval
+
+_TOP = 15
+_YES_OR_NO = {True: "yes", False: "no", None: "–"}
+
+
+def show(terminal: Terminal, outcome: StudyOutcome | CampaignOutcome) -> None:
+    if isinstance(outcome, StudyOutcome):
+        _show_study(terminal, outcome)
+    else:
+        _show_campaign(terminal, outcome)
+
+
+def show_data(terminal: Terminal, data: DataSummary) -> None:
+    groups = f" in {counted(data.grouping.count, 'group')}" if data.grouping else ""
+    sizes = listing((f"{label} {count:,}" for label, count in data.classes.items()), 12)
+    terminal.line(f"{data.source}: {counted(data.rows, 'row')}{groups}, {counted(len(data.features), 'feature')}")
+    terminal.line(f"Classes: {sizes}")
+    terminal.line(account(data.account))
+
+
+def show_set_aside(terminal: Terminal, data: DataSummary, most: int) -> None:
+    by_reason: dict[str, list[str]] = {}
+    for each in data.set_aside:
+        by_reason.setdefault(each.reason, []).append(each.column)
+    lines = [f"{listing(columns, most)}: {reason}" for reason, columns in by_reason.items()]
+    if len(lines) > most:
+        lines[most:] = ["and more: see results.json"]
+    terminal.items("Set aside", lines)
+
+
+def _ranking_cells(row: RankingRow) -> list[object]:
+    gain = f"{row.gain.value:.4f} ± {row.gain.standard_error:.4f}" if row.gain else "–"
+    often = "–" if row.selection_frequency is None else f"{row.selection_frequency:.0%}"
+    cells: list[object] = [row.rank, row.name, gain, _YES_OR_NO[row.above_noise], often]
+    if isinstance(row, FeatureRow):
+        cells.append(percent(row.error_alone))
+    return cells
+
+
+def _ranking(terminal: Terminal, rows: Sequence[RankingRow], kind: str, threshold: float | None, under: str) -> None:
+    noise = "" if threshold is None else f": mean gain in Brier score under {under} (noise threshold {threshold:.2g})"
+    columns = [">#", kind, ">gain", "above noise", ">selected in folds"]
+    if isinstance(rows[0], FeatureRow):
+        columns.append(">error alone")
+    terminal.table(f"{kind.capitalize()}s{noise}", columns, map(_ranking_cells, rows[:_TOP]))
+    if len(rows) > _TOP:
+        terminal.line(f"and {len(rows) - _TOP:,} more")
+
+
+def _model_cells(study: StudyOutcome, row: ComparisonRow) -> dict[str, object]:
+    """By the heading of each."""
+    model, criterion = study.fitted.get(row.model), study.method.criterion
+    cells: dict[str, object] = {
+        "model": model_title(row.model, brief=True),
+        ">features": row.features,
+        ">LOO error": percent(row.loo_error),
+        ">nested error": percent(row.nested_error),
+    }
+    if criterion != "error":
+        cells[f">{criterion}"] = percent(row.criterion) if criterion == "balanced_error" else f"{row.criterion:.4f}"
+    if study.best.test:
+        cells[">test errors"] = model.test.errors if model and model.test else "–"
+    cells["tuned"] = settings({name: model.params[name] for name in model.tuned}) if model else ""
+    return cells
+
+
+def _questions(study: StudyOutcome) -> Iterator[str]:
+    if test := study.best.test:
+        errors = f"{counted(test.errors, 'error')} in {test.account.used:,} rows"
+        yield f"On the test data the best model makes {errors} ({percent(test.error.value)})."
+        if test.account.left_out:
+            yield f"Test data: {account(test.account)}"
+    if rival := study.rival:
+        yield (
+            f"Telling '{rival.label}' from the rest: {with_interval(rival.model.error)} error for the best model,"
+            f" {with_interval(rival.rival.error)} for {rival.column} ≥ {rival.threshold:g} (p = {rival.p_value:.2g})."
+        )
+    for cut in study.purity:
+        wish = f"a purity of {percent(cut.target)} for '{cut.label}'"
+        if cut.reached is None:
+            yield f"No threshold gives {wish}."
+            continue
+        said = f"For {wish}, take p ≥ {cut.threshold:.9g}: completeness {with_interval(cut.reached.completeness)}."
+        if cut.checked:
+            said += f" Checked on other folds, the purity is {with_interval(cut.checked.purity)}."
+        yield said
+    if study.suspect_count:
+        yield f"{counted(study.suspect_count, 'label')} may deserve a second look: see suspects.csv."
+
+
+def _answer(terminal: Terminal, outcome: Outcome) -> None:
+    terminal.heading("Answer")
+    for sentence in outcome.answer:
+        terminal.line(sentence)
+
+
+def _show_study(terminal: Terminal, study: StudyOutcome) -> None:
+    about, best = study.importance, study.best
+    show_data(terminal, study.data)
+    _ranking(terminal, study.ranking, "feature", about.threshold, about.classifier)
+    if study.block_ranking:
+        _ranking(terminal, study.block_ranking, "block", about.block_threshold, about.classifier)
+    models = [_model_cells(study, row) for row in study.comparison]
+    terminal.table("Models", list(models[0]), [list(cells.values()) for cells in models])
+    classes = [
+        (row.label, f"{row.rows:,}", with_interval(row.recovery.completeness), with_interval(row.recovery.purity))
+        for row in study.classes
+    ]
+    terminal.table("Classes, under the best model", ["class", ">rows", ">completeness", ">purity"], classes)
+    show_set_aside(terminal, study.data, 12)
+    terminal.items("Notes", [*(note.text for note in study.further_notes), *_questions(study)])
+    _answer(terminal, study)
+    if best.model.variant is Variant.SELECTED and len(best.features) < len(study.ranking):
+        blocks = {} if study.data.definitions else study.data.blocks
+        owners = {column: name for name, columns in blocks.items() for column in columns}
+        terminal.line(f"Chosen: {listing(dict.fromkeys(owners.get(name, name) for name in best.features), 30)}")
+
+
+def _leader_cells(row: LeaderRow) -> list[object]:
+    leader = row.leader
+    error = percent(leader.nested_error)
+    return [row.rank, row.study.number, *row.study.settings.values(), model_title(leader.model), leader.features, error]
+
+
+def _consensus_cells(row: ConsensusRow) -> list[object]:
+    ranks = f"{row.best_rank} to {row.worst_rank}"
+    return [row.rank, row.name, f"{row.mean_rank:.1f}", ranks, percent(row.share_above_noise)]
+
+
+def _show_campaign(terminal: Terminal, campaign: CampaignOutcome) -> None:
+    for dataset in campaign.datasets:
+        columns = [">#", "study", *campaign.varied, "best model", ">features", ">nested error"]
+        terminal.table(f"Leaderboard for {dataset.name}", columns, map(_leader_cells, dataset.leaderboard[:_TOP]))
+        columns = [">#", "feature", ">mean rank", ">ranks", ">studies above noise"]
+        terminal.table(f"Consensus ranking for {dataset.name}", columns, map(_consensus_cells, dataset.ranking[:_TOP]))
+    rows = [(row.setting, row.value, percent(row.mean_error), f"{100 * row.effect:+.2f}") for row in campaign.effects]
+    terminal.table("Effects", ["setting", "value", ">mean error", ">points from the mean"], rows[:60])
+    terminal.items("Notes", [note.text for note in campaign.notes])
+    _answer(terminal, campaign)

@@ -1,0 +1,1 @@
+"""`results.json`. Nothing outside this folder knows its layout."""

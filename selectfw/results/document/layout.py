@@ -1,0 +1,414 @@
+"""The layout of `results.json`, in types of its own. docs/results.md describes it.
+
+Renaming a key here takes a new `FORMAT`, and a step in `migrations.py`.
+"""
+
+from typing import Literal, NotRequired, TypeAlias
+
+from pydantic import ConfigDict, JsonValue, with_config
+from typing_extensions import TypedDict
+
+FORMAT = 2
+
+Counts: TypeAlias = list[list[int]]
+Values: TypeAlias = dict[str, JsonValue]
+_WITH_SETTINGS = ConfigDict(extra="allow")
+"""Such a row also has a key for each varied setting."""
+
+
+class LeftOut(TypedDict):
+    reason: str
+    count: int
+    rows: list[str]
+
+
+class SetAside(TypedDict):
+    column: str
+    reason: str
+
+
+class Definition(TypedDict):
+    family: str
+    unit: str
+    text: str
+
+
+class Groups(TypedDict):
+    group: str | None
+    group_found: bool
+    groups: int | None
+
+
+class Data(Groups):
+    source: str
+    hash: str
+    rows: int
+    rows_counted: int
+    rows_unlabelled: int
+    rows_read: int
+    rows_left_out: list[LeftOut]
+    classes: dict[str, int]
+    features: list[str]
+    set_aside: list[SetAside]
+    guesses: list[str]
+    definitions: dict[str, Definition]
+    blocks: dict[str, list[str]]
+
+
+class Method(TypedDict):
+    search: str
+    search_params: Values
+    search_title: str | None
+    criterion: Literal["error", "balanced_error", "brier", "cost"]
+    priors: str | dict[str, float]
+    transforms: list[str]
+    extractors: list[str]
+    blocks: bool
+    trials: int
+    joint: bool
+    folds: int
+    repeats: int
+
+
+class Test(TypedDict):
+    rows: int
+    rows_read: int
+    rows_left_out: list[LeftOut]
+    errors: int
+    error: float
+    interval: list[float] | None
+    confusion: Counts
+
+
+class Step(TypedDict):
+    action: str
+    feature: str | None
+    errors: int
+    criterion: float
+    brier: float
+    size: int
+    chosen: bool
+    subset: NotRequired[list[str]]
+
+
+class Trial(TypedDict):
+    params: Values
+    size: int | None
+    pruned: bool
+    criterion: float | None
+    brier: float | None
+    errors: int | None
+
+
+class Point(TypedDict):
+    size: int
+    params: Values
+    criterion: float
+    brier: float
+    errors: int
+
+
+class Fitted(TypedDict):
+    params: Values
+    selected: list[str]
+    training_errors: int
+    loo_errors: int
+    loo_confusion: Counts
+    nested_error: float | None
+    nested_balanced_error: float | None
+    nested_confusion: Counts | None
+    test_errors: int | None
+    test: Test | None
+    subset_from: str | None
+    inner_folds: int | None
+    path: list[Step] | None
+    stopped: str | None
+    skipped: dict[str, str]
+    dropped: list[str]
+    tuned: list[str]
+    trials: list[Trial]
+    front: list[Point]
+    facts: Values
+
+
+class Unfitted(TypedDict):
+    nested_error: None
+    reason: str
+
+
+class Model(Fitted):
+    """On its selected subset or, if it has no `path`, on all features."""
+
+    classifier: str
+    plugin: str
+    all_features: Fitted | Unfitted
+
+
+class Identity(TypedDict):
+    model: str
+    classifier: str | None
+    variant: str
+
+
+class Contrast(Identity):
+    error: float
+
+
+Majority = TypedDict("Majority", {"class": str, "error": float})
+
+
+class Best(Identity):
+    params: Values
+    features: list[str]
+    error: float
+    interval: list[float] | None
+    nested_error: float | None
+    balanced_error: float
+    criterion: float
+    majority: Majority
+    beats_majority: bool | None
+    test: Test | None
+    random_folds: Contrast | None
+    study: NotRequired[str]
+    settings: NotRequired[dict[str, str]]
+    chosen_among: NotRequired[int]
+
+
+class Setback(TypedDict):
+    study: NotRequired[str]
+    model: str
+    reason: str
+
+
+class Nested(TypedDict):
+    nested_error: float | None
+    low: float | None
+    high: float | None
+
+
+class Compared(Identity, Nested):
+    features: int
+    training_error: float
+    loo_error: float
+    balanced_error: float
+    brier: float
+    criterion: float
+    p_value: float | None
+    simpler_within_one_se: bool
+
+
+class Gain(TypedDict):
+    importance: float | None
+    standard_error: float | None
+    above_noise: bool | None
+    gain_by_class: dict[str, float] | None
+
+
+class Feature(Gain):
+    rank: int
+    feature: str
+    selection_frequency: float | None
+    selected: bool
+    agreement: float | None
+    error_alone: float | None
+    error_when_dropped: float | None
+    brier_when_dropped: float | None
+    stand_ins: list[str]
+
+
+class Block(Gain):
+    rank: int
+    block: str
+    features: int
+    selection_frequency: float | None
+
+
+class Importance(TypedDict):
+    classifier: str
+    params: Values
+    threshold: float | None
+    block_threshold: float | None
+    subsets: int
+    max_size: int | None
+    stability: float | None
+
+
+class Recovery(TypedDict):
+    completeness: float | None
+    completeness_low: float | None
+    completeness_high: float | None
+    purity: float | None
+    purity_low: float | None
+    purity_high: float | None
+
+
+OfClass = TypedDict("OfClass", {"class": str})
+Ends = TypedDict("Ends", {"from": float | None, "to": float | None})
+
+
+class Class(OfClass, Recovery):
+    rows: int
+
+
+class Bin(Class, Ends):
+    column: str
+    bin: str
+    median: float | None
+
+
+class Detection(Recovery):
+    error: float
+    error_low: float | None
+    error_high: float | None
+    auc: float | None
+
+
+class Rival(OfClass):
+    column: str
+    threshold: float
+    rows: int
+    rival: Detection
+    model: Detection
+    p_value: float
+
+
+class Unreached(OfClass):
+    target: float
+    threshold: None
+    checked: None
+
+
+class Purity(OfClass, Recovery):
+    target: float
+    threshold: float
+    checked: Recovery | None
+
+
+class Suspect(TypedDict):
+    id: str
+    label: str
+    predicted: str
+    probability: float
+    agreement: float
+
+
+class Clusters(TypedDict):
+    rows: int
+    adjusted_rand: float
+    agreement: float
+    table: Counts
+
+
+class Canonical(TypedDict):
+    features: int
+    shares: list[float]
+    points: list[list[float]]
+
+
+class Pair(TypedDict):
+    features: list[str]
+    points: list[list[float]]
+
+
+class Projections(TypedDict):
+    classes: list[int]
+    canonical: Canonical
+    pair: Pair
+
+
+class Common(TypedDict):
+    format: int
+    answer: list[str]
+    name: str
+    seed: int
+    versions: dict[str, str]
+    data: Data
+    method: Method
+    best: Best
+    models: list[Model]
+    failures: list[Setback]
+    confusion: Counts
+    classes: list[Class]
+    notes: list[str]
+    note_kinds: list[str]
+
+
+class Study(Common):
+    kind: Literal["study"]
+    not_run: list[Setback]
+    comparison: list[Compared]
+    best_single_feature: str | None
+    ranking: list[Feature]
+    block_ranking: list[Block]
+    importance: Importance
+    bins: list[Bin]
+    rival: Rival | None
+    purity: list[Purity | Unreached]
+    suspect_count: int
+    suspects: list[Suspect]
+    clusters: Clusters
+    projections: Projections
+
+
+class Dataset(Groups):
+    dataset: str
+    rows: int
+    classes: dict[str, int]
+    studies: int
+    best: Best
+    agreement: float | None
+
+
+@with_config(_WITH_SETTINGS)
+class Leader(Nested):
+    dataset: str
+    rank: int
+    study: str
+    model: str
+    features: int
+    loo_error: float
+    balanced_error: float
+    brier: float
+    p_value: float | None
+
+
+@with_config(_WITH_SETTINGS)
+class ComparedInStudy(Compared):
+    study: str
+
+
+class Consensus(TypedDict):
+    dataset: str
+    rank: int
+    feature: str
+    importance: float | None
+    above_noise: bool | None
+    selection_frequency: float | None
+    share_above_noise: float | None
+    mean_rank: float
+    best_rank: int
+    worst_rank: int
+    studies: int
+
+
+class Effect(TypedDict):
+    setting: str
+    value: str
+    studies: int
+    mean_error: float
+    effect: float
+    best_error: float
+    mean_features: float
+
+
+class Campaign(Common):
+    kind: Literal["campaign"]
+    varied: list[str]
+    datasets: list[Dataset]
+    leaderboard: list[Leader]
+    ranking: list[Consensus]
+    effects: list[Effect]
+    comparison: list[ComparedInStudy]
+
+
+Document: TypeAlias = Study | Campaign

@@ -1,0 +1,56 @@
+"""Brings the `results.json` of an earlier release to today's layout, one format at a time."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def _from_format_1(document: Json) -> None:
+    """Format 1 had no account of the rows, no name for the group or the search, and no kinds of notes."""
+    data, method = document["data"], document["method"]
+    unused = {"no label": data["rows_unlabelled"], "a repeat of another row": data["rows"] - data["rows_counted"]}
+    data["rows_read"] = data["rows"] + data["rows_unlabelled"]
+    data["rows_left_out"] = [
+        {"reason": reason, "count": count, "rows": []} for reason, count in unused.items() if count
+    ]
+    data |= {"group": None, "group_found": False}
+    method["search_params"] = {}
+    method["search_title"] = {
+        "forward": "forward selection",
+        "backward": "backward elimination",
+        "stepwise": "floating stepwise selection",
+        "exhaustive": "exhaustive search",
+    }.get(method["search"])
+
+    datasets = document.get("datasets", [])
+    for dataset in datasets:
+        dataset |= {"group": None, "group_found": False, "groups": None}
+    winners = [document["best"], *(dataset["best"] for dataset in datasets)]
+    for best in winners:
+        best["random_folds"] = None
+    for holder in (*winners, *document["models"], *(model["all_features"] for model in document["models"])):
+        if test := holder.get("test"):
+            test |= {"rows_read": test["rows"], "rows_left_out": []}
+
+    wordings = {
+        "failure": r"FAILED: ",
+        "housekeeping": r"(^|: )(Missing values|Rows that repeat|Objects that are flagged|Rejected,)| had to leave ",
+        "selection": r"^Selection ",
+        "chance": r"(^|: )(No model beats|There are too few groups)",
+    }
+    document["note_kinds"] = [
+        next((kind for kind, wording in wordings.items() if re.search(wording, note)), "caution")
+        for note in document["notes"]
+    ]
+
+
+_STEPS: dict[int, Callable[[Json], None]] = {1: _from_format_1}
+"""Each changes a document of that format, in place, into one of the next."""
+
+
+def migrate(document: Json) -> None:
+    while step := _STEPS.get(document["format"]):
+        step(document)
+        document["format"] += 1

@@ -1,0 +1,66 @@
+"""The CSV tables, which have the rows of `results.json`."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import pandas as pd
+
+from selectfw.records.campaign import CampaignOutcome
+from selectfw.records.models import FittedModel
+from selectfw.records.study import StudyOutcome
+from selectfw.results.document.writer import document_of, point_row, step_row, trial_row
+
+Row = Mapping[str, object]
+
+NAMES = (
+    "ranking",
+    "comparison",
+    "path",
+    "blocks",
+    "classes",
+    "bins",
+    "suspects",
+    "trials",
+    "front",
+    "leaderboard",
+    "effects",
+)
+EMPTY_PATH = ("classifier", "variant", "step")
+"""The columns of `path.csv`, which is written even where no search ran."""
+_SPREAD = {"gain_by_class": "gain_in_", "params": "param_"}
+"""Keys that become a column for each of their own keys, with the start of those columns' names."""
+
+
+def tables_of(outcome: StudyOutcome | CampaignOutcome) -> dict[str, pd.DataFrame]:
+    """Each of `NAMES`. It is empty where the outcome has nothing to say."""
+    document, models = document_of(outcome), list(outcome.fitted.values())
+    rows: dict[str, Sequence[Row]] = {
+        "ranking": document["ranking"],
+        "comparison": document["comparison"],
+        "classes": document["classes"],
+        "path": [row for model in models for row in _numbered(model, _path(model))],
+        "trials": [row for model in models for row in _numbered(model, [trial_row(each) for each in model.trials])],
+        "front": [row for model in models for row in _numbered(model, [point_row(each) for each in model.front])],
+    }
+    if document["kind"] == "study":
+        rows |= {"blocks": document["block_ranking"], "bins": document["bins"], "suspects": document["suspects"]}
+    else:
+        rows |= {"leaderboard": document["leaderboard"], "effects": document["effects"]}
+    return {name: pd.DataFrame([_flat(row) for row in rows.get(name, ())]) for name in NAMES}
+
+
+def _path(model: FittedModel) -> list[Row]:
+    return [{**step_row(step), "stopped": model.stopped if step is model.path[-1] else ""} for step in model.path]
+
+
+def _numbered(model: FittedModel, rows: Sequence[Row]) -> Iterator[Row]:
+    for step, row in enumerate(rows, 1):
+        yield {"classifier": model.id.classifier, "variant": model.id.variant.value, "step": step, **row}
+
+
+def _flat(row: Row) -> dict[str, object]:
+    """Mappings become columns, and lists become text."""
+    cells = {key: value for key, value in row.items() if key not in _SPREAD}
+    for key, start in _SPREAD.items():
+        if isinstance(inner := row.get(key), Mapping):
+            cells |= {start + name: value for name, value in inner.items()}
+    return {key: "; ".join(map(str, value)) if isinstance(value, list) else value for key, value in cells.items()}

@@ -1,0 +1,74 @@
+"""Gathers what qualifies a study's results, for `report/remarks.py` to put into words."""
+
+import numpy as np
+
+from selectfw.evaluation.statistics import LEVEL, paired_test
+from selectfw.records.basics import Variant
+from selectfw.records.circumstances import Course, GroupSpread, SelectionEffect, Setting
+from selectfw.study.plan import Plan
+from selectfw.study.stages import Findings
+
+
+def setting_of(plan: Plan) -> Setting:
+    rival, models = plan.questions.rival, plan.planned_models
+    return Setting(
+        broken_plugins=plan.registry.broken,
+        data_notes=plan.dataset.notes,
+        groups=_group_spread(plan),
+        folds_asked=plan.spec.validation.folds,
+        folds=plan.fold_count,
+        borrowers=[each.id.classifier for each in models if each.method.fast_searcher],
+        fast_searcher=plan.fast_searcher.name if plan.fast_searcher else None,
+        inner_folds={each.id: each.method.inner_folds for each in models if each.method.inner_folds},
+        rival_feature=rival.column if rival and rival.column in plan.dataset.features else None,
+    )
+
+
+def _group_spread(plan: Plan) -> GroupSpread | None:
+    training, dataset, clusters = plan.training, plan.dataset, plan.rows.clusters
+    if training.groups is None:
+        return None
+    spans = {label: len(np.unique(training.groups[training.y == k])) for k, label in enumerate(training.classes)}
+    return GroupSpread(
+        are_scans=dataset.extraction is not None and not plan.spec.data.group and not dataset.group_found,
+        classes_in_one=[label for label, span in spans.items() if span == 1],
+        classes_in_two=[label for label, span in spans.items() if span == 2],
+        independent=None if clusters is None else int(clusters.max()) + 1,
+    )
+
+
+def course_of(plan: Plan, found: Findings) -> Course:
+    assert found.ranker
+    ranker = found.ranker.entry.name
+    return Course(
+        refusals=found.refusals,
+        crashes={part: crash.message for part, crash in found.crashes.items()},
+        unusable=_unusable(found),
+        stand_in_ranker=None if ranker == found.best.method.entry.name else ranker,
+        selection=_selection_effect(plan, found),
+    )
+
+
+def _unusable(found: Findings) -> dict[str, list[str]]:
+    reasons: dict[str, list[str]] = {}
+    for each in found.contenders:
+        path = None if each.method.fast_searcher else each.final.path
+        for reason in (*each.final.dropped, *(path.skipped.values() if path else ())):
+            reasons.setdefault(each.id.classifier, []).append(reason)
+    return {label: list(dict.fromkeys(its)) for label, its in reasons.items()}
+
+
+def _selection_effect(plan: Plan, found: Findings) -> SelectionEffect | None:
+    leaders = {each.id.variant: each for each in reversed(found.contenders)}
+    if len(leaders) < 2 or not plan.held:
+        return None
+    selected, on_all = leaders[Variant.SELECTED], leaders[Variant.ALL]
+    return SelectionEffect(
+        selected=selected.id,
+        size=len(selected.features),
+        selected_error=selected.losses.error,
+        on_all=on_all.id,
+        on_all_error=on_all.losses.error,
+        won=found.best is selected,
+        beyond_chance=paired_test(selected.losses.criterion, on_all.losses.criterion, plan.rows.clusters) < LEVEL,
+    )

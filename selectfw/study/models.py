@@ -1,0 +1,121 @@
+"""The records of a study's models, and of the best of them."""
+
+from selectfw.evaluation.classes import confusion
+from selectfw.evaluation.comparison import balanced, corrected_for_choice, majority
+from selectfw.evaluation.contender import Contender
+from selectfw.evaluation.statistics import share_estimate
+from selectfw.plugin import Merit, decide
+from selectfw.records.basics import Estimate, ModelId, Variant
+from selectfw.records.models import (
+    Best,
+    ClassifierResult,
+    Contrast,
+    FittedModel,
+    FrontPoint,
+    LeftOutScore,
+    NestedScore,
+    PathStep,
+    ScoreOnTest,
+    TrialResult,
+)
+from selectfw.selection.path import SearchPath
+from selectfw.study.plan import Plan
+from selectfw.study.stages import Findings
+
+
+def _on_test(plan: Plan, contender: Contender) -> ScoreOnTest | None:
+    test = plan.dataset.test
+    if test is None or test.scored is None or not test.scored.any():
+        return None
+    y = test.y[test.scored]
+    predicted = decide(contender.fit.probabilities[-len(test.y) :])[test.scored]
+    wrong = (predicted != y) * 1.0
+    counts = confusion(y, predicted, len(test.classes))
+    return ScoreOnTest(test.account, int(wrong.sum()), share_estimate(wrong, None), counts)
+
+
+def _nested(plan: Plan, contender: Contender) -> NestedScore:
+    y, losses = plan.training.y, contender.losses
+    counts = confusion(y, decide(contender.held_out), len(plan.training.classes))
+    return NestedScore(losses.error, balanced(losses.wrong, y), counts)
+
+
+def _score(merit: Merit) -> LeftOutScore:
+    return LeftOutScore(merit.criterion, merit.brier, merit.errors)
+
+
+def _steps(path: SearchPath) -> list[PathStep]:
+    return [
+        PathStep(
+            action=step.action,
+            feature=step.feature,
+            subset=list(step.subset) if step.feature is None else None,
+            size=len(step.subset),
+            score=LeftOutScore(step.criterion, step.brier, step.errors),
+            chosen=step == path.chosen,
+        )
+        for step in ([path.start, *path.steps] if path.start else path.steps)
+    ]
+
+
+def _fitted(plan: Plan, contender: Contender) -> FittedModel:
+    y, final, method = plan.training.y, contender.final, contender.method
+    left_out, path = decide(final.left_out), final.path
+    return FittedModel(
+        id=contender.id,
+        params=contender.fit.params,
+        features=contender.features,
+        training_errors=final.training_errors,
+        loo_errors=int((left_out != y).sum()),
+        loo_confusion=confusion(y, left_out, len(plan.training.classes)),
+        nested=_nested(plan, contender) if plan.held else None,
+        test=_on_test(plan, contender),
+        subset_from=method.fast_searcher.name if method.fast_searcher else None,
+        inner_folds=method.inner_folds or None,
+        path=_steps(path) if path else [],
+        stopped=path.stopped if path else None,
+        skipped=path.skipped if path else {},
+        dropped=final.dropped,
+        tuned=list(method.entry.space),
+        trials=[
+            TrialResult(trial.params, _score(trial.merit) if trial.merit else None, trial.size, trial.pruned)
+            for trial in final.trials
+        ],
+        front=[FrontPoint(point.size, point.params, _score(point.merit)) for point in final.front],
+        facts=final.facts,
+    )
+
+
+def classifier_results(plan: Plan, found: Findings) -> list[ClassifierResult]:
+    fitted, reasons = {each.id: _fitted(plan, each) for each in found.contenders}, found.reasons
+    results = []
+    for entry in plan.spec.classifiers:
+        selected, on_all = ModelId(entry.label, Variant.SELECTED), ModelId(entry.label, Variant.ALL)
+        if selected in fitted or on_all in fitted:
+            models = fitted.get(selected), fitted.get(on_all)
+            results.append(ClassifierResult(entry.label, entry.name, *models, why_not_on_all=reasons.get(on_all)))
+    return results
+
+
+def best_of(plan: Plan, found: Findings) -> Best:
+    winner, y = found.best, plan.training.y
+    largest, guess = majority(y, plan.criterion)
+    blind = found.ungrouped[0] if found.ungrouped else None
+    best = Best(
+        model=winner.id,
+        params=winner.fit.params,
+        features=winner.features,
+        error=Estimate(winner.losses.error),
+        nested_error=winner.losses.error if plan.held else None,
+        balanced_error=balanced(winner.losses.wrong, y),
+        criterion=float(winner.losses.criterion.mean()),
+        majority_class=plan.training.classes[largest],
+        majority_error=guess.error,
+        beats_majority=None,
+        test=_on_test(plan, winner),
+        random_folds=Contrast(blind.id, blind.losses.error) if blind else None,
+    )
+    if not plan.held:
+        return best
+    field = [each.losses for each in found.contenders]
+    return corrected_for_choice(best, winner.losses, field, y, plan.rows.clusters, plan.criterion, plan.spec.seed)
