@@ -21,13 +21,13 @@ from selectfw.data.limits import SHARED
 from selectfw.data.reading.examples import unpack_example
 from selectfw.data.reading.summaries import summary_rows
 from selectfw.data.reading.tables import read_every_row, read_stack, read_whole
-from selectfw.data.spelling import folded
 from selectfw.data.table import Table, stacked
 from selectfw.errors import InputError, listing
 from selectfw.notes import Note
 from selectfw.progress import SILENT, Progress
 from selectfw.spec.base import SpecFault, Use
 from selectfw.spec.data import DataSpec, Reading
+from selectfw.text import folded
 
 
 def load_dataset(

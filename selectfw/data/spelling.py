@@ -1,14 +1,13 @@
 """What the text of one cell means."""
 
-import math
 import re
-import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from selectfw.plugin import Floats
+from selectfw.text import tidy
 
 ERRORS = frozenset(["#n/a", "#div/0!", "#value!", "#num!", "#ref!", "#name?", "#null!", "#nv", "#wert!"])
 BLANK = ERRORS | {"", "?", "nan", "-nan", "<na>", "\\n", ".", "-", "--", "---", "–", "—"}
@@ -29,7 +28,6 @@ ABSENT = BLANK | {
 }
 """What means one among numbers. As a label, `NA` may be North America."""
 
-_INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x9f\u200b\u202a-\u202e\ufeff]")
 _TYPOGRAPHY = str.maketrans("−–－＋．，\xa0\u202f\u2009'’", "---+.,     ")
 _NUMBER = {
     mark: re.compile(
@@ -41,23 +39,6 @@ _NUMBER = {
 }
 _PLAIN = re.compile(r"-?\d+([.,]\d+)?")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-
-
-def tidy(text: str) -> str:
-    """`text` without what a reader of it cannot see."""
-    if text.isascii() and text.isprintable():
-        return " ".join(text.split())
-    return unicodedata.normalize("NFC", " ".join(_INVISIBLE.sub("", text).split()))
-
-
-def folded(text: str) -> str:
-    """What the spellings of one name have in common."""
-    plain = unicodedata.normalize("NFKC", tidy(text)).casefold()
-    return plain.rstrip(".: ") or plain
-
-
-def numeral(value: float) -> str:
-    return "" if math.isnan(value) else repr(value + 0.0).removesuffix(".0")
 
 
 def is_whole(values: Floats) -> Any:

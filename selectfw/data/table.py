@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from selectfw.data.account import Account, Reason, Skipped, account_for
 from selectfw.data.names import Names
-from selectfw.data.spelling import numeral
 from selectfw.errors import InputError, listing
 from selectfw.plugin import Floats, Ints
+from selectfw.text import numeral
 
 Texts: TypeAlias = NDArray[np.object_]
 Bools: TypeAlias = NDArray[np.bool_]

@@ -9,6 +9,7 @@ from selectfw.plugin.decision import decide
 from selectfw.plugin.estimator import Estimator
 from selectfw.plugin.example import Example
 from selectfw.plugin.extractor import Extractor, Feature, Hints, Image, Segment
+from selectfw.plugin.patterns import match_columns
 from selectfw.plugin.reader import Cells, Claim, Columns, Reader, Source
 from selectfw.plugin.sample import Blocks, Sample
 from selectfw.plugin.search import Extent, Merit, Moves, Search, Visit, Walk, Workload
@@ -56,5 +57,6 @@ __all__ = [
     "decide",
     "hookimpl",
     "listing",
+    "match_columns",
     "nearest",
 ]

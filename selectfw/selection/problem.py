@@ -1,14 +1,12 @@
 """What a search is asked: which blocks, for which classifier, by which criterion."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 import numpy as np
 
-from selectfw.errors import nearest
 from selectfw.plugin import Blocks, Classifier, Params, Sample, Search
+from selectfw.plugin.patterns import IN_SELECTION, ColumnNames
 from selectfw.selection.criterion import Criterion
 from selectfw.selection.sample import name_order
 from selectfw.spec.base import SpecFault
@@ -49,17 +47,11 @@ class Problem:
     """The one that `selection` names. None takes all features."""
 
 
-def _matching(pattern: str, features: Sequence[str], keys: Keys) -> list[str]:
-    """The features that a name, a pattern or a span `first..last` stands for."""
-    if pattern in features:
-        return [pattern]
-    if span := re.fullmatch(r"(.+?)\s*\.\.\s*(.+)", pattern):
-        ends = sorted(features.index(_matching(end, features, keys)[0]) for end in span.groups())
-        return list(features[ends[0] : ends[1] + 1])
-    folded = pattern.casefold()
-    if found := [name for name in features if name.casefold() == folded or fnmatchcase(name.casefold(), folded)]:
-        return found
-    raise SpecFault(keys, f"no feature matches '{pattern}'. {nearest(pattern, features)}")
+def _required(pattern: str, names: ColumnNames, keys: Keys) -> list[str]:
+    found = names.matches(pattern, IN_SELECTION)
+    if not found:
+        raise SpecFault(keys, names.why_unmatched(pattern))
+    return found
 
 
 def named_blocks(
@@ -79,8 +71,9 @@ def named_blocks(
         blocks = {name: list(columns) for name, columns in families.items()}
     else:
         blocks = {}
+        names = ColumnNames(features)
         for name, patterns in selection.blocks.items():
-            found = (inherent.get(each) or _matching(each, features, (*keys, name)) for each in patterns)
+            found = (inherent.get(each) or _required(each, names, (*keys, name)) for each in patterns)
             if members := list(dict.fromkeys(column for columns in found for column in columns)):
                 blocks[name] = members
     owners: dict[str, str] = {}
@@ -103,7 +96,8 @@ def kept_blocks(selection: Selection, features: Sequence[str], blocks: Mapping[s
     """The selection with `keep` as exact names of candidates."""
     keys = ("selection", "keep")
     owners = {column: name for name, columns in blocks.items() for column in columns}
-    found = (name for each in selection.keep for name in _matching(each, [*features, *blocks], keys))
+    names = ColumnNames([*features, *blocks])
+    found = (name for each in selection.keep for name in _required(each, names, keys))
     keep = list(dict.fromkeys(name if name in blocks else owners.get(name, name) for name in found))
     if selection.max_features and len(keep) > selection.max_features:
         raise SpecFault(keys, f"{len(keep)} features exceed max_features: {selection.max_features}. Raise that.")

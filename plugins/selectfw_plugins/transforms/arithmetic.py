@@ -8,8 +8,8 @@ from typing import Literal
 
 import numpy as np
 
-from selectfw.plugin import Floats, InputError, Parameter, Params, Transform, listing
-from selectfw_plugins.transforms.columns import columns_parameter, matching
+from selectfw.plugin import Floats, InputError, Parameter, Params, Transform, listing, match_columns
+from selectfw_plugins.transforms.columns import columns_parameter
 
 MOST_PAIRS = 50_000
 
@@ -96,7 +96,7 @@ class Log(_Derived):
     )
 
     def operands(self, names: Sequence[str], params: Params) -> list[tuple[int, ...]]:
-        return [(j,) for j in matching(params["columns"] or names, names, self.name)]
+        return [(j,) for j in match_columns(params["columns"] or names, names, self.name)]
 
     def compute(self, values: Sequence[Floats], params: Params) -> Floats:
         return np.asarray(np.log10(values[0] + params["offset"]))
@@ -104,7 +104,7 @@ class Log(_Derived):
 
 class _Pairs(_Derived):
     def operands(self, names: Sequence[str], params: Params) -> list[tuple[int, ...]]:
-        columns = matching(params["columns"] or [], names, self.name)
+        columns = match_columns(params["columns"] or [], names, self.name)
         if len(columns) < 2:
             raise InputError(
                 f"{self.name} needs two or more columns, as in {self.name}: {{columns: [{listing(names[:2])}]}}."

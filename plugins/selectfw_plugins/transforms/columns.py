@@ -1,14 +1,13 @@
-"""Finds the columns that a user means, and the wavelengths in their names."""
+"""The columns that a transform works on, and the wavelengths in their names."""
 
 import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 
 import numpy as np
 
-from selectfw.plugin import Floats, InputError, Ints, Parameter, listing, nearest
+from selectfw.plugin import Floats, InputError, Ints, Parameter, listing, match_columns
 
 FEWEST_BANDS = 5
 """So many columns whose names differ only in a number are taken for a spectrum."""
@@ -18,27 +17,6 @@ _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 
 def columns_parameter(doc: str) -> Parameter:
     return Parameter("columns", list[str] | str | None, None, doc)
-
-
-def matching(patterns: Sequence[str] | str, names: Sequence[str], who: str) -> list[int]:
-    """The columns that names or globs match, in the order given, and each glob's in the table's order."""
-    places = {name: j for j, name in enumerate(names)}
-    found: list[int] = []
-    for pattern in map(str, [patterns] if isinstance(patterns, str) else patterns):
-        # A name comes first, as it may hold a glob's brackets. Case counts only if it tells columns apart.
-        hits = [places[pattern]] if pattern in places else []
-        hits = hits or [j for j, name in enumerate(names) if fnmatchcase(name, pattern)]
-        hits = hits or [j for j, name in enumerate(names) if _loosely(name.casefold(), pattern.casefold())]
-        if not hits:
-            raise InputError(f"{who}: no feature matches '{pattern}'. {nearest(pattern, names)}")
-        found += hits
-    return list(dict.fromkeys(found))
-
-
-def _loosely(name: str, pattern: str) -> bool:
-    if _NUMBER.fullmatch(name) and _NUMBER.fullmatch(pattern):
-        return _split(name) == _split(pattern)
-    return name == pattern or fnmatchcase(name, pattern)
 
 
 def _split(name: str) -> tuple[str, float]:
@@ -61,7 +39,7 @@ class Spectrum:
     def find(cls, patterns: Sequence[str] | str | None, names: Sequence[str], who: str) -> "Spectrum":
         parts = [_split(name) for name in names]
         if patterns:
-            columns = matching(patterns, names, who)
+            columns = match_columns(patterns, names, who)
         else:
             sizes = Counter(family for family, _ in parts)
             families = [family for family, size in sizes.items() if size >= FEWEST_BANDS]

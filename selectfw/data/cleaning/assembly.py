@@ -18,13 +18,13 @@ from selectfw.data.images import Extraction
 from selectfw.data.reading.notation import on_one_scale, typical_size
 from selectfw.data.reading.recipe import TableRecipe
 from selectfw.data.reading.sentinels import Sentinels, blank_sentinels
-from selectfw.data.spelling import folded
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
 from selectfw.notes import Note
 from selectfw.plugin import Floats, Ints
 from selectfw.spec.base import SpecFault
 from selectfw.spec.data import DataSpec
+from selectfw.text import folded
 
 TINY = 5
 """A class with fewer rows is named in a note."""

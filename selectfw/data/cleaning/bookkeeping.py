@@ -12,9 +12,10 @@ import numpy as np
 
 from selectfw.data.cleaning.labels import holds_names
 from selectfw.data.names import is_id_name, unnamed
-from selectfw.data.spelling import folded, is_whole
+from selectfw.data.spelling import is_whole
 from selectfw.data.table import Table
 from selectfw.plugin import Floats
+from selectfw.text import folded
 
 _FRAME = r"[_ ]?(j?2000|b?1950|icrs|deg|degrees|fk5|obj|\d)?"
 _SOURCE = r"(win|peak|psf|model|min|max)?"

@@ -12,11 +12,11 @@ from selectfw.data.cleaning.slips import are_clear_slips, spelling_key
 from selectfw.data.cleaning.texts import as_written
 from selectfw.data.names import is_id_name
 from selectfw.data.reading.tables import read_whole, with_text
-from selectfw.data.spelling import tidy
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
 from selectfw.spec.base import SpecFault
 from selectfw.spec.data import DataSpec, LabelTable
+from selectfw.text import tidy
 
 
 @dataclass(frozen=True)

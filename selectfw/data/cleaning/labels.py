@@ -12,12 +12,13 @@ from selectfw.data import limits
 from selectfw.data.cleaning.slips import NUMERAL, classes_of, known_as, spelling_key
 from selectfw.data.cleaning.texts import blanks_among
 from selectfw.data.names import LABEL_NAME, is_id_name
-from selectfw.data.spelling import ABSENT, folded, is_number, is_whole, tidy
+from selectfw.data.spelling import ABSENT, is_number, is_whole
 from selectfw.data.table import Table, Texts
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Ints
 from selectfw.spec.base import SpecFault
 from selectfw.spec.data import DataSpec
+from selectfw.text import folded, tidy
 
 SENTINEL_LABELS = ("-99", "-999", "-9999")
 _MOST_DECIMALS = 12
@@ -82,7 +83,7 @@ def read_labels(table: Table, name: str, data: DataSpec) -> Labels:
     sizes = Counter[str]()
     for spelling, count in counts.items():
         sizes[class_of[spelling]] += count
-    declared = any(name in table.lookup.matches(pattern) for pattern in data.categorical)
+    declared = any(name in table.lookup.find(pattern) for pattern in data.categorical)
     _check_classes(sizes, f"{table.title}: the label '{name}'", declared or name in table.categories)
     numbers = all(map(NUMERAL.fullmatch, sizes))
     classes = sorted(sizes, key=lambda label: (Decimal(spelling_key(label)) if numbers else 0, label))

@@ -19,11 +19,11 @@ from selectfw.data.reading.recipe import TableRecipe
 from selectfw.data.reading.summaries import summary_rows
 from selectfw.data.reading.tables import read_parts
 from selectfw.data.reading.units import check_units
-from selectfw.data.spelling import numeral
 from selectfw.data.table import Bools, Table
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Floats
 from selectfw.spec.data import DataSpec, Reading
+from selectfw.text import numeral
 
 
 @dataclass(frozen=True, eq=False)

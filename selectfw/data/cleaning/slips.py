@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection
 from decimal import Decimal
 
-from selectfw.data.spelling import folded
+from selectfw.text import folded
 
 NUMERAL = re.compile(r"[-+]?\d{1,40}([.,]\d{0,40})?([eE][-+]?\d{1,2})?")
 _GENOTYPE = re.compile(r"(([^\W\d_])\2|([^\W\d_])/\3|[/ ;,_-])+")

@@ -6,9 +6,10 @@ from collections import Counter
 import numpy as np
 import pandas as pd
 
-from selectfw.data.spelling import BLANK, tidy
+from selectfw.data.spelling import BLANK
 from selectfw.data.table import Texts
 from selectfw.plugin import Ints
+from selectfw.text import tidy
 
 DASHES = frozenset(["-", "--", "---", "–", "—"])
 _SIGNS = re.compile(r"\d?[-+±/()–−]*[+±][-+±/()–−]*\d?")

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from selectfw.data.spelling import is_number, numeral
+from selectfw.data.spelling import is_number
+from selectfw.text import numeral
 
 _FEWEST = 5
 _EXPONENT = re.compile(r"\d+(?:[.,]\d+)?[eE][-+]?\d{1,2}")

@@ -17,11 +17,12 @@ from selectfw.data.reading.header import find_layout
 from selectfw.data.reading.layout import FileRow, Layout, data_rows, filled_rows, take_head, transposed, with_empty_rows
 from selectfw.data.reading.notation import guess_notation
 from selectfw.data.reading.parsing import Parsed, parse_arrays, parse_cells, scalar_columns
-from selectfw.data.spelling import Notation, folded, tidy
+from selectfw.data.spelling import Notation
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
 from selectfw.plugin import Cells, Columns
 from selectfw.spec.data import Reading
+from selectfw.text import folded, tidy
 
 BATCH = 50_000
 """Cells parsed at a time."""
@@ -73,7 +74,8 @@ class Batcher:
             reading = reading.model_copy(update={"skip_rows": 0})
         empty: deque[FileRow] = deque()
         rows = filled_rows(everything, empty)
-        if not (head := take_head(rows)):
+        head = take_head(rows)
+        if not head:
             return
         _check_width(max(len(cells) for _, cells in head))
         if content.names is not None:
@@ -83,14 +85,7 @@ class Batcher:
         else:
             layout = find_layout(head, reading, self.guesses)
         body = head[layout.start :]
-        spare = min((len(list(takewhile(not_, cells[layout.width - 1 :: -1]))) for _, cells in body), default=0)
-        model = self._model(layout.header, layout.width, content.categories, spare)
-        notation = self._notation(content, body, model)
-        if layout.header and notation.mark == ",":
-            # A wavelength has the same name in any notation.
-            header = [re.sub(r"^(\d+),(\d+)$", r"\1.\2", name) for name in layout.header]
-            model = self._model(header, layout.width, content.categories, spare)
-        model = replace(model, units=_units(model.names, layout), decimal=notation.mark)
+        model, notation = self._model_of_cells(content, layout, body)
         verbatim = self._verbatim(model)
 
         skipped: list[Skipped] = []
@@ -107,6 +102,18 @@ class Batcher:
             table = self._table(model, parsed, [number for number, _ in batch])
             yield replace(table, skipped=tuple(replace(row, file=self.title) for row in skipped))
             skipped.clear()
+
+    def _model_of_cells(self, content: Cells, layout: Layout, body: list[FileRow]) -> tuple[Table, Notation]:
+        """What all batches share, and how their numbers are written."""
+        blanks_at_end = (len(list(takewhile(not_, cells[layout.width - 1 :: -1]))) for _, cells in body)
+        spare = min(blanks_at_end, default=0)
+        model = self._model(layout.header, layout.width, content.categories, spare)
+        notation = self._notation(content, body, model)
+        if layout.header and notation.mark == ",":
+            # A wavelength has the same name in any notation.
+            header = [re.sub(r"^(\d+),(\d+)$", r"\1.\2", name) for name in layout.header]
+            model = self._model(header, layout.width, content.categories, spare)
+        return replace(model, units=_units(model.names, layout), decimal=notation.mark), notation
 
     def _notation(self, content: Cells, body: list[FileRow], model: Table) -> Notation:
         if content.decimal_point:
@@ -207,7 +214,7 @@ class Batcher:
 
     def _verbatim(self, model: Table) -> set[int]:
         names: Names = model.lookup
-        wanted = {name for pattern in self.verbatim for name in names.matches(pattern)} | model.categories
+        wanted = {name for pattern in self.verbatim for name in names.find(pattern)} | model.categories
         return {
             index
             for index, name in enumerate(model.names)

@@ -8,9 +8,10 @@ from statistics import median
 
 from selectfw.data.names import LABEL_NAME, Names
 from selectfw.data.reading.layout import FileRow, Layout, is_another_id, is_comment
-from selectfw.data.spelling import ABSENT, Notation, folded, is_number
+from selectfw.data.spelling import ABSENT, Notation, is_number
 from selectfw.errors import InputError
 from selectfw.spec.data import Reading
+from selectfw.text import folded
 
 UNIT = re.compile(r"[\[(].*[\])]|[-=_]*|.*[%°/^²³].*|[nµμumck]?[mgsl]\d?|px|pix(els?)?|deg|mag|arcsec|counts?")
 
@@ -119,39 +120,58 @@ def find_layout(
     rows = [cells for _, cells in head]
     body = _Body(rows, reading.missing_words, getattr(reading, "label", None))
     first = next((index for index, row in enumerate(rows) if body.is_data(row)), len(rows))
-    if reading.header is False:
-        at = None
-    elif reading.skip_rows is not None:
-        named = reading.header or _header(rows[:1], min(first, 1), body, False) == 0
-        at = 0 if named else None
-    elif first < len(rows) and expected and all(map(Names(rows[first]).get, expected)):
-        at = first
-    else:
-        at = _header(rows, first, body, bool(reading.header))
-
+    at = _header_index(rows, first, body, reading, expected)
     if at is None:
-        start = 0
-        while reading.skip_rows is None and start < first and _is_title(rows[start], body):
-            start += 1
-        if start and reading.header is None and not reading.columns:
-            _refuse_split_names(head[start - 1], body)
-        if reading.header is None:
-            guesses.append("There is no header (data.header, data.columns).")
-        header, width = None, body.width
+        layout = _without_header(head, first, body, reading, guesses)
     else:
-        header = _aligned(_uncommented(rows[at], body), body)
-        start, width = at + 1, len(header)
-        if reading.header is None:
-            guesses.append(f"Row {head[at][0]} is the header (data.header).")
-        if reading.unit_rows is not None:
-            start += reading.unit_rows
-        else:
-            while start < min(first, at + 5, len(rows) - 1) and body.is_units(rows[start], with_units):
-                guesses.append(f"Row {head[start][0]} holds units or remarks (data.unit_rows).")
-                start += 1
-    if above := start if at is None else at:
-        guesses.append(f"The table starts below row {head[above - 1][0]} (data.skip_rows).")
-    return Layout(header, width, start, [] if at is None else rows[at + 1 : start])
+        layout = _with_header(head, at, first, body, reading, guesses, with_units)
+    top = layout.start if at is None else at
+    if top:
+        guesses.append(f"The table starts below row {head[top - 1][0]} (data.skip_rows).")
+    return layout
+
+
+def _header_index(
+    rows: list[list[str]], first: int, body: _Body, reading: Reading, expected: Collection[str]
+) -> int | None:
+    """`first` is the index of the first row that looks like data."""
+    if reading.header is False:
+        return None
+    if reading.skip_rows is not None:
+        named = reading.header or _header(rows[:1], min(first, 1), body, False) == 0
+        return 0 if named else None
+    if first < len(rows) and expected and all(map(Names(rows[first]).get, expected)):
+        return first
+    return _header(rows, first, body, bool(reading.header))
+
+
+def _without_header(head: list[FileRow], first: int, body: _Body, reading: Reading, guesses: list[str]) -> Layout:
+    start = 0
+    while reading.skip_rows is None and start < first and _is_title(head[start][1], body):
+        start += 1
+    if start and reading.header is None and not reading.columns:
+        _refuse_split_names(head[start - 1], body)
+    if reading.header is None:
+        guesses.append("There is no header (data.header, data.columns).")
+    return Layout(None, body.width, start)
+
+
+def _with_header(
+    head: list[FileRow], at: int, first: int, body: _Body, reading: Reading, guesses: list[str], with_units: bool
+) -> Layout:
+    rows = [cells for _, cells in head]
+    header = _aligned(_uncommented(rows[at], body), body)
+    if reading.header is None:
+        guesses.append(f"Row {head[at][0]} is the header (data.header).")
+    start = at + 1
+    if reading.unit_rows is not None:
+        start += reading.unit_rows
+    else:
+        latest = min(first, at + 5, len(rows) - 1)
+        while start < latest and body.is_units(rows[start], with_units):
+            guesses.append(f"Row {head[start][0]} holds units or remarks (data.unit_rows).")
+            start += 1
+    return Layout(header, len(header), start, rows[at + 1 : start])
 
 
 def _header(rows: list[list[str]], first: int, body: _Body, certain: bool) -> int | None:

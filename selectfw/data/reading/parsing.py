@@ -11,10 +11,11 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from selectfw.data import limits
-from selectfw.data.spelling import ABSENT, Notation, is_ambiguous, is_number, numeral
+from selectfw.data.spelling import ABSENT, Notation, is_ambiguous, is_number
 from selectfw.data.table import Bools, Texts
 from selectfw.errors import InputError
 from selectfw.plugin import Floats
+from selectfw.text import numeral
 
 EXACT = 2.0**53
 """From here on, a float cannot hold every whole number."""

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selectfw.data.spelling import Notation, is_whole, numeral
+from selectfw.data.spelling import Notation, is_whole
 from selectfw.data.table import Bools, Table
 from selectfw.errors import listing
 from selectfw.plugin import Floats
 from selectfw.spec.data import Reading
+from selectfw.text import numeral
 
 _NINES = [99, 99.9, 99.99, 99.999, 999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999, 1e20, 1e30]
 _SINGLE = [*_NINES, 9.96921e36, 3.4028235e38]

@@ -11,9 +11,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from selectfw.data.spelling import folded, numeral
 from selectfw.data.table import Bools, Table
 from selectfw.plugin import Floats
+from selectfw.text import folded, numeral
 
 WORD = re.compile(r"\b((sub)?totals?|sum(me)?|gesamt|mean|average|avg|median|sd|std( ?dev)?|stdev|min|max)\b")
 _FEWEST = 3

@@ -19,12 +19,12 @@ from selectfw.data.reading.sentinels import blank_sentinels
 from selectfw.data.reading.summaries import summary_rows
 from selectfw.data.reading.units import check_units
 from selectfw.data.reading.unpack import unpacked
-from selectfw.data.spelling import tidy
 from selectfw.data.table import Table, stacked
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Claim, Columns, Reader, Source
 from selectfw.registry import installed
 from selectfw.spec.data import Reading
+from selectfw.text import tidy
 
 
 def read_table(source: Path | pd.DataFrame, reading: Reading | None = None) -> Table:

@@ -3,9 +3,9 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from selectfw.data.spelling import folded
 from selectfw.data.table import Table
 from selectfw.errors import InputError
+from selectfw.text import folded
 
 _LONGEST = 16
 """A longer remark describes its column, and may be worded in any way."""
