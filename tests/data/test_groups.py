@@ -33,7 +33,7 @@ NAMES = {
 
 
 @pytest.mark.parametrize("shuffled", [False, True])
-@pytest.mark.parametrize("sizes", [(3,), (1, 2, 3, 6)])
+@pytest.mark.parametrize("sizes", [(3,), (1, 2, 3, 6), (1, 1, 2, 3)])
 @pytest.mark.parametrize("names", NAMES)
 def test_replicates_are_found_whatever_their_column_is_called(names, sizes, shuffled):
     frame, number = samples(sizes=sizes)
@@ -93,9 +93,10 @@ def test_a_real_count_stays_a_feature_though_other_features_follow_it(kind, rows
     assert (dataset.groups, len(dataset.features)) == (None, 4)
 
 
-@pytest.mark.parametrize("rows", [80, 600])
-def test_a_count_by_which_the_table_is_sorted_stays_a_feature(rows):
-    rng, y = np.random.default_rng(rows), np.arange(rows) % 2
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("rows", [60, 600])
+def test_a_count_by_which_the_table_is_sorted_stays_a_feature(rows, seed):
+    rng, y = np.random.default_rng(seed), np.arange(rows) % 2
     frame = pd.DataFrame({"seeds": rng.poisson(np.where(y, 25, 6)), "a": rng.normal(size=rows), "label": y})
     assert loaded(frame.sort_values("seeds", ignore_index=True)).groups is None
 

@@ -21,7 +21,7 @@ _PURITY = 0.8
 """From 0, where the classes of rows with one value agree as any two rows' do, to 1, where they always agree."""
 _SHARED = 0.2
 """The share of the rows whose value another row must have."""
-_SHARED_IN_A_FEATURE = 0.8
+_SHARED_IN_A_FEATURE = 0.5
 _SHARE_OF_VARIANCE = 0.05
 """What a feature's values must explain of another feature, beyond their trend."""
 _FEWEST_PER_CLASS = 1.5
@@ -91,8 +91,9 @@ class _Cut:
 
     def is_interleaved(self) -> bool:
         """Whether the classes take turns along the numbers. Those of a count lie in a few stretches."""
-        turns = int((np.diff(self.classes) != 0).sum())
-        return turns >= max(2 * len(np.unique(self.y)) - 1, len(self.counts) / 4)
+        classes = self.classes[self.counts.sum(axis=1) > 1]
+        turns = int((np.diff(classes) != 0).sum())
+        return turns >= max(2 * len(np.unique(self.y)) - 1, len(classes) / 4)
 
     def is_dealt_out(self, columns: int) -> bool:
         """Whether many sets are more nearly equal in size than the values of any count would be."""
@@ -107,9 +108,13 @@ class _Cut:
         """
         assert self.values is not None
         together = (np.diff(self.sets) != 0).sum() == len(self.counts) - 1
-        steps = np.diff(np.unique(self.values[~np.isnan(self.values)]))
-        by_ones = (steps != 1).sum() < len(np.unique(self.y)) + 0.1 * len(steps)
-        sizes = self.counts.sum(axis=1) / self.usual_sizes
+        rows = self.counts.sum(axis=1)
+        numbers = np.unique(self.values[~np.isnan(self.values)])
+        # Each class may start afresh, as from 101 and from 201.
+        afresh = (np.diff(numbers) > 5) & (numbers[1:] % 10 <= 1)
+        skips = ((np.diff(numbers) != 1) & ~afresh).sum()
+        by_ones = skips <= (0.1 * len(numbers) if rows.min() > 1 else 0)
+        sizes = rows / self.usual_sizes
         thin_ends = sizes[[0, 1, -2, -1]].mean() < 0.6 if len(sizes) >= 4 else False
         offsets = sizes - 1
         smooth = offsets[1:] @ offsets[:-1] > 0.4 * (offsets @ offsets)
@@ -166,7 +171,7 @@ def find_group(
         alike = likeness(others, cut.y, cut.sets).p_value < level
         if cut.values is None:
             found += [cut] if alike else []
-        elif cut.name in ids or (cut.is_interleaved() and (alike or len(cut.counts) >= 10)):
+        elif cut.name in ids or (cut.is_interleaved() and (alike or (cut.counts.sum(axis=1) > 1).sum() >= 10)):
             found.append(cut)
         elif alike and (cut.is_numbered_in_turn() or _is_alike_beyond_its_trend(cut, others, level)):
             found.append(cut)
@@ -181,7 +186,7 @@ def find_group(
 
 def _is_alike_beyond_its_trend(cut: _Cut, ranks: Floats, level: float) -> bool:
     found = likeness(ranks, cut.y, cut.sets, cut.values)
-    return found.p_value < level and found.share >= _SHARE_OF_VARIANCE
+    return found.p_value < level / 10 and found.share >= _SHARE_OF_VARIANCE
 
 
 def _coarsest(cuts: Sequence[_Cut], ranks: Floats) -> _Cut:
