@@ -12,7 +12,7 @@ from selectfw.registry import installed
 from selectfw.testing import check_classifier, check_declarations, check_extractor, check_search, check_transform
 
 REGISTRY = installed()
-CHEAPER = {"forest": {"n_estimators": 5}, "mlp": {"max_iter": 30}}
+CHEAPER = {"boosting": {"max_iter": 5}, "forest": {"n_estimators": 5}, "mlp": {"max_iter": 30}}
 NEEDED = {"crop": {"low": 1050}, "differences": {"columns": "10*"}, "ratios": {"columns": "10*"}}
 
 

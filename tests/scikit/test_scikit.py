@@ -28,7 +28,8 @@ def sample_of(sizes, shift, **options):
 
 
 def quick(name, **params):
-    return WRAPPED[name].defaults() | ({"n_estimators": 15} if name == "forest" else {}) | params
+    cheaper = {"forest": {"n_estimators": 15}, "boosting": {"max_iter": 30}}
+    return WRAPPED[name].defaults() | cheaper.get(name, {}) | params
 
 
 @pytest.mark.parametrize("name", WRAPPED)
@@ -51,7 +52,7 @@ def test_priors_move_the_predictions(name):
     assert shares[0] > shares[1] + 0.25
 
 
-@pytest.mark.parametrize("name", ["forest", "svm", "mlp"])
+@pytest.mark.parametrize("name", ["forest", "boosting", "svm", "mlp"])
 def test_the_seed_alone_decides_the_model(name):
     sample = sample_of([20, 20], 1)
     first, again, other = (
@@ -68,6 +69,20 @@ def test_the_ends_of_the_tuning_ranges_fit_quietly(name, end):
     sample, classifier = sample_of([20, 20, 2], 0.5), WRAPPED[name]
     ends = {p.name: getattr(p.tune, end) for p in classifier.parameters if isinstance(p.tune, Range)}
     assert np.isfinite(classifier.fit(sample, quick(name, **ends)).probabilities(sample.X)).all()
+
+
+@pytest.mark.parametrize("sizes", [[8, 8], [7, 6, 5]])
+def test_boosting_learns_from_a_handful_of_rows(sizes):
+    sample = sample_of(sizes, 6)
+    found = WRAPPED["boosting"].fit(sample, WRAPPED["boosting"].defaults()).probabilities(sample.X)
+    assert found[np.arange(len(found)), sample.y].min() > 0.7
+
+
+@pytest.mark.parametrize("sizes", [[10_000, 1], [5000, 5000, 1]])
+def test_boosting_takes_a_class_of_one_row_in_a_large_table(sizes):
+    sample = sample_of(sizes, 3)
+    found = WRAPPED["boosting"].fit(sample, quick("boosting", max_iter=5)).probabilities(sample.X)
+    assert (found.argmax(axis=1) == sample.y).mean() > 0.9
 
 
 def test_svm_names_a_class_too_small_to_calibrate():

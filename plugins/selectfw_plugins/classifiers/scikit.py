@@ -112,6 +112,52 @@ def _sorting_seconds(rows: float, columns: float, depth: int) -> float:
     return 1e-8 * rows * levels * columns * min(depth, levels)
 
 
+class Boosting(Estimator):
+    """Gradient boosting of small trees, on binned features."""
+
+    name = "boosting"
+    # The priors act by Bayes' rule, since binning weighted rows takes ten times as long as a small fit.
+    weighted = False
+    # A fit is hundreds of trees, so few settings are tried.
+    parameters = (
+        Parameter("max_leaf_nodes", int, 8, "The most leaves of a tree.", minimum=2, tune=(3, 8, 32), simpler="lower"),
+        Parameter(
+            "learning_rate",
+            float,
+            0.1,
+            "The share of each tree's step that is taken.",
+            minimum=1e-6,
+            maximum=1,
+            tune=(0.03, 0.1),
+            simpler="lower",
+        ),
+        Parameter("max_iter", int, 100, "The rounds of boosting.", minimum=1, maximum=100_000, simpler="lower"),
+        # scikit-learn's 20 allows no split of fewer than 40 rows. The penalty keeps small leaves modest instead.
+        Parameter("min_samples_leaf", int, 3, "The fewest rows in a leaf.", minimum=1, simpler="higher"),
+        Parameter("l2_regularization", float, 1.0, "The penalty on the leaves' values.", minimum=0, simpler="higher"),
+        Parameter(
+            "max_features",
+            float,
+            0.5,
+            "The share of the features that each split tries.",
+            minimum=1e-6,
+            maximum=1,
+            simpler="lower",
+        ),
+    )
+
+    def build(self, sample: Sample, params: Params) -> Any:
+        from sklearn.ensemble import HistGradientBoostingClassifier
+
+        # Early stopping would hold out rows without regard to groups, and refuses a class of one row.
+        return HistGradientBoostingClassifier(**params, early_stopping=False, random_state=_seed(sample))
+
+    def fit_seconds(self, shape: Shape, params: Params) -> float:
+        trees = params["max_iter"] * (shape.classes if shape.classes > 2 else 1)
+        leaves = min(params["max_leaf_nodes"], max(1, shape.rows / params["min_samples_leaf"]))
+        return float(trees * (leaves * (1.2e-4 + 4.5e-6 * shape.columns) + 5e-9 * shape.rows * shape.columns))
+
+
 class Svm(Estimator):
     """A support vector machine, with probabilities calibrated by cross-validation."""
 
@@ -181,4 +227,4 @@ class Mlp(Estimator):
 
 @hookimpl
 def selectfw_classifiers() -> list[Classifier]:
-    return [Logistic(), Tree(), Forest(), Svm(), Mlp()]
+    return [Logistic(), Tree(), Forest(), Boosting(), Svm(), Mlp()]
