@@ -73,7 +73,8 @@ class Timing:
         exact = self._left_out(entry, columns, 0)
         rough = self._left_out(entry, columns, INNER_FOLDS)
         slow = max(self._tuning(method, columns, 0), exact) > _QUICK and exact > 2 * rough
-        refits = self.registry.classifiers[entry.name].search == "borrow"
+        classifier = self.registry.classifiers[entry.name]
+        refits = classifier.search == "borrow" and classifier.level == 1
         return replace(method, inner_folds=INNER_FOLDS if slow or refits else 0)
 
     def procedure(self, method: Method) -> float:

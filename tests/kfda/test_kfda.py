@@ -13,6 +13,7 @@ from selectfw.spec import entries
 from selectfw.spec.study import Selection
 from selectfw.testing import check_classifier
 from selectfw.tuning.tune import tune
+from studies import study, table_of
 from tables import base_table, random_sample
 
 KFDA, DEFAULTS = plugin("kfda")
@@ -145,3 +146,8 @@ def test_far_rows_get_the_intercepts(kernel):
 @WITH_AND_WITHOUT_LANDMARKS
 def test_it_survives_saving(params, tmp_path):
     assert_survives_saving("kfda", params | {"kernel": "gaussian", "sharpness": 3.0}, random_sample(1), tmp_path)
+
+
+def test_a_study_tunes_it_by_its_exact_leave_one_out():
+    results = study(table_of(*base_table()), ["kfda", "logistic"], tuning={"trials": 2}, validation={"folds": 0})
+    assert [model["inner_folds"] for model in results.models] == [None, 5]
