@@ -48,6 +48,7 @@ def test_numbers_given_out_class_by_class_are_no_feature_even_if_their_rows_are_
     frame, number = samples(sizes=sizes, alike=0)
     dataset = loaded(frame.assign(label=number // 15, person=500 + number, record=9000 + number))
     assert (dataset.group, dataset.features) == ("person", (*"abcd",))
+    assert loaded(frame.assign(label=number // 15, person=500 + number), ignore="person").groups is None
 
 
 @pytest.mark.parametrize("plots", [4, 8])
@@ -91,6 +92,7 @@ def test_a_real_count_stays_a_feature_though_other_features_follow_it(kind, rows
     frame = pd.DataFrame({"spikelets": count, **others, "noise": rng.normal(size=rows), "label": y})
     dataset = loaded(frame)
     assert (dataset.groups, len(dataset.features)) == (None, 4)
+    assert loaded(frame, ignore="spikelets").groups is None
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -2,6 +2,8 @@
 
 import ast
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -56,9 +58,11 @@ def imports(package):
 
 
 def test_bundled_plugins_import_only_what_is_public():
-    public = {f"selectfw.plugin.{name}" for name in (*selectfw.plugin.__all__, "kernels")}
+    public = {f"selectfw.plugin.{name}" for name in (*selectfw.plugin.__all__, "kernels", "masks", "pictures")}
     used = {(file, name) for file, name in imports(selectfw_plugins) if name.partition(".")[0] == "selectfw"}
-    private = {each for each in used if re.sub(r"(?<=\.kernels)\.[a-z]\w*$", "", each[1]) not in public}
+    private = {
+        each for each in used if re.sub(r"(\.(kernels|masks|pictures))\.[a-zA-Z]\w*$", r"\1", each[1]) not in public
+    }
     assert used and not private
 
 
@@ -67,5 +71,10 @@ def test_the_engine_never_names_the_bundled_plugins():
     assert files and not [file for file in files if b"selectfw_plugins" in file.read_bytes()]
 
 
-def test_only_the_adapters_import_scikit_learn():
-    assert {file for file, name in imports(selectfw) if name.partition(".")[0] == "sklearn"} == {"sklearn.py"}
+def test_only_the_adapters_load_scikit_learn_at_import():
+    assert {file for file, name in imports(selectfw) if name.partition(".")[0] == "sklearn"} == {
+        "sklearn.py",
+        "evaluation/labels.py",
+    }
+    code = "import sys, selectfw.api; sys.exit('sklearn' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)

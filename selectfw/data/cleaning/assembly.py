@@ -10,7 +10,7 @@ from selectfw.data.account import Reason
 from selectfw.data.cleaning.features import category_levels, matrix
 from selectfw.data.cleaning.gaps import about_gaps, about_gaps_by_class, gaps_by_class
 from selectfw.data.cleaning.groups import GroupSearch, find_group, read_groups
-from selectfw.data.cleaning.labels import id_column, read_labels, row_ids
+from selectfw.data.cleaning.labels import holds_names, id_column, read_labels, row_ids
 from selectfw.data.cleaning.repeats import find_repeats
 from selectfw.data.cleaning.screening import Screening, screen
 from selectfw.data.dataset import Dataset, SetAside
@@ -128,14 +128,14 @@ def _search(
     spoken_for = {label, *screening.categorical, *screening.insisted}
     if extraction:
         spoken_for |= {*extraction.definitions, "image", "flags"}
-    candidates = [name for name in table.names if name not in spoken_for]
+    candidates = [name for name in table.names if name not in spoken_for and holds_names(table, name)]
     measured = list(dict.fromkeys([*screening.measured, *screening.numeric]))
-    if not measured:
+    if not candidates or not measured:
         return GroupSearch()
     values = table.columns(measured)
     original = find_repeats(values, y, None, data.repeats)[0]
     rows = np.flatnonzero((y >= 0) & (original == np.arange(len(y))))
-    return find_group(table, candidates, set(measured), measured, rows, y)
+    return find_group(table, candidates, screening, measured, rows, y)
 
 
 def _recipe(table: Table, data: DataSpec, screening: Screening, sentinels: Sentinels) -> TableRecipe:

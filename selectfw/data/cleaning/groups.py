@@ -3,15 +3,15 @@
 It cuts each class into sets of its own, whose rows are more alike than the class's. docs/tables.md has the rules.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from scipy.special import bdtr, chdtr
 
-from selectfw.data.cleaning.labels import holds_names
 from selectfw.data.cleaning.likeness import class_ranks, likeness, set_means
+from selectfw.data.cleaning.screening import Screening
 from selectfw.data.cleaning.texts import group_codes
 from selectfw.data.table import Table
 from selectfw.plugin import Floats, Ints
@@ -21,7 +21,7 @@ _PURITY = 0.8
 """From 0, where the classes of rows with one value agree as any two rows' do, to 1, where they always agree."""
 _SHARED = 0.2
 """The share of the rows whose value another row must have."""
-_SHARED_IN_A_FEATURE = 0.5
+_SHARED_IN_A_QUANTITY = 0.5
 _SHARE_OF_VARIANCE = 0.05
 """What a feature's values must explain of another feature, beyond their trend."""
 _FEWEST_PER_CLASS = 1.5
@@ -48,7 +48,7 @@ class _Cut:
     """(n,) numbered from 0, in the order of the values."""
     y: Ints
     values: Floats | None
-    """(n,) its numbers, if it is a feature so far."""
+    """(n,) its numbers, if they may be a count."""
     blanks: int
     """The rows without a value, each of which is a set of its own."""
 
@@ -79,7 +79,7 @@ class _Cut:
         sizes = counts.sum(axis=1)
         if self.values is not None and self.blanks > 0.1 * len(self.y):
             return False
-        if sizes.sum() < (_SHARED if self.values is None else _SHARED_IN_A_FEATURE) * len(self.y):
+        if sizes.sum() < (_SHARED if self.values is None else _SHARED_IN_A_QUANTITY) * len(self.y):
             return False
         shares = np.bincount(self.y) / len(self.y)
         strangers = (counts * (sizes[:, None] - counts) / (sizes[:, None] - 1)).sum() / sizes.sum()
@@ -127,13 +127,13 @@ class _Cut:
         return self.is_dealt_out(columns) or (len(self.counts) >= 10 and self.is_numbered_in_turn())
 
 
-def _cut(table: Table, name: str, rows: Ints, y: Ints, is_feature: bool) -> _Cut:
+def _cut(table: Table, name: str, rows: Ints, y: Ints, is_quantity: bool) -> _Cut:
     values = table.column(name)[rows]
-    if name in table.text and not is_feature:
+    if name in table.text and not is_quantity:
         codes = group_codes(table.text[name][rows])
     else:
         codes = np.where(np.isnan(values), -1, np.unique(values, return_inverse=True)[1])
-    return _Cut(name, each_blank_alone(codes), y, values if is_feature else None, int((codes < 0).sum()))
+    return _Cut(name, each_blank_alone(codes), y, values if is_quantity else None, int((codes < 0).sum()))
 
 
 def each_blank_alone(codes: Ints) -> Ints:
@@ -149,12 +149,11 @@ def compared_columns(names: Sequence[str], rows: int) -> list[str]:
 
 
 def find_group(
-    table: Table, candidates: Sequence[str], features: Collection[str], measured: Sequence[str], rows: Ints, y: Ints
+    table: Table, candidates: Sequence[str], screening: Screening, measured: Sequence[str], rows: Ints, y: Ints
 ) -> GroupSearch:
     """Look among the `candidates` on these labelled `rows`, whose likeness is judged by the `measured` columns."""
-    named = [name for name in candidates if holds_names(table, name)]
-    every = (_cut(table, name, rows, y[rows], name in features) for name in named)
-    cuts = [cut for cut in every if cut.is_nested(len(named))]
+    every = (_cut(table, name, rows, y[rows], name in screening.quantities) for name in candidates)
+    cuts = [cut for cut in every if cut.is_nested(len(candidates))]
     # Finest first. Of equal cuts, a measurement that each sample has once is the last to be taken for its name.
     cuts.sort(key=lambda cut: (-len(cut.counts), cut.values is not None, cut.name))
     too_few = [cut.name for cut in cuts if cut.per_class < _FEWEST_PER_CLASS and cut.values is None]
@@ -162,16 +161,16 @@ def find_group(
     if not cuts:
         return GroupSearch(too_few=tuple(too_few))
 
-    ids = [cut.name for cut in cuts if cut.is_numbering(len(named))]
+    ids = [cut.name for cut in cuts if cut.is_numbering(len(candidates))]
     compared = compared_columns([name for name in measured if name not in ids], len(rows))
     ranks = class_ranks(table.columns(compared)[rows], y[rows])
-    found, level = [], SIGNIFICANCE / len(cuts)
+    found, level, features = [], SIGNIFICANCE / len(cuts), set(screening.chosen)
     for cut in cuts:
         others = ranks[:, [name != cut.name for name in compared]]
         alike = likeness(others, cut.y, cut.sets).p_value < level
-        if cut.values is None:
-            found += [cut] if alike else []
-        elif cut.name in ids or (cut.is_interleaved() and (alike or (cut.counts.sum(axis=1) > 1).sum() >= 10)):
+        if not alike and cut.name not in features:
+            continue
+        if cut.values is None or cut.name in ids or (cut.is_interleaved() and (alike or (cut.counts.sum(axis=1) > 1).sum() >= 10)):
             found.append(cut)
         elif alike and (cut.is_numbered_in_turn() or _is_alike_beyond_its_trend(cut, others, level)):
             found.append(cut)

@@ -30,6 +30,8 @@ class Screening:
     reasons: dict[str, str]
     measured: list[str]
     """The numeric columns that tell one object from another, chosen or not."""
+    quantities: set[str]
+    """Those, and the ones that are left out only because the spec says so."""
     insisted: set[str]
     """Those that the spec names as features."""
     notes: list[str]
@@ -53,6 +55,7 @@ def screen(
     reasons |= {name: _about_text(table, name, y) for name in free if name in texts} | guessed
     numeric = [name for name in free if name not in reasons and name not in categorical]
     reasons |= _uninformative(table, [name for name in numeric if name not in table.words], y)
+    quantities = {name for name in numeric if name not in reasons and name not in table.words}
 
     pool, insisted = _listed(table, data, reasons, label, free)
     pool |= categorical
@@ -70,9 +73,12 @@ def screen(
     if not chosen:
         raise _nothing_left(table, reasons)
     unasked = {name: reason for name, reason in reasons.items() if name not in ignored}
-    notes = _notes(table, chosen, unasked, guessed)
+    doubted = guessed.keys() | {
+        name for name in texts & (unasked.keys() - roles.keys()) if _number_with_text(table, name)
+    }
+    notes = _notes(table, chosen, [name for name, reason in unasked.items() if name in doubted or reason == COPY])
     measured = [name for name in numeric if name not in reasons and name not in table.words]
-    return Screening(chosen, categorical, reasons, measured, insisted, notes)
+    return Screening(chosen, categorical, reasons, measured, quantities, insisted, notes)
 
 
 def _ignored(table: Table, data: DataSpec) -> set[str]:
@@ -98,10 +104,9 @@ def _nothing_left(table: Table, reasons: Mapping[str, str]) -> InputError:
     )
 
 
-def _notes(table: Table, chosen: Sequence[str], reasons: Mapping[str, str], guessed: Collection[str]) -> list[str]:
+def _notes(table: Table, chosen: Sequence[str], doubtful: Sequence[str]) -> list[str]:
     """On the columns that may be set aside wrongly, and those that may be chosen wrongly."""
     notes = []
-    doubtful = [name for name, reason in reasons.items() if name in guessed or reason.startswith((COPY, "numbers"))]
     if doubtful:
         notes.append(f"Not taken for measurements: {listing(doubtful, 30)}. data.features brings a column back.")
     nameless = [name for name in chosen if name == unnamed(table.index[name])]
@@ -167,15 +172,18 @@ def check_numbers(table: Table, name: str) -> None:
         raise table.fault(name, int(huge.argmax()), f"is past the limit of {limits.MAX_VALUE:g}", remedy)
 
 
+def _number_with_text(table: Table, name: str) -> str | None:
+    """One of a text column's cells, if all are like 12 mm."""
+    distinct = set(table.spelling(name)) - {""}
+    alike = all(re.fullmatch(r"[^\w]{0,2}\d[\d.,]*[^\d]{0,8}", cell) for cell in distinct)
+    return min(distinct) if distinct and alike and name not in table.categories else None
+
+
 def _about_text(table: Table, name: str, y: Ints) -> str:
+    if example := _number_with_text(table, name):
+        return f"numbers with text around them, such as '{example}'"
     cells = table.spelling(name)
     distinct = set(cells) - {""}
-    if (
-        distinct
-        and all(re.fullmatch(r"[^\w]{0,2}\d[\d.,]*[^\d]{0,8}", cell) for cell in distinct)
-        and name not in table.categories
-    ):
-        return f"numbers with text around them, such as '{min(distinct)}'"
     if len(distinct) > min(4 * limits.MAX_LEVELS, len(table) / 2):
         return "text"
     keys, levels = as_written(cells), level_counts(cells)
