@@ -26,6 +26,8 @@ _SHARE_OF_VARIANCE = 0.05
 """What a feature's values must explain of another feature, beyond their trend."""
 _FEWEST_PER_CLASS = 1.5
 """Groups, on average."""
+_MANY_SETS = 10
+"""From here on, numbers can show by themselves that they are names."""
 _MOST_CANDIDATES = 20
 _CELLS = 3_000_000
 
@@ -89,11 +91,11 @@ class _Cut:
         by_chance = bdtr(misfits, (sizes - 1).sum(), 1 - shares.max())
         return bool(by_chance * (1 if self.values is None else columns) < SIGNIFICANCE)
 
-    def is_interleaved(self) -> bool:
-        """Whether the classes take turns along the numbers. Those of a count lie in a few stretches."""
+    def is_interleaved(self, fewest: int) -> bool:
+        """Whether the classes take turns along at least `fewest` shared numbers. Those of a count lie in a few stretches."""
         classes = self.classes[self.counts.sum(axis=1) > 1]
         turns = int((np.diff(classes) != 0).sum())
-        return turns >= max(2 * len(np.unique(self.y)) - 1, len(classes) / 4)
+        return len(classes) >= fewest and turns >= max(2 * len(np.unique(self.y)) - 1, len(classes) / 4)
 
     def is_dealt_out(self, columns: int) -> bool:
         """Whether many sets are more nearly equal in size than the values of any count would be."""
@@ -124,7 +126,7 @@ class _Cut:
         """Whether a feature's numbers were given out, and not counted."""
         if self.values is None:
             return False
-        return self.is_dealt_out(columns) or (len(self.counts) >= 10 and self.is_numbered_in_turn())
+        return self.is_dealt_out(columns) or (len(self.counts) >= _MANY_SETS and self.is_numbered_in_turn())
 
 
 def _cut(table: Table, name: str, rows: Ints, y: Ints, is_quantity: bool) -> _Cut:
@@ -170,7 +172,7 @@ def find_group(
         alike = likeness(others, cut.y, cut.sets).p_value < level
         if not alike and cut.name not in features:
             continue
-        if cut.values is None or cut.name in ids or (cut.is_interleaved() and (alike or (cut.counts.sum(axis=1) > 1).sum() >= 10)):
+        if cut.values is None or cut.name in ids or cut.is_interleaved(fewest=1 if alike else _MANY_SETS):
             found.append(cut)
         elif alike and (cut.is_numbered_in_turn() or _is_alike_beyond_its_trend(cut, others, level)):
             found.append(cut)
