@@ -19,6 +19,7 @@ from threadpoolctl import threadpool_limits
 
 from selectfw.data.images import extract, write_files
 from selectfw.plugin import Hints
+from selectfw.registry import installed
 from selectfw.spec.base import Use
 from selectfw.spec.data import DataSpec
 from selectfw_plugins.examples.kernel_scans import Layout, Variety, draw_scan
@@ -112,7 +113,7 @@ def _extract(path: Path) -> str:
 
     cv2.setNumThreads(1)
     began = time.process_time()
-    extraction = extract(DataSpec(path=[str(path)]), [Use(name="grain", params=Grain().defaults())])
+    extraction = extract(DataSpec(path=[str(path)]), installed(), [Use(name="grain", params=Grain().defaults())])
     write_files(extraction, path.with_name("out"))
     seconds, rows = time.process_time() - began, len(extraction.table)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)

@@ -17,6 +17,7 @@ from threadpoolctl import threadpool_limits
 
 from selectfw.data.images import extract
 from selectfw.plugin import Hints
+from selectfw.registry import installed
 from selectfw.spec.base import Use
 from selectfw.spec.data import DataSpec
 from selectfw_plugins.examples.plate import simulate
@@ -116,7 +117,7 @@ def _memory(paths: Sequence[Path], cache: Path) -> tuple[float, float]:
     """The peak of the whole engine, and the size of its table, in MB."""
     with patch.dict(os.environ, SELECTFW_CACHE=str(cache)):
         tracemalloc.start()
-        table = extract(DataSpec(path=[str(path) for path in paths]), [Use(name="stargalaxy")]).table
+        table = extract(DataSpec(path=[str(path) for path in paths]), installed(), [Use(name="stargalaxy")]).table
         peak = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
     return peak / 1e6, table.memory_usage(deep=True).sum() / 1e6

@@ -11,6 +11,7 @@ from benchmarks.commands import DATA, saved, timed
 from benchmarks.tables import guide_star_table
 from benchmarks.timing import selector_seconds
 from selectfw.data.load import load_dataset
+from selectfw.registry import installed
 from selectfw.spec.data import DataSpec
 
 GRAIN = DATA / "grain"
@@ -20,7 +21,7 @@ def _beside_scikit_learn(path: Path, label: str, target: float, out: Path) -> No
     if not path.exists():
         print(f"{path.name} is not measured: set DATA to the folder that holds grain/{path.name}")
         return
-    data = load_dataset(DataSpec(path=[str(path)], label=label))
+    data = load_dataset(DataSpec(path=[str(path)], label=label), installed())
     theirs = selector_seconds(np.ascontiguousarray(data.X), data.y, 1) * len(data.features)
     ours, _ = timed("rank", path, "--label", label, "--out", out, "--jobs", 2)
     results = json.loads((out / "results.json").read_bytes())

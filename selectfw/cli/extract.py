@@ -57,12 +57,12 @@ def extract(
     section, note = specs[0].data, ""
     if section.example:
         with source.locating():
-            section, note = unpack_example(section.example, section)
+            section, note = unpack_example(section.example, installed(), section)
     inputs = [Path(path) for path in (*(section.path or ()), section.images.catalogue) if path]
     overlays = overlays_beside(out)
     table = replacing(out, _HEADER, never=inputs, optional=["folder"])
     with table as file, Bars() as bars, source.locating():
-        found = engine.extract(section, specs[0].extractors, jobs or cores(), bars)
+        found = engine.extract(section, installed(), specs[0].extractors, jobs or cores(), bars)
         write_csv(found.table, file)
     terminal = Terminal()
     measured = f"{counted(len(found.table), 'object')} with {counted(len(found.definitions), 'feature')}"

@@ -25,6 +25,7 @@ from selectfw.data.table import Table, stacked
 from selectfw.errors import InputError, listing
 from selectfw.notes import Note
 from selectfw.progress import SILENT, Progress
+from selectfw.registry import Registry
 from selectfw.spec.base import SpecFault, Use
 from selectfw.spec.data import DataSpec, Reading
 from selectfw.text import folded
@@ -32,6 +33,7 @@ from selectfw.text import folded
 
 def load_dataset(
     data: DataSpec,
+    registry: Registry,
     extractors: Sequence[Use] = (),
     *,
     frame: pd.DataFrame | None = None,
@@ -43,23 +45,31 @@ def load_dataset(
     if frame is None and data.example:
         if data.path:
             raise SpecFault(("data", "example"), "Give data.path or data.example, not both.")
-        data, note = unpack_example(data.example, data)
+        data, note = unpack_example(data.example, registry, data)
     if frame is None and not data.path:
         raise SpecFault(("data",), "Name the table or the images in data.path, or an example in data.example.")
     if extractors and frame is not None:
         raise SpecFault(("extractors",), "Extractors measure the images of data.path, not a DataFrame.")
     try:
-        dataset = _from_images(data, extractors, jobs, progress) if extractors else _from_tables(data, frame)
+        dataset = (
+            _from_images(data, registry, extractors, jobs, progress)
+            if extractors
+            else _from_tables(data, registry, frame)
+        )
     except MemoryError:
         raise InputError("The data does not fit in memory. Use a sample of its rows.") from None
     return replace(dataset, notes=(Note(note), *dataset.notes)) if note else dataset
 
 
-def _from_tables(data: DataSpec, frame: pd.DataFrame | None) -> Dataset:
-    labels = read_label_table(data.labels) if data.labels else None
+def _from_tables(data: DataSpec, registry: Registry, frame: pd.DataFrame | None) -> Dataset:
+    labels = read_label_table(data.labels, registry) if data.labels else None
     verbatim = [name for name in (data.label, data.id, data.group, *data.categorical) if name]
     verbatim += labels.names if labels else ()
-    table = read_stack(data.path or (), data, verbatim) if frame is None else read_whole(frame, data, verbatim)
+    table = (
+        read_stack(data.path or (), registry, data, verbatim)
+        if frame is None
+        else read_whole(frame, registry, data, verbatim)
+    )
     if data.group is None and is_extracted(table) and _share_images(table):
         data = data.model_copy(update={"group": "image"})
         table = replace(table, guesses=(*table.guesses, "The objects of one image are left out together (data.group)."))
@@ -70,7 +80,7 @@ def _from_tables(data: DataSpec, frame: pd.DataFrame | None) -> Dataset:
     needed = list(recipe.sources(dataset.features).values())
     if not labels:
         needed.append(dataset.label)
-    parts = list(matched_parts(Path(data.test), needed, data, recipe))
+    parts = list(matched_parts(Path(data.test), registry, needed, data, recipe))
     later = stacked([part for part, _ in parts])
     later = later.without(summary_rows(later), Reason.SUMMARY)
     _, spellings = parts[0]
@@ -83,16 +93,18 @@ def _share_images(table: Table) -> bool:
     return bool(images.duplicated(keep=False).mean() > SHARED and images.nunique() > 1)
 
 
-def _from_images(data: DataSpec, extractors: Sequence[Use], jobs: int, progress: Progress) -> Dataset:
-    found = extract(data, extractors, jobs, progress)
-    labels = read_label_table(data.labels) if data.labels else None
-    table, roles = _measured(found, data)
+def _from_images(
+    data: DataSpec, registry: Registry, extractors: Sequence[Use], jobs: int, progress: Progress
+) -> Dataset:
+    found = extract(data, registry, extractors, jobs, progress)
+    labels = read_label_table(data.labels, registry) if data.labels else None
+    table, roles = _measured(found, registry, data)
     table, dataset = _labelled(table, labels, roles, found)
     if data.test is None:
         return dataset
     later_data = data.model_copy(update={"path": [data.test], "images": found.recipe.images})
-    found = extract(later_data, extractors, jobs, progress, found.recipe)
-    later, later_roles = _measured(found, later_data)
+    found = extract(later_data, registry, extractors, jobs, progress, found.recipe)
+    later, later_roles = _measured(found, registry, later_data)
     needed = dataset.recipe.sources(dataset.features).values()
     if lacking := [name for name in needed if name not in later.index]:
         raise SpecFault(("data", "test"), f"The test images come without the columns {listing(lacking)}.")
@@ -101,7 +113,7 @@ def _from_images(data: DataSpec, extractors: Sequence[Use], jobs: int, progress:
     return with_test(dataset, table, test, later, roles)
 
 
-def _measured(found: Extraction, data: DataSpec) -> tuple[Table, DataSpec]:
+def _measured(found: Extraction, registry: Registry, data: DataSpec) -> tuple[Table, DataSpec]:
     """The objects that could be measured, and a spec that names their columns."""
     title = listing((Path(path).name for path in data.path or ()), 3)
     if found.label is None and data.labels is None:
@@ -113,7 +125,7 @@ def _measured(found: Extraction, data: DataSpec) -> tuple[Table, DataSpec]:
     roles = data.model_copy(update={"label": found.label or data.label, "group": group, "id": key})
     measured = found.table[~found.lost].reset_index(drop=True)
     verbatim = [name for name in (found.label, key, found.group) if name]
-    table = read_every_row(measured, Reading(), verbatim)
+    table = read_every_row(measured, registry, Reading(), verbatim)
     # As in features.csv, which has a header.
     lines = np.arange(2, len(found.lost) + 2)
     table = replace(

@@ -74,14 +74,14 @@ class SavedModel:
         What the user should know of how it was read is added to `notes`.
         """
         source = table if isinstance(table, pd.DataFrame) else Path(table)
-        for rows in read_rows(source, self.columns, self.reading, self.stored.recipe):
+        for rows in read_rows(source, self.registry, self.columns, self.reading, self.stored.recipe):
             self.notes += [note for note in rows.notes if note not in self.notes]
             if rows.ids:
                 yield self._predict(rows.ids, rows.X)
 
     def _has(self, path: Path, column: str) -> bool:
         try:
-            return bool(next(read_rows(path, [column], self.reading, self.stored.recipe)))
+            return bool(next(read_rows(path, self.registry, [column], self.reading, self.stored.recipe)))
         except InputError:
             return False
 
@@ -90,7 +90,7 @@ class SavedModel:
         if self.stored.image_recipe is None:
             return False
         try:
-            next(read_rows(path, self.columns, self.reading, self.stored.recipe))
+            next(read_rows(path, self.registry, self.columns, self.reading, self.stored.recipe))
         except InputError:
             # A table with some of the features is one that lacks the rest, not a list of images.
             return path.is_dir() or not any(self._has(path, name) for name in self.columns[:3])
@@ -108,7 +108,9 @@ class SavedModel:
         from selectfw.data.images import ImageRecipe, extract_new
 
         recipe = ImageRecipe.model_validate(self.stored.image_recipe)
-        found = extract_new([path.absolute() for path in paths], recipe, jobs, progress, catalogue, masks)
+        found = extract_new(
+            [path.absolute() for path in paths], self.registry, recipe, jobs, progress, catalogue, masks
+        )
         table = pd.concat(self.batches(found.table), ignore_index=True)
         about = found.table[["id", "image", "flags"]].reset_index(drop=True)
         return table.assign(**{str(name): about[name] for name in about}), found

@@ -11,6 +11,7 @@ from selectfw.data.load import load_dataset
 from selectfw.files.archive import digest
 from selectfw.plugin import Ints
 from selectfw.progress import Progress
+from selectfw.registry import Registry
 from selectfw.spec.base import SpecFault
 from selectfw.spec.campaign import Study
 from selectfw.spec.study import Spec
@@ -23,13 +24,13 @@ def input_paths(spec: Spec) -> Iterator[Path]:
     yield from map(Path, filter(None, [*(data.path or ()), data.test, data.labels.path if data.labels else None]))
 
 
-def _load(spec: Spec, frame: pd.DataFrame | None, jobs: int, progress: Progress) -> Dataset:
+def _load(spec: Spec, registry: Registry, frame: pd.DataFrame | None, jobs: int, progress: Progress) -> Dataset:
     data, rival = spec.data, spec.report.rival
     # A rival is to be beaten, not built on, unless the spec lists it among the features.
     if not rival or data.features is not None or spec.extractors:
-        return load_dataset(data, spec.extractors, frame=frame, jobs=jobs, progress=progress)
+        return load_dataset(data, registry, spec.extractors, frame=frame, jobs=jobs, progress=progress)
     try:
-        dataset = load_dataset(data.model_copy(update={"ignore": [*data.ignore, rival.column]}), frame=frame)
+        dataset = load_dataset(data.model_copy(update={"ignore": [*data.ignore, rival.column]}), registry, frame=frame)
     except SpecFault as fault:
         if fault.keys[:2] == ("data", "ignore") and rival.column in fault.message:
             raise SpecFault(("report", "rival", "column"), fault.message) from None
@@ -50,7 +51,7 @@ def plans(studies: Sequence[Study], frame: pd.DataFrame | None, jobs: int, progr
         spec = study.spec
         with study.source.locating():
             if (key := digest((spec.data, spec.extractors, spec.report.rival))) not in datasets:
-                datasets[key] = _load(spec, frame, jobs, progress)
+                datasets[key] = _load(spec, study.registry, frame, jobs, progress)
             dataset = datasets[key]
             if (key := digest((key, spec.transforms))) not in prepared:
                 prepared[key] = training_rows(dataset, spec.data, spec.transforms, study.registry)

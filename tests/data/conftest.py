@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 
 from selectfw.data.load import load_dataset
+from selectfw.registry import installed
 from selectfw.spec.data import DataSpec
 
 
@@ -33,7 +34,7 @@ def load(save):
 
     def read(content, **keys):
         path = save(content) if isinstance(content, pd.DataFrame | str | bytes) else content
-        return load_dataset(DataSpec(path=str(path), **keys))
+        return load_dataset(DataSpec(path=str(path), **keys), installed())
 
     return read
 

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 from selectfw.data.cleaning.new_rows import read_rows
 from selectfw.data.load import load_dataset
 from selectfw.errors import InputError
+from selectfw.registry import installed
 from selectfw.spec.base import SpecFault
 from selectfw.spec.data import DataSpec
 
@@ -39,7 +40,7 @@ ROLES = st.dictionaries(st.sampled_from(["group", "id", "features", "ignore", "c
 def check(data, frame=None):
     """A failure other than ours, also one dressed up as a damaged file, propagates."""
     try:
-        dataset = load_dataset(data, frame=frame)
+        dataset = load_dataset(data, installed(), frame=frame)
     except (InputError, SpecFault) as error:
         return error
     assert dataset.X.shape == (len(dataset.ids), len(dataset.features)) == (len(dataset.y), dataset.X.shape[1])
@@ -68,7 +69,7 @@ def test_any_cells_under_any_keys(save, rows, separator, keys, roles):
     error = check(DataSpec(path=str(path), **keys, **roles))
     assert "cannot be read" not in str(error)
     with suppress(InputError):
-        assert all(rows.X.shape == (len(rows.ids), 1) for rows in read_rows(path, ["a"], DataSpec(**keys)))
+        assert all(rows.X.shape == (len(rows.ids), 1) for rows in read_rows(path, installed(), ["a"], DataSpec(**keys)))
 
 
 VALUES = st.one_of(
@@ -122,7 +123,7 @@ def test_form_and_order_change_nothing(save, seed, separator, decimal, title, en
     order = random.permutation(20)
     shuffled = frame.iloc[order, random.permutation(5)]
     text = shuffled.to_csv(index=False, sep=separator, decimal=decimal, na_rep="NA")
-    dataset = load_dataset(DataSpec(path=str(save((title + text).encode(encoding)))))
+    dataset = load_dataset(DataSpec(path=str(save((title + text).encode(encoding)))), installed())
     assert sorted(dataset.features) == sorted(frame.columns[:4])
     np.testing.assert_array_equal(dataset.X, shuffled[list(dataset.features)])
     assert [dataset.classes[k] for k in dataset.y] == list(shuffled["label"])

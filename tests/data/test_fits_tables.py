@@ -8,6 +8,7 @@ from astropy.table import MaskedColumn, Table
 
 from selectfw.data.reading.tables import read_table
 from selectfw.errors import InputError
+from selectfw.registry import installed
 
 NAN = np.nan
 STORED = {"L": "u1", "A": "S1", "B": "u1", "I": ">i2", "J": ">i4", "K": ">i8", "E": ">f4", "D": ">f8"}
@@ -41,7 +42,9 @@ def ascii_table(form, cells, **cards):
 
 @pytest.fixture
 def read(save):
-    return lambda *tables: read_table(save(fits.PrimaryHDU().header.tostring().encode() + b"".join(tables)))
+    return lambda *tables: read_table(
+        save(fits.PrimaryHDU().header.tostring().encode() + b"".join(tables)), installed()
+    )
 
 
 @pytest.mark.parametrize(
@@ -81,7 +84,7 @@ def test_an_unsigned_id_keeps_its_digits(read):
 def test_gaps_as_astropy_writes_them(dtype, method, tmp_path):
     column = MaskedColumn([1, 2, 3], mask=[False, True, False], dtype=dtype)
     Table({"x": column}).write(tmp_path / "t.fits", serialize_method=method)
-    np.testing.assert_array_equal(read_table(tmp_path / "t.fits").values, [[1], [NAN], [3]])
+    np.testing.assert_array_equal(read_table(tmp_path / "t.fits", installed()).values, [[1], [NAN], [3]])
 
 
 def test_a_skycoord_is_no_measurement(B, load, assert_is_B, tmp_path):

@@ -17,6 +17,7 @@ from selectfw.data.load import load_dataset
 from selectfw.data.reading.tables import read_table
 from selectfw.errors import InputError
 from selectfw.notes import Note
+from selectfw.registry import installed
 from selectfw.spec.data import DataSpec
 
 LONG = 1237648704577142822 + 3 * np.arange(60) ** 2
@@ -125,7 +126,8 @@ def test_arff_with_quotes_gaps_and_sparse_rows(save):
         save(
             "% A comment\n@RELATION r\n@attribute 'major axis' real\n@ATTRIBUTE grade {1, 2}\n"
             "@attribute class{'a, b',c}\n@data\n1.5,2,'a, b' % why\n?,1,c\n{0 2.5}\n{1 2, 2 c}\n"
-        )
+        ),
+        installed(),
     )
     np.testing.assert_array_equal(table.column("major axis"), [1.5, np.nan, 2.5, 0])
     assert list(table.frame["class"]) == ["a, b", "c", "a, b", "c"]
@@ -172,7 +174,7 @@ def test_a_fits_image_is_no_table(load, tmp_path):
 
 
 def test_sextractor_vectors_also_in_the_last_place(save):
-    table = read_table(save("#   1 NUMBER  Running number\n#   2 A  [pix]\n#   4 B  b\n 1 2 3 4 5 6\n"))
+    table = read_table(save("#   1 NUMBER  Running number\n#   2 A  [pix]\n#   4 B  b\n 1 2 3 4 5 6\n"), installed())
     assert table.names == ("NUMBER", "A[0]", "A[1]", "B[0]", "B[1]", "B[2]")
 
 
@@ -182,21 +184,21 @@ def votable(data):
 
 
 def test_a_votable_vector_of_undeclared_size(save):
-    table = read_table(save(votable("<TABLEDATA><TR><TD> 1.5 2.5</TD></TR></TABLEDATA>")))
+    table = read_table(save(votable("<TABLEDATA><TR><TD> 1.5 2.5</TD></TR></TABLEDATA>")), installed())
     assert table.frame.to_dict("list") == {"MAG[0]": [1.5], "MAG[1]": [2.5]}
 
 
 def test_a_votable_link_is_not_followed(save):
     other = save(b"\0\0\0\0", "other.bin")
     with pytest.raises(InputError, match="behind a link"):
-        read_table(save(votable(f'<BINARY><STREAM href="{other.as_uri()}"/></BINARY>')))
+        read_table(save(votable(f'<BINARY><STREAM href="{other.as_uri()}"/></BINARY>')), installed())
 
 
 def test_a_dataframe_is_read_and_left_unchanged(B, assert_is_B):
     frame = B.astype({"a": "Float64", "b": object, "class": "category"}).assign(e=-9999.0)
     frame.index = [f"obj{i}" for i in range(60)]
     before = frame.copy()
-    dataset = load_dataset(DataSpec(), frame=frame)
+    dataset = load_dataset(DataSpec(), installed(), frame=frame)
     assert_is_B(dataset)
     assert dataset.ids == tuple(frame.index)
     pd.testing.assert_frame_equal(frame, before)
@@ -204,9 +206,12 @@ def test_a_dataframe_is_read_and_left_unchanged(B, assert_is_B):
 
 def test_iris_is_written_to_the_cache_once(tmp_path, monkeypatch):
     monkeypatch.setenv("SELECTFW_CACHE", str(tmp_path))
-    dataset = load_dataset(DataSpec(example="iris"))
+    dataset = load_dataset(DataSpec(example="iris"), installed())
     assert dataset.X[0].tolist() == [5.1, 3.5, 1.4, 0.2]
     assert np.bincount(dataset.y).tolist() == [50, 50, 50]
     assert (dataset.original == np.arange(150)).all()
     monkeypatch.delattr("selectfw_plugins.examples.iris.Iris.write")
-    assert load_dataset(DataSpec(example="iris", ignore="sepal*")).features == ("petal_length", "petal_width")
+    assert load_dataset(DataSpec(example="iris", ignore="sepal*"), installed()).features == (
+        "petal_length",
+        "petal_width",
+    )

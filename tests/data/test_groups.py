@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from selectfw.data.load import load_dataset
+from selectfw.registry import installed
 from selectfw.spec.data import DataSpec
 
 
@@ -17,7 +18,7 @@ def samples(count=30, sizes=(3,), alike=0.8, seed=0, classes=2):
 
 
 def loaded(frame, **keys):
-    return load_dataset(DataSpec(**keys), frame=frame)
+    return load_dataset(DataSpec(**keys), installed(), frame=frame)
 
 
 def said(dataset):
@@ -186,4 +187,4 @@ def test_copies_of_training_rows_are_not_scored(B, load, save):
     ],
 )
 def test_real_tables_have_only_their_real_groups(shared, name, keys, group):
-    assert load_dataset(DataSpec(path=str(shared / "data" / name), **keys)).group == group
+    assert load_dataset(DataSpec(path=str(shared / "data" / name), **keys), installed()).group == group

@@ -6,6 +6,7 @@ import pytest
 
 from selectfw.data.load import load_dataset
 from selectfw.errors import InputError
+from selectfw.registry import installed
 from selectfw.spec.base import SpecFault
 from selectfw.spec.data import DataSpec
 
@@ -125,10 +126,10 @@ def test_repeats_of_coarse_measurements_all_count(columns, spread, seed):
     random = np.random.default_rng(seed)
     X = (random.normal(size=(300, 1)) * (1 - spread) + spread * random.normal(size=(300, columns))).round()
     frame = pd.DataFrame(X).assign(label=np.arange(300) % 2)
-    dataset = load_dataset(DataSpec(), frame=frame)
+    dataset = load_dataset(DataSpec(), installed(), frame=frame)
     assert counted(dataset) == 300
     assert "Chance explains that" in said(dataset)
-    assert counted(load_dataset(DataSpec(repeats="once"), frame=frame)) == len(frame.drop_duplicates())
+    assert counted(load_dataset(DataSpec(repeats="once"), installed(), frame=frame)) == len(frame.drop_duplicates())
 
 
 def test_rows_with_nothing_measured_are_no_repeats(B, load):
@@ -138,7 +139,7 @@ def test_rows_with_nothing_measured_are_no_repeats(B, load):
 
 def test_files_are_stacked_by_column_name(B, save, assert_is_B):
     paths = [save(B[:20], "one.csv"), save(B[20:].iloc[:, ::-1].rename(columns=str.upper).to_parquet(), "two.pq")]
-    assert_is_B(load_dataset(DataSpec(path=[str(path) for path in paths])))
+    assert_is_B(load_dataset(DataSpec(path=[str(path) for path in paths]), installed()))
 
 
 def test_stacked_files_can_be_the_classes(B, save, load, assert_is_B):

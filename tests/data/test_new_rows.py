@@ -11,6 +11,7 @@ from astropy.table import Table
 from selectfw.data.cleaning.new_rows import read_rows
 from selectfw.data.load import load_dataset
 from selectfw.errors import InputError
+from selectfw.registry import installed
 from selectfw.spec.data import DataSpec
 
 
@@ -20,11 +21,11 @@ def trained(save):
 
     def train(content, **keys):
         data = DataSpec(path=str(save(content, "train.csv")), **keys)
-        dataset = load_dataset(data)
+        dataset = load_dataset(data, installed())
         recipe = json.loads(json.dumps(dataset.recipe.model_dump(mode="json"), allow_nan=False))
 
         def read(new, features=dataset.features):
-            parts = list(read_rows(save(new, "new.csv"), features, data, recipe))
+            parts = list(read_rows(save(new, "new.csv"), installed(), features, data, recipe))
             return [name for part in parts for name in part.ids], np.vstack([part.X for part in parts])
 
         return dataset, read
@@ -108,7 +109,7 @@ def test_a_long_file_is_streamed(save):
     for count in (30_000, 90_000):
         path = save("a,b,c,d\n" + "1.5,2.5,3.5,4.5\n" * count)
         tracemalloc.start()
-        last = [part.ids[-1] for part in read_rows(path, ["a"], DataSpec())][-1]
+        last = [part.ids[-1] for part in read_rows(path, installed(), ["a"], DataSpec())][-1]
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
         assert last == str(count)
@@ -134,7 +135,7 @@ def test_a_test_class_unknown_to_training_is_refused(B, save, load):
 
 
 def test_a_dataframe_gives_rows(B):
-    (rows,) = read_rows(pd.DataFrame(B), ["b"], DataSpec())
+    (rows,) = read_rows(pd.DataFrame(B), installed(), ["b"], DataSpec())
     np.testing.assert_array_equal(rows.X, B[["b"]])
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from selectfw.data.load import load_dataset
 from selectfw.data.reading.tables import read_table
+from selectfw.registry import installed
 from selectfw.spec.data import DataSpec
 
 OILS = {"transpose": True, "label": "Wavenumbers", "group": "Sample Number"}
@@ -23,20 +24,20 @@ OILS = {"transpose": True, "label": "Wavenumbers", "group": "Sample Number"}
     ],
 )
 def test_labelled_tables(shared, name, keys, shape, classes):
-    dataset = load_dataset(DataSpec(path=str(shared / "data" / name), **keys))
+    dataset = load_dataset(DataSpec(path=str(shared / "data" / name), **keys), installed())
     assert (dataset.X.shape, len(dataset.classes)) == (shape, classes)
     assert np.isfinite(dataset.X).all()
     assert (dataset.y >= 0).all()
 
 
 def test_the_repeated_beans_count_once(shared):
-    dataset = load_dataset(DataSpec(path=str(shared / "data/grain/Dry_Bean_Dataset.xlsx")))
+    dataset = load_dataset(DataSpec(path=str(shared / "data/grain/Dry_Bean_Dataset.xlsx")), installed())
     assert (dataset.X.shape, len(dataset.classes)) == ((13_611, 16), 7)
     assert len(set(dataset.original)) == 13_611 - 68
 
 
 def test_skyserver_loses_its_bookkeeping(shared):
-    dataset = load_dataset(DataSpec(path=str(shared / "data/stars/skyserver_dr14.csv")))
+    dataset = load_dataset(DataSpec(path=str(shared / "data/stars/skyserver_dr14.csv")), installed())
     assert dataset.features == (*"ugriz", "redshift")
     assert np.bincount(dataset.y).tolist() == [4998, 850, 4152]
 
@@ -51,19 +52,21 @@ def test_skyserver_loses_its_bookkeeping(shared):
     ],
 )
 def test_tables_without_labels(shared, name, rows, column, missing):
-    frame = read_table(shared / "data" / name).frame
+    frame = read_table(shared / "data" / name, installed()).frame
     assert (len(frame), frame[column].isna().sum()) == (rows, missing)
 
 
 def test_a_cross_match_with_a_comment_and_sentinels(shared):
-    frame = read_table(shared / "data/stars/skyserver_crossid.csv").frame
+    frame = read_table(shared / "data/stars/skyserver_crossid.csv", installed()).frame
     assert (frame.shape, frame.isna().any(axis=1).sum()) == ((5000, 6), 18)
 
 
 def test_sextractors_two_formats_agree_and_take_labels(shared):
     labels = {"path": str(shared / "data/stars/sdss/labels-r-004510-4-0030.ecsv")}
     text, xml = (
-        load_dataset(DataSpec(path=str(shared / f"data/stars/sextractor/frame-r-004510.{kind}"), labels=labels))
+        load_dataset(
+            DataSpec(path=str(shared / f"data/stars/sextractor/frame-r-004510.{kind}"), labels=labels), installed()
+        )
         for kind in ("cat", "vot")
     )
     assert text.features == xml.features

@@ -7,6 +7,7 @@ from PIL import Image, ImageColor
 
 from selectfw.data.images.drawing import CLASSES
 from selectfw.data.load import load_dataset
+from selectfw.registry import installed
 from selectfw.spec.data import DataSpec
 from selectfw_plugins.examples.kernel_scans import Layout, Variety, draw_scan
 from studies import command
@@ -71,10 +72,10 @@ def test_predict_lists_its_rejects(home, predicted):
 
 def test_a_table_of_features_is_studied_as_its_images_were(home):
     path = [str(home / "results/s/features.csv")]
-    dataset = load_dataset(DataSpec(path=path))
+    dataset = load_dataset(DataSpec(path=path), installed())
     assert not {"x", "y", "angle", "object"} & set(dataset.features)
     assert len(set(dataset.groups)) == 6
-    assert load_dataset(DataSpec(path=path, group="none")).groups is None
+    assert load_dataset(DataSpec(path=path, group="none"), installed()).groups is None
 
 
 def test_extract_replaces_its_own_table_but_not_a_list_of_labels(home):

@@ -4,6 +4,7 @@ from PIL import Image as Pillow
 
 from selectfw.data.images import extract
 from selectfw.plugin import Hints, Image, InputError
+from selectfw.registry import installed
 from selectfw.spec.base import Use
 from selectfw.spec.data import DataSpec
 from selectfw_plugins.examples.kernel_scans import Layout, Variety, draw_scan
@@ -27,7 +28,7 @@ def measured(pixels, extractor=GRAIN, mask=None, **params):
 
 def table(path, images=None, **params):
     data = DataSpec(path=[str(path)], images=images or {})
-    return extract(data, [Use(name="grain", params=GRAIN.defaults() | params)])
+    return extract(data, installed(), [Use(name="grain", params=GRAIN.defaults() | params)])
 
 
 def test_the_families_make_up_grain_and_measure_what_they_declare(photo):

@@ -5,9 +5,9 @@ import PIL.Image
 import pytest
 from scipy import ndimage
 
-from selectfw.data.images import extract, toolkit
+from selectfw.data.images import extract
 from selectfw.plugin import Extractor, Feature, Parameter, Segment
-from selectfw.registry import Installed, Registry
+from selectfw.registry import Installed, Registry, installed
 from selectfw.spec.base import Use
 from selectfw.spec.data import DataSpec
 
@@ -76,6 +76,7 @@ class Bench:
     def __init__(self, root):
         self.root, self.folder, self.calls = root, root / "images", []
         self.registry = Registry([])
+        self.registry.readers = installed().readers
         for plugin in plugins(self.calls):
             self.registry.extractors.add(Installed(plugin, "tests", "1"))
 
@@ -97,12 +98,11 @@ class Bench:
 
     def extract(self, uses=("mean",), jobs=1, **data):
         uses = [Use(name=use) if isinstance(use, str) else Use(name=use[0], params=use[1]) for use in uses]
-        return extract(DataSpec(**{"path": str(self.folder)} | data), uses, jobs)
+        return extract(DataSpec(**{"path": str(self.folder)} | data), self.registry, uses, jobs)
 
 
 @pytest.fixture
 def bench(tmp_path, monkeypatch):
     bench = Bench(tmp_path)
     monkeypatch.setenv("SELECTFW_CACHE", str(tmp_path / "cache"))
-    monkeypatch.setattr(toolkit, "installed", lambda: bench.registry)
     return bench

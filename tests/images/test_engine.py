@@ -156,7 +156,9 @@ def test_frames_are_guessed_from_names_and_serve_new_images(bench):
     crowd(bench, "run_{night}_{i}_{i}")
     found = bench.extract(["relative"])
     assert found.table.groupby("label")["relative"].agg(set).to_dict() == {"galaxy": {2}, "star": {1}}
-    new = extract_new([bench.put("../new/run_1_5.png", 80), bench.put("../new/run_9_5.png", 80)], found.recipe)
+    new = extract_new(
+        [bench.put("../new/run_1_5.png", 80), bench.put("../new/run_9_5.png", 80)], bench.registry, found.recipe
+    )
     assert new.table["relative"].to_list() == [80 / 20, 80 / 40]
     assert "frame" not in bench.extract(["relative"], images={"frame": "none"}).table
 

@@ -127,4 +127,4 @@ def test_a_missing_or_misfitting_mask_costs_only_its_image(bench):
     found = bench.extract(images={"masks": str(bench.root / "masks")})
     assert list(found.table["flags"]) == ["", "bad mask", "no mask"]
     assert Note("b.png: its mask b.png has 4 × 3 pixels, not 8 × 8.") in found.notes
-    assert "came with masks" in extract_new([bench.folder], found.recipe).notes[0].text
+    assert "came with masks" in extract_new([bench.folder], bench.registry, found.recipe).notes[0].text

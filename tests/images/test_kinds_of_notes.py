@@ -11,7 +11,7 @@ def test_flags_and_rejects_are_housekeeping_and_losses_are_cautions(bench):
     bench.put("oats/empty.png", 0)
     data = DataSpec(path=str(bench.folder), test=str(bench.root / "later"))
     (bench.root / "later" / "rye" / "5.png").write_bytes(b"\x89PNG")
-    dataset = load_dataset(data, [Use(name="blobs"), Use(name="mean")])
+    dataset = load_dataset(data, bench.registry, [Use(name="blobs"), Use(name="mean")])
     housekeeping = [note.text for note in dataset.notes if note.kind == NoteKind.HOUSEKEEPING]
     cautions = [note.text for note in dataset.notes if note.kind == NoteKind.CAUTION]
     assert [text.split(",")[0] for text in housekeeping] == [

@@ -60,7 +60,9 @@ def test_a_model_of_several_frames_needs_no_column_of_frames_for_one(bench):
     frame = bench.scan("one.png")
     images = {"catalogue": bench.table("on,c,r\none,45,35\n"), "file": "on"} | PLACES
     recipe = bench.extract(["blobs"], images=images).recipe
-    assert list(extract_new([frame], recipe, catalogue=bench.table("c,r\n45,35\n8,3\n")).table["area"]) == [150, 100]
+    assert list(
+        extract_new([frame], bench.registry, recipe, catalogue=bench.table("c,r\n45,35\n8,3\n")).table["area"]
+    ) == [150, 100]
 
 
 def test_training_on_a_table_without_any_image_is_refused(bench):

@@ -163,5 +163,5 @@ def test_a_model_of_the_first_release_gets_the_pixels_that_it_was_trained_on(ben
     column = "mean" if name == "mean" else "red_mean"
     plain, wide = found.table[column]
     assert plain != wide
-    assert list(extract_new([bench.folder], old).table[column]) == [plain, plain]
-    assert list(extract_new([bench.folder], new).table[column]) == [plain, wide]
+    assert list(extract_new([bench.folder], bench.registry, old).table[column]) == [plain, plain]
+    assert list(extract_new([bench.folder], bench.registry, new).table[column]) == [plain, wide]

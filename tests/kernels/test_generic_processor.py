@@ -20,6 +20,7 @@ from PIL import Image
 import selectfw
 import selectfw_plugins
 from selectfw.data.images import extract
+from selectfw.registry import installed
 from selectfw.spec.base import Use
 from selectfw.spec.data import DataSpec
 from selectfw_plugins.examples.kernel_scans import Layout, Variety, draw_scan
@@ -69,7 +70,7 @@ def measured(folder):
     found = {}
     for image, (extractor, objects) in IMAGES.items():
         data = DataSpec(path=[str(folder / image)], images={"objects": objects})
-        extraction = extract(data, [Use(name=extractor)], 1)
+        extraction = extract(data, installed(), [Use(name=extractor)], 1)
         assert len(extraction.table) >= (4 if objects == "many" else 1)
         assert not extraction.lost.any()
         found |= {f"{image} {name}": extraction.table[name].to_numpy(float) for name in extraction.definitions}

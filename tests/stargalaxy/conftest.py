@@ -4,6 +4,7 @@ from astropy.io import fits
 
 from selectfw.data.images import extract
 from selectfw.plugin import Hints, Image
+from selectfw.registry import installed
 from selectfw.spec.base import Use
 from selectfw.spec.data import DataSpec
 from selectfw_plugins.extractors.stargalaxy import StarGalaxy
@@ -52,7 +53,9 @@ class Sky:
     @staticmethod
     def extract(path, names=("stargalaxy",), params=None, **images):
         images = {key: str(value) if hasattr(value, "name") else value for key, value in images.items()}
-        return extract(DataSpec(path=str(path), images=images), [Use(name=n, params=params or {}) for n in names])
+        return extract(
+            DataSpec(path=str(path), images=images), installed(), [Use(name=n, params=params or {}) for n in names]
+        )
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,7 @@ import selectfw
 from selectfw.cli.main import app
 from selectfw.data.load import load_dataset
 from selectfw.errors import InputError
+from selectfw.registry import installed
 from selectfw.spec.base import Use
 from selectfw.spec.data import DataSpec
 from selectfw_plugins.extractors.stargalaxy import StarGalaxy
@@ -75,7 +76,7 @@ def test_the_manual_defines_every_feature_and_parameter():
 def test_aries_beats_the_best_simple_pipeline_with_whole_fields_held_out(shared):
     spec = yaml.safe_load((Path(__file__).parents[2] / "experiments" / "aries.yaml").read_text("utf-8"))
     spec["data"]["path"] = str(shared / "data" / spec["data"]["path"])
-    dataset = load_dataset(DataSpec(**spec["data"]), [Use(name="stargalaxy")])
+    dataset = load_dataset(DataSpec(**spec["data"]), installed(), [Use(name="stargalaxy")])
     assert (len(dataset.y), len(set(dataset.groups))) == (2990, 24)
     model = make_pipeline(SimpleImputer(strategy="median"), LinearDiscriminantAnalysis())
     predicted = cross_val_predict(model, dataset.X, dataset.y, groups=dataset.groups, cv=GroupKFold(5))

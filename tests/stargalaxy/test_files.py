@@ -9,6 +9,7 @@ from pytest import approx
 from selectfw.data.images import extract_new
 from selectfw.data.load import load_dataset
 from selectfw.errors import InputError
+from selectfw.registry import installed
 from selectfw.spec.base import Use
 from selectfw.spec.data import DataSpec
 
@@ -171,7 +172,9 @@ def test_one_new_cutout_of_a_known_frame_gets_the_features_it_had_in_training(sk
     row = found.table.iloc[-1]
     renamed = (cutouts / row["image"]).rename(tmp_path / "poor_01_5_5.fits")
     features = list(found.definitions)
-    assert extract_new([renamed], recipe).table[features].iloc[0].to_dict() == approx(row[features].to_dict())
+    assert extract_new([renamed], installed(), recipe).table[features].iloc[0].to_dict() == approx(
+        row[features].to_dict()
+    )
 
 
 def test_families_named_together_equal_the_whole(sky, cutouts):
@@ -193,7 +196,7 @@ def test_a_users_mask_is_the_segment(sky, tmp_path):
 
 
 def test_the_plate_has_the_papers_classes_and_says_that_it_is_simulated():
-    dataset = load_dataset(DataSpec(example="plate"), [Use(name="stargalaxy")])
+    dataset = load_dataset(DataSpec(example="plate"), installed(), [Use(name="stargalaxy")])
     assert dict(zip(dataset.classes, np.bincount(dataset.y), strict=True)) == {"fault": 31, "galaxy": 48, "star": 549}
     assert set(dataset.features) <= set(dataset.definitions)
     assert dataset.groups is None

@@ -14,6 +14,7 @@ from selectfw.data.names import is_id_name
 from selectfw.data.reading.tables import read_whole, with_text
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
+from selectfw.registry import Registry
 from selectfw.spec.base import SpecFault
 from selectfw.spec.data import DataSpec, LabelTable
 from selectfw.text import tidy
@@ -28,9 +29,9 @@ class Joined:
     """The column that was matched."""
 
 
-def read_label_table(second: LabelTable) -> Table:
+def read_label_table(second: LabelTable, registry: Registry) -> Table:
     """Any of its columns may be the id, so all keep their spelling."""
-    return read_whole(Path(second.path), second, ["*"])
+    return read_whole(Path(second.path), registry, second, ["*"])
 
 
 def join_labels(table: Table, labels: Table, second: LabelTable, data: DataSpec) -> Joined:

@@ -22,6 +22,7 @@ from selectfw.data.reading.units import check_units
 from selectfw.data.table import Bools, Table
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Floats
+from selectfw.registry import Registry
 from selectfw.spec.data import DataSpec, Reading
 from selectfw.text import numeral
 
@@ -39,6 +40,7 @@ class NewRows:
 
 def read_rows(
     source: Path | pd.DataFrame,
+    registry: Registry,
     features: Sequence[str],
     data: DataSpec,
     recipe: Mapping[str, Any] | None = None,
@@ -46,7 +48,7 @@ def read_rows(
     """The `features` of a table that needs no label, in batches. `data` and `recipe` are those of training."""
     learnt = TableRecipe.model_validate(recipe or {})
     done, skipped = 0, Counter[Reason]()
-    for table, found in matched_parts(source, list(learnt.sources(features).values()), data, learnt):
+    for table, found in matched_parts(source, registry, list(learnt.sources(features).values()), data, learnt):
         ids = row_ids(table, new_id_column(table, learnt, data), done)
         numeric = [own for name, own in found.items() if name not in learnt.levels]
         summaries, worded = summary_rows(table), _words_for_values(table, numeric)
@@ -85,7 +87,7 @@ def new_id_column(table: Table, recipe: TableRecipe, data: DataSpec) -> str | No
 
 
 def matched_parts(
-    source: Path | pd.DataFrame, columns: Sequence[str], data: DataSpec, recipe: TableRecipe
+    source: Path | pd.DataFrame, registry: Registry, columns: Sequence[str], data: DataSpec, recipe: TableRecipe
 ) -> Iterator[tuple[Table, dict[str, str]]]:
     """Batches of a new file, with its own spelling of each of the `columns`."""
     orders = [recipe.order, [name for name in recipe.order if name != recipe.label]]
@@ -97,7 +99,7 @@ def matched_parts(
     # Each with about how many columns it leaves unfound. The reading that came nearest explains the failure.
     faults: list[tuple[float, InputError]] = []
     for reading in _readings(data):
-        parts = read_parts(source, reading, verbatim, known)
+        parts = read_parts(source, registry, reading, verbatim, known)
         try:
             first = next(parts)
         except InputError as error:

@@ -13,6 +13,7 @@ from selectfw.data.reading.tables import read_whole
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Floats
+from selectfw.registry import Registry
 from selectfw.spec.data import DataSpec
 from selectfw.spec.images import ImagesSpec
 
@@ -45,9 +46,9 @@ def _has(table: pd.DataFrame, name: str) -> bool:
         return False
 
 
-def read_listing(paths: Sequence[Path], data: DataSpec) -> tuple[Listing, list[Path]]:
+def read_listing(paths: Sequence[Path], registry: Registry, data: DataSpec) -> tuple[Listing, list[Path]]:
     """The stacked tables, as yet without sources, and the folder of each row's table."""
-    tables = [_read(path, data) for path in paths]
+    tables = [_read(path, registry, data) for path in paths]
     found = Listing([], pd.concat([frame for _, frame in tables], ignore_index=True), tabled=True)
     found.guesses += [guess for table, _ in tables for guess in table.guesses]
     found.notes += [note for table, _ in tables for note in table.notes]
@@ -58,11 +59,11 @@ def read_listing(paths: Sequence[Path], data: DataSpec) -> tuple[Listing, list[P
     return found, [path.parent for path, (_, frame) in zip(paths, tables, strict=True) for _ in frame.index]
 
 
-def _read(path: Path, data: DataSpec) -> tuple[Table, pd.DataFrame]:
+def _read(path: Path, registry: Registry, data: DataSpec) -> tuple[Table, pd.DataFrame]:
     """A table, and its columns with those that name things as they are written: 1.10 is not 1.1, nor 007 7."""
     roles = (data.label, data.id, data.group, data.images.file, data.images.frame, "label", "class", "frame")
     wanted = [name for name in roles if name]
-    table = read_whole(path, data, wanted)
+    table = read_whole(path, registry, data, wanted)
     names = {table.lookup.placed(name) for name in wanted}
     sentinels = blank_sentinels(table, [name for name in table.names if name not in names], data)
     frame = table.select(table.names)
@@ -73,9 +74,11 @@ def _read(path: Path, data: DataSpec) -> tuple[Table, pd.DataFrame]:
     return replace(table, notes=(*table.notes, *sentinels.notes)), frame
 
 
-def list_paths(paths: Sequence[Path], data: DataSpec, suffixes: tuple[str, ...], new: bool) -> Listing:
+def list_paths(
+    paths: Sequence[Path], registry: Registry, data: DataSpec, suffixes: tuple[str, ...], new: bool
+) -> Listing:
     """The images that tables name. With positions, rows that name the same image are its objects."""
-    found, folders = read_listing(paths, data)
+    found, folders = read_listing(paths, registry, data)
     names = _file_names(found, data.images, suffixes, paths[0])
     positions = [name for name in (data.images.x, data.images.y, data.images.ra, data.images.dec) if name]
     placed = bool(positions)
@@ -98,9 +101,11 @@ def list_paths(paths: Sequence[Path], data: DataSpec, suffixes: tuple[str, ...],
     return _with_positions(found, data.images, paths[0]) if placed else found
 
 
-def list_catalogue(frames: Listing, path: Path, data: DataSpec, suffixes: tuple[str, ...], new: bool) -> Listing:
+def list_catalogue(
+    frames: Listing, registry: Registry, path: Path, data: DataSpec, suffixes: tuple[str, ...], new: bool
+) -> Listing:
     """The catalogue's rows, each on one of the `frames`."""
-    found, _ = read_listing([path], data)
+    found, _ = read_listing([path], registry, data)
     found.notes += frames.notes
     if len(frames.sources) == 1 and not _names_frames(found.table, frames.sources[0], data.images, suffixes, new):
         found.sources = [replace(frames.sources[0], rows=tuple(range(len(found.table))))]

@@ -23,12 +23,14 @@ from selectfw.errors import InputError
 from selectfw.notes import Note
 from selectfw.plugin import Floats
 from selectfw.progress import SILENT, Progress
+from selectfw.registry import Registry
 from selectfw.spec.base import Use
 from selectfw.spec.data import DataSpec
 
 
 def extract(
     data: DataSpec,
+    registry: Registry,
     uses: Sequence[Use],
     jobs: int = 1,
     progress: Progress = SILENT,
@@ -40,8 +42,8 @@ def extract(
     With `every_row`, a table or catalogue gets its rows back even if none of them can be measured.
     """
     new = recipe is not None
-    toolkit = Toolkit.of(uses, as_stored=recipe is not None and recipe.as_stored)
-    found = _listed(data, toolkit, new, every_row)
+    toolkit = Toolkit.of(uses, registry, as_stored=recipe is not None and recipe.as_stored)
+    found = _listed(data, registry, toolkit, new, every_row)
     named = named_columns(found, data, new)
     collector = _measured(found, toolkit, jobs, progress)
     values = collector.finish()
@@ -91,6 +93,7 @@ def extract(
 
 def extract_new(
     paths: Sequence[str | Path],
+    registry: Registry,
     recipe: ImageRecipe,
     jobs: int = 1,
     progress: Progress = SILENT,
@@ -101,11 +104,11 @@ def extract_new(
     extras = {"catalogue": catalogue and str(catalogue), "masks": masks and str(masks)}
     images = recipe.images.model_copy(update=extras)
     data = DataSpec(path=[str(path) for path in paths], id=recipe.id, images=images)
-    return extract(data, recipe.extractors, jobs, progress, recipe, every_row=True)
+    return extract(data, registry, recipe.extractors, jobs, progress, recipe, every_row=True)
 
 
-def _listed(data: DataSpec, toolkit: Toolkit, new: bool, every_row: bool) -> Listing:
-    found = list_data(data, toolkit, new)
+def _listed(data: DataSpec, registry: Registry, toolkit: Toolkit, new: bool, every_row: bool) -> Listing:
+    found = list_data(data, registry, toolkit, new)
     if found.futile:
         if not every_row:
             raise InputError(found.futile)

@@ -11,10 +11,11 @@ from selectfw.data.images.sources import Listing, add_masks, add_name_parts, lis
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.errors import InputError, listing
 from selectfw.plugin import Extractor
+from selectfw.registry import Registry
 from selectfw.spec.data import DataSpec
 
 
-def list_data(data: DataSpec, toolkit: Toolkit, new: bool) -> Listing:
+def list_data(data: DataSpec, registry: Registry, toolkit: Toolkit, new: bool) -> Listing:
     images, suffixes = data.images, toolkit.finder.extractor.suffixes
     paths = [Path(path) for path in data.path or ()]
     if not paths:
@@ -27,9 +28,9 @@ def list_data(data: DataSpec, toolkit: Toolkit, new: bool) -> Listing:
         tables = [path for path in paths if path.is_file()]
     if tables and (len(tables) < len(paths) or images.catalogue is not None):
         raise InputError(f"{tables[0].name} is no image: their names end in {listing(suffixes, 30)}.")
-    found = list_paths(paths, data, suffixes, new) if tables else list_images(paths, suffixes, masks)
+    found = list_paths(paths, registry, data, suffixes, new) if tables else list_images(paths, suffixes, masks)
     if images.catalogue is not None:
-        found = list_catalogue(found, Path(images.catalogue), data, suffixes, new)
+        found = list_catalogue(found, registry, Path(images.catalogue), data, suffixes, new)
     elif not tables and not new and (images.x or images.ra):
         raise InputError("data.images names columns of positions, but no table. Add data.images.catalogue.")
     if found.sources[0].catalogued and not toolkit.finder.overrides("find"):

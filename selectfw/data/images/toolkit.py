@@ -6,7 +6,7 @@ from typing import Any
 
 from selectfw.errors import InputError
 from selectfw.plugin import Extractor, Feature, Params
-from selectfw.registry import installed
+from selectfw.registry import Registry
 from selectfw.spec.base import Use
 
 RESERVED = ("id", "label", "image", "folder", "frame", "object", "flags", "x", "y")
@@ -32,8 +32,8 @@ class Toolkit:
     """The one that reads the images and finds the objects for all."""
 
     @classmethod
-    def of(cls, uses: Sequence[Use], as_stored: bool = False) -> "Toolkit":
-        shelf = installed().extractors
+    def of(cls, uses: Sequence[Use], registry: Registry, as_stored: bool = False) -> "Toolkit":
+        shelf = registry.extractors
         if not uses:
             names = ", ".join(shelf.installed)
             raise InputError(f"Images need an extractor. Name one with --extractor or extractors: {names}.")

@@ -10,15 +10,16 @@ from typing import Any
 from selectfw.errors import InputError
 from selectfw.installation import cache_folder
 from selectfw.plugin import Example
-from selectfw.registry import installed
+from selectfw.registry import Registry
 from selectfw.spec.base import SpecFault
 from selectfw.spec.data import PATH_KEYS, DataSpec
 
 
-def unpack_example(name: str, data: DataSpec) -> tuple[DataSpec, str]:
+def unpack_example(name: str, registry: Registry, data: DataSpec) -> tuple[DataSpec, str]:
     """`data` with the keys that read the example's files filled in, and the example's note."""
     try:
-        example, version = installed().examples[name], installed().examples.entry(name).version
+        example = registry.examples[name]
+        version = registry.examples.entry(name).version
     except InputError as error:
         raise SpecFault(("data", "example"), str(error)) from None
     # A plugin under development changes without a new version.

@@ -22,28 +22,32 @@ from selectfw.data.reading.unpack import unpacked
 from selectfw.data.table import Table, stacked
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Claim, Columns, Reader, Source
-from selectfw.registry import installed
+from selectfw.registry import Registry
 from selectfw.spec.data import Reading
 from selectfw.text import tidy
 
 
-def read_table(source: Path | pd.DataFrame, reading: Reading | None = None) -> Table:
+def read_table(source: Path | pd.DataFrame, registry: Registry, reading: Reading | None = None) -> Table:
     """A whole table, which needs no label, with NaN for its sentinels."""
     reading = reading or Reading()
-    table = read_whole(source, reading)
+    table = read_whole(source, registry, reading)
     return replace(table, notes=(*table.notes, *blank_sentinels(table, table.names, reading).notes))
 
 
-def read_whole(source: Path | pd.DataFrame, reading: Reading, verbatim: Collection[str] = ()) -> Table:
+def read_whole(
+    source: Path | pd.DataFrame, registry: Registry, reading: Reading, verbatim: Collection[str] = ()
+) -> Table:
     """The samples of a table, with their sentinels still in them."""
-    table = read_every_row(source, reading, verbatim)
+    table = read_every_row(source, registry, reading, verbatim)
     return table.without(summary_rows(table), Reason.SUMMARY)
 
 
-def read_every_row(source: Path | pd.DataFrame, reading: Reading, verbatim: Collection[str] = ()) -> Table:
+def read_every_row(
+    source: Path | pd.DataFrame, registry: Registry, reading: Reading, verbatim: Collection[str] = ()
+) -> Table:
     """A whole table, without columns that have neither name nor cells."""
     parts, cells = [], 0
-    for part in read_parts(source, reading, verbatim):
+    for part in read_parts(source, registry, reading, verbatim):
         parts.append(part)
         cells += part.values.size
         check_cells(cells, part.title)
@@ -53,10 +57,10 @@ def read_every_row(source: Path | pd.DataFrame, reading: Reading, verbatim: Coll
     return table if len(kept) in (0, len(table.names)) else _arranged(table, kept, kept)
 
 
-def read_stack(paths: Sequence[str], reading: Reading, verbatim: Collection[str]) -> Table:
+def read_stack(paths: Sequence[str], registry: Registry, reading: Reading, verbatim: Collection[str]) -> Table:
     """The rows of all files, with columns matched by name, and a column `file` if there are several."""
     files = [Path(match) for path in paths for match in _expanded(path)]
-    first, *rest = (read_whole(file, reading, verbatim) for file in files)
+    first, *rest = (read_whole(file, registry, reading, verbatim) for file in files)
     if len({file.resolve() for file in files}) < len(files):
         raise InputError(f"data.path names a file twice: {listing(file.name for file in files)}. Remove one.")
     if not rest:
@@ -110,7 +114,11 @@ def _arranged(table: Table, names: Sequence[str], new: Sequence[str]) -> Table:
 
 
 def read_parts(
-    source: Path | pd.DataFrame, reading: Reading, verbatim: Collection[str] = (), known: Known | None = None
+    source: Path | pd.DataFrame,
+    registry: Registry,
+    reading: Reading,
+    verbatim: Collection[str] = (),
+    known: Known | None = None,
 ) -> Iterator[Table]:
     """A table in batches of rows, at least one. `verbatim` names columns whose spelling must be kept."""
     title = "The DataFrame" if isinstance(source, pd.DataFrame) else Path(source).name
@@ -122,7 +130,7 @@ def read_parts(
     path = Path(source)
     _check_file(path)
     with _blaming(title, Exception), unpacked(path) as plain:
-        reader = _reader(plain, reading, job.guesses)
+        reader = _reader(plain, registry, reading, job.guesses)
         given = (reading.sheet, reading.encoding, reading.separator, reading.skip_rows or 0)
         yield from job.parts(reader.read(Source(plain, *given, guesses=job.guesses, notes=job.notes)))
 
@@ -158,8 +166,8 @@ def _check_file(path: Path) -> None:
         raise InputError(f"{path} cannot be opened ({error.strerror}).") from None
 
 
-def _reader(path: Path, reading: Reading, guesses: list[str]) -> Reader:
-    readers = installed().readers
+def _reader(path: Path, registry: Registry, reading: Reading, guesses: list[str]) -> Reader:
+    readers = registry.readers
     if reading.format:
         return readers[reading.format]
     with path.open("rb") as file:
