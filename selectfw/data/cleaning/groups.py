@@ -92,7 +92,7 @@ class _Cut:
         return bool(by_chance * (1 if self.values is None else columns) < SIGNIFICANCE)
 
     def is_interleaved(self, fewest: int) -> bool:
-        """Whether the classes take turns along at least `fewest` shared numbers. Those of a count lie in a few stretches."""
+        """Whether the classes take turns along at least `fewest` shared numbers. A count's lie in a few stretches."""
         classes = self.classes[self.counts.sum(axis=1) > 1]
         turns = int((np.diff(classes) != 0).sum())
         return len(classes) >= fewest and turns >= max(2 * len(np.unique(self.y)) - 1, len(classes) / 4)
