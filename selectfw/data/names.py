@@ -14,6 +14,10 @@ ID_NAME = re.compile(
     r"(object|sample|row|serial)[_ .-]?(name|number|no|nr|code)?|name|number|no|nr|#|index|idx|designation|"
     r"unnamed: 0|__index_level_0__"
 )
+SURVEY_NAME = re.compile(
+    r"(plate|run|rerun|camcol|i?field|fib(er|re)(?=[_ ]?(id|n))|tile|ccd|chip|ext|exp(?=[_ ]?(id|n))|frame|slice|"
+    r"parent|batch|lot|plot|rep|replicate|scan|year|healpix|htm)[_ ]?(id|no|num|number)?|skyversion"
+)
 
 
 def unnamed(index: int) -> str:
@@ -24,6 +28,11 @@ def unnamed(index: int) -> str:
 def is_id_name(name: str) -> bool:
     """Also objID and ImageId, but neither lipid nor ACID."""
     return bool(ID_NAME.fullmatch(folded(name)) or re.search(r"[a-z]I[Dd]$", name))
+
+
+def is_survey_name(name: str) -> bool:
+    """Whether it says where in a survey or an experiment a row was taken."""
+    return bool(SURVEY_NAME.fullmatch(re.sub(r"[_ .-]", "", folded(name))))
 
 
 class Names(ColumnNames):

@@ -87,6 +87,11 @@ def is_number(text: str) -> bool:
     )
 
 
+def is_dotted_code(text: str) -> bool:
+    """Whether a numeral may be two numbers, as is plot 12 of block 3 in 3.12."""
+    return bool(re.fullmatch(r"[1-9]\d{0,3}\.[1-9]\d{0,2}", text))
+
+
 def shape(text: str) -> str:
     """How a cell is built: K017 and S3 are both a9."""
     return re.sub(r"\d+([.,]\d+)?", "9", re.sub(r"[^\W\d_]+", "a", text.strip().lstrip("+-")))

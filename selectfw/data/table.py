@@ -44,6 +44,8 @@ class Table:
     """The decimal mark of a file of text."""
     skipped: tuple[Skipped, ...] = ()
     """The rows among and below these that are no samples."""
+    beside: Mapping[str, Texts] = field(default_factory=dict)
+    """(n,) the columns of a second table, of labels, that may name groups."""
     has_header: bool = True
     transposed: bool = False
     guesses: tuple[str, ...] = ()

@@ -180,6 +180,7 @@ def test_copies_of_training_rows_are_not_scored(B, load, save):
         ("stars/sdss_dr17_head.csv", {}, None),
         ("stars/skyserver_dr14.csv", {}, None),
         ("stars/splus.txt", {}, None),
+        ("stars/sdss/photoObj-003900-6-0269.fits", {"label": "OBJC_TYPE"}, None),
         ("arena/digits.csv.gz", {}, None),
         ("arena/letter.csv.gz", {}, None),
         ("arena/musk.csv.gz", {}, None),
@@ -188,3 +189,77 @@ def test_copies_of_training_rows_are_not_scored(B, load, save):
 )
 def test_real_tables_have_only_their_real_groups(shared, name, keys, group):
     assert load_dataset(DataSpec(path=str(shared / "data" / name), **keys), installed()).group == group
+
+
+@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize(("rows", "spread"), [(60, 12), (100, 25), (200, 25), (200, 40)])
+def test_a_count_with_few_rows_to_a_value_stays_a_feature(rows, spread, seed):
+    rng = np.random.default_rng(seed)
+    label = np.arange(rows) * 2 // rows
+    falling_number = rng.normal(200 + 180 * label, spread).round()
+    frame = pd.DataFrame(rng.normal(size=(rows, 2)), columns=["a", "b"]).assign(fn=falling_number, label=label)
+    dataset = loaded(frame)
+    assert (dataset.group, dataset.features) == (None, ("a", "b", "fn"))
+
+
+def first_rows_only(number):
+    return np.where(np.diff(number, prepend=-1), [f"bag {each}" for each in number], "")
+
+
+def with_endings(pattern):
+    return lambda number: [pattern.format(each, row % 3 + 1, "abc"[row % 3]) for row, each in enumerate(number)]
+
+
+@pytest.mark.parametrize(
+    ("column", "names", "group"),
+    [
+        ("where", lambda number: [f"{each // 15 + 1}.{each % 15 + 1}" for each in number], "where"),
+        ("plot", lambda number: [f"{each // 6 + 1}.{each % 6 + 1}" for each in number], "plot"),
+        ("mjd", lambda number: 59000.125 + 0.37 * number, "mjd"),
+        ("bag", first_rows_only, "bag (filled down)"),
+        ("id", with_endings("S{0:02}_{1}"), "id (without its ending)"),
+        ("scan", with_endings("wheat {0}-rep{1}.csv"), "scan (without its ending)"),
+        ("id", with_endings("S{0}{2}"), "id (without its ending)"),
+    ],
+)
+def test_groups_are_found_as_people_write_them(load, column, names, group):
+    frame, number = samples()
+    dataset = load(frame.assign(**{column: names(number)}))
+    assert (dataset.group, dataset.features) == (group, (*"abcd",))
+    assert len(set(zip(dataset.groups, number, strict=True))) == len(set(dataset.groups)) == 30
+
+
+def test_an_id_made_of_the_class_and_a_number_names_no_group(load):
+    frame, _ = samples(alike=0)
+    dataset = load(frame.assign(id=[f"class{label}_{row}" for row, label in enumerate(frame["label"])]))
+    assert dataset.group is None
+    assert "too few groups" not in said(dataset)
+
+
+def test_a_group_is_found_beside_the_labels(load, save):
+    frame, number = samples()
+    frame = frame.assign(id=[f"k{row}" for row in frame.index], bag=[f"b{each}" for each in number])
+    labels = save(frame[["id", "label", "bag"]], "labels.csv")
+    dataset = load(frame.drop(columns=["label", "bag"]), labels={"path": str(labels)})
+    assert (dataset.group, len(set(dataset.groups))) == ("bag", 30)
+
+
+def test_a_group_is_found_though_one_row_in_twenty_has_the_wrong_class():
+    frame, number = samples(40)
+    frame.loc[::20, "label"] = 1 - frame["label"]
+    assert loaded(frame.assign(bag=[f"b{each}" for each in number])).group == "bag"
+
+
+def test_test_rows_of_an_implied_group_of_training_are_not_scored(load, save):
+    frame, number = samples(40)
+    frame = frame.assign(id=with_endings("S{0}_{1}")(number))
+    dataset = load(frame[:89], test=str(save(frame[89:], "test.csv")))
+    assert dataset.test.scored.tolist() == [False] + [True] * 30
+
+
+@pytest.mark.parametrize(("bags", "words"), [(None, "no column 'bag'"), ("B1", "'B1' is taken for another than 'b1'")])
+def test_a_test_table_whose_groups_cannot_be_checked_gets_a_note(load, save, bags, words):
+    frame, number = samples(40)
+    later = frame[90:] if bags is None else frame[90:].assign(bag=bags)
+    training = frame.assign(bag=[f"b{each}" for each in number])[:90]
+    assert words in said(load(training, test=str(save(later, "test.csv"))))

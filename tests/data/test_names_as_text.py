@@ -44,6 +44,8 @@ def test_groups_are_as_written(names, B, load):
         ["AA", "Aa", "aa"],
         ["RRYY", "RrYy", "rryy"],
         ["A/A", "A/a", "a/a"],
+        ["WxWx", "Wxwx", "wxwx"],
+        ["Rht1/Rht1", "Rht1/rht1", "rht1/rht1"],
         ["A", "a", "b"],
         ["CO", "Co", "Ni"],
         ["1.1", "1.10", "1.2"],
@@ -89,3 +91,14 @@ def test_a_label_of_many_decimal_numbers_is_continuous_unless_declared(values, r
     with pytest.raises(InputError, match=r"is continuous.*data\.categorical"):
         load(table)
     assert len(load(table, categorical="class").classes) == len(values)
+
+
+def test_percentages_are_a_continuous_label(B, load):
+    with pytest.raises(InputError, match="is continuous"):
+        load(B.assign(**{"class": [f"{10 + row % 20 / 10:.1f}%" for row in range(60)]}))
+
+
+@pytest.mark.parametrize(("marked", "used"), [(3, 57), (59, 60), (60, 60)])
+def test_a_few_rows_whose_ids_have_a_sign_in_front_are_commented_out(marked, used, B, load):
+    ids = [f"{'#' * (60 - row <= marked)}S-{row:03}" for row in range(60)]
+    assert load(B.assign(id=ids)[["id", *B]]).account.used == used

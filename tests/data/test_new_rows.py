@@ -220,3 +220,9 @@ def test_the_units_that_a_format_declares_must_agree_too(form, B, trained, tmp_p
     np.testing.assert_array_equal(read(content("arcsec"))[1], dataset.X)
     with pytest.raises(InputError, match="'a' is in 'deg', where training has 'arcsec'"):
         read(content("deg"))
+
+
+def test_mega_is_not_milli(B, trained):
+    _, read = trained(with_units(B, "mJy,mg,,,"))
+    with pytest.raises(InputError, match="'a' is in 'MJy'"):
+        read(with_units(B, "MJy,mg,,,"))

@@ -9,8 +9,9 @@ import pandas as pd
 from selectfw.data.account import Reason
 from selectfw.data.cleaning.features import category_levels, matrix
 from selectfw.data.cleaning.gaps import about_gaps, about_gaps_by_class, gaps_by_class
+from selectfw.data.cleaning.group_names import implied_names, may_name_groups
 from selectfw.data.cleaning.groups import GroupSearch, find_group, read_groups
-from selectfw.data.cleaning.labels import holds_names, id_column, read_labels, row_ids
+from selectfw.data.cleaning.labels import id_column, read_labels, row_ids
 from selectfw.data.cleaning.repeats import find_repeats
 from selectfw.data.cleaning.screening import Screening, screen
 from selectfw.data.dataset import Dataset, SetAside
@@ -128,7 +129,12 @@ def _search(
     spoken_for = {label, *screening.categorical, *screening.insisted}
     if extraction:
         spoken_for |= {*extraction.definitions, "image", "flags"}
-    candidates = [name for name in table.names if name not in spoken_for and holds_names(table, name)]
+    free = [name for name in table.names if name not in spoken_for]
+    quantities = screening.quantities
+    candidates = [name for name in free if may_name_groups(table, name, name in quantities)]
+    if not extraction:
+        candidates += implied_names(table, [name for name in candidates if name not in quantities], y)
+    candidates += table.beside
     measured = list(dict.fromkeys([*screening.measured, *screening.numeric]))
     if not candidates or not measured:
         return GroupSearch()

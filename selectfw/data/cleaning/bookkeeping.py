@@ -11,7 +11,7 @@ from itertools import product
 import numpy as np
 
 from selectfw.data.cleaning.labels import holds_names
-from selectfw.data.names import is_id_name, unnamed
+from selectfw.data.names import is_id_name, is_survey_name, unnamed
 from selectfw.data.spelling import is_whole
 from selectfw.data.table import Table
 from selectfw.plugin import Floats
@@ -38,10 +38,6 @@ PIXEL = re.compile(
 )
 DATE = re.compile(
     r"(.*[_ ])?(mjd|[hb]?jd|timestamp|datetime)([_ -]?obs)?|tai|date([_ -]?obs)?|obs[_ -]?date|.*[_ ]date"
-)
-SURVEY = re.compile(
-    r"(plate|run|rerun|camcol|i?field|fib(er|re)(?=[_ ]?(id|n))|tile|ccd|chip|ext|exp(?=[_ ]?(id|n))|frame|slice|"
-    r"parent|batch|lot|plot|rep|replicate|scan|year|healpix|htm)[_ ]?(id|no|num|number)?|skyversion"
 )
 IMAGEJ = {"perim.", "circ.", "feret", "intden", "xm", "bx", "stddev", "%area", "minferet"}
 
@@ -76,7 +72,7 @@ def bookkeeping(table: Table, names: Sequence[str]) -> dict[str, str]:
             continue
         elif _counts(values) and is_whole(values):
             reasons[name] = "a row counter"
-        elif SURVEY.fullmatch(re.sub(r"[_ .-]", "", word)):
+        elif is_survey_name(word):
             reasons[name] = "bookkeeping of the survey or experiment"
         elif is_id_name(name) or _unnamed_id(table, name, values):
             reasons[name] = "an id"

@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import bdtr, chdtr
 
+from selectfw.data.cleaning.group_names import group_cells, has_dotted_codes
 from selectfw.data.cleaning.likeness import class_ranks, likeness, set_means
 from selectfw.data.cleaning.screening import Screening
 from selectfw.data.cleaning.texts import group_codes
@@ -19,6 +20,9 @@ from selectfw.plugin import Floats, Ints
 SIGNIFICANCE = 0.01
 _PURITY = 0.8
 """From 0, where the classes of rows with one value agree as any two rows' do, to 1, where they always agree."""
+_PURITY_OF_REPLICATES = 0.6
+"""Enough for named sets that explain much of a feature's variance: a few wrong labels do not hide replicates."""
+_SHARE_IN_REPLICATES = 0.4
 _SHARED = 0.2
 """The share of the rows whose value another row must have."""
 _SHARED_IN_A_QUANTITY = 0.5
@@ -75,6 +79,14 @@ class _Cut:
     def per_class(self) -> float:
         return (len(self.counts) - self.blanks) / len(np.unique(self.y))
 
+    @cached_property
+    def purity(self) -> float:
+        counts = self.counts[self.counts.sum(axis=1) > 1]
+        sizes = counts.sum(axis=1)
+        strangers = (counts * (sizes[:, None] - counts) / (sizes[:, None] - 1)).sum() / sizes.sum()
+        by_chance = 1 - np.square(np.bincount(self.y) / len(self.y)).sum()
+        return float(1 - strangers / by_chance)
+
     def is_nested(self, columns: int) -> bool:
         """Whether nearly every value lies in one class, and not by chance in one of so many `columns`."""
         counts = self.counts[self.counts.sum(axis=1) > 1]
@@ -83,10 +95,9 @@ class _Cut:
             return False
         if sizes.sum() < (_SHARED if self.values is None else _SHARED_IN_A_QUANTITY) * len(self.y):
             return False
-        shares = np.bincount(self.y) / len(self.y)
-        strangers = (counts * (sizes[:, None] - counts) / (sizes[:, None] - 1)).sum() / sizes.sum()
-        if strangers > (1 - _PURITY) * (1 - np.square(shares).sum()):
+        if self.purity < (_PURITY_OF_REPLICATES if self.values is None else _PURITY):
             return False
+        shares = np.bincount(self.y) / len(self.y)
         misfits = (sizes - counts.max(axis=1)).sum()
         by_chance = bdtr(misfits, (sizes - 1).sum(), 1 - shares.max())
         return bool(by_chance * (1 if self.values is None else columns) < SIGNIFICANCE)
@@ -99,9 +110,13 @@ class _Cut:
 
     def is_dealt_out(self, columns: int) -> bool:
         """Whether many sets are more nearly equal in size than the values of any count would be."""
-        sizes = self.counts.sum(axis=1)
-        unevenness = (np.square(sizes - self.usual_sizes) / self.usual_sizes).sum()
-        return len(sizes) >= 16 and bool(chdtr(len(sizes) - 1, unevenness) * columns < SIGNIFICANCE / 10)
+        # A value that occurs has one row for certain, so only the further ones are left to chance.
+        repeated = self.usual_sizes > 1
+        further = self.counts.sum(axis=1)[repeated] - 1
+        expected = self.usual_sizes[repeated] - 1
+        unevenness = (np.square(further - expected) / expected).sum()
+        freedom = len(further) - len(np.unique(self.classes[repeated]))
+        return len(further) >= 16 and bool(chdtr(freedom, unevenness) * columns < SIGNIFICANCE / 10)
 
     def is_numbered_in_turn(self) -> bool:
         """Whether the sets follow one another in the file and count up by ones, as a sorted count's do too.
@@ -130,12 +145,20 @@ class _Cut:
 
 
 def _cut(table: Table, name: str, rows: Ints, y: Ints, is_quantity: bool) -> _Cut:
-    values = table.column(name)[rows]
-    if name in table.text and not is_quantity:
-        codes = group_codes(table.text[name][rows])
-    else:
+    is_quantity = is_quantity and not has_dotted_codes(table, name)
+    if is_quantity or (name in table.index and name not in table.text):
+        values = table.column(name)[rows]
         codes = np.where(np.isnan(values), -1, np.unique(values, return_inverse=True)[1])
-    return _Cut(name, each_blank_alone(codes), y, values if is_quantity else None, int((codes < 0).sum()))
+    else:
+        codes = _codes(table, name)[rows]
+    counted = table.column(name)[rows] if is_quantity else None
+    return _Cut(name, each_blank_alone(codes), y, counted, int((codes < 0).sum()))
+
+
+def _codes(table: Table, name: str) -> Ints:
+    cells = group_cells(table, name)
+    assert cells is not None
+    return group_codes(cells)
 
 
 def each_blank_alone(codes: Ints) -> Ints:
@@ -157,8 +180,9 @@ def find_group(
     every = (_cut(table, name, rows, y[rows], name in screening.quantities) for name in candidates)
     cuts = [cut for cut in every if cut.is_nested(len(candidates))]
     # Finest first. Of equal cuts, a measurement that each sample has once is the last to be taken for its name.
-    cuts.sort(key=lambda cut: (-len(cut.counts), cut.values is not None, cut.name))
-    too_few = [cut.name for cut in cuts if cut.per_class < _FEWEST_PER_CLASS and cut.values is None]
+    cuts.sort(key=lambda cut: (-len(cut.counts), cut.values is not None, cut.name not in table.index, cut.name))
+    named = [cut for cut in cuts if cut.values is None and cut.name in table.index and cut.purity >= _PURITY]
+    too_few = [cut.name for cut in named if cut.per_class < _FEWEST_PER_CLASS]
     cuts = [cut for cut in cuts if cut.per_class >= _FEWEST_PER_CLASS][:_MOST_CANDIDATES]
     if not cuts:
         return GroupSearch(too_few=tuple(too_few))
@@ -169,7 +193,10 @@ def find_group(
     found, level, features = [], SIGNIFICANCE / len(cuts), set(screening.chosen)
     for cut in cuts:
         others = ranks[:, [name != cut.name for name in compared]]
-        alike = likeness(others, cut.y, cut.sets).p_value < level
+        measure = likeness(others, cut.y, cut.sets)
+        alike = measure.p_value < level
+        if cut.purity < _PURITY and measure.share < _SHARE_IN_REPLICATES:
+            continue
         if not alike and cut.name not in features:
             continue
         if cut.values is None or cut.name in ids or cut.is_interleaved(fewest=1 if alike else _MANY_SETS):
@@ -206,7 +233,7 @@ def _coarsest(cuts: Sequence[_Cut], ranks: Floats) -> _Cut:
 
 def read_groups(table: Table, name: str, y: Ints, guessed: bool) -> Ints:
     """(n,) equal for rows that are left out together. In a `guessed` column, a row with a blank stands alone."""
-    codes = group_codes(table.spelling(name))
+    codes = _codes(table, name)
     lacking = np.flatnonzero((codes < 0) & (y >= 0))
     if len(lacking) and not guessed:
         raise table.fault(name, int(lacking[0]), "has no group", "Give every labelled row its group.")

@@ -6,10 +6,12 @@ import numpy as np
 
 from selectfw.data.account import Reason
 from selectfw.data.cleaning.gaps import about_gaps
+from selectfw.data.cleaning.group_names import group_cells
 from selectfw.data.cleaning.groups import SIGNIFICANCE, compared_columns
 from selectfw.data.cleaning.labels import holds_names
 from selectfw.data.cleaning.likeness import class_ranks, likeness
 from selectfw.data.cleaning.repeats import find_repeats, row_keys
+from selectfw.data.cleaning.slips import spelling_key
 from selectfw.data.cleaning.texts import as_written, group_codes
 from selectfw.data.dataset import Dataset
 from selectfw.data.table import Bools, Table
@@ -29,6 +31,7 @@ def with_test(dataset: Dataset, training: Table, test: Dataset, table: Table, da
     column, known = _in_known_groups(dataset, training, test, table, data)
     if known.any():
         notes.append(_about_known_groups(column, known, labelled))
+    notes += _about_unchecked_groups(dataset.group, training, table)
     copies, about_copies = _copies_of_training_rows(dataset, test, labelled & ~known, data)
     notes += about_copies
     reasons = {Reason.UNLABELLED: ~labelled, Reason.KNOWN_GROUP: known, Reason.KNOWN_ROW: copies}
@@ -46,6 +49,22 @@ def _about_known_groups(column: str | None, known: Bools, labelled: Bools) -> No
         f"{known.sum():,} of {labelled.sum():,} rows have the same '{column}' as training rows, so they are not"
         f" new, and are not scored. If they are other objects, give them a '{column}' of their own."
     )
+
+
+def _about_unchecked_groups(group: str | None, training: Table, table: Table) -> list[Note]:
+    """Where test rows may belong to groups of training, and still be scored."""
+    if group is None or (in_training := group_cells(training, group)) is None:
+        return []
+    in_test = group_cells(table, group)
+    if in_test is None:
+        return [Note(f"There is no column '{group}', so its rows are taken to be of new groups. If not, add it.")]
+    trained = set(as_written(in_training))
+    by_key = {spelling_key(name): name for name in sorted(trained) if name}
+    near = next((name for name in as_written(in_test) if name not in trained and spelling_key(name) in by_key), None)
+    if near is None:
+        return []
+    known = by_key[spelling_key(near)]
+    return [Note(f"The '{group}' {near!r} is taken for another than {known!r} of training. If not, spell them alike.")]
 
 
 def _copies_of_training_rows(dataset: Dataset, test: Dataset, among: Bools, data: DataSpec) -> tuple[Bools, list[Note]]:
@@ -77,11 +96,11 @@ def _in_known_groups(
     if dataset.group or data.group:
         candidates = [dataset.group] if dataset.group else []
     for name in candidates:
-        own = table.lookup.get(name)
+        in_training, in_test = group_cells(training, name), group_cells(table, name)
         # Images in two folders may well have one name.
-        if own is None or (name == "image" and "flags" in training.index):
+        if in_training is None or in_test is None or (name == "image" and "flags" in training.index):
             continue
-        cells = np.concatenate([as_written(training.spelling(name)), as_written(table.spelling(own))])
+        cells = np.concatenate([as_written(in_training), as_written(in_test)])
         y = np.concatenate([dataset.y, test.y])
         codes = np.where(y < 0, -1, group_codes(cells))
         theirs, ours = np.split(codes, [len(training)])

@@ -10,7 +10,7 @@ import numpy as np
 from selectfw.data.cleaning.labels import label_column
 from selectfw.data.cleaning.slips import are_clear_slips, spelling_key
 from selectfw.data.cleaning.texts import as_written
-from selectfw.data.names import is_id_name
+from selectfw.data.names import is_id_name, is_survey_name
 from selectfw.data.reading.tables import read_whole, with_text
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
@@ -64,8 +64,17 @@ def join_labels(table: Table, labels: Table, second: LabelTable, data: DataSpec)
         table = with_text(table, group, np.where(found < 0, "", labels.spelling(group)[found]))
     name = f"{label} ({labels.title})" if label in table.index else label
     table = with_text(table, name, np.where(found < 0, "", labels.spelling(label)[found]))
-    table = replace(table, guesses=(*table.guesses, *guesses), notes=(*table.notes, *notes))
+    beside = {
+        other: np.where(found < 0, "", labels.spelling(other)[found])
+        for other in labels.names
+        if other not in (label, theirs) and not table.lookup.get(other) and _may_name_groups(labels, other)
+    }
+    table = replace(table, beside=beside, guesses=(*table.guesses, *guesses), notes=(*table.notes, *notes))
     return Joined(table, name, ours)
+
+
+def _may_name_groups(labels: Table, name: str) -> bool:
+    return name in labels.words or is_id_name(name) or is_survey_name(name)
 
 
 def _refuse_rounded_ids(table: Table, name: str) -> None:

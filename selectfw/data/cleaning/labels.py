@@ -126,9 +126,10 @@ def _check_classes(sizes: Counter[str], subject: str, declared: bool) -> None:
     if len(sizes) < 2:
         what = f"has one class only, '{next(iter(sizes))}'" if sizes else "is empty in every row"
         raise InputError(f"{subject} {what}. It takes two classes or more: is it the right column?")
-    numeric = all(map(NUMERAL.fullmatch, sizes))
+    numerals = Counter({label.rstrip("% "): size for label, size in sizes.items()})
+    numeric = all(map(NUMERAL.fullmatch, numerals))
     too_many = len(sizes) > rows / 2 and rows >= 8
-    if too_many or (numeric and not declared and _is_continuous(sizes)):
+    if too_many or (numeric and not declared and _is_continuous(numerals)):
         kind = "is continuous" if numeric else "is no column of classes"
         codes = "" if too_many else " If its numbers are names of classes, list it in data.categorical."
         raise InputError(

@@ -8,7 +8,8 @@ from decimal import Decimal
 from selectfw.text import folded
 
 NUMERAL = re.compile(r"[-+]?\d{1,40}([.,]\d{0,40})?([eE][-+]?\d{1,2})?")
-_GENOTYPE = re.compile(r"(([^\W\d_])\2|([^\W\d_])/\3|[/ ;,_-])+")
+_GENOTYPE = re.compile(r"(([^\W\d_]{1,2}|[^\W\d_]{1,4}\d)\2|([^\W\d_][^\W_]{0,5})/\3|[/ ;,_-])++")
+"""Each gene's symbol twice, as in AaBb, WxWx and Rht1/rht1."""
 _LEADING_ZERO = re.compile(r"0\d+")
 _RARE = 0.15
 """The share of a class's rows that doubtful spellings may have, and still be slips."""

@@ -11,13 +11,13 @@ import numpy as np
 
 from selectfw.data import limits
 from selectfw.data.account import Skipped
-from selectfw.data.names import LABEL_NAME, Names, is_id_name, unnamed
+from selectfw.data.names import LABEL_NAME, Names, is_id_name, is_survey_name, unnamed
 from selectfw.data.reading.bands import unnamed_bands, without_exponents
 from selectfw.data.reading.header import find_layout
 from selectfw.data.reading.layout import FileRow, Layout, data_rows, filled_rows, take_head, transposed, with_empty_rows
 from selectfw.data.reading.notation import guess_notation
 from selectfw.data.reading.parsing import Parsed, parse_arrays, parse_cells, scalar_columns
-from selectfw.data.spelling import Notation
+from selectfw.data.spelling import Notation, is_dotted_code
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
 from selectfw.plugin import Cells, Columns
@@ -86,7 +86,7 @@ class Batcher:
             layout = find_layout(head, reading, self.guesses)
         body = head[layout.start :]
         model, notation = self._model_of_cells(content, layout, body)
-        verbatim = self._verbatim(model)
+        verbatim = self._verbatim(model) | _coded_columns(model.names, body)
 
         skipped: list[Skipped] = []
         by_number = known is not None and not any(map(model.lookup.get, known.ids))
@@ -234,6 +234,17 @@ class Batcher:
             guesses=tuple(self.guesses),
             notes=tuple(dict.fromkeys(self.notes)),
         )
+
+
+def _coded_columns(names: Sequence[str], body: Sequence[FileRow]) -> set[int]:
+    """Those that may have codes such as 1.1 and 1.10, which are one number."""
+    coded = set()
+    for index, name in enumerate(names):
+        cells = (row[index] for _, row in body if index < len(row) and row[index])
+        codes = set(takewhile(is_dotted_code, cells))
+        if codes and (is_survey_name(name) or len(set(map(float, codes))) < len(codes)) and not any(cells):
+            coded.add(index)
+    return coded
 
 
 def _units(names: Sequence[str], layout: Layout) -> dict[str, tuple[str, ...]]:

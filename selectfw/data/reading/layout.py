@@ -69,6 +69,8 @@ def data_rows(
     width, header = layout.width, layout.header
     needed = max((index + 1 for index, name in enumerate(header or ()) if name), default=width)
     usual_starts = {shape(cells[0]) for _, cells in head if not cells[0].startswith("#")}
+    if sum(cells[0].startswith("#") and not cells[0].startswith("# ") for _, cells in head) > len(head) / 2:
+        usual_starts = set()
     waiting: deque[FileRow] = deque()
     passed: deque[list[str]] = deque(maxlen=FOOT)
     for number, cells in chain(head, rest):
@@ -94,7 +96,11 @@ def data_rows(
 def _is_commented_out(cells: list[str], width: int, usual_starts: set[str]) -> bool:
     """Whether the row would start as the samples do without its sign, or has too many cells to be one."""
     first = cells[0].strip()
-    return first.startswith("# ") and (shape(first[2:].strip()) in usual_starts or is_filled(cells[width:]))
+    if first.startswith("# "):
+        return shape(first[2:].strip()) in usual_starts or is_filled(cells[width:])
+    # #12 may be an id among plain numbers, but hardly #S12 among S11 and S13.
+    rest = first.removeprefix("#")
+    return rest != first and first.lower() not in ERRORS and not rest.isdecimal() and shape(rest) in usual_starts
 
 
 def _is_footnote(cells: list[str], above: Sequence[list[str]], width: int) -> bool:

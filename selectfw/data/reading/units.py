@@ -9,12 +9,19 @@ from selectfw.text import folded
 
 _LONGEST = 16
 """A longer remark describes its column, and may be worded in any way."""
+_MEGA = re.compile(r"[\[( ]*M(g|Jy|Pa|eV|Hz|pc|yr|Wh)\b")
 
 
 def _units(remarks: Sequence[str]) -> dict[str, str]:
     """Those that may be units, each under what its spellings share."""
     short = (remark for remark in remarks if len(remark) <= _LONGEST and remark.count(" ") <= 1)
-    return {re.sub(r"[\[\]() ^]", "", folded(remark)).replace("μ", "u"): remark for remark in short}
+    return {_key(remark): remark for remark in short}
+
+
+def _key(unit: str) -> str:
+    key = re.sub(r"[\[\]() ^]", "", folded(unit)).replace("μ", "u")
+    # Letter case tells mega from milli, unless the whole unit is in capitals.
+    return key.replace("m", "M", 1) if _MEGA.match(unit) else key
 
 
 def check_units(table: Table, expected: Mapping[str, Sequence[str]], other: str) -> None:

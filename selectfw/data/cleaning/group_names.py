@@ -1,0 +1,86 @@
+"""The names that a table may give its groups: in a column, beside the labels, on first rows only, or inside ids."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from selectfw.data.cleaning.labels import holds_names
+from selectfw.data.names import is_id_name, is_survey_name
+from selectfw.data.spelling import is_dotted_code, shape
+from selectfw.data.table import Table, Texts
+from selectfw.plugin import Ints
+
+FILLED = " (filled down)"
+STEM = " (without its ending)"
+_WITH_ENDING = re.compile(r"(?:(.+?)[_ ./-]+[a-z]{0,9}\d{0,3}|(.*\d)[a-z]\d?)(?:\.[a-z]{2,4})?", re.IGNORECASE)
+"""Such as S01_2, S01-rep2.csv and S01b."""
+
+
+def group_cells(table: Table, group: str) -> Texts | None:
+    """(n,) the names under a column's name, or under one of `implied_names`. None if the table lacks them."""
+    if own := table.lookup.get(group):
+        return table.spelling(own)
+    if group in table.beside:
+        return table.beside[group]
+    for ending, derive in ((FILLED, _filled_down), (STEM, _stems)):
+        if group.endswith(ending) and (own := table.lookup.get(group.removesuffix(ending))):
+            return derive(table.spelling(own))
+    return None
+
+
+def may_name_groups(table: Table, name: str, is_quantity: bool) -> bool:
+    """Decimals may too, if they are no quantity and most rows share theirs: a position, or a time."""
+    if holds_names(table, name) or has_dotted_codes(table, name):
+        return True
+    return not is_quantity and len(np.unique(table.column(name))) <= 0.6 * len(table)
+
+
+def implied_names(table: Table, names: Sequence[str], y: Ints) -> list[str]:
+    """What a reader would take from these columns, though no column has it in every row."""
+    implied = []
+    for name in names:
+        cells = table.spelling(name)
+        if _heads_blocks(cells, y):
+            implied.append(name + FILLED)
+        elif name in table.words and _have_endings(cells):
+            implied.append(name + STEM)
+    return implied
+
+
+def has_dotted_codes(table: Table, name: str) -> bool:
+    """Whether numerals such as 2.7 are names: by the column's name, or since 1.1 and 1.10 both occur."""
+    if name not in table.text or not all(is_dotted_code(cell) for cell in table.text[name] if cell):
+        return False
+    return is_id_name(name) or is_survey_name(name) or holds_names(table, name)
+
+
+def _heads_blocks(cells: Texts, y: Ints) -> bool:
+    """Whether names of one kind stand once each with blanks below, as merged cells are saved."""
+    named = cells != ""
+    if not named[0] or named.mean() > 0.6:
+        return False
+    names = cells[named].tolist()
+    labelled = np.flatnonzero(y >= 0)
+    blocks = np.cumsum(named)[labelled]
+    changes_class_inside = (np.diff(y[labelled]) != 0) & (np.diff(blocks) == 0)
+    once_each = len(set(names)) == len(names)
+    return once_each and len(set(map(shape, names))) <= 2 and changes_class_inside.sum() <= 0.1 * len(names)
+
+
+def _filled_down(cells: Texts) -> Texts:
+    last_named = np.maximum.accumulate(np.where(cells != "", np.arange(len(cells)), 0))
+    return np.asarray(cells[last_named])
+
+
+def _have_endings(cells: Texts) -> bool:
+    """Whether the rows have names of their own, most of which end as a replicate's does."""
+    first = pd.Series(cells[:1000])
+    return first.nunique() > 0.9 * len(first) and (_stems(cells[:1000]) != cells[:1000]).mean() > 0.5
+
+
+def _stems(cells: Texts) -> Texts:
+    matches = (_WITH_ENDING.fullmatch(cell[:200]) for cell in cells)
+    stems = [match[1] or match[2] if match else cell for match, cell in zip(matches, cells, strict=True)]
+    return np.array(stems, dtype=object)
