@@ -8,6 +8,9 @@ import pandas as pd
 
 from selectfw.errors import InputError
 
+UNITS = "selectfw.units"
+"""The key in a frame's `attrs` of its columns' units."""
+
 
 def is_table(value: Any) -> bool:
     """Whether a value in a spec holds rows, rather than saying where they are."""
@@ -35,7 +38,9 @@ def _converted(table: Any) -> Any:
     if isinstance(table, pd.DataFrame):
         return table
     if hasattr(table, "to_pandas"):
-        return table.to_pandas()
+        frame = table.to_pandas()
+        frame.attrs[UNITS] = _units(table)
+        return frame
     if isinstance(table, Mapping):
         return pd.DataFrame(dict(table))
     if isinstance(table, np.ndarray) and table.dtype.names:
@@ -43,6 +48,12 @@ def _converted(table: Any) -> Any:
     if isinstance(table, np.ndarray) and table.ndim == 2:
         return pd.DataFrame(table).infer_objects()
     return table
+
+
+def _units(table: Any) -> dict[str, str]:
+    """Those of an astropy table's columns."""
+    units = {name: getattr(table[name], "unit", None) for name in getattr(table, "colnames", ())}
+    return {name: str(unit) for name, unit in units.items() if unit is not None}
 
 
 def _column(values: Any) -> Any:

@@ -1,5 +1,6 @@
 """The procedure: search, tune and fit. The final model and every outer fold run this same function."""
 
+import json
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -141,6 +142,14 @@ def _features(method: Method, choice: _Choice, trainable: Trainable) -> list[str
     return list(trainable.sample.names) if trainable.dropped or method.only else None
 
 
+def _as_json(facts: dict[str, Any]) -> dict[str, Any]:
+    """With lists for arrays, and None for numbers that are not finite."""
+    if not isinstance(facts, dict):
+        raise TypeError(f"describe returned a {type(facts).__name__}. Return a dict")
+    text = json.dumps(facts, default=lambda value: np.asarray(value).tolist())
+    return dict(json.loads(text, parse_constant=lambda _: None))
+
+
 def _final(choice: _Choice, trainable: Trainable, model: Model) -> Final:
     sample = trainable.sample
     predicted = decide(model.probabilities(sample.X))
@@ -151,7 +160,7 @@ def _final(choice: _Choice, trainable: Trainable, model: Model) -> Final:
         trials=choice.trials,
         front=choice.front,
         dropped=list(trainable.dropped.values()),
-        facts=trainable.classifier.describe(model, sample),
+        facts=_as_json(trainable.classifier.describe(model, sample)),
         predictor=trainable.predictor(model),
         regions=class_regions(sample),
     )

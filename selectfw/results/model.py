@@ -1,6 +1,6 @@
 """The models of a study in `model.npz`, and prediction with them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,7 +9,9 @@ import numpy as np
 import pandas as pd
 
 from selectfw.data.cleaning.new_rows import read_rows
+from selectfw.data.reading.recipe import TableRecipe
 from selectfw.errors import InputError, listing, nearest
+from selectfw.frames import as_frame
 from selectfw.plugin import Classifier, Floats, Model
 from selectfw.progress import SILENT, Progress
 from selectfw.records.basics import ModelId, Variant
@@ -39,7 +41,9 @@ class SavedModel:
         self.regions = restore_regions(stored.predictors[name].territory)
         self.classes = stored.classes
         self.features = [self.preparation.outputs[j] for j in sorted(self.predictor.scaling.columns)]
-        self.columns = self.preparation.needs(self.features)
+        self._inputs = self.preparation.needs(self.features)
+        sources = TableRecipe.model_validate(stored.recipe).sources(self._inputs)
+        self.columns = list(dict.fromkeys(sources.values()))
         """The columns that a new table must have."""
         self.notes: list[str] = []
         """Remarks on the tables that it has read, such as sheets that it left unread."""
@@ -49,10 +53,10 @@ class SavedModel:
         return self.predictor.model(self.registry.classifiers[self.predictor.classifier])
 
     def _predict(self, ids: Any, X: Floats) -> pd.DataFrame:
-        """`X` has the `columns`."""
+        """`X` has the `_inputs`."""
         preparation = self.preparation
         scaling = self.predictor.scaling
-        places = np.flatnonzero(np.isin(preparation.inputs, self.columns))
+        places = np.flatnonzero(np.isin(preparation.inputs, self._inputs))
         probabilities = np.empty((len(X), len(self.classes)))
         far = np.empty(len(X), dtype=bool)
         step = max(1, _CELLS // len(preparation.inputs))
@@ -65,7 +69,7 @@ class SavedModel:
             far[rows] = self.regions.far(scaling.rows(prepared))
         # A row with no value at all would get the class of the medians.
         missing = np.isnan(X).sum(axis=1)
-        probabilities[missing == len(self.columns)] = np.nan
+        probabilities[missing == len(self._inputs)] = np.nan
         return prediction_table(ids, probabilities, self.classes).assign(far=far, missing=missing)
 
     def batches(self, table: str | Path | pd.DataFrame) -> Iterator[pd.DataFrame]:
@@ -74,7 +78,7 @@ class SavedModel:
         What the user should know of how it was read is added to `notes`.
         """
         source = table if isinstance(table, pd.DataFrame) else Path(table)
-        for rows in read_rows(source, self.registry, self.columns, self.reading, self.stored.recipe):
+        for rows in read_rows(source, self.registry, self._inputs, self.reading, self.stored.recipe):
             self.notes += [note for note in rows.notes if note not in self.notes]
             if rows.ids:
                 yield self._predict(rows.ids, rows.X)
@@ -90,10 +94,10 @@ class SavedModel:
         if self.stored.image_recipe is None:
             return False
         try:
-            next(read_rows(path, self.registry, self.columns, self.reading, self.stored.recipe))
+            next(read_rows(path, self.registry, self._inputs, self.reading, self.stored.recipe))
         except InputError:
             # A table with some of the features is one that lacks the rest, not a list of images.
-            return path.is_dir() or not any(self._has(path, name) for name in self.columns[:3])
+            return path.is_dir() or not any(self._has(path, name) for name in self._inputs[:3])
         return False
 
     def measure(
@@ -115,11 +119,13 @@ class SavedModel:
         about = found.table[["id", "image", "flags"]].reset_index(drop=True)
         return table.assign(**{str(name): about[name] for name in about}), found
 
-    def predict(self, data: str | Path | pd.DataFrame) -> pd.DataFrame:
+    def predict(self, data: Any) -> pd.DataFrame:
         """A row for each row of a table, or each object of some images: id, predicted, p_CLASS, far and missing.
 
         `far` flags a row that is unlike every class. `missing` counts the values that were filled in.
         """
+        if hasattr(data, "to_pandas") or isinstance(data, Mapping):
+            data = as_frame(data)
         if not isinstance(data, pd.DataFrame | str | Path):
             raise InputError(f"Give a DataFrame or a file with the columns {listing(self.columns)}.")
         if not isinstance(data, pd.DataFrame) and self.takes_images(Path(data)):
@@ -145,7 +151,7 @@ def load_model(results_dir: str | Path, name: str | None = None, *, classifier: 
     registry = _registry(stored.predictors[name].classifier, classifier)
     try:
         model = SavedModel(stored, name, registry)
-        model._predict(["trial"], np.zeros((1, len(model.columns))))
+        model._predict(["trial"], np.zeros((1, len(model._inputs))))
     except InputError:
         raise
     except (ValueError, TypeError, LookupError) as error:

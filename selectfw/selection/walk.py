@@ -75,6 +75,8 @@ class ScoredWalk:
         return leaders
 
     def take(self, visit: Visit, action: str | None = None) -> None:
+        if not isinstance(visit, Visit):
+            raise TypeError(f"the search took {visit!r}. Take only a Visit: where nothing can be scored, there is none")
         members = set(visit.subset)
         if not members.issuperset(self.kept):
             raise ValueError("the search took a subset that lacks a kept feature. Begin with walk.start_with_kept()")
@@ -171,7 +173,7 @@ class ScoredWalk:
         choose = self._problem.selection.choose
         eligible = [visit for visit in self.visits if len(visit.subset) <= limit]
         if not eligible:
-            raise CannotFit(next(iter(self._skipped.values()), "no subset could be scored"))
+            raise CannotFit(next(iter(self._skipped.values()), "the search took no subset within the limit"))
         if choose == "last":
             return eligible[-1]
         eligible.sort(key=lambda visit: len(visit.subset))

@@ -45,3 +45,19 @@ def test_a_spec_may_hold_such_a_table():
 def test_what_is_no_table_is_refused(data):
     with pytest.raises(selectfw.InputError, match=r"is no table.*Give a pandas DataFrame"):
         comparison(data)
+
+
+def test_a_model_takes_such_tables_and_checks_their_units(tmp_path):
+    spec = QUICK | {"data": {"label": "kind"}, "selection": {"search": "none"}}
+    selectfw.run(spec, tmp_path, data=Table.from_pandas(FRAME, units={"x0": "mm"}), jobs=0)
+    model = selectfw.load_model(tmp_path)
+    assert model.predict(pa.table(FRAME)).equals(model.predict(FRAME))
+    with pytest.raises(selectfw.InputError, match="'x0' is in 'cm'"):
+        model.predict(Table.from_pandas(FRAME, units={"x0": "cm"}))
+
+
+def test_a_models_columns_are_those_of_the_table(tmp_path):
+    frame = FRAME.assign(x1=FRAME["x1"].where(FRAME.index % 5 > 0), hue=np.resize([*"rgb"], 60))
+    data = {"label": "kind", "categorical": "hue", "missing_as_feature": "x1"}
+    selectfw.run(QUICK | {"data": data, "selection": {"search": "none"}}, tmp_path, data=frame, jobs=0)
+    assert selectfw.load_model(tmp_path).columns == ["x0", "x1", "x2", "x3", "hue"]

@@ -172,3 +172,15 @@ def test_an_object_that_cannot_travel_is_refused_before_any_work(tmp_path):
     with pytest.raises(selectfw.InputError, match=r"'centre' cannot be sent.*jobs=0"):
         selectfw.run(QUICK | {"classifiers": [notebook().Centre(threading.Lock())]}, tmp_path / "out", data=TABLE)
     assert not (tmp_path / "out").exists()
+
+
+def test_facts_may_be_arrays_and_have_gaps(tmp_path):
+    facts = "    def describe(self, model, sample):\n        return {'w': np.array([1, np.nan]), 'k': np.int64(2)}\n\n"
+    results = run(notebook(CELL.replace("    def fit(", facts + "    def fit(")), tmp_path)
+    assert results.models[0]["facts"] == {"w": [1, None], "k": 2}
+    assert "Inside the best model" in (tmp_path / "report.html").read_text()
+
+
+def test_a_search_that_takes_nothing_is_told_so():
+    cell = notebook(CELL.replace("walk.additions().best()", "None"))
+    assert "the search took None" in str(run(cell).document["failures"])

@@ -21,6 +21,7 @@ from selectfw.data.reading.units import check_units
 from selectfw.data.reading.unpack import unpacked
 from selectfw.data.table import Table, stacked
 from selectfw.errors import InputError, listing, nearest
+from selectfw.frames import UNITS
 from selectfw.plugin import Claim, Columns, Reader, Source
 from selectfw.registry import Registry
 from selectfw.spec.data import Reading
@@ -125,7 +126,7 @@ def read_parts(
     job = Batcher(title, reading, verbatim, known)
     if isinstance(source, pd.DataFrame):
         with _blaming(title, None):
-            yield from job.parts(Columns([_frame_columns(source)]))
+            yield from job.parts(Columns([_frame_columns(source)], units=source.attrs.get(UNITS, {})))
         return
     path = Path(source)
     _check_file(path)
