@@ -18,9 +18,11 @@ from selectfw.work.record import open_record
 FIRST = Path(__file__).parent / "format_1"
 
 
-def test_every_model_predicts_as_it_did():
-    for name, expected in pd.read_csv(FIRST / "study/expected.csv").items():
-        predicted = selectfw.load_model(FIRST / "study", name).predict(FIRST / "study/new.csv")
+@pytest.mark.parametrize("number", [1, 2])
+def test_every_model_predicts_as_it_did(number):
+    folder = FIRST.with_name(f"format_{number}") / "study"
+    for name, expected in pd.read_csv(folder / "expected.csv").items():
+        predicted = selectfw.load_model(folder, name).predict(folder / "new.csv")
         # scikit-learn's models are refitted, by whichever version is installed.
         np.testing.assert_allclose(predicted["p_one"], expected, atol=1e-3 if "logistic" in name else 1e-8)
 
@@ -35,6 +37,13 @@ def test_results_open_and_show_themselves(kind):
     results = selectfw.load_results(FIRST / kind)
     assert len(results.predictions) == results.document["data"]["rows"] == 30
     assert {"ranking", "comparison"} <= results.tables().keys()
+    assert results.best["classifier"] in results._repr_html_()
+
+
+def test_results_of_format_2_open_with_their_found_group():
+    results = selectfw.load_results(FIRST.with_name("format_2") / "study")
+    assert results.document["data"]["group"] == "bag"
+    assert len(results.predictions) == 60
     assert results.best["classifier"] in results._repr_html_()
 
 
