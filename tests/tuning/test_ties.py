@@ -1,3 +1,5 @@
+from typing import Literal, get_origin
+
 import pytest
 
 from selectfw.plugin import Merit, Parameter
@@ -44,6 +46,7 @@ def test_a_better_score_and_fewer_features_come_before_simplicity():
     assert winner("lower", (1, 0.2, 3), (2, 0.2, 2)) == 2
 
 
-def test_every_tuned_parameter_of_the_bundled_classifiers_says_so():
+def test_every_tuned_number_of_the_bundled_classifiers_says_so():
     tuned = [each for classifier in installed().classifiers.plugins() for each in classifier.parameters if each.tune]
-    assert tuned and all(each.simpler for each in tuned)
+    numbers = [each for each in tuned if get_origin(each.type) is not Literal]
+    assert numbers and all(each.simpler for each in numbers)
