@@ -3,8 +3,6 @@
 import os
 import tempfile
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 
 import numpy as np
 import pandas as pd
@@ -13,7 +11,7 @@ from sklearn.feature_selection import f_classif
 from sklearn.model_selection import StratifiedKFold
 
 import selectfw
-from selectfw.work.resources import cores
+from benchmarks.commands import in_processes
 
 SETS = int(os.environ.get("SETS", "100"))
 
@@ -26,9 +24,13 @@ def _study(X: np.ndarray, y: np.ndarray, **keys: object) -> selectfw.Results:
     return selectfw.run({"data": {"label": "kind"}} | keys, data=_frame(X, y), jobs=0)
 
 
+def noise_table(seed: int) -> tuple[np.ndarray, np.ndarray]:
+    return np.random.default_rng([1, seed]).normal(size=(60, 200)), np.arange(60) % 2
+
+
 def noise(seed: int, **keys: object) -> tuple[float, float, bool, bool]:
     """The headline error, the search's own, and whether anything was claimed."""
-    results = _study(np.random.default_rng([1, seed]).normal(size=(60, 200)), np.arange(60) % 2, **keys)
+    results = _study(*noise_table(seed), **keys)
     own = results.comparison.query("variant == 'selected'")["loo_error"].min()
     return results.best["error"], own, bool(results.ranking["above_noise"].any()), results.best["beats_majority"]
 
@@ -167,8 +169,7 @@ def planted(seed: int) -> list[float]:
 
 
 def _many(function: Callable[[int], object], count: int) -> np.ndarray:
-    with ProcessPoolExecutor(int(os.environ.get("JOBS", cores())), get_context("spawn")) as pool:
-        return np.array(list(pool.map(function, range(count))), dtype=float)
+    return np.array(in_processes(function, range(count)), dtype=float)
 
 
 def run() -> None:

@@ -3,7 +3,7 @@
 #
 #   selectfw run experiments/iris.yaml
 #
-# Beside the default classifiers stands regression on class dummies, which masks the middle species:
+# Beside seven of the default classifiers stands regression on class dummies, which masks the middle species:
 # it misplaces 23 of its own training rows, where LDA misplaces 3.
 data:
   example: iris

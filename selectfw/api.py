@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from selectfw.campaign.campaign import run_campaign
 from selectfw.errors import InputError
-from selectfw.evaluation.contender import Contender
+from selectfw.evaluation.contender import Competitor
 from selectfw.frames import as_frame, is_table
 from selectfw.plugin import Plugin
 from selectfw.processes.pool import may_start_workers
@@ -106,10 +106,8 @@ def _pool(planned: Sequence[Plan], jobs: int, cluster: str | None, progress: Pro
     return Processes(jobs, progress) if jobs and may_start_workers() else InProcess()
 
 
-def _note_leaders(record: Record, title: str, contenders: list[Contender]) -> None:
-    rows = [
-        (model_title(each.id), len(each.features), each.losses.error, each.losses.standing()) for each in contenders
-    ]
+def _note_leaders(record: Record, title: str, models: Sequence[Competitor]) -> None:
+    rows = [(model_title(each.id), len(each.features), each.losses.error, each.losses.standing()) for each in models]
     record.note(f"leaders {title}", rows[:5])
 
 
@@ -168,7 +166,9 @@ def run_studies(
     return replace(results, folder=out)
 
 
-def _run_study(plan: Plan, driver: Driver, folder: Path | None, leaders: Callable[[list[Contender]], None]) -> Results:
+def _run_study(
+    plan: Plan, driver: Driver, folder: Path | None, leaders: Callable[[Sequence[Competitor]], None]
+) -> Results:
     [(_, findings)] = driver.run([(study(plan, leaders), plan.seconds)])
     driver.progress.begin("Writing the results", 1)
     outcome = summarise(plan, findings)

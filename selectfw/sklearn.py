@@ -63,6 +63,7 @@ class Selector(SelectorMixin, _Adapter):  # type: ignore[misc]
         search: str | plugin.Search | Mapping[Any, Params] = DEFAULT_SEARCH,
         criterion: str = "error",
         cost: Any = None,
+        ties: str = "one_se",
         max_features: int | None = 30,
         patience: int | None = 3,
         choose: str = "best",
@@ -76,6 +77,7 @@ class Selector(SelectorMixin, _Adapter):  # type: ignore[misc]
         self.search = search
         self.criterion = criterion
         self.cost = cost
+        self.ties = ties
         self.max_features = max_features
         self.patience = patience
         self.choose = choose

@@ -12,7 +12,7 @@ from selectfw.campaign.entrant import Entrant, as_text, entrant
 from selectfw.campaign.standings import standing
 from selectfw.campaign.summary import datasets_of, summarise_campaign
 from selectfw.errors import InputError, StudyFailed
-from selectfw.evaluation.contender import Contender
+from selectfw.evaluation.contender import Competitor
 from selectfw.records.campaign import CampaignOutcome, StudyId
 from selectfw.records.study import StudyOutcome
 from selectfw.report.words import settings
@@ -63,7 +63,7 @@ def run_campaign(
     plans: Sequence[Plan],
     driver: Driver,
     folder: Path,
-    leaders: Callable[[str, list[Contender]], None],
+    leaders: Callable[[str, Sequence[Competitor]], None],
     reports: bool,
 ) -> tuple[CampaignOutcome, pd.DataFrame]:
     """The outcome, and the winner's predictions. Each study's files go to `folder` as it ends."""

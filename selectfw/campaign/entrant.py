@@ -45,7 +45,7 @@ class Entrant:
 def entrant(study: StudyId, plan: Plan, found: Findings, outcome: StudyOutcome, most: int) -> Entrant:
     """With the losses of at `most` so many models."""
     order = np.argsort(plan.rows.order)
-    field = [each.losses.of_rows(order) for each in found.contenders[:most]]
+    field = [each.losses.of_rows(order) for each in found.competitors[:most]]
     return Entrant(
         study, plan, outcome.best, outcome.comparison, outcome.ranking, outcome.notes, outcome.failures, field
     )

@@ -43,7 +43,7 @@ def standings(entrants: Sequence[Entrant], name: str) -> Standings:
     best = winner.best
     if distinct:
         y = plan.training.y[in_file_order]
-        best = corrected_for_choice(best, winner.field[0], distinct, y, groups, plan.criterion, plan.spec.seed)
+        best = corrected_for_choice(best, winner.field[0], distinct, None, y, groups, plan.criterion, plan.spec.seed)
     data, tables = data_summary(plan), _rankings(entrants)
     return Standings(
         name=name,

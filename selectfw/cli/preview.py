@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from selectfw.campaign.entrant import as_text
 from selectfw.errors import listing
+from selectfw.procedure.method import Source
 from selectfw.report.remarks import before_running
 from selectfw.report.summary import show_data, show_set_aside
 from selectfw.report.terminal import Terminal
@@ -18,7 +19,7 @@ def _models(terminal: Terminal, plan: Plan) -> None:
     rows = []
     for entry in plan.spec.classifiers:
         methods = [model.method for model in plan.planned_models if model.id.classifier == entry.label]
-        subset = f"from {methods[0].fast_searcher.name}" if methods[0].fast_searcher else plan.selection.search
+        subset = "from the others" if methods[0].source is Source.OFFERS else plan.selection.search
         fixed = {name: value for name, value in entry.params.items() if name not in entry.space}
         seconds = sum(map(plan.timing.procedure, methods)) * (len(plan.held) + 1)
         rows.append((entry.label, subset, ", ".join(entry.space), settings(fixed)[:200], duration(seconds)))

@@ -9,9 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from selectfw.evaluation.statistics import paired_test, share_estimate, share_interval
-from selectfw.plugin import Floats, Ints, decide
+from selectfw.plugin import Floats, Ints
 from selectfw.records.basics import Estimate, Matrix
-from selectfw.records.classes import Bin, ClassRow, Detection, PurityCut, Recovery, RivalResult, Span
+from selectfw.records.classes import Bin, ClassRow, Detection, Recovery, RivalResult, Span
 
 Members: TypeAlias = NDArray[np.bool_]
 """(n,) whether each row is of some class."""
@@ -36,7 +36,7 @@ def _share(hits: Floats, trials: Floats, groups: Ints | None) -> Estimate | None
     return Estimate(share, interval)
 
 
-def _recovery(member: Members, claimed: Floats, groups: Ints | None) -> Recovery:
+def recovery(member: Members, claimed: Floats, groups: Ints | None) -> Recovery:
     """`claimed` is (n,) how often each row was said to be of the class."""
     hits = claimed * member
     return Recovery(completeness=_share(hits, member.astype(np.float64), groups), purity=_share(hits, claimed, groups))
@@ -44,7 +44,7 @@ def _recovery(member: Members, claimed: Floats, groups: Ints | None) -> Recovery
 
 def per_class(y: Ints, predicted: Ints, groups: Ints | None, classes: Sequence[str]) -> list[ClassRow]:
     return [
-        ClassRow(label, int((y == k).sum()), _recovery(y == k, (predicted == k).mean(axis=0), groups))
+        ClassRow(label, int((y == k).sum()), recovery(y == k, (predicted == k).mean(axis=0), groups))
         for k, label in enumerate(classes)
     ]
 
@@ -78,7 +78,7 @@ def _area_under_curve(scores: Floats, member: Members) -> float | None:
 
 def _detection(member: Members, claimed: Floats, scores: Floats, groups: Ints | None) -> Detection:
     error = share_estimate(np.abs(claimed - member), groups)
-    return Detection(error, _recovery(member, claimed, groups), _area_under_curve(scores, member))
+    return Detection(error, recovery(member, claimed, groups), _area_under_curve(scores, member))
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,13 +92,15 @@ class RivalScore:
     threshold: float
 
 
-def against_rival(rival: RivalScore, y: Ints, probabilities: Floats, groups: Ints | None) -> RivalResult:
+def against_rival(
+    rival: RivalScore, y: Ints, probabilities: Floats, predicted: Ints, groups: Ints | None
+) -> RivalResult:
     """Both at telling that class from the rest, on the rows that have a score."""
     known, k = np.isfinite(rival.scores), rival.target
     member, scores, probabilities = y[known] == k, rival.scores[known], probabilities[:, known]
     groups = None if groups is None else groups[known]
     theirs = (scores >= rival.threshold).astype(np.float64)
-    ours = (decide(probabilities) == k).mean(axis=0)
+    ours = (predicted[:, known] == k).mean(axis=0)
     return RivalResult(
         column=rival.column,
         label=rival.label,
@@ -108,34 +110,3 @@ def against_rival(rival: RivalScore, y: Ints, probabilities: Floats, groups: Int
         model=_detection(member, ours, probabilities[:, :, k].mean(axis=0), groups),
         p_value=paired_test(np.abs(theirs - member), np.abs(ours - member), groups),
     )
-
-
-def _threshold(scores: Floats, member: Members, purity: float) -> float:
-    """The lowest score from which upwards the rows are that pure, or infinity."""
-    order = np.argsort(-scores, kind="stable")
-    ranked = scores[order]
-    pure = np.cumsum(member[order]) >= purity * np.arange(1, len(order) + 1) - 1e-9
-    cuts = ranked[pure & np.append(ranked[1:] < ranked[:-1], True)]
-    return float(cuts[-1]) if len(cuts) else np.inf
-
-
-def for_purity(
-    k: int, label: str, purity: float, y: Ints, probabilities: Floats, folds: Ints, groups: Ints | None
-) -> PurityCut:
-    """The threshold on the probability of class k that reaches a purity, and what it costs.
-
-    The rows that set a threshold flatter it, so it is checked by setting one without each fold and applying it there.
-    """
-    scores, member = probabilities[:, :, k].round(9), y == k
-    threshold = _threshold(scores.ravel(), np.tile(member, len(scores)), purity)
-    if np.isinf(threshold):
-        return PurityCut(label, purity)
-    claimed = np.zeros(scores.shape)
-    for repeat, assignment in enumerate(folds):
-        for fold in range(assignment.max() + 1):
-            held = assignment == fold
-            claimed[repeat, held] = scores[repeat, held] >= _threshold(scores[repeat, ~held], member[~held], purity)
-    checked = _recovery(member, claimed.mean(axis=0), groups) if len(folds) else None
-    reached = _recovery(member, (scores >= threshold).mean(axis=0), groups)
-    # Half a step of the rounding lower, so that the unrounded probabilities at the threshold pass it too.
-    return PurityCut(label, purity, max(threshold - 5e-10, 0.0), reached, checked)

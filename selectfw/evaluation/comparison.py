@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from selectfw.evaluation.contender import Contender, Losses
+from selectfw.evaluation.contender import Competitor, Losses, log_loss
 from selectfw.evaluation.statistics import LEVEL, headline, holm, paired_test, share_estimate
-from selectfw.plugin import Floats, Ints, decide
+from selectfw.plugin import Floats, Ints
 from selectfw.records.basics import MAJORITY
 from selectfw.records.models import Best, ComparisonRow
 from selectfw.selection.criterion import Criterion, standard_error
@@ -44,17 +44,24 @@ def balanced(wrong: Floats, y: Ints) -> float:
 
 
 def corrected_for_choice(
-    best: Best, own: Losses, field: Sequence[Losses], y: Ints, groups: Ints | None, criterion: Criterion, seed: int
+    best: Best,
+    own: Losses,
+    field: Sequence[Losses],
+    margin: float | None,
+    y: Ints,
+    groups: Ints | None,
+    criterion: Criterion,
+    seed: int,
 ) -> Best:
     """Allow for its having been picked from a `field`, in which it is the first. `own` is by its own criterion."""
-    error, value = headline(field, groups, seed)
+    error, value = headline(field, margin, groups, seed)
     beats = beats_guessing(own, y, criterion, groups, len(field))
     return replace(best, error=error, criterion=value, beats_majority=beats)
 
 
 def compare(
-    contenders: Sequence[Contender],
-    baselines: Sequence[Contender],
+    contenders: Sequence[Competitor],
+    baselines: Sequence[Competitor],
     y: Ints,
     groups: Ints | None,
     criterion: Criterion,
@@ -64,8 +71,11 @@ def compare(
     everyone, guess = [*contenders, *baselines], majority(y, criterion)[1]
     models = [*(each.id for each in everyone), MAJORITY]
     field = [*(each.losses for each in everyone), guess]
-    training = [*(each.final.training_errors / len(y) for each in everyone), guess.error]
-    left_out = [*(float((decide(each.final.left_out) != y).mean()) for each in everyone), guess.error]
+    answers = [each.answers for each in everyone]
+    training = [*(each.errors(each.fitted, y) / len(y) for each in answers), guess.error]
+    left_out = [*(each.errors(each.left_out, y) / len(y) for each in answers), guess.error]
+    shares = np.bincount(y) / len(y)
+    log_losses = [*(log_loss(each.held_out, y) for each in answers), float(-np.log(shares[y]).mean())]
     best = field[0]
     p_values = [None, *holm([paired_test(other.criterion, best.criterion, groups) for other in field[1:]])]
     bar = best.criterion.mean() + standard_error(best.criterion, groups)
@@ -78,6 +88,7 @@ def compare(
             nested_error=share_estimate(losses.wrong, groups) if nested else None,
             balanced_error=balanced(losses.wrong, y),
             brier=float(losses.brier.mean()),
+            log_loss=log_losses[place],
             criterion=float(losses.criterion.mean()),
             p_value=p_values[place] if nested else None,
             simpler_within_one_se=bool(losses.size < best.size and losses.criterion.mean() <= bar),

@@ -1,14 +1,22 @@
-"""One model's final fit, with its held-out predictions."""
+"""The models that a study compares, with their held-out predictions."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
+from selectfw.evaluation.calibration import calibrated
 from selectfw.plugin import Floats, Ints, decide
+from selectfw.plugin.search import TIED
+from selectfw.procedure.answering import Answering
 from selectfw.procedure.fit import Final, Fit
 from selectfw.procedure.method import Method
 from selectfw.records.basics import ModelId
-from selectfw.selection.criterion import Criterion
+from selectfw.selection.criterion import Criterion, standard_error
+
+_LEAST_PROBABILITY = 1e-15
+"""What a probability of 0 counts as in the log loss."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,11 +30,14 @@ class Losses:
     """The number of features, which breaks ties."""
 
     @classmethod
-    def of(cls, probabilities: Floats, y: Ints, criterion: Criterion, size: int) -> "Losses":
-        """From (repeats, n, K) probabilities."""
+    def of(
+        cls, probabilities: Floats, y: Ints, criterion: Criterion, size: int, predicted: Ints | None = None
+    ) -> "Losses":
+        """From (repeats, n, K) probabilities, and the answers if they are not the most probable classes."""
+        predicted = decide(probabilities) if predicted is None else predicted
         brier = Criterion(None, len(y)).losses(probabilities, y).mean(axis=0)
-        wrong = (decide(probabilities) != y).mean(axis=0)
-        return cls(criterion.losses(probabilities, y).mean(axis=0), wrong, brier, size)
+        wrong = (predicted != y).mean(axis=0)
+        return cls(criterion.losses(probabilities, y, predicted).mean(axis=0), wrong, brier, size)
 
     @property
     def error(self) -> float:
@@ -36,27 +47,102 @@ class Losses:
         return Losses(self.criterion[rows], self.wrong[rows], self.brier[rows], self.size)
 
     def standing(self) -> tuple[float, int, float]:
-        """Lower is better."""
+        """Lower is better, where only equal criteria tie."""
         return round(float(self.criterion.mean()), 10), self.size, round(float(self.brier.mean()), 8)
 
 
+def log_loss(probabilities: Floats, y: Ints) -> float:
+    """Of (repeats, n, K) probabilities."""
+    return float(-np.log(np.maximum(probabilities[:, np.arange(len(y)), y], _LEAST_PROBABILITY)).mean())
+
+
 @dataclass(frozen=True, eq=False)
-class Contender:
-    id: ModelId
-    method: Method
-    fit: Fit
-    final: Final
-    features: list[str]
-    fold_features: list[list[str] | None]
+class Answers:
+    """What a model says of each row. Its probabilities are calibrated, unless the spec turns that off."""
+
+    answering: Answering
+    """The final model's."""
     held_out: Floats
-    """(repeats, n, K) probabilities from the outer folds or, with validation off, from leave-one-out."""
-    losses: Losses
+    """(repeats, n, K) from the outer folds or, with validation off, from leave-one-out."""
+    left_out: Floats
+    """(n, K) from the leave-one-out of the final model."""
+    fitted: Floats
+    """(n, K) from the final model itself."""
+    unseen: Floats
+    """(any, K) from the final model, for the unlabelled rows and then those of `data.test`."""
+
+    @classmethod
+    def of(
+        cls, own: "Answers", y: Ints, folds: Ints, priors: Floats, costs: Floats | None, calibrate: bool
+    ) -> "Answers":
+        """From a model's `own` probabilities, which are for these priors."""
+        held_out, calibration = calibrated(own.held_out, y, folds, priors) if calibrate else (own.held_out, None)
+        answering = Answering(calibration, costs)
+        return cls(answering, held_out, *map(answering.probabilities, (own.left_out, own.fitted, own.unseen)))
+
+    @property
+    def predicted(self) -> Ints:
+        """(repeats, n) the held-out answers."""
+        return self.answering.classes(self.held_out)
 
     @property
     def probabilities(self) -> Floats:
         """(n, K) the mean over the repeats. The first repeat decides a tie, so that no label's spelling does."""
         mean = self.held_out.mean(axis=0)
         return np.asarray(mean + 1e-12 * (self.held_out[0] - mean))
+
+    def errors(self, probabilities: Floats, y: Ints) -> int:
+        return int((self.answering.classes(probabilities) != y).sum())
+
+
+@dataclass(frozen=True, eq=False)
+class Competitor:
+    """One classifier's model, or an average of several."""
+
+    id: ModelId
+    features: list[str]
+    answers: Answers
+    losses: Losses
+
+
+@dataclass(frozen=True, eq=False)
+class Contender(Competitor):
+    """One classifier's model."""
+
+    method: Method
+    fit: Fit
+    final: Final
+    fold_features: list[list[str] | None]
+
+
+def margin(field: Sequence[Losses], criterion: Criterion, groups: Ints | None) -> float | None:
+    """How far above the lowest criterion a model still ties, so that the Brier score decides. None if no further."""
+    if not criterion.loose or criterion.costs is None:
+        return None
+    return standard_error(min(field, key=Losses.standing).criterion, groups)
+
+
+def winner(criteria: Floats, briers: Floats, sizes: Ints, margin: float | None) -> int:
+    """The place of the best of some models, from the mean losses of each."""
+    if margin is None:
+        return int(np.lexsort((briers.round(8), sizes, criteria.round(10)))[0])
+    untied = criteria > criteria.min() + margin + TIED
+    return int(np.lexsort((sizes, briers.round(8), untied))[0])
+
+
+C = TypeVar("C", bound=Competitor)
+
+
+def best_first(competitors: Sequence[C], criterion: Criterion, groups: Ints | None) -> list[C]:
+    """The winner, then the winner of the rest, and so on."""
+    waiting, ordered = list(competitors), []
+    while waiting:
+        field = [each.losses for each in waiting]
+        criteria = np.array([each.criterion.mean() for each in field])
+        briers = np.array([each.brier.mean() for each in field])
+        place = winner(criteria, briers, np.array([each.size for each in field]), margin(field, criterion, groups))
+        ordered.append(waiting.pop(place))
+    return ordered
 
 
 def pooled(parts: list[Floats], held: list[Ints], n: int) -> Floats:

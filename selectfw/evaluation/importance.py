@@ -18,6 +18,7 @@ from selectfw.plugin import Floats, Ints
 
 REPLICATES = 49
 """That chance is 2%. Taking the best of several classifiers about doubles it."""
+_NARROW = 30
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,11 +38,17 @@ class Ranking:
         return np.asarray(self.by_class.sum(axis=1))
 
 
-def draw_subsets(blocks: int, cap: int, count: int, seed: int) -> list[list[int]]:
+def draw_subsets(blocks: int, cap: int, count: int, seed: int, partners: Sequence[int] = ()) -> list[list[int]]:
     """About `count` distinct subsets of the sizes from 0 to `cap`, with at least two of each.
 
     Small sizes get more of them, since a gain varies most with the company when there is little of it.
+    The `partners`, which act together, are drawn as often as in a narrow table, or they would never meet.
     """
+    chances = None
+    if partners and blocks > _NARROW:
+        chances = np.ones(blocks)
+        chances[list(partners)] = max(1, (blocks - len(partners)) / max(_NARROW - len(partners), len(partners)))
+        chances /= chances.sum()
     rng, subsets = np.random.default_rng([seed, 1]), list[list[int]]()
     weights = {size: (size + 1) ** -0.75 for size in range(cap + 1)}
     for size in sorted(weights, key=lambda size: comb(blocks, size) / Fraction(weights[size])):
@@ -52,7 +59,7 @@ def draw_subsets(blocks: int, cap: int, count: int, seed: int) -> list[list[int]
             continue
         drawn: set[tuple[int, ...]] = set()
         while len(drawn) < share:
-            drawn.add(tuple(sorted(rng.choice(blocks, size, replace=False).tolist())))
+            drawn.add(tuple(sorted(rng.choice(blocks, size, replace=False, p=chances).tolist())))
         subsets += map(list, sorted(drawn))
     return sorted(subsets, key=len)
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from selectfw.evaluation.contender import Contender
+from selectfw.evaluation.contender import Competitor, Contender
 from selectfw.plugin import Floats, Ints, decide
 from selectfw.records.classes import Clusters, Suspect
 
@@ -17,12 +17,14 @@ _LEAST_VARIANCE = 1e-3
 """It keeps a component from collapsing onto a few rows."""
 
 
-def suspects(contenders: Sequence[Contender], y: Ints, ids: Sequence[str], classes: Sequence[str]) -> list[Suspect]:
+def suspects(
+    best: Competitor, contenders: Sequence[Contender], y: Ints, ids: Sequence[str], classes: Sequence[str]
+) -> list[Suspect]:
     """Rows that the best model is `SURE` are of another class, where most classifiers name that class too."""
     leading = {each.id.classifier: each for each in reversed(contenders)}.values()
-    probabilities = contenders[0].probabilities
+    probabilities = best.answers.probabilities
     other, sure = decide(probabilities), probabilities.max(axis=1)
-    agreement = np.mean([decide(each.probabilities) == other for each in leading], axis=0)
+    agreement = np.mean([decide(each.answers.probabilities) == other for each in leading], axis=0)
     rows = np.flatnonzero((other != y) & (sure >= SURE) & (agreement > 0.5))
     ordered: list[int] = rows[np.lexsort((-sure[rows].round(9), -agreement[rows]))].tolist()
     return [

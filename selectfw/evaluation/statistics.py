@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from selectfw.evaluation.contender import Losses
+from selectfw.evaluation.contender import Losses, winner
 from selectfw.plugin import Floats, Ints
 from selectfw.records.basics import Estimate, Interval
 from selectfw.selection.criterion import standard_error
@@ -20,20 +20,22 @@ def _sums(values: Floats, groups: Ints | None) -> Floats:
     return values if groups is None else np.asarray(np.bincount(groups, values))
 
 
-def share_interval(hits: Floats, groups: Ints | None, share: float | None = None) -> Interval:
-    """Wilson's 95% interval for the mean of (n,) values from 0 to 1, or around `share` in its place.
-
-    With groups, n is the number of independent rows that would be as precise (Korn and Graubard 1998).
-    """
+def effective_rows(hits: Floats, groups: Ints | None) -> float:
+    """How many independent rows give the mean of (n,) values from 0 to 1 as precisely (Korn and Graubard 1998)."""
     mean, n = float(hits.mean()), float(len(hits))
-    if groups is not None:
-        groups = np.unique(groups, return_inverse=True)[1]
-        count, error = int(groups.max()) + 1, standard_error(hits, groups)
-        if count > 1 and error > 1e-12:
-            n = min(n, mean * (1 - mean) / error**2 * (_Z / stdtrit(count - 1, 1 - LEVEL / 2)) ** 2)
-        elif mean in (0, 1):
-            n = count
-    mean = mean if share is None else share
+    if groups is None:
+        return n
+    groups = np.unique(groups, return_inverse=True)[1]
+    count, error = int(groups.max()) + 1, standard_error(hits, groups)
+    if count > 1 and error > 1e-12:
+        return float(min(n, mean * (1 - mean) / error**2 * (_Z / stdtrit(count - 1, 1 - LEVEL / 2)) ** 2))
+    return count if mean in (0, 1) else n
+
+
+def share_interval(hits: Floats, groups: Ints | None, share: float | None = None) -> Interval:
+    """Wilson's 95% interval for the mean of (n,) values from 0 to 1, or around `share` in its place."""
+    n = effective_rows(hits, groups)
+    mean = float(hits.mean()) if share is None else share
     half = _Z * np.sqrt(mean * (1 - mean) / n + (_Z / 2 / n) ** 2)
     centre, scale = mean + _Z**2 / 2 / n, 1 + _Z**2 / n
     low, high = np.clip([(centre - half) / scale, (centre + half) / scale], 0, 1).round(12).tolist()
@@ -67,7 +69,7 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [float(value) for value in np.minimum(corrected, 1)]
 
 
-def headline(field: Sequence[Losses], groups: Ints | None, seed: int) -> tuple[Estimate, float]:
+def headline(field: Sequence[Losses], margin: float | None, groups: Ints | None, seed: int) -> tuple[Estimate, float]:
     """The error and the criterion of the first of `field`, which won, corrected for having been picked as the winner.
 
     Each bootstrap sample of the held-out predictions picks its own winner, which is then judged on the rows that
@@ -76,14 +78,15 @@ def headline(field: Sequence[Losses], groups: Ints | None, seed: int) -> tuple[E
     """
     kinds = ("criterion", "wrong", "brier")
     losses = np.array([[_sums(getattr(each, kind), groups) for each in field] for kind in kinds])
-    rows, sizes = _sums(np.ones(len(field[0].wrong)), groups), [each.size for each in field]
+    rows, sizes = _sums(np.ones(len(field[0].wrong)), groups), np.array([each.size for each in field])
     rng, judged = np.random.default_rng([seed, 3]), []
     for _ in range(_RESAMPLES):
         drawn = np.bincount(rng.integers(len(rows), size=len(rows)), minlength=len(rows)).astype(np.float64)
         missed = (drawn == 0).astype(np.float64)
         if missed.any():
-            winner = np.lexsort(((losses[2] @ drawn).round(6), sizes, (losses[0] @ drawn).round(6)))[0]
-            judged.append([losses[:2, model] @ missed / (rows @ missed) for model in (winner, 0)])
+            criteria, _, briers = losses @ drawn / (rows @ drawn)
+            picked = winner(criteria, briers, sizes, margin)
+            judged.append([losses[:2, model] @ missed / (rows @ missed) for model in (picked, 0)])
     winners, firsts = np.array(judged).transpose(1, 2, 0)
     optimism = np.maximum((winners - firsts).mean(axis=1), 0)
     error = min(field[0].error + float(optimism[1]), 1.0)

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, Literal, Protocol
 
 import numpy as np
@@ -86,8 +87,14 @@ class Classifier(Plugin, ABC):
 
     default_order: int | None = None
     """Set it to take part, at this place, in studies that name no classifiers."""
+    default_settings: Params = MappingProxyType({})
+    """Values that are fixed, and so not tuned, in such studies."""
     search: Literal["auto", "borrow"] = "auto"
-    """`borrow` takes the subset that a fast classifier chose, unless a spec says `search: own`."""
+    """`borrow` tries the subsets that other classifiers chose, unless a spec says `search: own`."""
+    lends: bool = False
+    """Whether it searches on behalf of those that borrow, even in studies that do not name it."""
+    tuning_rows: int | None = None
+    """The most rows to tune on, where it has no search of its own. The model is then fitted to all."""
 
     @property
     def level(self) -> int:
@@ -130,6 +137,14 @@ class Classifier(Plugin, ABC):
         # A closed form is taken to cost a few fits, and to be for single rows only.
         fits = 3 if self.level > 1 and shape.folds == shape.rows else shape.folds
         return fits * (2e-4 + 1e-8 * shape.rows * shape.columns)
+
+    def sweep_seconds(self, shape: Shape, settings: Sequence[Params]) -> float | None:
+        """Roughly how long `sweep` takes. None counts `seconds` for each trial."""
+        return None
+
+    def for_trials(self, params: Params) -> Params:
+        """Cheaper settings under which to compare subsets that it borrows, such as fewer trees."""
+        return params
 
     def describe(self, model: Any, sample: Sample) -> dict[str, Any]:
         """Facts about the final model for `results.json`, such as loadings, as values that JSON can hold."""

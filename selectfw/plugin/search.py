@@ -23,6 +23,8 @@ class Merit:
     criterion: float
     brier: float
     errors: int
+    margin: float = 0.0
+    """How far above this criterion another still ties with it, when the walk picks the best."""
 
     def beats(self, other: "Merit") -> bool:
         if abs(self.criterion - other.criterion) > TIED:
@@ -47,6 +49,9 @@ class Moves(Protocol):
 
     def visits(self) -> list[Visit]:
         """All that could be scored, in the order of the blocks. `best` is quicker where one will do."""
+
+    def front(self) -> list[Visit]:
+        """Those that could be the best among these and others: none here beats them in criterion and Brier score."""
 
     def blocks(self) -> list[int]:
         """The blocks that could be added, or removed."""

@@ -1,27 +1,25 @@
 """The procedure: search, tune and fit. The final model and every outer fold run this same function."""
 
 import json
-from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from selectfw.errors import CannotFit
-from selectfw.plugin import Floats, Ints, Model, decide
+from selectfw.plugin import Floats, Ints, Model
+from selectfw.procedure.choice import Choice, Offer, choose, on_features, with_inner_folds
+from selectfw.procedure.decisions import tilted
 from selectfw.procedure.method import Method
 from selectfw.procedure.predictor import Predictor
 from selectfw.procedure.problems import prepare_problem
 from selectfw.procedure.regions import ClassRegions, class_regions
 from selectfw.procedure.trainable import Trainable
 from selectfw.procedure.training import Training
-from selectfw.selection.folds import stratified_folds
 from selectfw.selection.path import SearchPath
-from selectfw.selection.problem import Problem
-from selectfw.selection.searches import search
-from selectfw.tuning.joint import Point, tune_jointly
+from selectfw.tuning.joint import Point
 from selectfw.tuning.space import Trial
-from selectfw.tuning.tune import tune
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,8 +28,13 @@ class Final:
 
     left_out: Floats
     """(n, K) leave-one-out probabilities of the training rows."""
-    training_errors: int
+    fitted: Floats
+    """(n, K) those that the model gives the same rows."""
     path: SearchPath | None
+    lender: str | None
+    """The classifier whose subset and path it took."""
+    partners: list[str]
+    """Chosen features that act together."""
     trials: list[Trial]
     front: list[Point]
     dropped: list[str]
@@ -58,73 +61,13 @@ class Refusal:
     reason: str
 
 
-@dataclass(frozen=True, eq=False)
-class _Choice:
-    problem: Problem
-    """On the chosen columns, with the tuned parameters."""
-    path: SearchPath | None = None
-    trials: list[Trial] = field(default_factory=list)
-    front: list[Point] = field(default_factory=list)
-
-
-def _on(problem: Problem, path: SearchPath) -> Problem:
-    """The problem with only the chosen columns."""
-    chosen = set(path.features)
-    columns = [j for j, name in enumerate(problem.sample.names) if name in chosen]
-    return replace(problem, sample=problem.sample.take(np.array(columns, dtype=np.int64)))
-
-
-def _with_inner_folds(problem: Problem, count: int) -> Problem:
-    """k-fold validation is leave-one-out with the folds as groups."""
-    if not count:
-        return problem
-    sample = problem.sample
-    folds = stratified_folds(sample.y, sample.groups, count, np.random.default_rng(sample.seed))
-    return replace(problem, sample=replace(sample, groups=folds))
-
-
-def _searched(problem: Problem, method: Method) -> _Choice:
-    space = method.entry.space
-    count = method.tuning.trials
-    if method.tuning.joint:
-        problem, path, trials, front = tune_jointly(problem, space, method.tuning)
-        return _Choice(_on(problem, path), path, trials, front)
-    try:
-        path = search(problem)
-    except CannotFit:
-        if not space or not count:
-            raise
-        # The defaults may have too little penalty for a search to start at all.
-        problem, _ = tune(problem, space, count, may_drop=True)
-        path = search(problem)
-    tuned, trials = tune(_on(problem, path), space, count, may_drop=bool(method.blocks))
-    if tuned.params != problem.params:
-        problem = replace(problem, params=tuned.params)
-        with suppress(CannotFit):
-            path = search(problem)
-    return _Choice(_on(problem, path), path, trials)
-
-
-def _chosen(training: Training, method: Method, held: Ints | None, problem: Problem) -> _Choice:
-    path = None
-    if method.fast_searcher:
-        searching = method.searching_method()
-        path = _searched(prepare_problem(training, searching, held).problem, searching).path
-    elif method.selection.has_search:
-        return _searched(problem, method)
-    if path:
-        problem = _on(problem, path)
-    problem = _with_inner_folds(problem, method.inner_folds)
-    problem, trials = tune(problem, method.entry.space, method.tuning.trials, may_drop=True)
-    return _Choice(problem, path, trials)
-
-
-def fit(training: Training, method: Method, held: Ints | None) -> Fit | Refusal:
-    """Train on all rows but those `held` out, and predict those."""
+def fit(training: Training, method: Method, held: Ints | None, offers: Sequence[Offer] = ()) -> Fit | Refusal:
+    """Train on all rows but those `held` out, and predict those. The `offers` must not have seen them either."""
     try:
         prepared = prepare_problem(training, method, held)
-        choice = _chosen(training, method, held, prepared.problem)
-        trainable = Trainable.of(choice.problem, prepared.arranged)
+        choice = choose(tilted(prepared.problem), method, offers)
+        chosen = replace(on_features(prepared.problem, choice.features), params=choice.params)
+        trainable = Trainable.of(with_inner_folds(chosen, method.inner_folds), prepared.arranged)
         model = trainable.fit()
         new = training.unseen if held is None else training.X[held]
         if len(new):
@@ -136,9 +79,9 @@ def fit(training: Training, method: Method, held: Ints | None) -> Fit | Refusal:
     return Fit(dict(trainable.params), _features(method, choice, trainable), probabilities, final)
 
 
-def _features(method: Method, choice: _Choice, trainable: Trainable) -> list[str] | None:
-    if choice.path:
-        return [name for name in choice.path.features if name not in trainable.dropped]
+def _features(method: Method, choice: Choice, trainable: Trainable) -> list[str] | None:
+    if choice.features is not None:
+        return [name for name in choice.features if name not in trainable.dropped]
     return list(trainable.sample.names) if trainable.dropped or method.only else None
 
 
@@ -150,13 +93,14 @@ def _as_json(facts: dict[str, Any]) -> dict[str, Any]:
     return dict(json.loads(text, parse_constant=lambda _: None))
 
 
-def _final(choice: _Choice, trainable: Trainable, model: Model) -> Final:
+def _final(choice: Choice, trainable: Trainable, model: Model) -> Final:
     sample = trainable.sample
-    predicted = decide(model.probabilities(sample.X))
     return Final(
         left_out=trainable.left_out(),
-        training_errors=int((predicted != sample.y).sum()),
+        fitted=trainable.as_in_table(model.probabilities(sample.X)),
         path=choice.path,
+        lender=choice.lender,
+        partners=choice.partners,
         trials=choice.trials,
         front=choice.front,
         dropped=list(trainable.dropped.values()),

@@ -1,6 +1,7 @@
 """All the settings that decide a fitted model."""
 
 from dataclasses import dataclass, field, replace
+from enum import StrEnum
 
 from selectfw.files.archive import TRANSIENT
 from selectfw.plugin.search import NO_SEARCH
@@ -8,6 +9,16 @@ from selectfw.registry import Registry
 from selectfw.selection.searches import search_of
 from selectfw.spec.base import Use
 from selectfw.spec.study import Entry, Selection, Tuning
+
+
+class Source(StrEnum):
+    """Where a subset comes from. Each may draw on the subsets of those before it."""
+
+    SEARCH = "search"
+    SHORT_SEARCH = "short search"
+    """An own search on a shortlist, or on fewer rows."""
+    OFFERS = "offers"
+    """The best of the other classifiers' subsets."""
 
 
 @dataclass(frozen=True)
@@ -21,8 +32,11 @@ class Method:
     seed: int
     registry: Registry = field(compare=False, metadata=TRANSIENT)
     """The plugins that these names stand for."""
-    fast_searcher: Entry | None = None
-    """The classifier whose search chooses the subset, if not this one's own."""
+    source: Source = Source.SEARCH
+    shortlist: int = 0
+    """The candidates of a short search. 0 is all."""
+    search_rows: int = 0
+    """Its rows. 0 is all."""
     inner_folds: int = 0
     """The folds that stand in for leave-one-out where that is too slow, else 0."""
     only: list[str] | None = None
@@ -30,15 +44,14 @@ class Method:
 
     def on_all_features(self, only: list[str] | None = None) -> "Method":
         """The same classifier with no search. What then has no effect is reset, so that studies can share it."""
-        selection = Selection(search=NO_SEARCH, criterion=self.selection.criterion, cost=self.selection.cost)
+        given = self.selection
+        selection = Selection(search=NO_SEARCH, criterion=given.criterion, cost=given.cost, ties=given.ties)
         tuning = Tuning(trials=self.tuning.trials)
-        return replace(self, selection=selection, blocks={}, tuning=tuning, fast_searcher=None, only=only)
+        return replace(self.searching_all(), selection=selection, blocks={}, tuning=tuning, only=only)
 
-    def searching_method(self) -> "Method":
-        """The method that searches."""
-        return (
-            replace(self, entry=self.fast_searcher, fast_searcher=None, inner_folds=0) if self.fast_searcher else self
-        )
+    def searching_all(self) -> "Method":
+        """With a search of its own, on every candidate and row."""
+        return replace(self, source=Source.SEARCH, shortlist=0, search_rows=0)
 
     @property
     def ranks_features(self) -> bool:
@@ -48,7 +61,7 @@ class Method:
 
     def plugins(self) -> list[tuple[str, str]]:
         """Those that it runs, each as its shelf's name in the registry and its own."""
-        names = [("classifiers", entry.name) for entry in (self.entry, self.fast_searcher) if entry]
+        names = [("classifiers", self.entry.name)]
         if self.selection.has_search:
             names.append(("searches", self.selection.search))
         return names + [("transforms", use.name) for use in self.transforms]

@@ -76,7 +76,7 @@ def arrange_problem(training: Training, method: Method) -> tuple[Arranged, Probl
         params=entry.params,
         sample=sample,
         candidates=Candidates.of(sample, method.blocks),
-        criterion=criterion_for(selection.criterion, costs, sample.counts),
+        criterion=criterion_for(selection, costs, sample.counts),
         selection=selection,
         search=search_of(selection, method.registry),
     )

@@ -34,7 +34,9 @@ class Trainable:
 
     def left_out(self) -> Floats:
         """(n, K) leave-one-out probabilities, with rows and classes as the table has them."""
-        probabilities = left_out(self.classifier, self.sample, self.params)
+        return self.as_in_table(left_out(self.classifier, self.sample, self.params))
+
+    def as_in_table(self, probabilities: Floats) -> Floats:
         return self.arranged.widened(probabilities)[np.argsort(self.arranged.rows)]
 
     def scaling(self) -> Scaling:

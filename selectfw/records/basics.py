@@ -30,6 +30,8 @@ class Variant(StrEnum):
     ALL = "all"
     SINGLE = "single"
     FAMILY = "family"
+    AVERAGE = "average"
+    """Those of its members, whose probabilities it averages."""
     MAJORITY = "majority"
     """None: it always answers the largest class."""
 
@@ -45,7 +47,7 @@ class ModelId:
     def name(self) -> str:
         """As tables and `predict --model` have it. Names are looked up whole, and never taken apart."""
         match self.variant:
-            case Variant.SELECTED:
+            case Variant.SELECTED | Variant.AVERAGE:
                 return self.classifier
             case Variant.FAMILY:
                 return f"{self.classifier}:family {self.family}"
@@ -55,6 +57,7 @@ class ModelId:
                 return f"{self.classifier}:{self.variant}"
 
 
+AVERAGE = ModelId("average", Variant.AVERAGE)
 MAJORITY = ModelId("", Variant.MAJORITY)
 
 

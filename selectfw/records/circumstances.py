@@ -28,8 +28,13 @@ class Setting:
     folds_asked: int
     folds: int
     borrowers: Sequence[str]
-    """The classifiers that take the subset of `fast_searcher`."""
-    fast_searcher: str | None
+    """The classifiers that try the subsets of the others."""
+    lenders: Sequence[str]
+    """Those that search only on their behalf."""
+    shortlists: Mapping[str, int]
+    """Of the classifiers that search fewer candidates than there are, how many."""
+    search_rows: Mapping[str, int]
+    """Of those that search on fewer rows, how many."""
     inner_folds: Mapping[ModelId, int]
     """Of the models for which they stand in for leave-one-out."""
     rival_feature: str | None
@@ -60,4 +65,6 @@ class Course:
     """For each classifier that had to leave out features, why."""
     stand_in_ranker: str | None
     """The classifier of the ranking, if the best one was too slow for it."""
+    ranking_rows: int | None
+    """Its rows, if not all."""
     selection: SelectionEffect | None

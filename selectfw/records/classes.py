@@ -64,10 +64,31 @@ class PurityCut:
     label: str
     target: float
     threshold: float | None = None
-    """None if none reaches the target."""
+    """None if none can be trusted to reach the target."""
     reached: Recovery | None = None
     checked: Recovery | None = None
     """On the folds that had no part in setting the threshold."""
+
+
+@dataclass(frozen=True)
+class ReliabilityBin:
+    """The held-out rows whose top probability lies in one range."""
+
+    rows: int
+    promised: float
+    """Their mean top probability."""
+    right: Estimate
+    """The share in which that class is the true one."""
+
+
+@dataclass(frozen=True)
+class Tradeoff:
+    """One class's purity against its completeness, as the threshold on its probability falls."""
+
+    label: str
+    thresholds: Sequence[float]
+    completeness: Sequence[float]
+    purity: Sequence[float]
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,12 @@ class MethodSummary:
     search_title: str | None
     """What the search calls itself in a sentence, if anything."""
     criterion: CriterionName
+    ties: Literal["one_se", "exact"]
+    least_loss: bool
+    """Whether models answer the class with the least expected loss, and not the most probable one."""
+    calibrated: bool
+    average: bool
+    """Whether an average of the leading models competed."""
     priors: str | Mapping[str, float]
     transforms: Sequence[str]
     extractors: Sequence[str]

@@ -54,5 +54,7 @@ class RankingSummary:
     block_threshold: float | None
     subsets: int
     max_size: int | None
+    rows: int | None
+    """Those that it was made on, if not all."""
     stability: float | None
     """Of the best classifier's subsets over the folds."""

@@ -76,7 +76,11 @@ class FittedModel:
     nested: NestedScore | None
     test: ScoreOnTest | None
     subset_from: str | None
-    """The classifier that searched for it, if it did not."""
+    """The classifier whose subset it took, if it did not search."""
+    shortlist: int | None
+    """How many candidates its search had, if not all."""
+    search_rows: int | None
+    """About how many rows, if not all."""
     inner_folds: int | None
     path: Sequence[PathStep]
     stopped: str | None
@@ -124,6 +128,8 @@ class ComparisonRow:
     nested_error: Estimate | None
     balanced_error: float
     brier: float
+    log_loss: float | None
+    """None in results from before it was recorded."""
     criterion: float
     p_value: float | None
     """Against the best."""
@@ -146,6 +152,10 @@ class Contrast:
 @dataclass(frozen=True)
 class Best:
     model: ModelId
+    single: ModelId
+    """The best model of one classifier, which is `model` unless an average won."""
+    members: Mapping[str, float]
+    """Where an average won, the weight of each of its models, by name."""
     params: Params
     features: Sequence[str]
     error: Estimate

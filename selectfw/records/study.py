@@ -6,7 +6,17 @@ from functools import cached_property
 
 from selectfw.notes import Note
 from selectfw.records.basics import Matrix, ModelId, Setback
-from selectfw.records.classes import Bin, ClassRow, Clusters, Projections, PurityCut, RivalResult, Suspect
+from selectfw.records.classes import (
+    Bin,
+    ClassRow,
+    Clusters,
+    Projections,
+    PurityCut,
+    ReliabilityBin,
+    RivalResult,
+    Suspect,
+    Tradeoff,
+)
 from selectfw.records.data import DataSummary, MethodSummary
 from selectfw.records.features import BlockRow, FeatureRow, RankingSummary
 from selectfw.records.models import Best, ClassifierResult, ComparisonRow, FittedModel
@@ -52,6 +62,8 @@ class StudyOutcome(Outcome):
     bins: Sequence[Bin]
     rival: RivalResult | None
     purity: Sequence[PurityCut]
+    reliability: Sequence[ReliabilityBin]
+    tradeoffs: Sequence[Tradeoff]
     suspect_count: int
     suspects: Sequence[Suspect]
     clusters: Clusters

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from selectfw.errors import listing
 from selectfw.notes import NoteKind
-from selectfw.records.basics import Interval, Variant
+from selectfw.records.basics import Interval, ModelId, Variant
 from selectfw.records.campaign import Standings
 from selectfw.records.data import Grouping
 from selectfw.records.features import RankingRow
@@ -43,7 +43,7 @@ def _about_features(study: StudyOutcome) -> str:
     ranking: Sequence[RankingRow] = study.ranking
     best, kind = study.best, "feature"
     if ranking[0].gain is None:
-        return f"The ranking is off; the chosen features are {listing(best.features)}."
+        return f"The ranking is off; the chosen features are {listing(study.fitted[best.single].features)}."
     if study.block_ranking and not study.data.definitions and len(ranking) > _MANY_FEATURES:
         ranking, kind = study.block_ranking, "block"
     above = [row.name for row in ranking if row.above_noise]
@@ -56,18 +56,28 @@ def _about_features(study: StudyOutcome) -> str:
     return f"{share}{', led by' if len(above) > 3 else ':'} {spoken(above[:3])}."
 
 
+def _on_features(study: StudyOutcome, model: ModelId, size: int) -> str:
+    candidates = len(study.data.features)
+    if size == candidates:
+        return f"on all {counted(candidates, 'feature')}"
+    if model.variant is Variant.ALL:
+        return f"on all features (less {candidates - size:,} that it cannot use)"
+    return f"on {size:,} of the {candidates:,} features"
+
+
 def _about_the_model(study: StudyOutcome) -> str:
     best, criterion = study.best, study.method.criterion
-    size, candidates = len(best.features), len(study.data.features)
-    if size == candidates:
-        subset = f"all {counted(candidates, 'feature')}"
-    elif best.model.variant is Variant.ALL:
-        subset = f"all features (less {candidates - size:,} that it cannot use)"
-    else:
-        subset = f"{size:,} of the {candidates:,} features"
+    subset = _on_features(study, best.model, len(best.features))
     score = percent(best.criterion) if criterion == "balanced_error" else f"{best.criterion:.3g}"
     merit = "" if criterion == "error" else f", with a {CRITERIA[criterion]} of {score}"
-    return f"The best model is {best.model.classifier} on {subset}{merit}."
+    if not best.members:
+        return f"The best model is {best.model.classifier} {subset}{merit}."
+    winner, single = (next(row for row in study.comparison if row.model == each) for each in (best.model, best.single))
+    return (
+        f"The best model is an average of {len(best.members)} models {subset}{merit}. The best single classifier is"
+        f" {single.model.classifier} {_on_features(study, single.model, single.features)}, with a nested error of"
+        f" {percent(single.error)} against {percent(winner.error)}."
+    )
 
 
 def _about_found_groups(grouping: Grouping | None, best: Best) -> list[str]:
@@ -92,6 +102,8 @@ def _about_a_dataset(dataset: Standings) -> Iterator[str]:
     model = f"{model_title(best.model)} ({counted(len(best.features), 'feature')})"
     made = f", with {settings(choices)}" if choices else ""
     yield f"On {dataset.name}, the best of {studies(len(rivals))} is {model}{made}."
+    if best.members:
+        yield f"That study's best single classifier is {model_title(best.single)}."
     if interval := best.error.interval:
         error = f"{percent(best.error.value)} error {_within(interval)}"
         yield f"Allowing for that choice, expect {error}.{_CHANCE[best.beats_majority]}"

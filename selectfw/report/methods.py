@@ -1,12 +1,14 @@
 """The methods paragraph, worded so that a paper can adapt it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from selectfw.plugin.search import NO_SEARCH
 from selectfw.records.campaign import CampaignOutcome
 from selectfw.records.data import MethodSummary
+from selectfw.records.models import FittedModel
 from selectfw.records.study import Outcome, StudyOutcome
 from selectfw.report.words import CRITERIA, counted, settings, spoken, studies
+from selectfw.selection.path import PAIR
 
 
 def _data(outcome: Outcome) -> Iterator[str]:
@@ -29,6 +31,33 @@ def _search(method: MethodSummary) -> str:
     return f"{title} ({settings(method.search_params)})" if method.search_params else title
 
 
+def _searches(models: Mapping[str, FittedModel]) -> Iterator[str]:
+    own = {label: model for label, model in models.items() if not model.subset_from}
+    if paired := [label for label, model in own.items() if model.path and model.path[0].action == PAIR]:
+        yield f"The search of {spoken(paired)} began from two features whose correlation differs between the classes."
+    for label, model in own.items():
+        if model.shortlist:
+            yield f"The search of {label} was confined to a shortlist of {model.shortlist} candidates."
+        if model.search_rows:
+            yield f"The search of {label} used about {model.search_rows:,} of the rows."
+    if borrowed := [f"{label} (from {model.subset_from})" for label, model in models.items() if model.subset_from]:
+        yield f"For {spoken(borrowed)}, the subset was the best of those that other classifiers had chosen."
+
+
+def _answers(outcome: Outcome) -> Iterator[str]:
+    method = outcome.method
+    if method.calibrated:
+        rows = "the held-out predictions of the other folds" if method.folds else "the leave-one-out predictions"
+        yield f"Probabilities were calibrated on {rows}, by a map that keeps the order of each row's classes."
+    if method.least_loss:
+        yield "Each model answered the class with the least expected loss."
+    if method.average:
+        yield (
+            "A weighted average of the leading models competed too; the weights for each fold were chosen on the"
+            " other folds (Caruana and others 2004)."
+        )
+
+
 def _procedure(outcome: Outcome) -> Iterator[str]:
     method, models = outcome.method, {classifier.label: classifier.main for classifier in outcome.classifiers}
     verb = "compared the classifiers" if len(models) > 1 else "used the classifier"
@@ -42,8 +71,10 @@ def _procedure(outcome: Outcome) -> Iterator[str]:
         yield f"{subject} ran on all features and on a subset chosen by {_search(method)} to minimise {target}."
     else:
         yield "All features were used, without selection."
-    if borrowed := {label: model.subset_from for label, model in models.items() if model.subset_from}:
-        yield f"For {spoken(borrowed)}, the subset was that of {next(iter(borrowed.values()))}."
+    if searched:
+        yield from _searches(models)
+    if method.ties == "one_se" and method.criterion != "brier":
+        yield "Values within one standard error of the lowest counted as tied, and the Brier score decided among them."
     if tuned := [label for label, model in models.items() if model.tuned and model.trials]:
         joint = ", with a feature search in every trial" if method.joint and searched else ""
         yield f"The parameters of {spoken(tuned)} were tuned to minimise {target}{joint}."
@@ -90,7 +121,7 @@ def _campaign(campaign: CampaignOutcome) -> Iterator[str]:
 
 
 def methods(outcome: StudyOutcome | CampaignOutcome) -> str:
-    sentences = [*_data(outcome), *_procedure(outcome), *_validation(outcome)]
+    sentences = [*_data(outcome), *_procedure(outcome), *_answers(outcome), *_validation(outcome)]
     if isinstance(outcome, CampaignOutcome):
         sentences = [*_campaign(outcome), *sentences]
     else:

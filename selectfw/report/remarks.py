@@ -20,7 +20,8 @@ def part_title(part: ModelId | str) -> str:
 
 def before_running(setting: Setting) -> list[Note]:
     broken = [Note(text) for text in setting.broken_plugins]
-    return [*broken, *setting.data_notes, *map(Note, _about_the_plan(setting))]
+    economies = [Note(text, NoteKind.HOUSEKEEPING) for text in _about_the_searches(setting)]
+    return [*broken, *setting.data_notes, *map(Note, _about_the_plan(setting)), *economies]
 
 
 def _about_the_plan(setting: Setting) -> Iterator[str]:
@@ -33,16 +34,25 @@ def _about_the_plan(setting: Setting) -> Iterator[str]:
             f"There are {setting.folds} outer folds, not {setting.folds_asked}, since folds cannot outnumber the groups"
             " or rows."
         )
+    if setting.rival_feature:
+        yield f"The rival score '{setting.rival_feature}' is also a candidate feature, since data.features lists it."
+
+
+def _about_the_searches(setting: Setting) -> Iterator[str]:
+    slow = list(dict.fromkeys([*setting.shortlists, *setting.search_rows]))
+    for label in slow:
+        limits = [f"a shortlist of {setting.shortlists[label]} candidates"] if label in setting.shortlists else []
+        limits += [f"about {setting.search_rows[label]:,} of the rows"] if label in setting.search_rows else []
+        yield f"A full search would be slow for {label}, so in each fold it searches {' on '.join(limits)}."
     if setting.borrowers:
+        lenders = f", including {spoken(setting.lenders)}" if setting.lenders else ""
         yield (
-            f"An own search would be slow for {spoken(setting.borrowers)}, so in each fold the subset is the one that"
-            f" {setting.fast_searcher} chose. Give a classifier `search: own` to have it search."
+            f"An own search would be slow for {spoken(setting.borrowers)}, so in each fold the subset is the best of"
+            f" those that the other classifiers chose{lenders}. Give a classifier `search: own` to have it search."
         )
     if rough := setting.inner_folds:
         names = spoken(model.name for model in rough)
         yield f"For {names}, tuning and the LOO error use {max(rough.values())} inner folds, not leave-one-out."
-    if setting.rival_feature:
-        yield f"The rival score '{setting.rival_feature}' is also a candidate feature, since data.features lists it."
 
 
 def _about_groups(groups: GroupSpread, validated: bool) -> Iterator[str]:
@@ -70,7 +80,9 @@ def after_running(course: Course, best: Best) -> Iterator[Note]:
     for reason, labels in _by_reason(unusable).items():
         yield Note(f"{spoken(labels)} had to leave out features: {reason}.", NoteKind.HOUSEKEEPING)
     if course.stand_in_ranker:
-        yield Note(f"The ranking is under {course.stand_in_ranker}, as {best.model.classifier} is too slow for it.")
+        yield Note(f"The ranking is under {course.stand_in_ranker}, as {best.single.classifier} is too slow for it.")
+    if course.ranking_rows:
+        yield Note(f"The ranking is made on {course.ranking_rows:,} of the rows, as all would be too slow.")
     if best.beats_majority is False:
         yield Note("No model beats the majority class by more than chance.", NoteKind.CHANCE)
     elif best.beats_majority is None and best.error.interval:

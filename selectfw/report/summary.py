@@ -69,10 +69,13 @@ def _model_cells(study: StudyOutcome, row: ComparisonRow) -> dict[str, object]:
         ">LOO error": percent(row.loo_error),
         ">nested error": percent(row.nested_error),
     }
+    if row.log_loss is not None:
+        cells[">log loss"] = f"{row.log_loss:.3f}"
     if criterion != "error":
         cells[f">{criterion}"] = percent(row.criterion) if criterion == "balanced_error" else f"{row.criterion:.4f}"
     if study.best.test:
-        cells[">test errors"] = model.test.errors if model and model.test else "–"
+        test = study.best.test if row.model == study.best.model else model and model.test
+        cells[">test errors"] = test.errors if test else "–"
     cells["tuned"] = settings({name: model.params[name] for name in model.tuned}) if model else ""
     return cells
 
@@ -91,7 +94,7 @@ def _questions(study: StudyOutcome) -> Iterator[str]:
     for cut in study.purity:
         wish = f"a purity of {percent(cut.target)} for '{cut.label}'"
         if cut.reached is None:
-            yield f"No threshold gives {wish}."
+            yield f"No threshold can be trusted to give {wish}: too few rows are pure enough to show it."
             continue
         said = f"For {wish}, take p ≥ {cut.threshold:.9g}: completeness {with_interval(cut.reached.completeness)}."
         if cut.checked:
@@ -123,16 +126,27 @@ def _show_study(terminal: Terminal, study: StudyOutcome) -> None:
     show_set_aside(terminal, study.data, 12)
     terminal.items("Notes", [*(note.text for note in study.further_notes), *_questions(study)])
     _answer(terminal, study)
-    if best.model.variant is Variant.SELECTED and len(best.features) < len(study.ranking):
+    if best.members:
+        terminal.line(f"Averaged: {', '.join(f'{name} {weight:.0%}' for name, weight in best.members.items())}")
+    chosen = study.fitted[best.single].features
+    if best.single.variant is Variant.SELECTED and len(chosen) < len(study.ranking):
+        by = f" by {best.single.classifier}" if best.members else ""
         blocks = {} if study.data.definitions else study.data.blocks
         owners = {column: name for name, columns in blocks.items() for column in columns}
-        terminal.line(f"Chosen: {listing(dict.fromkeys(owners.get(name, name) for name in best.features), 30)}")
+        terminal.line(f"Chosen{by}: {listing(dict.fromkeys(owners.get(name, name) for name in chosen), 30)}")
 
 
 def _leader_cells(row: LeaderRow) -> list[object]:
     leader = row.leader
     error = percent(leader.nested_error)
-    return [row.rank, row.study.number, *row.study.settings.values(), model_title(leader.model), leader.features, error]
+    return [
+        row.rank,
+        row.study.number,
+        *row.study.settings.values(),
+        model_title(leader.model, brief=True),
+        leader.features,
+        error,
+    ]
 
 
 def _consensus_cells(row: ConsensusRow) -> list[object]:

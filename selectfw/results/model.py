@@ -1,24 +1,24 @@
 """The models of a study in `model.npz`, and prediction with them."""
 
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from selectfw.data.cleaning.new_rows import read_rows
 from selectfw.data.reading.recipe import TableRecipe
 from selectfw.errors import InputError, listing, nearest
 from selectfw.frames import as_frame
-from selectfw.plugin import Classifier, Floats, Model
+from selectfw.plugin import Classifier, Floats
 from selectfw.progress import SILENT, Progress
 from selectfw.records.basics import ModelId, Variant
 from selectfw.registry import Registry, installed
 from selectfw.results.model_file import FILE, StoredModels, read_models
 from selectfw.results.predictions import prediction_table
-from selectfw.results.storing import restore_predictor, restore_preparation, restore_regions
+from selectfw.results.storing import restore_answering, restore_predictor, restore_preparation, restore_regions
 from selectfw.spec.data import DataSpec
 
 if TYPE_CHECKING:
@@ -26,6 +26,22 @@ if TYPE_CHECKING:
 
 _CELLS = 1 << 21
 """The most values that are prepared at once."""
+
+
+class _Member:
+    """One classifier's model, alone or in an average."""
+
+    def __init__(self, stored: StoredModels, name: str, registry: Registry) -> None:
+        self.predictor = restore_predictor(stored.predictors[name])
+        self.regions = restore_regions(stored.predictors[name].territory)
+        self.answering = restore_answering(stored.models[name].answering)
+        self.model = self.predictor.model(registry.classifiers[self.predictor.classifier])
+
+    def own_probabilities(self, prepared: Floats) -> Floats:
+        return self.predictor.scaling.probabilities(self.model, prepared)
+
+    def far(self, prepared: Floats) -> NDArray[np.bool_]:
+        return self.regions.far(self.predictor.scaling.rows(prepared))
 
 
 class SavedModel:
@@ -37,10 +53,13 @@ class SavedModel:
         self.registry = registry
         self.reading = DataSpec.model_validate(stored.data)
         self.preparation = restore_preparation(stored.preparation, registry.transforms)
-        self.predictor = restore_predictor(stored.predictors[name])
-        self.regions = restore_regions(stored.predictors[name].territory)
+        self.answering = restore_answering(stored.models[name].answering)
+        self._members = [
+            (_Member(stored, each, registry), weight) for each, weight in stored.models[name].members.items()
+        ]
         self.classes = stored.classes
-        self.features = [self.preparation.outputs[j] for j in sorted(self.predictor.scaling.columns)]
+        used = np.concatenate([member.predictor.scaling.columns for member, _ in self._members])
+        self.features = [self.preparation.outputs[j] for j in np.unique(used)]
         self._inputs = self.preparation.needs(self.features)
         sources = TableRecipe.model_validate(stored.recipe).sources(self._inputs)
         self.columns = list(dict.fromkeys(sources.values()))
@@ -48,14 +67,17 @@ class SavedModel:
         self.notes: list[str] = []
         """Remarks on the tables that it has read, such as sheets that it left unread."""
 
-    @cached_property
-    def model(self) -> Model:
-        return self.predictor.model(self.registry.classifiers[self.predictor.classifier])
+    def _probabilities(self, prepared: Floats) -> Floats:
+        if len(self._members) == 1:
+            return self.answering.probabilities(self._members[0][0].own_probabilities(prepared))
+        parts = [
+            weight * each.answering.probabilities(each.own_probabilities(prepared)) for each, weight in self._members
+        ]
+        return self.answering.probabilities(np.sum(parts, axis=0))
 
     def _predict(self, ids: Any, X: Floats) -> pd.DataFrame:
         """`X` has the `_inputs`."""
         preparation = self.preparation
-        scaling = self.predictor.scaling
         places = np.flatnonzero(np.isin(preparation.inputs, self._inputs))
         probabilities = np.empty((len(X), len(self.classes)))
         far = np.empty(len(X), dtype=bool)
@@ -65,12 +87,12 @@ class SavedModel:
             whole = np.full((len(X[rows]), len(preparation.inputs)), np.nan)
             whole[:, places] = X[rows]
             prepared = preparation.apply(whole)
-            probabilities[rows] = scaling.probabilities(self.model, prepared)
-            far[rows] = self.regions.far(scaling.rows(prepared))
+            probabilities[rows] = self._probabilities(prepared)
+            far[rows] = sum(weight * member.far(prepared) for member, weight in self._members) > 0.49
         # A row with no value at all would get the class of the medians.
         missing = np.isnan(X).sum(axis=1)
         probabilities[missing == len(self._inputs)] = np.nan
-        return prediction_table(ids, probabilities, self.classes).assign(far=far, missing=missing)
+        return prediction_table(ids, probabilities, self.classes, self.answering).assign(far=far, missing=missing)
 
     def batches(self, table: str | Path | pd.DataFrame) -> Iterator[pd.DataFrame]:
         """`predict` for a table, a part at a time, so that a large delimited file needs little memory.
@@ -142,15 +164,15 @@ def load_model(results_dir: str | Path, name: str | None = None, *, classifier: 
     path = Path(results_dir)
     stored = read_models(path if path.is_file() else path / FILE)
     if name is None:
-        name = next(iter(stored.predictors))
-    elif name not in stored.predictors:
+        name = next(iter(stored.models))
+    elif name not in stored.models:
         on_all = ModelId(name, Variant.ALL).name
-        if on_all not in stored.predictors:
-            raise InputError(f"{path} has no model '{name}'. {nearest(name, stored.predictors)}")
+        if on_all not in stored.models:
+            raise InputError(f"{path} has no model '{name}'. {nearest(name, stored.models)}")
         name = on_all
-    registry = _registry(stored.predictors[name].classifier, classifier)
     try:
-        model = SavedModel(stored, name, registry)
+        needed = [stored.predictors[member].classifier for member in stored.models[name].members]
+        model = SavedModel(stored, name, _registry(needed, classifier))
         model._predict(["trial"], np.zeros((1, len(model._inputs))))
     except InputError:
         raise
@@ -159,13 +181,13 @@ def load_model(results_dir: str | Path, name: str | None = None, *, classifier: 
     return model
 
 
-def _registry(needed: str, classifier: Classifier | None) -> Registry:
+def _registry(needed: list[str], classifier: Classifier | None) -> Registry:
     if classifier is not None and not (isinstance(classifier, Classifier) and hasattr(classifier, "name")):
         raise InputError(f"classifier cannot be {classifier!r}. Give the object that the study's spec had.")
     registry = installed().including([classifier] if classifier else [])
-    if needed.casefold() not in registry.classifiers.installed:
+    if lacking := [name for name in needed if name.casefold() not in registry.classifiers.installed]:
         remedy = "Install its package or, if the study had it as an object, give load_model that as classifier=."
         raise InputError(
-            " ".join([f"There is no classifier '{needed}', which the model needs.", *registry.broken, remedy])
+            " ".join([f"There is no classifier '{lacking[0]}', which the model needs.", *registry.broken, remedy])
         )
     return registry

@@ -98,6 +98,25 @@ class StoredPredictor:
 
 
 @dataclass(frozen=True, eq=False)
+class StoredCalibration:
+    weights: Floats
+    scales: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class StoredAnswering:
+    calibration: StoredCalibration | None
+    costs: Floats | None
+
+
+@dataclass(frozen=True, eq=False)
+class StoredModel:
+    members: dict[str, float]
+    """The weights of the models that it averages, with the largest first. One classifier's model has only itself."""
+    answering: StoredAnswering
+
+
+@dataclass(frozen=True, eq=False)
 class StoredModels:
     format: int
     classes: list[str]
@@ -108,6 +127,8 @@ class StoredModels:
     image_recipe: dict[str, Any] | None
     preparation: StoredPreparation
     predictors: dict[str, StoredPredictor]
+    """Of the models of one classifier."""
+    models: dict[str, StoredModel]
     """By name, best first."""
     confusions: dict[str, list[list[int]]]
     """Each one's held-out confusion matrix."""
@@ -117,8 +138,10 @@ Content = dict[str, Any]
 
 
 def _from_format_1(content: Content) -> Content:
-    """Its models fill every gap with a median."""
-    return content | {"preparation": content["preparation"] | {"forecasts": []}}
+    """Its models fill every gap with a median, are not calibrated, and answer the most probable class."""
+    plain = {"calibration": None, "costs": None}
+    models = {name: {"members": {name: 1.0}, "answering": plain} for name in content["predictors"]}
+    return content | {"preparation": content["preparation"] | {"forecasts": []}, "models": models}
 
 
 MIGRATIONS: dict[int, Callable[[Content], Content]] = {1: _from_format_1}

@@ -1,12 +1,15 @@
 """From the engine's types to those of `model.npz`, and back. Every field is named, so mypy sees a renamed one."""
 
 from selectfw.plugin import Sample, Transform
+from selectfw.procedure.answering import Answering, Calibration
 from selectfw.procedure.drawing import Forecast
 from selectfw.procedure.predictor import Predictor, Scaling
 from selectfw.procedure.preparation import Preparation, Stage
 from selectfw.procedure.regions import ClassRegions
 from selectfw.registry import Shelf
 from selectfw.results.model_file import (
+    StoredAnswering,
+    StoredCalibration,
     StoredForecast,
     StoredPredictor,
     StoredPreparation,
@@ -91,6 +94,18 @@ def restore_predictor(stored: StoredPredictor) -> Predictor:
         arrays=stored.arrays,
         sample=_restore_sample(stored.sample) if stored.sample else None,
     )
+
+
+def store_answering(answering: Answering) -> StoredAnswering:
+    fitted = answering.calibration
+    calibration = StoredCalibration(weights=fitted.weights, scales=fitted.scales) if fitted else None
+    return StoredAnswering(calibration=calibration, costs=answering.costs)
+
+
+def restore_answering(stored: StoredAnswering) -> Answering:
+    fitted = stored.calibration
+    calibration = Calibration(weights=fitted.weights, scales=fitted.scales) if fitted else None
+    return Answering(calibration=calibration, costs=stored.costs)
 
 
 def _store_scaling(scaling: Scaling) -> StoredScaling:

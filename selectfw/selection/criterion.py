@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import sqrt
 
 import numpy as np
 
@@ -12,14 +13,16 @@ from selectfw.selection.sample import class_values
 from selectfw.spec.study import Selection
 
 
-def best_of(criteria: Floats, briers: Floats) -> int:
-    """The lowest criterion; of equal ones the lowest Brier score; of those the first."""
-    tied = np.where(criteria <= criteria.min() + TIED, briers, np.inf)
+def best_of(criteria: Floats, briers: Floats, margin: float = 0) -> int:
+    """Of the criteria within `margin` of the lowest, the one with the lowest Brier score; of those the first."""
+    tied = np.where(criteria <= criteria.min() + margin + TIED, briers, np.inf)
     return int((tied <= tied.min() + TIED).argmax())
 
 
 def best_merit(merits: Sequence[Merit]) -> int:
-    return best_of(np.array([merit.criterion for merit in merits]), np.array([merit.brier for merit in merits]))
+    criteria = np.array([merit.criterion for merit in merits])
+    briers = np.array([merit.brier for merit in merits])
+    return best_of(criteria, briers, merits[best_of(criteria, briers)].margin)
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,8 @@ class Criterion:
 
     costs: Floats | None
     rows: int
+    loose: bool = False
+    """Whether values within a standard error of the lowest are tied with it."""
 
     def values(self, scores: Scores) -> tuple[Floats, Floats]:
         """(m,) criteria and (m,) mean Brier scores. Both are infinite for a skipped candidate."""
@@ -45,21 +50,45 @@ class Criterion:
         index = best_of(criteria, briers)
         if briers[index] == np.inf:
             return None
-        errors = self.rows - int(scores.confusion[index].trace())
-        return index, Merit(float(criteria[index]), float(briers[index]), errors)
+        if self.loose:
+            index = best_of(criteria, briers, self._margin(scores.confusion[index]))
+        return index, self._merit(criteria[index], briers[index], scores.confusion[index])
 
     def merits(self, scores: Scores) -> dict[int, Merit]:
         """Of the candidates that were not skipped, by index."""
         criteria, briers = self.values(scores)
-        errors = self.rows - np.trace(scores.confusion, axis1=1, axis2=2)
         scored = np.flatnonzero(briers < np.inf).tolist()
-        return {index: Merit(float(criteria[index]), float(briers[index]), int(errors[index])) for index in scored}
+        return {index: self._merit(criteria[index], briers[index], scores.confusion[index]) for index in scored}
 
-    def losses(self, probabilities: Floats, y: Ints) -> Floats:
-        """(..., n) each row's loss, from (..., n, K) probabilities."""
+    def front(self, scores: Scores) -> dict[int, Merit]:
+        """The same, without those for which another has a lower Brier score and no higher a criterion."""
+        criteria, briers = self.values(scores)
+        order = np.lexsort((briers, criteria))
+        unbeaten = briers[order] <= np.minimum.accumulate(briers[order]) + TIED
+        kept = np.sort(order[unbeaten & (briers[order] < np.inf)]).tolist()
+        return {index: self._merit(criteria[index], briers[index], scores.confusion[index]) for index in kept}
+
+    def _merit(self, criterion: float, brier: float, confusion: Ints) -> Merit:
+        return Merit(float(criterion), float(brier), self.rows - int(confusion.trace()), self._margin(confusion))
+
+    def _margin(self, confusion: Ints) -> float:
+        """The standard error of the mean loss, which for plain errors is the binomial one."""
+        if not self.loose or self.costs is None:
+            return 0.0
+        losses = confusion * self.costs
+        variance = (losses * self.costs).sum() / self.rows - (losses.sum() / self.rows) ** 2
+        return sqrt(max(variance, 0) / self.rows)
+
+    def reweighted(self, counts: Ints, fewer: Ints) -> "Criterion":
+        """For `fewer` rows of each class, which stand for `counts`."""
+        weights = counts / counts.sum() / (fewer / fewer.sum())
+        return Criterion(None if self.costs is None else self.costs * weights[:, None], int(fewer.sum()), self.loose)
+
+    def losses(self, probabilities: Floats, y: Ints, predicted: Ints | None = None) -> Floats:
+        """(..., n) each row's loss, from (..., n, K) probabilities and the answers, by default the most probable."""
         if self.costs is None:
             return np.asarray(np.square(probabilities - np.eye(probabilities.shape[-1])[y]).sum(axis=-1))
-        return np.asarray(self.costs[y, decide(probabilities)])
+        return np.asarray(self.costs[y, decide(probabilities) if predicted is None else predicted])
 
 
 def cost_matrix(selection: Selection, classes: Sequence[str]) -> Floats:
@@ -77,12 +106,12 @@ def cost_matrix(selection: Selection, classes: Sequence[str]) -> Floats:
     return costs
 
 
-def criterion_for(name: str, costs: Floats, counts: Ints) -> Criterion:
-    """The criterion of that name, for classes of these sizes and their (K, K) `costs`."""
+def criterion_for(selection: Selection, costs: Floats, counts: Ints) -> Criterion:
+    """The criterion that a selection names, for classes of these sizes and their (K, K) `costs`."""
     rows = int(counts.sum())
-    if name == "balanced_error":
+    if selection.criterion == "balanced_error":
         costs = (1 - np.eye(len(counts))) * (rows / len(counts) / counts)[:, None]
-    return Criterion(None if name == "brier" else costs, rows)
+    return Criterion(None if selection.criterion == "brier" else costs, rows, loose=selection.ties == "one_se")
 
 
 def standard_error(losses: Floats, groups: Ints | None) -> float:

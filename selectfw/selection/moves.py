@@ -25,6 +25,10 @@ class ScoredMoves:
         merits = self.criterion.merits(self.scores) if len(self.candidates) else {}
         return [self._visit(index, merit) for index, merit in merits.items()]
 
+    def front(self) -> list[Visit]:
+        merits = self.criterion.front(self.scores) if len(self.candidates) else {}
+        return [self._visit(index, merit) for index, merit in merits.items()]
+
     def blocks(self) -> list[int]:
         skipped = list(self.scores.skipped)
         scored: list[int] = (np.delete(self.candidates, skipped) if skipped else self.candidates).tolist()

@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 from typing import Any
 
+from selectfw.plugin import Merit
+
+PAIR = "start with a pair"
+"""The action of a start from two features that act together."""
+
 
 @dataclass(frozen=True)
 class Step:
@@ -17,6 +22,12 @@ class Step:
     """Rows misclassified under leave-one-out."""
     criterion: float
     brier: float
+    margin: float = 0.0
+    """How far above its criterion another still ties with it."""
+
+    @property
+    def merit(self) -> Merit:
+        return Merit(self.criterion, self.brier, self.errors, self.margin)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selectfw.plugin import Blocks, Classifier, Params, Sample, Search
+from selectfw.plugin import Blocks, Classifier, Ints, Params, Sample, Search
 from selectfw.plugin.patterns import IN_SELECTION, ColumnNames
 from selectfw.selection.criterion import Criterion
 from selectfw.selection.sample import name_order
@@ -32,6 +32,10 @@ class Candidates:
         names = list(sets)
         names = [names[j] for j in name_order(names)]
         return cls(Blocks.of(sets[name] for name in names), names)
+
+    def owners(self) -> Ints:
+        """(p,) the block of each column."""
+        return np.repeat(np.arange(len(self.blocks)), self.blocks.sizes)[np.argsort(self.blocks.members)]
 
 
 @dataclass(frozen=True, eq=False)

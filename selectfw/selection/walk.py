@@ -161,7 +161,8 @@ class ScoredWalk:
             action = "add" if len(visit.subset) > len(self.subset) else "remove"
             feature = names[changed.pop()]
         subset = tuple(names[block] for block in visit.subset)
-        return Step(action or "jump", feature, subset, visit.merit.errors, visit.merit.criterion, visit.merit.brier)
+        merit = visit.merit
+        return Step(action or "jump", feature, subset, merit.errors, merit.criterion, merit.brier, merit.margin)
 
     def _note_records(self, merit: Merit) -> None:
         record = merit.criterion < self._lowest_criterion - TIED or merit.brier < self._lowest_brier - TIED

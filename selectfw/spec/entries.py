@@ -135,7 +135,7 @@ def default_classifiers(shelf: Shelf[Classifier]) -> list[Classifier]:
 
 def classifiers(given: Any, shelf: Shelf[Classifier]) -> list[Entry]:
     if given is None:
-        given = [classifier.name for classifier in default_classifiers(shelf)]
+        given = [{each.name: dict(each.default_settings)} for each in default_classifiers(shelf)]
     entries = [entry(*each) for each in _named(given, shelf, ("classifiers",))]
     if not entries:
         raise SpecFault(("classifiers",), "name at least one, or remove the key to get the default ones.")

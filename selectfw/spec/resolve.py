@@ -37,12 +37,16 @@ def resolve(values: dict[str, Any], registry: Registry, base: Path, name: str) -
     given = checking.known_keys(values, list(Spec.model_fields), ())
     given["extractors"] = entries.uses(given.get("extractors"), registry.extractors, "extractors")
     given["transforms"] = entries.uses(given.get("transforms"), registry.transforms, "transforms")
+    if given.get("average") is None:
+        given["average"] = given.get("classifiers") is None
     given["classifiers"] = entries.classifiers(given.get("classifiers"), registry.classifiers)
     given["selection"] = entries.selection_values(given.get("selection"), registry.searches, ("selection",))
     if isinstance(given.get("data"), str):
         raise SpecFault(("data",), "give the file as a key, as in data: {path: table.csv, label: class}.")
     given["name"] = given.get("name") or name.strip(".").replace(":", "_") or "study"
     spec = checking.section(Spec, given)
+    if spec.average and any(entry.label == "average" for entry in spec.classifiers):
+        raise SpecFault(("average",), "a classifier has the label 'average' too. Give it another, or turn this off.")
     for keys in PATH_KEYS:
         spec = _anchored(spec, ("data", *keys), base)
     return spec

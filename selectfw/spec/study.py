@@ -25,6 +25,8 @@ class Selection(Section):
     """What searches and tuning minimise, and what picks the best model."""
     cost: dict[str, dict[str, NonNegativeFloat]] | list[list[NonNegativeFloat]] | None = None
     """{true class: {predicted class: cost}}, where an error left out costs 1; or a matrix, with labels sorted."""
+    ties: Literal["one_se", "exact"] = "one_se"
+    """Which values of the criterion tie, so that the Brier score decides: those within a standard error, or equal."""
     max_features: PositiveInt | None = 30
     """The largest subset. A block counts as one."""
     patience: PositiveInt | None = 3
@@ -128,7 +130,7 @@ class Options(Section):
     scale: bool = True
     """false keeps the features' own scale, as for spectra."""
     search: Literal["auto", "own", "borrow"] = "auto"
-    """borrow takes the subset of a fast classifier. auto does so where an own search would be very slow."""
+    """borrow tries the subsets of the other classifiers. auto shortens an own search that would be very slow."""
     priors: Priors | None = None
     """Priors for this entry alone."""
 
@@ -162,6 +164,10 @@ class Spec(Section):
     """proportional, equal, or {class: probability}."""
     classifiers: list[Entry] = Field(default_factory=list)
     """Names, or {name: parameters}. A value is fixed, a list or a range is tuned over, and so is what is left out."""
+    average: bool | None = None
+    """Whether an average of the leading models competes too. Default: only if no classifiers are named."""
+    calibrate: bool = True
+    """Whether probabilities are calibrated on held-out predictions."""
     selection: Selection = Selection()
     tuning: Tuning = Tuning()
     validation: Validation = Validation()

@@ -3,6 +3,7 @@
 import numpy as np
 
 from selectfw.evaluation.statistics import LEVEL, paired_test
+from selectfw.procedure.method import Source
 from selectfw.records.basics import Variant
 from selectfw.records.circumstances import Course, GroupSpread, SelectionEffect, Setting
 from selectfw.study.plan import Plan
@@ -17,8 +18,10 @@ def setting_of(plan: Plan) -> Setting:
         groups=_group_spread(plan),
         folds_asked=plan.spec.validation.folds,
         folds=plan.fold_count,
-        borrowers=[each.id.classifier for each in models if each.method.fast_searcher],
-        fast_searcher=plan.fast_searcher.name if plan.fast_searcher else None,
+        borrowers=[each.id.classifier for each in models if each.method.source is Source.OFFERS],
+        lenders=[each.id.classifier for each in plan.lenders],
+        shortlists={each.id.classifier: each.method.shortlist for each in models if each.method.shortlist},
+        search_rows={each.id.classifier: each.method.search_rows for each in models if each.method.search_rows},
         inner_folds={each.id: each.method.inner_folds for each in models if each.method.inner_folds},
         rival_feature=rival.column if rival and rival.column in plan.dataset.features else None,
     )
@@ -39,12 +42,13 @@ def _group_spread(plan: Plan) -> GroupSpread | None:
 
 def course_of(plan: Plan, found: Findings) -> Course:
     assert found.ranker
-    ranker = found.ranker.entry.name
+    ranker = found.ranker.method.entry.name
     return Course(
         refusals=found.refusals,
         crashes={part: crash.message for part, crash in found.crashes.items()},
         unusable=_unusable(found),
         stand_in_ranker=None if ranker == found.best.method.entry.name else ranker,
+        ranking_rows=None if found.ranker.plan is plan else len(found.ranker.plan.training.y),
         selection=_selection_effect(plan, found),
     )
 
@@ -52,7 +56,7 @@ def course_of(plan: Plan, found: Findings) -> Course:
 def _unusable(found: Findings) -> dict[str, list[str]]:
     reasons: dict[str, list[str]] = {}
     for each in found.contenders:
-        path = None if each.method.fast_searcher else each.final.path
+        path = None if each.final.lender else each.final.path
         for reason in (*each.final.dropped, *(path.skipped.values() if path else ())):
             reasons.setdefault(each.id.classifier, []).append(reason)
     return {label: list(dict.fromkeys(its)) for label, its in reasons.items()}

@@ -2,9 +2,9 @@
 
 from selectfw.evaluation.classes import confusion
 from selectfw.evaluation.comparison import balanced, corrected_for_choice, majority
-from selectfw.evaluation.contender import Contender
+from selectfw.evaluation.contender import Competitor, Contender, margin
 from selectfw.evaluation.statistics import share_estimate
-from selectfw.plugin import Merit, decide
+from selectfw.plugin import Merit
 from selectfw.records.basics import Estimate, ModelId, Variant
 from selectfw.records.models import (
     Best,
@@ -23,12 +23,12 @@ from selectfw.study.plan import Plan
 from selectfw.study.stages import Findings
 
 
-def _on_test(plan: Plan, contender: Contender) -> ScoreOnTest | None:
+def _on_test(plan: Plan, model: Competitor) -> ScoreOnTest | None:
     test = plan.dataset.test
     if test is None or test.scored is None or not test.scored.any():
         return None
     y = test.y[test.scored]
-    predicted = decide(contender.fit.probabilities[-len(test.y) :])[test.scored]
+    predicted = model.answers.answering.classes(model.answers.unseen[-len(test.y) :])[test.scored]
     wrong = (predicted != y) * 1.0
     counts = confusion(y, predicted, len(test.classes))
     return ScoreOnTest(test.account, int(wrong.sum()), share_estimate(wrong, None), counts)
@@ -36,7 +36,7 @@ def _on_test(plan: Plan, contender: Contender) -> ScoreOnTest | None:
 
 def _nested(plan: Plan, contender: Contender) -> NestedScore:
     y, losses = plan.training.y, contender.losses
-    counts = confusion(y, decide(contender.held_out), len(plan.training.classes))
+    counts = confusion(y, contender.answers.predicted, len(plan.training.classes))
     return NestedScore(losses.error, balanced(losses.wrong, y), counts)
 
 
@@ -60,17 +60,20 @@ def _steps(path: SearchPath) -> list[PathStep]:
 
 def _fitted(plan: Plan, contender: Contender) -> FittedModel:
     y, final, method = plan.training.y, contender.final, contender.method
-    left_out, path = decide(final.left_out), final.path
+    answers, path = contender.answers, final.path
+    left_out = answers.answering.classes(answers.left_out)
     return FittedModel(
         id=contender.id,
         params=contender.fit.params,
         features=contender.features,
-        training_errors=final.training_errors,
+        training_errors=answers.errors(answers.fitted, y),
         loo_errors=int((left_out != y).sum()),
         loo_confusion=confusion(y, left_out, len(plan.training.classes)),
         nested=_nested(plan, contender) if plan.held else None,
         test=_on_test(plan, contender),
-        subset_from=method.fast_searcher.name if method.fast_searcher else None,
+        subset_from=final.lender,
+        shortlist=method.shortlist or None,
+        search_rows=method.search_rows or None,
         inner_folds=method.inner_folds or None,
         path=_steps(path) if path else [],
         stopped=path.stopped if path else None,
@@ -98,12 +101,15 @@ def classifier_results(plan: Plan, found: Findings) -> list[ClassifierResult]:
 
 
 def best_of(plan: Plan, found: Findings) -> Best:
-    winner, y = found.best, plan.training.y
+    winner, y = found.winner, plan.training.y
     largest, guess = majority(y, plan.criterion)
     blind = found.ungrouped[0] if found.ungrouped else None
+    members = found.average.weights if found.average and winner is found.average else {}
     best = Best(
         model=winner.id,
-        params=winner.fit.params,
+        single=found.best.id,
+        members={model.name: weight for model, weight in members.items()},
+        params={} if members else found.best.fit.params,
         features=winner.features,
         error=Estimate(winner.losses.error),
         nested_error=winner.losses.error if plan.held else None,
@@ -117,5 +123,6 @@ def best_of(plan: Plan, found: Findings) -> Best:
     )
     if not plan.held:
         return best
-    field = [each.losses for each in found.contenders]
-    return corrected_for_choice(best, winner.losses, field, y, plan.rows.clusters, plan.criterion, plan.spec.seed)
+    field, groups = [each.losses for each in found.competitors], plan.rows.clusters
+    tied = margin(field, plan.criterion, groups)
+    return corrected_for_choice(best, winner.losses, field, tied, y, groups, plan.criterion, plan.spec.seed)

@@ -6,15 +6,16 @@ import numpy as np
 import pandas as pd
 
 from selectfw.data.images import write_files
+from selectfw.evaluation.average import Average
 from selectfw.evaluation.classes import confusion
+from selectfw.evaluation.contender import Competitor
 from selectfw.files.csv import write_csv
-from selectfw.plugin import decide
 from selectfw.records.study import StudyOutcome
 from selectfw.report.remarks import part_title
 from selectfw.results import model_file
 from selectfw.results.files import write_results
 from selectfw.results.predictions import prediction_table
-from selectfw.results.storing import store_predictor, store_preparation
+from selectfw.results.storing import store_answering, store_predictor, store_preparation
 from selectfw.spec.data import DataSpec, Reading
 from selectfw.spec.resolve import as_yaml, written
 from selectfw.study.plan import Plan
@@ -22,15 +23,22 @@ from selectfw.study.stages import Findings
 
 
 def predictions_of(plan: Plan, found: Findings) -> pd.DataFrame:
-    dataset, best = plan.dataset, found.best
+    dataset, best = plan.dataset, found.winner.answers
     unlabelled, probabilities = dataset.y < 0, np.empty((len(dataset.y), len(dataset.classes)))
     probabilities[plan.rows.order] = best.probabilities
     probabilities[~unlabelled] = probabilities[dataset.original[~unlabelled]]
-    probabilities[unlabelled] = best.fit.probabilities[: unlabelled.sum()]
+    probabilities[unlabelled] = best.unseen[: unlabelled.sum()]
     probabilities[unlabelled & np.isnan(dataset.X).all(axis=1)] = np.nan
     source = np.where(unlabelled, "final model", "outer fold" if plan.held else "leave-one-out")
     labels = np.array([*dataset.classes, ""], dtype=object)[dataset.y]
-    return prediction_table(dataset.ids, probabilities, dataset.classes).assign(label=labels, source=source)
+    table = prediction_table(dataset.ids, probabilities, dataset.classes, best.answering)
+    return table.assign(label=labels, source=source)
+
+
+def _stored_model(model: Competitor) -> model_file.StoredModel:
+    weights = model.weights if isinstance(model, Average) else {model.id: 1.0}
+    members = {member.name: weight for member, weight in weights.items()}
+    return model_file.StoredModel(members=members, answering=store_answering(model.answers.answering))
 
 
 def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
@@ -38,14 +46,17 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
     reading = DataSpec(**{key: getattr(data, key) for key in (*Reading.model_fields, "id", "group")})
     images = dataset.extraction.recipe.model_dump(mode="json") if dataset.extraction else None
     return model_file.StoredModels(
-        model_file.FORMAT,
-        list(dataset.classes),
-        reading.model_dump(mode="json"),
-        dataset.recipe.model_dump(mode="json"),
-        images,
-        store_preparation(plan.rows.preparation),
-        {each.id.name: store_predictor(each.final.predictor, each.final.regions) for each in found.contenders},
-        {each.id.name: confusion(plan.training.y, decide(each.held_out), K) for each in found.contenders},
+        format=model_file.FORMAT,
+        classes=list(dataset.classes),
+        data=reading.model_dump(mode="json"),
+        recipe=dataset.recipe.model_dump(mode="json"),
+        image_recipe=images,
+        preparation=store_preparation(plan.rows.preparation),
+        predictors={
+            each.id.name: store_predictor(each.final.predictor, each.final.regions) for each in found.contenders
+        },
+        models={each.id.name: _stored_model(each) for each in found.competitors},
+        confusions={each.id.name: confusion(plan.training.y, each.answers.predicted, K) for each in found.competitors},
     )
 
 
@@ -56,7 +67,8 @@ def write_study(outcome: StudyOutcome, predictions: pd.DataFrame, plan: Plan, fo
     (folder / "spec.yaml").write_text(as_yaml(written(plan.spec)), encoding="utf-8")
     model_file.write_models(_stored(plan, found), folder)
     if test := plan.dataset.test:
-        table = prediction_table(test.ids, found.best.fit.probabilities[-len(test.y) :], test.classes)
+        best = found.winner.answers
+        table = prediction_table(test.ids, best.unseen[-len(test.y) :], test.classes, best.answering)
         write_csv(table.assign(label=np.array([*test.classes, ""])[test.y]), folder / "test_predictions.csv")
 
 

@@ -11,8 +11,8 @@ from selectfw.data.dataset import Dataset
 from selectfw.errors import InputError
 from selectfw.files.archive import digest
 from selectfw.fingerprint import library_versions
-from selectfw.plugin import Floats, Ints, Search, Shape
-from selectfw.procedure.method import Method
+from selectfw.plugin import Classifier, Floats, Ints, Search, Shape
+from selectfw.procedure.method import Method, Source
 from selectfw.procedure.training import Training
 from selectfw.records.basics import ModelId, Variant
 from selectfw.registry import Registry
@@ -22,12 +22,15 @@ from selectfw.selection.sample import prior_values
 from selectfw.selection.searches import search_of, workload
 from selectfw.spec import entries
 from selectfw.spec.base import SpecFault
-from selectfw.spec.study import DEFAULT_SEARCH, Entry, Selection, Spec
+from selectfw.spec.study import DEFAULT_SEARCH, Entry, Importance, Selection, Spec
 from selectfw.study import ranking_job
 from selectfw.study.questions import Questions, questions
 from selectfw.study.rows import TrainingRows
-from selectfw.study.timing import Timing
+from selectfw.study.timing import DWARFS, Timing
 from selectfw.work.unit import Unit
+
+_QUICK_RANKING = 120.0
+"""Seconds for a ranking that never count as slow."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,9 @@ class Plan:
     blocks: dict[str, list[str]]
     families: dict[str, list[str]]
     planned_models: list[PlannedModel]
-    fast_searcher: Entry | None
+    lenders: list[PlannedModel]
+    """Searches that run only to offer their subsets."""
+    fastest: Entry | None
     """The fastest classifier that can search."""
     timing: Timing
     criterion: Criterion
@@ -98,21 +103,33 @@ class Plan:
         each = self.timing.candidate(entry, (cap + 1) // 2, blocks)
         return each * ranking_job.workload(blocks, cap, count) if count else 0
 
+    def ranking_rows(self, entry: Entry) -> int | None:
+        """On how many rows a classifier can afford the ranking: 0 for all, None for too few."""
+        if self.fastest is None or entry.search == "own":
+            return 0
+        if self.timing.borrows(entry):
+            return None
+        blocks = len(self.features)
+        size = (min(self.cap, blocks) + 1) // 2
+        # By the default number of subsets, so that their number does not change the classifier.
+        candidates = ranking_job.workload(blocks, min(self.cap, blocks), Importance().subsets)
+        allowance = max(_QUICK_RANKING / candidates, DWARFS * self.timing.candidate(self.fastest, size, blocks))
+        costs = (
+            (rows, self.timing.smaller(rows=rows).candidate(entry, size, blocks)) for rows in self.timing.fewer_rows()
+        )
+        return next((rows for rows, cost in costs if cost <= allowance), None)
+
     @cached_property
     def later_seconds(self) -> float:
         """For what follows the choice of the best model, averaged over who that may be."""
-        searchers = [planned_model.method.searching_method().entry for planned_model in self.planned_models]
-        own = [each for each in searchers if not self.is_slow_ranker(each)] or [self.fast_searcher or searchers[0]]
-        return float(np.mean([self.ranking_seconds(entry, len(self.features)) for entry in own]))
-
-    def is_slow_ranker(self, entry: Entry) -> bool:
-        singles = replace(self.timing, blocks=len(self.features))
-        return self.fast_searcher is not None and singles.too_slow(entry, Selection(), self.fast_searcher)
+        everyone = [model.method.entry for model in (*self.planned_models, *self.lenders)]
+        able = [entry for entry in everyone if self.ranking_rows(entry) == 0] or [self.fastest or everyone[0]]
+        return float(np.mean([self.ranking_seconds(entry, len(self.features)) for entry in able]))
 
     @cached_property
     def seconds(self) -> float:
         """The whole study on one core."""
-        fits = sum(self.timing.procedure(planned_model.method) for planned_model in self.planned_models)
+        fits = sum(self.timing.procedure(model.method) for model in (*self.planned_models, *self.lenders))
         return fits * (len(self.held) + 1) + self.later_seconds
 
     def without_groups(self) -> "Plan":
@@ -122,11 +139,11 @@ class Plan:
 
     def plugins(self) -> list[tuple[str, str]]:
         """Those that its units may run, each as its shelf's name in the registry and its own."""
-        names = [name for planned_model in self.planned_models for name in planned_model.method.plugins()]
+        names = [name for model in (*self.planned_models, *self.lenders) for name in model.method.plugins()]
         # For the baseline on one feature, and the ranking.
         names.append(("searches", DEFAULT_SEARCH))
-        if self.fast_searcher:
-            names.append(("classifiers", self.fast_searcher.name))
+        if self.fastest:
+            names.append(("classifiers", self.fastest.name))
         return list(dict.fromkeys(names))
 
     def versions(self) -> dict[str, str]:
@@ -146,13 +163,18 @@ def _bare(entry: Entry, spec: Spec) -> Entry:
     return entry.model_copy(update={"label": "", "priors": entry.priors or spec.priors})
 
 
-def _fast_searcher(spec: Spec, timing: Timing) -> Entry | None:
+def _default_entry(classifier: Classifier, spec: Spec) -> Entry:
+    return _bare(entries.entry(classifier, dict(classifier.default_settings), ()), spec)
+
+
+def _fastest(spec: Spec, timing: Timing) -> Entry | None:
     """The study's own fastest classifier if it searches anyway, else the first of the default ones."""
     shelf = timing.registry.classifiers
     able = [each for each in spec.classifiers if each.search != "borrow" and shelf[each.name].search != "borrow"]
     if defaults := entries.default_classifiers(shelf):
-        fallback = entries.entry(defaults[0], None, ())
-        able = [each for each in able if not timing.is_far_slower(each, Selection(), fallback)] or [fallback]
+        fallback = _default_entry(defaults[0], spec)
+        allowance = timing.allowance(Selection(), fallback)
+        able = [each for each in able if timing.search(each, Selection()) <= allowance] or [fallback]
     fastest = min(able, key=lambda each: timing.search(each, Selection()), default=None)
     return fastest and _bare(fastest, spec)
 
@@ -186,14 +208,29 @@ def _shape(rows: TrainingRows) -> Shape:
     return Shape(rows=n, columns=len(rows.preparation.outputs), classes=len(rows.training.classes), folds=folds)
 
 
-def _variants(label: str, method: Method, fast_searcher: Entry | None, timing: Timing) -> list[PlannedModel]:
+def _selected(label: str, method: Method, fastest: Entry | None, timing: Timing) -> PlannedModel:
+    method = timing.with_source(method, fastest) if fastest else method
+    return PlannedModel(ModelId(label, Variant.SELECTED), timing.with_inner_folds(method))
+
+
+def _variants(label: str, method: Method, fastest: Entry | None, timing: Timing) -> list[PlannedModel]:
     """One classifier's models."""
     on_all = PlannedModel(ModelId(label, Variant.ALL), timing.with_inner_folds(method.on_all_features()))
-    if not method.selection.has_search:
-        return [on_all]
-    if fast_searcher and timing.too_slow(method.entry, method.selection, fast_searcher):
-        method = replace(method, fast_searcher=fast_searcher)
-    return [PlannedModel(ModelId(label, Variant.SELECTED), timing.with_inner_folds(method)), on_all]
+    return [_selected(label, method, fastest, timing), on_all] if method.selection.has_search else [on_all]
+
+
+def _lenders(spec: Spec, models: list[PlannedModel], fastest: Entry | None, timing: Timing) -> list[PlannedModel]:
+    """The searches that the study's models can draw on, and that are not among them."""
+    order = list(Source)
+    last = max(order.index(model.method.source) for model in models)
+    searching = [model for model in models if model.id.variant is Variant.SELECTED]
+    present = {model.method.entry.name for model in searching if order.index(model.method.source) < last}
+    lenders = []
+    for classifier in entries.default_classifiers(timing.registry.classifiers):
+        if last and classifier.lends and classifier.name not in present:
+            method = replace(searching[0].method.searching_all(), entry=_default_entry(classifier, spec))
+            lenders.append(_selected(classifier.name, method, fastest, timing))
+    return [model for model in lenders if order.index(model.method.source) < last]
 
 
 def make_plan(spec: Spec, rows: TrainingRows, folds: Ints, registry: Registry) -> Plan:
@@ -207,11 +244,11 @@ def make_plan(spec: Spec, rows: TrainingRows, folds: Ints, registry: Registry) -
     timing = Timing(_shape(rows), count_candidates(features, blocks), registry)
     # The search may refuse a task of this size.
     workload(selection, registry, timing.blocks, timing.shape.rows)
-    fast_searcher = _fast_searcher(spec, timing)
+    fastest = _fastest(spec, timing)
     planned_models = []
     for entry in spec.classifiers:
         method = Method(_bare(entry, spec), spec.transforms, selection, blocks, spec.tuning, spec.seed, registry)
-        planned_models += _variants(entry.label, method, fast_searcher, timing)
+        planned_models += _variants(entry.label, method, fastest, timing)
     return Plan(
         spec=spec,
         rows=rows,
@@ -220,9 +257,10 @@ def make_plan(spec: Spec, rows: TrainingRows, folds: Ints, registry: Registry) -
         blocks=blocks,
         families=families,
         planned_models=planned_models,
-        fast_searcher=fast_searcher,
+        lenders=_lenders(spec, planned_models, fastest, timing),
+        fastest=fastest,
         timing=timing,
-        criterion=criterion_for(selection.criterion, costs, np.bincount(rows.training.y)),
+        criterion=criterion_for(selection, costs, np.bincount(rows.training.y)),
         questions=questions(spec.report, rows),
         registry=registry,
     )

@@ -29,10 +29,9 @@ def _first_crash(outcomes: list[Any]) -> Crash | None:
     return next((outcome for outcome in outcomes if isinstance(outcome, Crash)), None)
 
 
-def rank(make: MakeUnit, blocks: int, cap: int, count: int, seed: int, each: float) -> Job[Ranking | Crash]:
+def rank(make: MakeUnit, blocks: int, cap: int, subsets: list[list[int]], each: float) -> Job[Ranking | Crash]:
     """`each` is the time that one candidate takes, which sets the size of the units."""
-    subsets = importance.draw_subsets(blocks, cap, count, seed)
-    ahead = each * (workload(blocks, cap, count) - len(subsets) * (blocks + _PACK))
+    ahead = each * (workload(blocks, cap, len(subsets)) - len(subsets) * (blocks + _PACK))
     pieces = min(len(subsets), max(2, ceil(each * len(subsets) * blocks)))
     parts = [subsets[start::pieces] for start in range(pieces)]
     found: list[Gains] = yield Batch([make(gains, (part, cap), len(part) * (blocks + _PACK)) for part in parts], ahead)

@@ -21,7 +21,7 @@ def _fold_subsets(found: Findings, names: Sequence[str]) -> list[Sequence[str]]:
 
 
 def _searches(contender: Contender) -> bool:
-    return contender.id.variant is Variant.SELECTED and not contender.method.fast_searcher
+    return contender.id.variant is Variant.SELECTED and not contender.final.lender
 
 
 def feature_ranking(plan: Plan, found: Findings, X: Floats, names: list[str]) -> list[FeatureRow]:
@@ -50,16 +50,17 @@ def block_ranking(plan: Plan, found: Findings) -> list[BlockRow]:
     return features.best_first(rows)
 
 
-def ranking_summary(found: Findings, names: list[str]) -> RankingSummary:
+def ranking_summary(plan: Plan, found: Findings, names: list[str]) -> RankingSummary:
     assert found.ranker
     ranking, of_blocks = found.ranking, found.block_ranking
     return RankingSummary(
-        classifier=found.ranker.entry.name,
-        params=found.ranker.entry.params,
+        classifier=found.ranker.method.entry.name,
+        params=found.ranker.method.entry.params,
         threshold=ranking.threshold if ranking else None,
         block_threshold=of_blocks.threshold if of_blocks else None,
         subsets=ranking.subsets if ranking else 0,
         max_size=ranking.cap if ranking else None,
+        rows=None if found.ranker.plan is plan else len(found.ranker.plan.training.y),
         stability=features.stability(_fold_subsets(found, names), names) if found.best_selected else None,
     )
 

@@ -6,10 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from selectfw.errors import InputError, StudyFailed
-from selectfw.evaluation import classes, labels
+from selectfw.evaluation import classes, labels, thresholds
 from selectfw.evaluation.comparison import compare
 from selectfw.evaluation.projections import projections
-from selectfw.plugin import decide
 from selectfw.records.basics import ModelId, Setback, Variant
 from selectfw.records.classes import PurityCut, RivalResult
 from selectfw.records.data import DataSummary, Grouping, MethodSummary
@@ -46,13 +45,17 @@ def data_summary(plan: Plan) -> DataSummary:
     )
 
 
-def _method_summary(plan: Plan) -> MethodSummary:
+def _method_summary(plan: Plan, found: Findings) -> MethodSummary:
     spec = plan.spec
     return MethodSummary(
         search=spec.selection.search,
         search_params=spec.selection.search_params,
         search_title=plan.search.title if plan.search else None,
         criterion=spec.selection.criterion,
+        ties=spec.selection.ties,
+        least_loss=found.winner.answers.answering.costs is not None,
+        calibrated=spec.calibrate,
+        average=found.average is not None,
         priors=spec.priors,
         transforms=[use.name for use in spec.transforms],
         extractors=[use.name for use in spec.extractors],
@@ -68,13 +71,14 @@ def _rival(plan: Plan, found: Findings) -> RivalResult | None:
     rival = plan.questions.rival
     if rival is None:
         return None
-    return classes.against_rival(rival, plan.training.y, found.best.held_out, plan.rows.clusters)
+    answers = found.winner.answers
+    return classes.against_rival(rival, plan.training.y, answers.held_out, answers.predicted, plan.rows.clusters)
 
 
 def _purity(plan: Plan, found: Findings) -> list[PurityCut]:
-    y, names, held_out = plan.training.y, plan.training.classes, found.best.held_out
+    y, names, held_out = plan.training.y, plan.training.classes, found.winner.answers.held_out
     return [
-        classes.for_purity(k, names[k], purity, y, held_out, plan.folds, plan.rows.clusters)
+        thresholds.for_purity(k, names[k], purity, y, held_out, plan.folds, plan.rows.clusters)
         for k, purity in plan.questions.purity.items()
     ]
 
@@ -98,11 +102,13 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
     y, groups, class_names = plan.training.y, plan.rows.clusters, plan.training.classes
     order = name_order(plan.features)
     X, names = plan.rows.prepared()[:, order], [plan.features[j] for j in order]
-    best, predicted = best_of(plan, found), decide(found.best.held_out)
+    best, held_out, predicted = best_of(plan, found), found.winner.answers.held_out, found.winner.answers.predicted
     ranking = feature_ranking(plan, found, X, names)
-    used, pair = X[:, np.isin(names, best.features)], best_pair(found, ranking)
+    used, pair = X[:, np.isin(names, found.best.features)], best_pair(found, ranking)
     ids = [plan.dataset.ids[row] for row in plan.rows.order]
-    suspects = [] if best.beats_majority is False else labels.suspects(found.contenders, y, ids, class_names)
+    suspects = (
+        [] if best.beats_majority is False else labels.suspects(found.winner, found.contenders, y, ids, class_names)
+    )
     bins = [classes.in_bins(column, y, predicted, groups, class_names) for column in plan.questions.bins.values()]
     singles = (each.features[0] for each in found.baselines if each.id.variant is Variant.SINGLE)
     outcome = StudyOutcome(
@@ -110,7 +116,7 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
         seed=plan.spec.seed,
         versions=plan.versions(),
         data=data_summary(plan),
-        method=_method_summary(plan),
+        method=_method_summary(plan, found),
         best=best,
         classifiers=classifier_results(plan, found),
         confusion=classes.confusion(y, predicted, len(class_names)),
@@ -119,14 +125,16 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
         notes=[*remarks.before_running(setting_of(plan)), *remarks.after_running(course_of(plan, found), best)],
         answer=[],
         not_run=[_setback(model, reason) for model, reason in found.refusals.items()],
-        comparison=compare(found.contenders, found.baselines, y, groups, plan.criterion, nested=bool(plan.held)),
+        comparison=compare(found.competitors, found.baselines, y, groups, plan.criterion, nested=bool(plan.held)),
         best_single_feature=next(singles, None),
         ranking=ranking,
         block_ranking=block_ranking(plan, found),
-        importance=ranking_summary(found, names),
+        importance=ranking_summary(plan, found, names),
         bins=[each for of_column in bins for each in of_column],
         rival=_rival(plan, found),
         purity=_purity(plan, found),
+        reliability=thresholds.reliability(y, held_out, groups),
+        tradeoffs=[thresholds.tradeoff(k, label, y, held_out) for k, label in enumerate(class_names)],
         suspect_count=len(suspects),
         suspects=suspects[:_MOST_SUSPECTS],
         clusters=labels.clusters(used, y, len(class_names), plan.spec.seed),

@@ -1,21 +1,28 @@
-"""Foretells, from the table's size alone, what each classifier will take, and so who runs an own search."""
+"""Foretells, from the table's size alone, what each classifier will take, and so how it comes by its subset."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from selectfw.plugin import Shape
-from selectfw.procedure.method import Method
+from selectfw.procedure.choice import TRIAL_FOLDS, TRIAL_ROWS
+from selectfw.procedure.method import Method, Source
 from selectfw.registry import Registry
 from selectfw.selection.searches import extent_of, workload
 from selectfw.spec.study import Entry, Selection
 from selectfw.tuning.space import grid
+from selectfw.tuning.tune import MOST_SWEPT
 
 INNER_FOLDS = 5
+DWARFS = 40
+"""Work that is not quick is cut down when it takes this many times the fastest classifier's."""
 _QUICK = 3.0
 """Seconds for one search or one tuning that never count as slow."""
-_DWARFS = 40
-"""A search that is not quick is borrowed when it takes this many times the fastest classifier's."""
 _TRIAL = 1.5e-3
 """Optuna's own time for a trial."""
+_SHORTLIST = 60
+_FEWEST_ROWS = 1000
+_OFFERS = 5
+"""About how many distinct subsets a borrower gets."""
 
 
 @dataclass(frozen=True)
@@ -24,6 +31,23 @@ class Timing:
     """Of the whole table."""
     blocks: int
     registry: Registry
+
+    def smaller(self, blocks: int = 0, rows: int | None = 0) -> "Timing":
+        """With at most so many candidates and rows. 0 is all."""
+        shape = self.shape
+        blocks = min(blocks or self.blocks, self.blocks)
+        rows = min(rows or shape.rows, shape.rows)
+        columns = max(1, shape.columns * blocks // self.blocks)
+        shape = replace(shape, rows=rows, columns=columns, folds=min(shape.folds, rows))
+        return replace(self, shape=shape, blocks=blocks)
+
+    def fewer_rows(self) -> Iterator[int]:
+        """0 for all of them, then half as many each time, down to the fewest that still show enough."""
+        yield 0
+        rows = self.shape.rows
+        while rows > _FEWEST_ROWS:
+            rows = max(rows // 2, _FEWEST_ROWS)
+            yield rows
 
     def candidate(self, entry: Entry, size: int, blocks: int | None = None) -> float:
         """Seconds for one candidate of a subset of `size` blocks."""
@@ -35,17 +59,24 @@ class Timing:
         work = workload(selection, self.registry, self.blocks, self.shape.rows)
         return work.subsets * self.candidate(entry, work.size)
 
+    def _alone(self, columns: int, folds: int) -> Shape:
+        return replace(self.shape, columns=columns, folds=folds or self.shape.folds, searching=False)
+
     def _left_out(self, entry: Entry, columns: int, folds: int) -> float:
-        shape = replace(self.shape, columns=columns, folds=folds or self.shape.folds, searching=False)
-        return self.registry.classifiers[entry.name].seconds(shape, entry.params)
+        return self.registry.classifiers[entry.name].seconds(self._alone(columns, folds), entry.params)
 
     def _tuning(self, method: Method, columns: int, folds: int) -> float:
-        space = method.entry.space
-        count = method.tuning.trials
-        if not space or not count:
+        entry, count = method.entry, method.tuning.trials
+        if not entry.space or not count:
             return 0
-        settings = grid(space, count)
-        return (len(settings) if settings else count) * (self._left_out(method.entry, columns, folds) + _TRIAL)
+        classifier = self.registry.classifiers[entry.name]
+        timing = self.smaller(rows=classifier.tuning_rows)
+        if settings := grid(entry.space, max(count, MOST_SWEPT)):
+            swept = classifier.sweep_seconds(timing._alone(columns, folds), [entry.params | each for each in settings])
+            if swept is not None:
+                return swept
+        trials = min(len(settings), count) if settings else count
+        return trials * (timing._left_out(entry, columns, folds) + _TRIAL)
 
     def _columns(self, method: Method) -> int:
         if not method.selection.has_search:
@@ -53,21 +84,34 @@ class Timing:
         size = extent_of(method.selection, self.blocks, self.shape.rows).usual_size
         return max(1, size * self.shape.columns // self.blocks)
 
-    def too_slow(self, entry: Entry, selection: Selection, fastest: Entry) -> bool:
-        if entry.search != "auto":
-            return entry.search == "borrow"
-        if self.registry.classifiers[entry.name].search == "borrow":
-            return True
-        return self.is_far_slower(entry, selection, fastest)
+    def borrows(self, entry: Entry) -> bool:
+        """Whether the spec or the classifier rules out an own search, whatever the table's size."""
+        wish = self.registry.classifiers[entry.name].search if entry.search == "auto" else entry.search
+        return wish == "borrow"
 
-    def is_far_slower(self, entry: Entry, selection: Selection, fastest: Entry) -> bool:
-        return self.search(entry, selection) > max(_QUICK, _DWARFS * self.search(fastest, selection))
+    def allowance(self, selection: Selection, fastest: Entry) -> float:
+        """The seconds that a search may take."""
+        return max(_QUICK, DWARFS * self.search(fastest, selection))
+
+    def with_source(self, method: Method, fastest: Entry) -> Method:
+        """With the fullest search that it can afford: on all, on a shortlist, on fewer rows too, or none."""
+        entry, selection = method.entry, method.selection
+        if self.borrows(entry):
+            return replace(method, source=Source.OFFERS)
+        allowance = self.allowance(selection, fastest)
+        if entry.search == "own" or self.search(entry, selection) <= allowance:
+            return method
+        for rows in self.fewer_rows():
+            if self.smaller(_SHORTLIST, rows).search(entry, selection) <= allowance:
+                shortlist = _SHORTLIST if self.blocks > _SHORTLIST else 0
+                return replace(method, source=Source.SHORT_SEARCH, shortlist=shortlist, search_rows=rows)
+        return replace(method, source=Source.OFFERS)
 
     def with_inner_folds(self, method: Method) -> Method:
         """Without a search of its own, a classifier is tuned by k-fold where leave-one-out is far slower."""
         entry = method.entry
         columns = self._columns(method)
-        searches = method.selection.has_search and not method.fast_searcher
+        searches = method.selection.has_search and method.source is not Source.OFFERS and not method.search_rows
         if searches or entry.search == "own" or self.shape.folds <= INNER_FOLDS:
             return replace(method, inner_folds=0)
         exact = self._left_out(entry, columns, 0)
@@ -84,8 +128,10 @@ class Timing:
         seconds = 2e-3 + 4e-8 * self.shape.rows * self.shape.columns
         seconds += self._tuning(method, columns, method.inner_folds)
         seconds += self._left_out(entry, columns, method.inner_folds) / (method.inner_folds or 2)
-        if method.fast_searcher:
-            return seconds + self.procedure(method.searching_method())
+        if method.source is Source.OFFERS:
+            cheap = entry.model_copy(update={"params": self.registry.classifiers[entry.name].for_trials(entry.params)})
+            folds = min(method.inner_folds, TRIAL_FOLDS)
+            return seconds + _OFFERS * self.smaller(rows=TRIAL_ROWS)._left_out(cheap, columns, folds)
         rounds = 1 if not entry.space else 1 + (method.tuning.trials * 0.7 if method.tuning.joint else 1)
-        searching = rounds * self.search(entry, method.selection)
+        searching = rounds * self.smaller(method.shortlist, method.search_rows).search(entry, method.selection)
         return seconds + min(searching, method.tuning.seconds or searching)

@@ -127,7 +127,7 @@ def _problem(search: Search, case: _Case, most_subsets: int) -> Problem:
         params={},
         sample=sample,
         candidates=Candidates.of(sample, case.blocks),
-        criterion=criterion_for("error", 1 - np.eye(2), sample.counts),
+        criterion=criterion_for(Selection(ties="exact"), 1 - np.eye(2), sample.counts),
         selection=Selection(search=search.name, **case.selection),
         search=search,
     )

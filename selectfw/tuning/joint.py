@@ -73,8 +73,7 @@ def tune_jointly(
             seen: list[Point] = []
             try:
                 path = search(attempt, _watcher(trial, values, seen))
-                merit = Merit(path.chosen.criterion, path.chosen.brier, path.chosen.errors)
-                outcome = Trial(values, merit, len(path.chosen.subset))
+                outcome = Trial(values, path.chosen.merit, len(path.chosen.subset))
                 if best is None or best_trial(problem.classifier, [best[0], outcome]) is outcome:
                     best = outcome, attempt, path
             except _Hopeless:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 from selectfw.plugin import Classifier, Params
 from selectfw.selection.criterion import best_merit
@@ -29,4 +30,6 @@ def best_trial(classifier: Classifier, trials: Sequence[Trial]) -> Trial | None:
     if not finished:
         return None
     finished.sort(key=lambda trial: (trial.size or 0, complexity(classifier, trial.params)))
-    return finished[best_merit([trial.merit for trial in finished if trial.merit])]
+    # Only equal criteria tie: a setting changes how sure the probabilities are, which would mislead the Brier score.
+    merits = [replace(trial.merit, margin=0) for trial in finished if trial.merit]
+    return finished[best_merit(merits)]

@@ -12,7 +12,7 @@ from selectfw.selection.problem import Problem
 from selectfw.tuning.space import UNFIT, Space, Trial, earlier_trial, grid, objective, proposals
 from selectfw.tuning.ties import best_trial
 
-_SWEEP = 200
+MOST_SWEPT = 200
 """A space of up to this many settings is tried whole if the classifier has one pass for them all."""
 
 
@@ -79,7 +79,7 @@ def tune(problem: Problem, space: Space, count: int, may_drop: bool) -> tuple[Pr
         return problem, []
     judge = _Judge(problem, may_drop)
     present = {name: problem.params[name] for name in space}
-    others = [values for values in grid(space, max(count, _SWEEP)) or () if values != present]
+    others = [values for values in grid(space, max(count, MOST_SWEPT)) or () if values != present]
     trials = judge.swept([present, *others]) if others else None
     if trials is None:
         trials = [judge.one(present)]

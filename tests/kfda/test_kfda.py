@@ -21,7 +21,7 @@ WITH_AND_WITHOUT_LANDMARKS = pytest.mark.parametrize("params", [{"landmarks": 20
 
 
 def tuned(sample):
-    criterion = criterion_for("error", 1 - np.eye(len(sample.priors)), sample.counts)
+    criterion = criterion_for(Selection(), 1 - np.eye(len(sample.priors)), sample.counts)
     problem = Problem(KFDA, DEFAULTS, sample, Candidates.of(sample, {}), criterion, Selection(), search=None)
     problem, trials = tune(problem, entries.entry(KFDA, None, ()).space, 30, may_drop=True)
     return problem.params, trials

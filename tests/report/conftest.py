@@ -48,7 +48,7 @@ def everything(folder):
         selection={"search": "stepwise", "criterion": "brier", "blocks": {"ab": ["a", "b"]}},
         tuning={"trials": 3, "joint": True},
         validation={"folds": 3, "repeats": 2},
-        report={"bins": "a", "rival": {"column": "c", "class": "star"}, "purity": {"star": 0.9}},
+        report={"bins": "a", "rival": {"column": "c", "class": "star"}, "purity": {"star": 0.6}},
     )
 
 

@@ -15,7 +15,7 @@ from selectfw.report.figures import drawings, figure
 from selectfw.report.figures.canvas import labels_for, styled, width_of
 from selectfw.report.reading import spectrum
 
-ALWAYS = {"ranking", "comparison", "confusion", "canonical", "pair"}
+ALWAYS = {"ranking", "comparison", "confusion", "reliability", "purity", "canonical", "pair"}
 
 
 def texts(svg):

@@ -42,7 +42,7 @@ def test_the_columns_of_an_array_are_named_by_index():
 @given(seed=st.integers(0, 999), search=st.sampled_from(SEARCHES[:3]), classifier=st.sampled_from(["lda", "qda"]))
 def test_every_move_is_the_best_by_error_then_brier_score(seed, search, classifier):
     X, y = base_table(seed, noise=2)
-    path = selectfw.select(X, y, classifier, search=search, patience=None)
+    path = selectfw.select(X, y, classifier, search=search, patience=None, ties="exact")
     subset = set(path.start.subset if path.start else ())
     for step in path.steps:
         options = set(X) - subset if step.action == "add" else subset
@@ -54,7 +54,33 @@ def test_every_move_is_the_best_by_error_then_brier_score(seed, search, classifi
 def test_exhaustive_search_finds_the_best_of_all_subsets():
     X, y = base_table(3, noise=2)
     subsets = [each for size in range(1, 7) for each in combinations(X, size)]
-    assert set(selectfw.select(X, y, search="exhaustive").features) == set(min(subsets, key=lambda s: merit(X, y, s)))
+    path = selectfw.select(X, y, search="exhaustive", ties="exact")
+    assert set(path.features) == set(min(subsets, key=lambda s: merit(X, y, s)))
+
+
+def best_within_one_se(merits, rows):
+    fewest = min(errors for errors, _ in merits.values())
+    bar = fewest + np.sqrt(fewest * (1 - fewest / rows))
+    return min((key for key in merits if merits[key][0] <= bar + 1e-9), key=lambda key: merits[key][1])
+
+
+@settings(max_examples=6)
+@given(seed=st.integers(0, 999), classifier=st.sampled_from(["lda", "qda", "knn"]))
+def test_by_default_the_brier_score_decides_among_moves_within_a_standard_error(seed, classifier):
+    X, y = base_table(seed, noise=2)
+    subset = []
+    for step in selectfw.select(X, y, classifier, patience=None).steps:
+        merits = {name: merit(X, y, [*subset, name], classifier) for name in X if name not in subset}
+        assert merits[step.feature][1] == pytest.approx(merits[best_within_one_se(merits, len(y))][1])
+        subset.append(step.feature)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_exhaustive_search_ties_all_subsets_of_a_size_at_once(seed):
+    X, y = base_table(seed, noise=3)
+    for step in selectfw.select(X, y, search="exhaustive", max_features=3).steps:
+        merits = {each: merit(X, y, each) for each in combinations(X, len(step.subset))}
+        assert step.subset == best_within_one_se(merits, len(y))
 
 
 def test_exhaustive_search_refuses_too_many_subsets():

@@ -16,4 +16,5 @@ def test_a_label_cannot_be_the_name_of_another_model(label):
 def test_other_labels_with_a_colon_name_their_own_model(tmp_path):
     names = study(TABLE, ["lda", {"qda": {"label": "lda:curved"}}], out=tmp_path).comparison["model"]
     assert names.is_unique
-    assert selectfw.load_model(tmp_path, "lda:curved:all").predictor.classifier == "qda"
+    model = selectfw.load_model(tmp_path, "lda:curved:all")
+    assert model.stored.predictors[model.name].classifier == "qda"

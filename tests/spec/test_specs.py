@@ -47,8 +47,26 @@ def test_class_names_stay_text():
     assert resolved(FULL)[0].priors == {"no": 0.2, "010": 0.8}
 
 
-def test_the_default_study_has_all_seven():
-    assert [each.name for each in resolved(DATA)[0].classifiers] == ["lda", "qda", "rda", "pda", "fda", "plsda", "knn"]
+def test_the_default_study_has_nine_classifiers_and_their_average():
+    [spec] = resolved(DATA)
+    assert [each.name for each in spec.classifiers] == [
+        "lda",
+        "qda",
+        "rda",
+        "pda",
+        "fda",
+        "plsda",
+        "knn",
+        "kfda",
+        "forest",
+    ]
+    assert spec.average and not spec.classifiers[-1].space
+
+
+def test_a_spec_that_names_its_classifiers_has_just_those():
+    [spec] = resolved(DATA + "\nclassifiers: [forest]")
+    assert [each.name for each in spec.classifiers] == ["forest"]
+    assert not spec.average and spec.classifiers[0].space
 
 
 @pytest.mark.parametrize("text", [DATA, FULL])

@@ -25,7 +25,7 @@ def ranked(home):
 
 def test_rank_compares_the_default_classifiers(home, ranked):
     assert ranked.returncode == 0, ranked.stderr
-    assert len(json.loads((home / "results/b/results.json").read_text())["models"]) == 7
+    assert len(json.loads((home / "results/b/results.json").read_text())["models"]) == 9
     assert "completeness" in ranked.stdout
     assert "[red]" in ranked.stdout
     assert "\x1b" not in ranked.stdout

@@ -67,9 +67,9 @@ def notebook(source=CELL):
     return cell
 
 
-def run(cell, out=None, jobs=0):
+def run(cell, out=None, jobs=0, **keys):
     spec = QUICK | {"classifiers": [{cell.Centre(): {"search": "own"}}], "selection": {"search": cell.Few()}}
-    return selectfw.run(spec, out, data=TABLE, jobs=jobs)
+    return selectfw.run(spec | keys, out, data=TABLE, jobs=jobs)
 
 
 def test_objects_give_the_same_results_on_worker_processes():
@@ -130,7 +130,7 @@ def test_the_hash_follows_a_file_that_a_worker_would_import(tmp_path, monkeypatc
 
 def test_a_model_needs_its_object_again(tmp_path):
     cell = notebook()
-    run(cell, tmp_path)
+    run(cell, tmp_path, calibrate=False)
     with pytest.raises(selectfw.InputError, match=r"no classifier 'centre'.*classifier="):
         selectfw.load_model(tmp_path)
     predicted = selectfw.load_model(tmp_path, "centre:all", classifier=cell.Centre()).predict(X)

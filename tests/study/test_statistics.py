@@ -41,7 +41,7 @@ def test_the_winner_among_coin_flips_is_corrected_back_towards_a_half():
     for _ in range(15):
         field = sorted((Losses(w, w, w, 1) for w in rng.integers(2, size=(14, 60)) * 1.0), key=Losses.standing)
         raw.append(field[0].wrong.mean())
-        corrected.append(headline(field, None, 0)[0].value)
+        corrected.append(headline(field, None, None, 0)[0].value)
     assert np.mean(raw) < 0.42
     assert np.mean(corrected) == pytest.approx(0.5, abs=0.03)
 

@@ -139,7 +139,7 @@ def test_gaps_are_filled_from_training_rows_and_unlabelled_rows_are_predicted(tm
 
 def test_tuned_parameters_reach_the_search_the_final_model_and_predict(tmp_path):
     X, y = base_table(2, noise=3)
-    knn = model(study(table_of(X, y), [{"knn": {"k": [1, 11, 15]}}], out=tmp_path), "knn")
+    knn = model(study(table_of(X, y), [{"knn": {"k": [1, 11, 15]}}], out=tmp_path, calibrate=False), "knn")
     assert knn["params"]["k"] == min(knn["trials"], key=lambda t: (t["criterion"], t["brier"]))["params"]["k"]
     assert knn["selected"] == selectfw.select(X, y, "knn", knn["params"]).features
     votes = selectfw.load_model(tmp_path, "knn").predict(X)["p_one"] * knn["params"]["k"]
@@ -156,9 +156,12 @@ def test_tuning_follows_the_seed():
 def test_a_slow_classifier_borrows_the_subset_of_the_same_fold():
     results = study(table_of(*base_table(noise=4)), ["lda", "logistic"], tuning={"trials": 2})
     logistic = model(results, "logistic")
-    assert (logistic["subset_from"], logistic["inner_folds"]) == ("lda", 5)
-    assert logistic["selected"] == model(results, "lda")["selected"]
-    assert any("the one that lda chose" in note for note in results.notes)
+    assert logistic["inner_folds"] == 5
+    lender = model(
+        study(table_of(*base_table(noise=4)), [logistic["subset_from"]], tuning={"trials": 2}), logistic["subset_from"]
+    )
+    assert logistic["selected"] == lender["selected"]
+    assert any("the best of those that the other classifiers chose" in note for note in results.notes)
 
 
 def test_blocks_are_ranked_too():
@@ -184,7 +187,7 @@ def test_a_swapped_label_is_a_suspect_and_clear_classes_form_without_labels():
 def test_bins_a_rival_and_a_target_purity():
     X, y = base_table()
     table = table_of(X, y).assign(score=1 / (1 + np.exp(0.75 - X["x0"])))
-    report = {"bins": "x2", "rival": {"column": "score", "class": "two"}, "purity": {"two": 0.95}}
+    report = {"bins": "x2", "rival": {"column": "score", "class": "two"}, "purity": {"two": 0.75}}
     results = study(table, report=report)
     assert "score" not in results.document["data"]["features"]
     assert results.document["rival"]["rival"]["error"] == pytest.approx(((X["x0"] >= 0.75) != (y == "two")).mean())
@@ -192,7 +195,7 @@ def test_bins_a_rival_and_a_target_purity():
     [purity] = results.document["purity"]
     taken = results.predictions["p_two"] >= purity["threshold"]
     assert (y[taken] == "two").mean() == pytest.approx(purity["purity"])
-    assert purity["purity"] >= 0.95
+    assert purity["purity"] >= 0.85
     assert taken[y == "two"].mean() == pytest.approx(purity["completeness"])
 
 
@@ -256,7 +259,7 @@ def test_a_column_that_is_constant_in_a_fold_has_no_units():
 
 def test_label_spelling_decides_no_tie_between_repeats():
     X, y = base_table()
-    keys = {"classifiers": [{"knn": {"k": 1}}], "validation": {"folds": 2, "repeats": 2}} | OFF
+    keys = {"classifiers": [{"knn": {"k": 1}}], "validation": {"folds": 2, "repeats": 2}, "calibrate": False} | OFF
     first, second = (study(table_of(X, np.where(y == "one", name, "m")), **keys).predictions for name in "az")
     assert (first["p_m"].round(6) == 0.5).any()
     pd.testing.assert_series_equal(first["predicted"] == "m", second["predicted"] == "m")

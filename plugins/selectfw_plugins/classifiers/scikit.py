@@ -1,6 +1,7 @@
 """Classifiers from scikit-learn. They have no closed-form leave-one-out, so they borrow their subsets."""
 
 import math
+from types import MappingProxyType
 from typing import Any, Literal
 
 from selectfw.plugin import CannotFit, Classifier, Estimator, Parameter, Params, Range, Sample, Shape, hookimpl
@@ -76,6 +77,9 @@ class Forest(Estimator):
     """A random forest."""
 
     name = "forest"
+    default_order = 9
+    # Tuning would take 150 fits in each fold, and a forest gains little by it.
+    default_settings = MappingProxyType({"feature_power": 0.5, "min_samples_leaf": 1, "max_samples": 5000})
     weighted = True
     parameters = (
         Parameter("n_estimators", int, 100, "The number of trees.", minimum=1, maximum=100_000, simpler="lower"),
@@ -90,6 +94,7 @@ class Forest(Estimator):
             simpler="lower",
         ),
         _leaf(1),
+        Parameter("max_samples", int, 0, "The most rows that a tree draws. 0 is no limit.", minimum=0),
     )
 
     def build(self, sample: Sample, params: Params) -> Any:
@@ -99,12 +104,18 @@ class Forest(Estimator):
             params["n_estimators"],
             max_features=round(len(sample.names) ** params["feature_power"]),
             min_samples_leaf=params["min_samples_leaf"],
+            max_samples=params["max_samples"] if 0 < params["max_samples"] < len(sample.y) else None,
             random_state=_seed(sample),
         )
 
+    def for_trials(self, params: Params) -> Params:
+        return {**params, "n_estimators": min(params["n_estimators"], 8)}
+
     def fit_seconds(self, shape: Shape, params: Params) -> float:
         tried = shape.columns ** params["feature_power"]
-        return float(params["n_estimators"] * (1e-3 + _sorting_seconds(0.63 * shape.rows, tried, 30)))
+        drawn = min(shape.rows, params["max_samples"] or shape.rows)
+        each = 1e-3 + 3e-8 * shape.rows + _sorting_seconds(0.63 * drawn, tried, 30)
+        return float(params["n_estimators"] * each)
 
 
 def _sorting_seconds(rows: float, columns: float, depth: int) -> float:
@@ -151,6 +162,9 @@ class Boosting(Estimator):
 
         # Early stopping would hold out rows without regard to groups, and refuses a class of one row.
         return HistGradientBoostingClassifier(**params, early_stopping=False, random_state=_seed(sample))
+
+    def for_trials(self, params: Params) -> Params:
+        return {**params, "max_iter": min(params["max_iter"], 25), "learning_rate": min(4 * params["learning_rate"], 1)}
 
     def fit_seconds(self, shape: Shape, params: Params) -> float:
         trees = params["max_iter"] * (shape.classes if shape.classes > 2 else 1)

@@ -26,8 +26,7 @@ class Exhaustive(Search):
                 # Blocks enter in ascending order, so that each subset comes up once.
                 later = free if subset == walk.kept else free[free > subset[-1]]
                 moves = walk.additions(subset, among=later)
-                if best := moves.best():
-                    winners.append(best)
+                winners += moves.front()
                 grown += [(*subset, block) for block in moves.blocks()]
             if not winners:
                 break

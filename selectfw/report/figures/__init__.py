@@ -8,7 +8,7 @@ from selectfw.records.basics import Variant
 from selectfw.records.campaign import CampaignOutcome, LeaderRow
 from selectfw.records.models import ComparisonRow
 from selectfw.records.study import StudyOutcome
-from selectfw.report.figures import classes, features, models, tuning
+from selectfw.report.figures import classes, features, models, probabilities, tuning
 from selectfw.report.figures.canvas import Plot, styled
 from selectfw.report.reading import families, numbered, searchers, spectrum
 
@@ -16,6 +16,8 @@ Drawings = dict[str, Callable[[], Plot]]
 
 
 def _model(row: ComparisonRow) -> tuple[str, ComparisonRow]:
+    if row.model.variant is Variant.AVERAGE:
+        return "average of the leaders", row
     given = {Variant.SELECTED: f"{row.features:,} selected", Variant.ALL: "all features", Variant.SINGLE: "best single"}
     return f"{row.model.classifier}, {given[row.model.variant]}", row
 
@@ -38,9 +40,9 @@ def _of_study(study: StudyOutcome) -> Drawings:
             found["spectrum"] = partial(features.along_spectrum, study, axis)
     if study.block_ranking:
         found["blocks"] = partial(features.ranking, study.block_ranking, about.block_threshold)
-    fitted = [row for row in study.comparison if row.model in study.fitted]
+    fitted = [row for row in study.comparison if row.model in study.fitted or row.model.variant is Variant.AVERAGE]
     if alone := families(study):
-        own = [row for row in fitted if row.model.classifier == study.best.model.classifier]
+        own = [row for row in fitted if row.model.classifier == study.best.single.classifier]
         found["families"] = partial(models.errors, [_family(row) for row in own + alone], majority)
     if searchers(study):
         found["path"] = partial(models.paths, study)
@@ -49,6 +51,9 @@ def _of_study(study: StudyOutcome) -> Drawings:
     for index, column in enumerate(dict.fromkeys(each.column for each in study.bins)):
         bins = [each for each in study.bins if each.column == column]
         found[numbered("bins", index)] = partial(classes.in_bins, bins)
+    if study.reliability:
+        found["reliability"] = partial(probabilities.reliability, study.reliability)
+        found["purity"] = partial(probabilities.tradeoffs, study.tradeoffs, study.purity)
     found["canonical"] = partial(classes.canonical, study)
     found["pair"] = partial(classes.pair, study)
     if tuning.panels(study):

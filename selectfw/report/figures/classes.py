@@ -65,7 +65,7 @@ def confusion(outcome: Outcome) -> Plot:
     return plot
 
 
-def _key(names: Sequence[str], numbers: bool = False) -> Key:
+def class_key(names: Sequence[str], numbers: bool = False) -> Key:
     if numbers:
         names = [f"{k} {name}" for k, name in enumerate(labels_for(names, WIDTH / 2 - 50), 1)]
     entries = [(name, series(k) | {"linestyle": ""}) for k, name in enumerate(names)]
@@ -86,7 +86,7 @@ def in_bins(bins: Sequence[Bin]) -> Plot:
     labels = [] if numeric else labels_for([each.name for each in bins], 80)
     longest = max(map(width_of, labels), default=0)
     below = longest - 8 if longest > wide / len(bins) - 4 else 0
-    plot, step = canvas(270 + below, _key(names)), 0.012 * np.ptp(x) * (K <= _FEW)
+    plot, step = canvas(270 + below, class_key(names)), 0.012 * np.ptp(x) * (K <= _FEW)
     for bottom, measure in ((152, "completeness"), (34, "purity")):
         axes = panel(
             plot, 54, bottom + below, wide, 106, bins[0].column if measure == "purity" else "", measure.capitalize()
@@ -130,7 +130,7 @@ def _scatter(study: StudyOutcome, coordinates: Sequence[Sequence[float]], titles
     points, moved = _fenced(np.array(coordinates), classes)
     numbers = len(names) > _FEW and points.shape[1] > 1
     if points.shape[1] > 1:
-        plot, axes = chart(titles[0], titles[1], _key(names, numbers), 240)
+        plot, axes = chart(titles[0], titles[1], class_key(names, numbers), 240)
     else:
         plot, axes = row_chart(names[:_NAMED], titles[0])
         # Steps of the golden ratio spread the points evenly across their row.

@@ -81,7 +81,7 @@ def along_spectrum(study: StudyOutcome, axis: Spectrum) -> Plot:
     places = {row.name: place for place, row in enumerate(study.ranking)}
     order = [places[name] for name in axis.places]
     x, y = np.array(list(axis.places.values())), measure.values[order]
-    is_subset = study.best.model.variant is Variant.SELECTED
+    is_subset = study.best.single.variant is Variant.SELECTED
     chosen = np.array([is_subset and study.ranking[place].selected for place in order])
     key = [_NOISE] * (threshold is not None) + [("In the best model", dot(INK, size=4.5))] * bool(chosen.any())
     plot, axes = chart(axis.quantity.capitalize() + f" ({axis.unit})" * bool(axis.unit), measure.title, key)

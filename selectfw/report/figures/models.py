@@ -106,7 +106,7 @@ def _by_size(
     """The criterion against the size of the subset, along each classifier's line."""
     styles: dict[str, Style] = {}
     for index, label in enumerate(lines):
-        leads = label == outcome.best.model.classifier
+        leads = label == outcome.best.single.classifier
         weight = {"linewidth": 2.2, "markersize": 5, "zorder": 3} if leads else {"linewidth": 1, "markersize": 4}
         styles[label] = series(index) | weight
     key = [*styles.items(), _CHOSEN] if chosen else list(styles.items())

@@ -34,7 +34,7 @@ def _tuned(classifier: ClassifierResult) -> list[FittedModel]:
 
 def panels(outcome: Outcome) -> list[tuple[ClassifierResult, str]]:
     """Each classifier and parameter for which several settings were scored, the best classifier's first."""
-    classifiers = sorted(outcome.classifiers, key=lambda each: each.label != outcome.best.model.classifier)
+    classifiers = sorted(outcome.classifiers, key=lambda each: each.label != outcome.best.single.classifier)
     return [(each, name) for each in classifiers if _tuned(each) for name in each.main.tuned][:_PANELS]
 
 

@@ -60,6 +60,10 @@ class Method(TypedDict):
     search_params: Values
     search_title: str | None
     criterion: Literal["error", "balanced_error", "brier", "cost"]
+    ties: Literal["one_se", "exact"]
+    least_loss: bool
+    calibrated: bool
+    average: bool
     priors: str | dict[str, float]
     transforms: list[str]
     extractors: list[str]
@@ -120,6 +124,8 @@ class Fitted(TypedDict):
     test_errors: int | None
     test: Test | None
     subset_from: str | None
+    shortlist: int | None
+    search_rows: int | None
     inner_folds: int | None
     path: list[Step] | None
     stopped: str | None
@@ -158,6 +164,8 @@ Majority = TypedDict("Majority", {"class": str, "error": float})
 
 
 class Best(Identity):
+    single: Identity
+    members: dict[str, float]
     params: Values
     features: list[str]
     error: float
@@ -192,6 +200,7 @@ class Compared(Identity, Nested):
     loo_error: float
     balanced_error: float
     brier: float
+    log_loss: float | None
     criterion: float
     p_value: float | None
     simpler_within_one_se: bool
@@ -230,6 +239,7 @@ class Importance(TypedDict):
     block_threshold: float | None
     subsets: int
     max_size: int | None
+    rows: int | None
     stability: float | None
 
 
@@ -282,6 +292,20 @@ class Purity(OfClass, Recovery):
     target: float
     threshold: float
     checked: Recovery | None
+
+
+class Reliability(TypedDict):
+    rows: int
+    promised: float
+    right: float
+    low: float | None
+    high: float | None
+
+
+class Tradeoff(OfClass):
+    thresholds: list[float]
+    completeness: list[float]
+    purity: list[float]
 
 
 class Suspect(TypedDict):
@@ -344,6 +368,8 @@ class Study(Common):
     bins: list[Bin]
     rival: Rival | None
     purity: list[Purity | Unreached]
+    reliability: list[Reliability]
+    tradeoffs: list[Tradeoff]
     suspect_count: int
     suspects: list[Suspect]
     clusters: Clusters

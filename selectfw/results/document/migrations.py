@@ -8,6 +8,26 @@ Json = dict[str, Any]
 
 
 def _from_format_1(document: Json) -> None:
+    _add_accounts_and_names(document)
+    _add_plain_models(document)
+
+
+def _add_plain_models(document: Json) -> None:
+    """Format 1 had no average, calibration or short search, and only exact ties."""
+    document["method"] |= {"ties": "exact", "least_loss": False, "calibrated": False, "average": False}
+    for best in (document["best"], *(dataset["best"] for dataset in document.get("datasets", []))):
+        best |= {"single": {key: best[key] for key in ("model", "classifier", "variant")}, "members": {}}
+    for model in (*document["models"], *(model["all_features"] for model in document["models"])):
+        if "reason" not in model:
+            model |= {"shortlist": None, "search_rows": None}
+    for row in document["comparison"]:
+        row["log_loss"] = None
+    if document["kind"] == "study":
+        document |= {"reliability": [], "tradeoffs": []}
+        document["importance"]["rows"] = None
+
+
+def _add_accounts_and_names(document: Json) -> None:
     """Format 1 had no account of the rows, no name for the group or the search, and no kinds of notes."""
     data, method = document["data"], document["method"]
     unused = {"no label": data["rows_unlabelled"], "a repeat of another row": data["rows"] - data["rows_counted"]}

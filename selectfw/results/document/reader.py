@@ -18,9 +18,11 @@ from selectfw.records.classes import (
     Projections,
     PurityCut,
     Recovery,
+    ReliabilityBin,
     RivalResult,
     Span,
     Suspect,
+    Tradeoff,
 )
 from selectfw.records.data import DataSummary, Grouping, MethodSummary
 from selectfw.records.features import BlockRow, FeatureRow, Gain, RankingSummary
@@ -74,6 +76,8 @@ def _study(stored: layout.Study) -> StudyOutcome:
         bins=_bins(stored["bins"], len(stored["classes"])),
         rival=_rival(stored["rival"]) if stored["rival"] else None,
         purity=[_purity(row) for row in stored["purity"]],
+        reliability=[_reliability(row) for row in stored["reliability"]],
+        tradeoffs=[_tradeoff(row) for row in stored["tradeoffs"]],
         suspect_count=stored["suspect_count"],
         suspects=[Suspect(**row) for row in stored["suspects"]],
         clusters=Clusters(**stored["clusters"]),
@@ -152,6 +156,8 @@ def _best(stored: layout.Best) -> Best:
     contrast = stored["random_folds"]
     return Best(
         model=_identity(stored),
+        single=_identity(stored["single"]),
+        members=stored["members"],
         params=stored["params"],
         features=stored["features"],
         error=_with_interval(stored["error"], stored["interval"]),
@@ -197,6 +203,8 @@ def _fitted(stored: layout.Fitted, identity: ModelId) -> FittedModel:
         nested=_nested(stored),
         test=_test(stored["test"]),
         subset_from=stored["subset_from"],
+        shortlist=stored["shortlist"],
+        search_rows=stored["search_rows"],
         inner_folds=stored["inner_folds"],
         path=[_step(step) for step in stored["path"] or ()],
         stopped=stored["stopped"],
@@ -226,6 +234,7 @@ def _compared(stored: layout.Compared) -> ComparisonRow:
         nested_error=_estimate(stored["nested_error"], stored["low"], stored["high"]),
         balanced_error=stored["balanced_error"],
         brier=stored["brier"],
+        log_loss=stored["log_loss"],
         criterion=stored["criterion"],
         p_value=stored["p_value"],
         simpler_within_one_se=stored["simpler_within_one_se"],
@@ -302,6 +311,15 @@ def _purity(stored: layout.Purity | layout.Unreached) -> PurityCut:
         return PurityCut(stored["class"], stored["target"])
     checked = _recovery(stored["checked"]) if stored["checked"] else None
     return PurityCut(stored["class"], stored["target"], stored["threshold"], _recovery(stored), checked)
+
+
+def _reliability(stored: layout.Reliability) -> ReliabilityBin:
+    right = _with_interval(stored["right"], (stored["low"], stored["high"]))
+    return ReliabilityBin(stored["rows"], stored["promised"], right)
+
+
+def _tradeoff(stored: layout.Tradeoff) -> Tradeoff:
+    return Tradeoff(stored["class"], stored["thresholds"], stored["completeness"], stored["purity"])
 
 
 def _projections(stored: layout.Projections) -> Projections:

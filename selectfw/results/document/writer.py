@@ -6,7 +6,18 @@ from typing import TypeVar, cast
 from selectfw.data.account import Account
 from selectfw.records.basics import Estimate, ModelId, Setback, Variant
 from selectfw.records.campaign import CampaignOutcome, ConsensusRow, Effect, LeaderRow, Standings, StudyModels
-from selectfw.records.classes import Bin, ClassRow, Detection, Projections, PurityCut, Recovery, RivalResult, Suspect
+from selectfw.records.classes import (
+    Bin,
+    ClassRow,
+    Detection,
+    Projections,
+    PurityCut,
+    Recovery,
+    ReliabilityBin,
+    RivalResult,
+    Suspect,
+    Tradeoff,
+)
 from selectfw.records.data import DataSummary, Grouping, MethodSummary
 from selectfw.records.features import BlockRow, FeatureRow, Gain, RankingSummary
 from selectfw.records.models import (
@@ -62,6 +73,8 @@ def _study(study: StudyOutcome) -> layout.Study:
         "bins": [_bin(each, row) for each in study.bins for row in each.classes],
         "rival": _rival(study.rival) if study.rival else None,
         "purity": [_purity(cut) for cut in study.purity],
+        "reliability": [_reliability(each) for each in study.reliability],
+        "tradeoffs": [_tradeoff(curve) for curve in study.tradeoffs],
         "suspect_count": study.suspect_count,
         "suspects": [_suspect(suspect) for suspect in study.suspects],
         "clusters": {
@@ -127,6 +140,10 @@ def _method(method: MethodSummary) -> layout.Method:
         "search_params": dict(method.search_params),
         "search_title": method.search_title,
         "criterion": method.criterion,
+        "ties": method.ties,
+        "least_loss": method.least_loss,
+        "calibrated": method.calibrated,
+        "average": method.average,
         "priors": method.priors if isinstance(method.priors, str) else dict(method.priors),
         "transforms": list(method.transforms),
         "extractors": list(method.extractors),
@@ -182,6 +199,8 @@ def _best(best: Best) -> layout.Best:
         "model": identity["model"],
         "classifier": identity["classifier"],
         "variant": identity["variant"],
+        "single": _identity(best.single),
+        "members": dict(best.members),
         "params": dict(best.params),
         "features": list(best.features),
         "error": best.error.value,
@@ -248,6 +267,8 @@ def _fitted(model: FittedModel) -> layout.Fitted:
         "test_errors": model.test.errors if model.test else None,
         "test": _test(model.test),
         "subset_from": model.subset_from,
+        "shortlist": model.shortlist,
+        "search_rows": model.search_rows,
         "inner_folds": model.inner_folds,
         "path": [step_row(step) for step in model.path] or None,
         "stopped": model.stopped,
@@ -284,6 +305,7 @@ def _compared(row: ComparisonRow) -> layout.Compared:
         **_nested(row),
         "balanced_error": row.balanced_error,
         "brier": row.brier,
+        "log_loss": row.log_loss,
         "criterion": row.criterion,
         "p_value": row.p_value,
         "simpler_within_one_se": row.simpler_within_one_se,
@@ -334,6 +356,7 @@ def _importance(about: RankingSummary) -> layout.Importance:
         "block_threshold": about.block_threshold,
         "subsets": about.subsets,
         "max_size": about.max_size,
+        "rows": about.rows,
         "stability": about.stability,
     }
 
@@ -402,6 +425,20 @@ def _purity(cut: PurityCut) -> layout.Purity | layout.Unreached:
         **_recovery(cut.reached),
     }
     return reached
+
+
+def _reliability(each: ReliabilityBin) -> layout.Reliability:
+    _, low, high = _spread_out(each.right)
+    return {"rows": each.rows, "promised": each.promised, "right": each.right.value, "low": low, "high": high}
+
+
+def _tradeoff(curve: Tradeoff) -> layout.Tradeoff:
+    return {
+        "class": curve.label,
+        "thresholds": list(curve.thresholds),
+        "completeness": list(curve.completeness),
+        "purity": list(curve.purity),
+    }
 
 
 def _suspect(suspect: Suspect) -> layout.Suspect:

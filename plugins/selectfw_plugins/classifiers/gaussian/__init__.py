@@ -15,6 +15,7 @@ class LDA(Gaussian):
 
     name = "lda"
     default_order = 1
+    lends = True
 
     def blend(self, params: Params) -> Blend:
         return Blend(alpha=0.0)
@@ -25,6 +26,7 @@ class QDA(Gaussian):
 
     name = "qda"
     default_order = 2
+    lends = True
 
     def blend(self, params: Params) -> Blend:
         return Blend(alpha=1.0)

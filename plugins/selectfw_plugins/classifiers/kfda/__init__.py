@@ -7,12 +7,16 @@ from numpy.typing import NDArray
 
 from selectfw.plugin import Classifier, Floats, Model, Parameter, Params, Sample, Shape, hookimpl
 
+_TRIAL_LANDMARKS = 300
+
 
 class KernelFDA(Classifier):
     """Flexible discriminants on a kernel basis: smooth boundaries of any shape."""
 
     name = "kfda"
+    default_order = 8
     search = "borrow"
+    tuning_rows = 1000
     # The tuned values make 192 settings. Tuning sweeps up to 200, and beyond that only samples them.
     parameters = (
         Parameter(
@@ -79,6 +83,13 @@ class KernelFDA(Classifier):
         from selectfw_plugins.classifiers.kfda.costs import seconds
 
         return seconds(shape, params["landmarks"])
+
+    def sweep_seconds(self, shape: Shape, settings: Sequence[Params]) -> float:
+        bases = {(each["kernel"], each["width"], each["landmarks"]): each for each in settings}
+        return sum(self.seconds(shape, params) for params in bases.values())
+
+    def for_trials(self, params: Params) -> Params:
+        return {**params, "landmarks": min(params["landmarks"], _TRIAL_LANDMARKS)}
 
     def save(self, model: Any) -> Mapping[str, NDArray[Any]]:
         return dict(model.arrays())

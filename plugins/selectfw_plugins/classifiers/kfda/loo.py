@@ -74,7 +74,10 @@ def left_out_scores(sample: Sample, regression: Regression, penalties: Sequence[
     columns = len(regression.moments)
     for folds in _folds_by_size(sample):
         count, size = folds.shape
-        if size > columns:
+        if size == 1:
+            for batch in batches(count, columns):
+                fitted[:, folds[batch, 0]] = _without_rows(regression, folds[batch, 0], penalties)
+        elif size > columns:
             for rows in folds:
                 fitted[:, rows] = _without_large_fold(regression, rows, penalties)
         else:
@@ -83,11 +86,19 @@ def left_out_scores(sample: Sample, regression: Regression, penalties: Sequence[
     return np.asarray(fitted / regression.roots[:, None])
 
 
+def _without_rows(regression: Regression, rows: Ints, penalties: Sequence[float]) -> Floats:
+    """(penalties, rows, K) fitted targets. A row's left-out residual is its ordinary one over 1 − leverage."""
+    design = regression.design(rows)
+    inverses = 1 / np.array([regression.diagonal(penalty) for penalty in penalties])
+    residuals = regression.targets[rows] - design @ (inverses[:, :, None] * regression.moments)
+    leverages = inverses @ np.square(design).T
+    return np.asarray(regression.targets[rows] - residuals / (1 - leverages[:, :, None]))
+
+
 def _without_small_folds(regression: Regression, folds: Ints, penalties: Sequence[float]) -> Floats:
     """(penalties, folds, size, K) fitted targets.
 
-    A fold's left-out residuals are (I − Z_g D⁻¹ Z_gᵀ)⁻¹ times its ordinary ones. For one row, that divides by
-    1 − leverage.
+    A fold's left-out residuals are (I − Z_g D⁻¹ Z_gᵀ)⁻¹ times its ordinary ones.
     """
     count, size = folds.shape
     design = regression.design(folds.ravel())

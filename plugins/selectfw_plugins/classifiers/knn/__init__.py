@@ -23,6 +23,7 @@ class KNN(Classifier):
 
     name = "knn"
     default_order = 7
+    lends = True
     parameters = (
         Parameter(
             "k",

@@ -1,0 +1,147 @@
+"""The procedure's choices: the columns, and the parameters."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from selectfw.errors import CannotFit
+from selectfw.plugin import Merit
+from selectfw.procedure.method import Method, Source
+from selectfw.selection.criterion import best_merit
+from selectfw.selection.folds import stratified_folds
+from selectfw.selection.levels import left_out, usable_part
+from selectfw.selection.pairs import marked_as_pair, with_head_start
+from selectfw.selection.path import SearchPath
+from selectfw.selection.problem import Problem
+from selectfw.selection.screen import screen
+from selectfw.selection.searches import search
+from selectfw.selection.shortening import shortlisted, thinned
+from selectfw.tuning.joint import Point, tune_jointly
+from selectfw.tuning.space import Trial
+from selectfw.tuning.tune import merit_of, tune
+
+TRIAL_ROWS = 2000
+"""The most rows on which offered subsets are compared."""
+TRIAL_FOLDS = 3
+"""Their folds, for a classifier that is tuned by inner folds."""
+
+
+@dataclass(frozen=True)
+class Offer:
+    """The subset that another classifier chose, on the same training rows."""
+
+    lender: str
+    features: list[str]
+    path: SearchPath | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    params: dict[str, object]
+    features: list[str] | None = None
+    """In their order of entry. None for all."""
+    path: SearchPath | None = None
+    lender: str | None = None
+    trials: list[Trial] = field(default_factory=list)
+    front: list[Point] = field(default_factory=list)
+    partners: list[str] = field(default_factory=list)
+    """Those of the features whose correlation with another of them differs between the classes."""
+
+
+def choose(problem: Problem, method: Method, offers: Sequence[Offer]) -> Choice:
+    if not method.selection.has_search:
+        return _tuned(problem, method, Choice({}))
+    if method.source is Source.OFFERS:
+        offer = _best_offer(problem, method, offers)
+        return _tuned(problem, method, Choice({}, offer.features, offer.path, offer.lender))
+    if method.source is Source.SEARCH:
+        return _searched(problem, method)
+    subsets = [offer.features for offer in offers]
+    fewer = shortlisted(problem, subsets, method.shortlist) if method.shortlist else problem
+    choice = _searched(thinned(fewer, method.search_rows), method)
+    return _tuned(problem, method, choice) if method.search_rows else choice
+
+
+def on_features(problem: Problem, features: Sequence[str] | None) -> Problem:
+    """The problem with only these columns."""
+    if features is None:
+        return problem
+    return replace(problem, sample=problem.sample.take(np.flatnonzero(np.isin(problem.sample.names, features))))
+
+
+def with_inner_folds(problem: Problem, count: int) -> Problem:
+    """k-fold validation is leave-one-out with the folds as groups."""
+    if not count:
+        return problem
+    sample = problem.sample
+    folds = stratified_folds(sample.y, sample.groups, count, np.random.default_rng(sample.seed))
+    return replace(problem, sample=replace(sample, groups=folds))
+
+
+def _tuned(problem: Problem, method: Method, choice: Choice) -> Choice:
+    problem = thinned(on_features(problem, choice.features), problem.classifier.tuning_rows)
+    problem = with_inner_folds(problem, method.inner_folds)
+    problem, trials = tune(problem, method.entry.space, method.tuning.trials, may_drop=True)
+    return replace(choice, params=dict(problem.params), trials=trials, front=[])
+
+
+def _best_offer(problem: Problem, method: Method, offers: Sequence[Offer]) -> Offer:
+    distinct = list({frozenset(offer.features): offer for offer in reversed(offers)}.values())
+    distinct.sort(key=lambda offer: (len(offer.features), offers.index(offer)))
+    if not distinct:
+        raise CannotFit("no other classifier found a subset for it. Give it `search: own`")
+    if len(distinct) == 1:
+        return distinct[0]
+    problem = with_inner_folds(thinned(problem, TRIAL_ROWS), min(method.inner_folds, TRIAL_FOLDS))
+    merits: list[Merit] = []
+    usable = []
+    for offer in distinct:
+        with suppress(CannotFit):
+            merits.append(trial_merit(problem, offer.features))
+            usable.append(offer)
+    return usable[best_merit(merits)] if usable else distinct[0]
+
+
+def trial_merit(problem: Problem, features: Sequence[str]) -> Merit:
+    """Of a subset, under the classifier's cheap settings."""
+    classifier = problem.classifier
+    params = classifier.for_trials(problem.params)
+    part = usable_part(classifier, problem.sample, params, np.flatnonzero(np.isin(problem.sample.names, features)))
+    return merit_of(problem.criterion, part, left_out(classifier, part, params))
+
+
+def _searched(problem: Problem, method: Method) -> Choice:
+    space, count = method.entry.space, method.tuning.trials
+    pairs = screen(problem.sample).pairs
+    asked = problem.selection
+    front: list[Point] = []
+    if method.tuning.joint:
+        if len(pairs):
+            with suppress(CannotFit):
+                problem, _ = with_head_start(problem, search(problem), pairs)
+        problem, path, trials, front = tune_jointly(problem, space, method.tuning)
+    else:
+        problem, path = with_head_start(*_first_search(problem, method), pairs)
+        tuned, trials = tune(on_features(problem, path.features), space, count, may_drop=bool(method.blocks))
+        if tuned.params != problem.params:
+            problem = replace(problem, params=tuned.params)
+            with suppress(CannotFit):
+                path = search(problem)
+    if problem.selection != asked:
+        path = marked_as_pair(path)
+    named = ([problem.sample.names[j] for j in pair] for pair in pairs.tolist())
+    partners = {name for pair in named if set(pair) <= set(path.features) for name in pair}
+    return Choice(dict(problem.params), path.features, path, trials=trials, front=front, partners=sorted(partners))
+
+
+def _first_search(problem: Problem, method: Method) -> tuple[Problem, SearchPath]:
+    try:
+        return problem, search(problem)
+    except CannotFit:
+        if not method.entry.space or not method.tuning.trials:
+            raise
+    # The defaults may have too little penalty for a search to start at all.
+    problem, _ = tune(problem, method.entry.space, method.tuning.trials, may_drop=True)
+    return problem, search(problem)

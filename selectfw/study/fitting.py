@@ -1,0 +1,128 @@
+"""Fits a study's models in every fold, in as many rounds as it takes to pass subsets from one to another."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from selectfw.evaluation.average import Average, averaged
+from selectfw.evaluation.contender import Answers, Contender, Losses, best_first, pooled
+from selectfw.plugin import Floats
+from selectfw.procedure.answering import Answering
+from selectfw.procedure.choice import Offer
+from selectfw.procedure.decisions import decision_costs
+from selectfw.procedure.fit import Fit, Refusal, fit
+from selectfw.procedure.method import Source
+from selectfw.records.basics import AVERAGE, ModelId
+from selectfw.selection.criterion import cost_matrix
+from selectfw.selection.sample import prior_values
+from selectfw.spec.study import Priors
+from selectfw.study.plan import Plan, PlannedModel
+from selectfw.work.unit import Batch, Crash, Job
+
+Outcomes = list[Fit | Refusal | Crash]
+"""Of one model: on all rows, then in each outer fold."""
+
+
+@dataclass
+class Setbacks:
+    refusals: dict[ModelId, str] = field(default_factory=dict)
+    crashes: dict[ModelId | str, Crash] = field(default_factory=dict)
+    """By the model, or the name of another part."""
+
+
+def fit_all(plan: Plan, models: Sequence[PlannedModel], ahead: float) -> Job[list[Outcomes]]:
+    """Each model's outcomes. `ahead` is the seconds that the study will need afterwards."""
+    held = [None, *plan.held]
+    seconds = [plan.timing.procedure(model.method) for model in models]
+    ahead += sum(seconds) * len(held)
+    outcomes: dict[int, Outcomes] = {}
+    for source in Source:
+        places = [place for place, model in enumerate(models) if model.method.source is source]
+        if not places:
+            continue
+        lenders = [] if source is Source.SEARCH else [(models[place], outcomes[place]) for place in sorted(outcomes)]
+        units = [
+            plan.unit(fit, models[place].method, (rows, _offers(lenders, fold)), seconds[place])
+            for fold, rows in enumerate(held)
+            for place in places
+        ]
+        ahead -= sum(unit.seconds for unit in units)
+        done = yield Batch(units, max(ahead, 0))
+        outcomes |= {place: done[index :: len(places)] for index, place in enumerate(places)}
+    return [outcomes[place] for place in range(len(models))]
+
+
+def _offers(lenders: Sequence[tuple[PlannedModel, Outcomes]], fold: int) -> list[Offer]:
+    offers = []
+    for model, outcomes in lenders:
+        outcome = outcomes[fold]
+        if model.method.selection.has_search and isinstance(outcome, Fit) and outcome.features:
+            offers.append(Offer(model.id.classifier, outcome.features, outcome.final.path if outcome.final else None))
+    return offers
+
+
+def contenders_of(
+    plan: Plan, models: Sequence[PlannedModel], outcomes: Sequence[Outcomes], setbacks: Setbacks
+) -> list[Contender]:
+    """Those that ran in every fold, in the order given. What stopped the others goes into `setbacks`."""
+    contenders = []
+    for model, its in zip(models, outcomes, strict=True):
+        crashes = [each for each in its if isinstance(each, Crash)]
+        refusals = [each for each in its if isinstance(each, Refusal)]
+        fits = [each for each in its if isinstance(each, Fit)]
+        if crashes:
+            setbacks.crashes[model.id] = crashes[0]
+        elif isinstance(its[0], Refusal):
+            setbacks.refusals[model.id] = its[0].reason
+        elif refusals:
+            setbacks.refusals[model.id] = f"in an outer fold, {refusals[0].reason}"
+        else:
+            contenders.append(_contender(plan, model, whole=fits[0], folds=fits[1:]))
+    return contenders
+
+
+def in_order(plan: Plan, contenders: Sequence[Contender]) -> list[Contender]:
+    return best_first(contenders, plan.criterion, plan.rows.clusters)
+
+
+def _judged(plan: Plan, own: Answers, priors: Priors | None, size: int) -> tuple[Answers, Losses]:
+    y, classes, selection = plan.training.y, plan.training.classes, plan.selection
+    shares: Floats = prior_values(priors or plan.spec.priors, classes, np.bincount(y))
+    costs = decision_costs(selection.criterion, cost_matrix(selection, classes), shares)
+    answers = Answers.of(own, y, plan.folds, shares, costs, plan.spec.calibrate)
+    return answers, Losses.of(answers.held_out, y, plan.criterion, size, answers.predicted)
+
+
+def _contender(plan: Plan, model: PlannedModel, whole: Fit, folds: list[Fit]) -> Contender:
+    final = whole.final
+    assert final
+    held_out = final.left_out[None]
+    if folds:
+        held_out = pooled([each.probabilities for each in folds], plan.held, len(plan.training.y))
+    features = whole.features or plan.features
+    own = Answers(Answering(), held_out, final.left_out, final.fitted, whole.probabilities)
+    answers, losses = _judged(plan, own, model.method.entry.priors, len(features))
+    return Contender(
+        id=model.id,
+        features=features,
+        answers=answers,
+        losses=losses,
+        method=model.method,
+        fit=whole,
+        final=final,
+        fold_features=[each.features for each in folds],
+    )
+
+
+def average_of(plan: Plan, contenders: Sequence[Contender]) -> Average | None:
+    """None if it is not asked for, if no outer folds could judge it, or if it would have only one member."""
+    if not plan.spec.average or not plan.held or len(contenders) < 2:
+        return None
+    weights, own = averaged(contenders, plan.training.y, plan.folds)
+    if len(weights) < 2:
+        return None
+    used = {name for each in contenders if each.id in weights for name in each.features}
+    features = [name for name in plan.features if name in used]
+    answers, losses = _judged(plan, own, None, len(features))
+    return Average(AVERAGE, features, answers, losses, weights)

@@ -1,0 +1,50 @@
+"""Under which classifier, and on which rows, the features are ranked."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from selectfw.evaluation.contender import Contender
+from selectfw.procedure.method import Method
+from selectfw.selection.sample import by_first_appearance
+from selectfw.selection.shortening import fewer_rows
+from selectfw.spec.study import Selection, Tuning
+from selectfw.study.plan import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Ranker:
+    method: Method
+    """With its tuned parameters, and no search."""
+    plan: Plan
+    """The study's, or the same on fewer rows."""
+    partners: list[str]
+    """Features that its search found to act together."""
+
+
+def ranker_of(plan: Plan, models: Sequence[Contender]) -> Ranker:
+    """The first of the models that can afford the ranking, if need be on fewer rows."""
+    affordable = ((model, plan.ranking_rows(model.method.entry)) for model in models)
+    model, rows = next(((model, rows) for model, rows in affordable if rows is not None), (None, 0))
+    entry = plan.fastest or models[0].method.entry
+    partners = []
+    if model:
+        entry = model.method.entry.model_copy(update={"params": model.fit.params})
+        partners = [
+            name for each in models if each.id.classifier == model.id.classifier for name in each.final.partners
+        ]
+    entry = entry.model_copy(update={"space": {}})
+    method = Method(entry, plan.spec.transforms, Selection(), {}, Tuning(), plan.spec.seed, plan.registry)
+    return Ranker(method, _on_fewer_rows(plan, rows) if rows else plan, partners)
+
+
+def _on_fewer_rows(plan: Plan, count: int) -> Plan:
+    training = plan.training
+    rows = fewer_rows(training.y, count, plan.spec.seed)
+    groups = None if training.groups is None else by_first_appearance(training.groups[rows])
+    fewer = replace(training, X=training.X[rows], y=training.y[rows], groups=groups, unseen=training.unseen[:0])
+    its_rows = replace(plan.rows, training=fewer, order=plan.rows.order[rows])
+    return replace(
+        plan, rows=its_rows, folds=np.empty((0, len(rows)), np.int64), timing=plan.timing.smaller(rows=count)
+    )
