@@ -13,6 +13,8 @@ _CLOSE = 1e-4
 """Below this share of |a|² + |b|², a squared distance has lost too many digits to cancellation."""
 _FAR = 1e100
 """Every kernel is 0 this many widths away, and the square is still finite."""
+_VANISHED = 46.0
+"""A bump lower than e to minus this, 1e-20, is 0. Subnormal numbers would slow the decomposition threefold."""
 
 
 def batches(count: int, cells_each: int) -> Iterator[slice]:
@@ -48,7 +50,7 @@ class Basis:
         limit = _FAR * self.width
         squares = squared_distances(X.clip(-limit, limit) / self.width, self.centres / self.width)
         exponents = squares / 2 if self.kernel == "gaussian" else np.sqrt(squares)
-        return np.exp(-exponents)
+        return np.where(exponents < _VANISHED, np.exp(-np.minimum(exponents, _VANISHED)), 0)
 
 
 def needs_landmarks(sample: Sample, params: Params) -> bool:
