@@ -49,6 +49,8 @@ def classified():
             if params.get("method") != "powered":
                 path = selectfw.select(X, y, name, params, groups, search="stepwise", max_features=3)
                 found[f"{title}, search"] = np.array([(step.feature, step.errors, step.brier) for step in path.steps])
+    # One row of each class holds up the last column alone, so a refit without it must find the column singular.
+    found["qda with a lone value"] = selectfw.leave_one_out(np.column_stack([X[:, :3], np.arange(45) < 3]), y, "qda")
     return found
 
 

@@ -66,8 +66,11 @@ class Blend:
 
     def covariances(self, sample: Sample, pooled: float, own: Floats | Ints) -> Floats:
         """(K, p, p), or (1, p, p) if shared, with the divisors `pooled` for W and (K,) `own` for the W_k."""
+        return self.of_sums(sample, scatter(sample, self.shared), pooled, own)
+
+    def of_sums(self, sample: Sample, sums: Floats, pooled: float, own: Floats | Ints) -> Floats:
+        """The same from other scatter matrices than the sample's."""
         columns = np.arange(sample.X.shape[1])
-        sums = scatter(sample, self.shared)
         common = sums.sum(axis=0, keepdims=True) * ((1 - self.alpha) / pooled)
         if self.ridge:
             common += self.ridge * self.omega(sample, columns[:, None], columns)

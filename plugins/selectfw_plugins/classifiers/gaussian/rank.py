@@ -4,6 +4,7 @@ import numpy as np
 from scipy.linalg import lapack
 
 from selectfw.plugin import TOLERANCE, Floats, Ints
+from selectfw.plugin.kernels import kernel
 
 FRAIL = 1e-3
 """A row is refitted when leaving it out keeps less than this share of the variance in some direction."""
@@ -35,22 +36,69 @@ def independent(covariances: Floats, variances: Floats, tolerance: float) -> Int
     """
     scale = np.divide(1, np.sqrt(variances), out=np.zeros_like(variances), where=variances > 0)
     scaled = covariances * scale[:, None] * scale
-    count, p, _ = scaled.shape
     if (np.square(whiteners(scaled)).sum(axis=1) <= 1 / tolerance).all():
-        return np.arange(p)
-    residual = np.diagonal(scaled, axis1=1, axis2=2).copy()
-    factor, inverse, precision = np.zeros((count, p, p)), np.zeros((count, p, p)), np.zeros((count, p))
-    kept: list[int] = []
-    while (least := residual.min(axis=0)).max() >= tolerance:
+        return np.arange(len(variances))
+    kept = np.zeros(len(variances), dtype=np.int64)
+    _pivot(np.ascontiguousarray(scaled), tolerance, kept)
+    return np.flatnonzero(kept)
+
+
+@kernel
+def _pivot(scaled: Floats, tolerance: float, kept: Ints) -> None:
+    """Set `kept` to 1 for the columns that join."""
+    count, p, _ = scaled.shape
+    factor, inverse = np.zeros((count, p, p)), np.zeros((count, p, p))
+    residual, precision, row = np.empty((count, p)), np.zeros((count, p)), np.empty((count, p))
+    least = np.empty(p)
+    for m in range(count):
+        for i in range(p):
+            residual[m, i] = scaled[m, i, i]
+    s = 0
+    while True:
+        largest = 0.0
+        for i in range(p):
+            least[i] = residual[0, i]
+            for m in range(1, count):
+                least[i] = min(least[i], residual[m, i])
+            largest = max(largest, least[i])
+        if not largest >= tolerance:
+            return
         # The slack lets the first of two equal columns win, whatever the rounding.
-        j, s = int(np.argmax(least >= least.max() * (1 - 1e-6))), len(kept)
-        spread, along = np.sqrt(residual[:, j, None]), factor[:, None, :s, j]
-        row = np.append(-(along @ inverse[:, :s, :s])[:, 0], np.ones((count, 1)), axis=1) / spread
-        if (precision[:, : s + 1] + row**2).max() <= 1 / tolerance:
-            inverse[:, s, : s + 1] = row
-            precision[:, : s + 1] += row**2
-            factor[:, s] = (scaled[:, j] - (along @ factor[:, :s])[:, 0]) / spread
-            residual -= factor[:, s] ** 2
-            kept.append(j)
-        residual[:, j] = 0
-    return np.sort(np.array(kept, dtype=np.int64))
+        j = 0
+        while least[j] < largest * (1 - 1e-6):
+            j += 1
+
+        # The row that column j would add to the inverse of each factor.
+        joins = True
+        for m in range(count):
+            for i in range(s):
+                row[m, i] = 0.0
+            row[m, s] = 1.0
+            for earlier in range(s):
+                along = factor[m, earlier, j]
+                for i in range(earlier + 1):
+                    row[m, i] -= along * inverse[m, earlier, i]
+            spread = np.sqrt(residual[m, j])
+            for i in range(s + 1):
+                row[m, i] /= spread
+                joins &= precision[m, i] + row[m, i] ** 2 <= 1 / tolerance
+
+        for m in range(count if joins else 0):
+            for i in range(s + 1):
+                inverse[m, s, i] = row[m, i]
+                precision[m, i] += row[m, i] ** 2
+            new, spread = factor[m, s], np.sqrt(residual[m, j])
+            for i in range(p):
+                new[i] = scaled[m, j, i]
+            for earlier in range(s):
+                along, old = factor[m, earlier, j], factor[m, earlier]
+                for i in range(p):
+                    new[i] -= along * old[i]
+            for i in range(p):
+                new[i] /= spread
+                residual[m, i] -= new[i] ** 2
+        if joins:
+            kept[j] = 1
+            s += 1
+        for m in range(count):
+            residual[m, j] = 0.0

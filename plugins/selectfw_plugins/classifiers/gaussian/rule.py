@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.plugin import Floats, Ints, Sample
-from selectfw_plugins.classifiers.gaussian.blend import Blend, means, residuals
+from selectfw_plugins.classifiers.gaussian.blend import Blend, means, residuals, scatter
 from selectfw_plugins.classifiers.gaussian.limits import ridged
 from selectfw_plugins.classifiers.gaussian.rank import (
     FRAIL,
@@ -77,15 +77,32 @@ def narrowed(sample: Sample, blend: Blend) -> tuple[Sample, Floats | None]:
 
 def fit(sample: Sample, blend: Blend) -> Rule:
     sample, basis = narrowed(sample, blend)
-    covariances = blend.fitted(sample)
+    rule = _rule(sample, blend.fitted(sample), means(sample))
+    return rule if basis is None else replace(rule, maps=rule.maps @ basis.T)
+
+
+def _rule(sample: Sample, covariances: Floats, centres: Floats) -> Rule:
     kept = independent(covariances, sample.variances, VANISHED)
     maps = np.zeros((len(covariances), len(kept), sample.X.shape[1]))
     offsets = np.log(sample.priors)
     if len(kept):
         maps[:, :, kept] = whitener = whiteners(covariances[:, kept[:, None], kept])
         offsets = offsets - 0.5 * log_determinants(whitener)
-    centres = (maps @ means(sample)[:, :, None])[:, :, 0]
-    return Rule(maps if basis is None else maps @ basis.T, centres, offsets)
+    return Rule(maps, (maps @ centres[:, :, None])[:, :, 0], offsets)
+
+
+def _refit_row(sample: Sample, blend: Blend, row: int) -> Floats:
+    """(K,) `refit` for one row of a class that has others, where only that class's own sums are made anew."""
+    k = sample.y[row]
+    first, last = sample.starts[k : k + 2]
+    mates = np.concatenate([sample.X.T[:, first:row], sample.X.T[:, row + 1 : last]], axis=1)
+    centres, sums, counts = means(sample).copy(), scatter(sample, pooled=False).copy(), sample.counts.copy()
+    centres[k] = mates.mean(axis=1)
+    mates -= centres[k][:, None]
+    sums[k] = mates @ mates.T
+    counts[k] -= 1
+    covariances = blend.of_sums(sample, sums, counts.sum() - len(counts), counts - 1)
+    return np.asarray(_rule(sample, covariances, centres).probabilities(sample.X[row : row + 1])[0])
 
 
 def refit(sample: Sample, blend: Blend, rows: Ints) -> Floats:
@@ -140,5 +157,8 @@ def leave_rows_out(sample: Sample, blend: Blend) -> Floats:
             first, second = np.partition(distances, 1, axis=0)[:2]
             frail &= ~((least > 0) & (second - first > 100 + 1e-13 * np.abs(second) / least))
     for row in np.flatnonzero(frail):
-        probabilities[row] = refit(sample, blend, np.array([row]))[0]
+        if blend.shared or blend.ridge:
+            probabilities[row] = refit(sample, blend, np.array([row]))[0]
+        else:
+            probabilities[row] = _refit_row(sample, blend, row)
     return probabilities
