@@ -14,6 +14,8 @@ import selectfw
 from benchmarks.commands import in_processes
 
 SETS = int(os.environ.get("SETS", "100"))
+_NO_PANELS = {"panels": {"sizes": []}}
+"""They have no part in the best model or the ranking. The benchmark `few` judges them."""
 
 
 def _frame(X: np.ndarray, y: np.ndarray) -> pd.DataFrame:
@@ -21,29 +23,35 @@ def _frame(X: np.ndarray, y: np.ndarray) -> pd.DataFrame:
 
 
 def _study(X: np.ndarray, y: np.ndarray, **keys: object) -> selectfw.Results:
-    return selectfw.run({"data": {"label": "kind"}} | keys, data=_frame(X, y), jobs=0)
+    return selectfw.run({"data": {"label": "kind"}} | _NO_PANELS | keys, data=_frame(X, y), jobs=0)
 
 
 def noise_table(seed: int) -> tuple[np.ndarray, np.ndarray]:
     return np.random.default_rng([1, seed]).normal(size=(60, 200)), np.arange(60) % 2
 
 
-def noise(seed: int, **keys: object) -> tuple[float, float, bool, bool]:
-    """The headline error, the search's own, and whether anything was claimed."""
+def noise(seed: int, **keys: object) -> tuple[float, float, bool, bool, bool]:
+    """The headline error, the search's own, and whether a feature, a model or a needed signal was claimed."""
     results = _study(*noise_table(seed), **keys)
     own = results.comparison.query("variant == 'selected'")["loo_error"].min()
-    return results.best["error"], own, bool(results.ranking["above_noise"].any()), results.best["beats_majority"]
+    above, needed = bool(results.ranking["above_noise"].any()), bool(results.signals["needed"].any())
+    return results.best["error"], own, above, results.best["beats_majority"], needed
 
 
-def coverage(seed: int, **keys: object) -> tuple[bool, float, float]:
-    """Whether the interval covers the final model's error on fresh rows, the headline error, and that error."""
+def signal_tables(seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Training rows and 12,000 fresh ones, whose classes differ in four of up to 24 features."""
     rng = np.random.default_rng([2, seed])
     n, p, K = rng.choice([60, 120, 240]), rng.choice([6, 12, 24]), rng.choice([2, 3])
     centres, spreads = np.zeros((K, p)), np.ones((K, p))
     centres[:, :4], spreads[:, :2] = rng.normal(size=(K, 4)) * rng.uniform(0.4, 1), rng.uniform(0.7, 1.4, (K, 2))
     y = np.arange(n + 12_000) % K
     X = centres[y] + spreads[y] * rng.normal(size=(len(y), p)) + 0.5 * rng.normal(size=(len(y), 1))
-    return _covered(_frame(X[:n], y[:n]), _frame(X[n:], y[n:]), keys)
+    return _frame(X[:n], y[:n]), _frame(X[n:], y[n:])
+
+
+def coverage(seed: int, **keys: object) -> tuple[bool, float, float]:
+    """Whether the interval covers the final model's error on fresh rows, the headline error, and that error."""
+    return _covered(*signal_tables(seed), keys)
 
 
 def _replicates(
@@ -61,14 +69,16 @@ def hidden_replicates(seed: int, **keys: object) -> tuple[float, float, bool, bo
     """On noise: the headline error, that by random folds, and whether the group was found and a model praised."""
     rng = np.random.default_rng([4, seed])
     table = _replicates(rng, np.zeros((2, 10)), 30, np.arange(2, 5), rng.uniform(0.5, 0.99))
-    results = selectfw.run({"data": {"label": "kind"}, "importance": {"subsets": 0}} | keys, data=table, jobs=0)
+    results = selectfw.run(
+        {"data": {"label": "kind"}, "importance": {"subsets": 0}} | _NO_PANELS | keys, data=table, jobs=0
+    )
     best, found = results.best, results.document["data"]["group"] == "tray"
     return best["error"], best["random_folds"]["error"] if found else best["error"], found, bool(best["beats_majority"])
 
 
 def _covered(training: pd.DataFrame, fresh: pd.DataFrame, keys: dict[str, object]) -> tuple[bool, float, float]:
     """Whether the interval covers the final model's error on fresh rows, the headline error, and that error."""
-    spec = {"data": {"label": "kind"}, "importance": {"subsets": 0}} | keys
+    spec = {"data": {"label": "kind"}, "importance": {"subsets": 0}} | _NO_PANELS | keys
     with tempfile.TemporaryDirectory() as out:
         best = selectfw.run(spec, out, data=training, jobs=0).best
         predicted = selectfw.load_model(out).predict(fresh)["predicted"]
@@ -173,11 +183,10 @@ def _many(function: Callable[[int], object], count: int) -> np.ndarray:
 
 
 def run() -> None:
-    error, own, above, beats = _many(noise, SETS).mean(axis=0)
+    error, own, above, beats, needed = _many(noise, SETS).mean(axis=0)
     print(f"Pure noise, {SETS} sets: headline error {error:.1%} (the searches' own: {own:.1%})")
-    print(
-        f"  a feature above the threshold in {above:.0%}, a model said to beat the majority in {beats:.0%}", flush=True
-    )
+    print(f"  a feature above the noise in {above:.0%}, a model said to beat the majority in {beats:.0%}")
+    print(f"  a signal said to be needed in {needed:.0%}", flush=True)
     error, random, found, beats = _many(hidden_replicates, SETS).mean(axis=0)
     print(f"Noise with hidden replicates, {SETS} sets: headline error {error:.1%} (by random folds: {random:.1%})")
     print(f"  the group found in {found:.0%}, a model said to beat the majority in {beats:.0%}", flush=True)

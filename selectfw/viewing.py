@@ -61,6 +61,14 @@ class Results:
         return self.table("ranking")
 
     @property
+    def signals(self) -> pd.DataFrame:
+        return self.table("signals")
+
+    @property
+    def panels(self) -> pd.DataFrame:
+        return self.table("panels")
+
+    @property
     def comparison(self) -> pd.DataFrame:
         return self.table("comparison")
 

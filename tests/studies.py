@@ -5,7 +5,7 @@ import sys
 
 import selectfw
 
-QUICK = {"validation": {"folds": 4}, "importance": {"subsets": 12}, "tuning": {"trials": 4}}
+QUICK = {"validation": {"folds": 4}, "importance": {"subsets": 12}, "tuning": {"trials": 4}, "panels": {"sizes": []}}
 
 
 def table_of(X, y):

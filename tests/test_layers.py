@@ -27,7 +27,19 @@ def test_only_the_ways_in_and_remote_workers_look_for_the_installed_plugins():
     assert inner == {"api.py", "arrays.py", "registry.py", "results/model.py", "work/cluster.py"}
 
 
-INSIDE_DATA = ["account", "limits", "spelling", "names", "table", "reading", "images", "dataset", "cleaning", "load"]
+INSIDE_DATA = [
+    "account",
+    "limits",
+    "spectrum",
+    "spelling",
+    "names",
+    "table",
+    "reading",
+    "images",
+    "dataset",
+    "cleaning",
+    "load",
+]
 """The files and folders of data/. Each uses only those before it."""
 
 

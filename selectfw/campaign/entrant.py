@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
 from selectfw.evaluation.contender import Losses
 from selectfw.notes import Note
 from selectfw.records.basics import Setback
 from selectfw.records.campaign import StudyId
-from selectfw.records.features import RankingRow
+from selectfw.records.features import RankingRow, Signal
 from selectfw.records.models import Best, ComparisonRow
+from selectfw.records.panels import Panel
 from selectfw.records.study import StudyOutcome
 from selectfw.study.plan import Plan
 from selectfw.study.stages import Findings
@@ -40,6 +42,10 @@ class Entrant:
     failures: Sequence[Setback]
     field: Sequence[Losses]
     """Its leading models, best first, with rows in the order of the file, which studies of the same rows share."""
+    signals: Sequence[Signal]
+    panels: Sequence[Panel]
+    panel_errors: NDArray[np.float16]
+    """(panels, n) each row's share of wrong answers, in that order too. Narrow, since every study keeps them."""
 
 
 def entrant(study: StudyId, plan: Plan, found: Findings, outcome: StudyOutcome, most: int) -> Entrant:
@@ -47,5 +53,15 @@ def entrant(study: StudyId, plan: Plan, found: Findings, outcome: StudyOutcome, 
     order = np.argsort(plan.rows.order)
     field = [each.losses.of_rows(order) for each in found.competitors[:most]]
     return Entrant(
-        study, plan, outcome.best, outcome.comparison, outcome.ranking, outcome.notes, outcome.failures, field
+        id=study,
+        plan=plan,
+        best=outcome.best,
+        comparison=outcome.comparison,
+        ranking=outcome.ranking,
+        notes=outcome.notes,
+        failures=outcome.failures,
+        field=field,
+        signals=outcome.signals,
+        panels=outcome.panels,
+        panel_errors=np.array([each.losses.wrong[order] for each in found.panels], dtype=np.float16),
     )

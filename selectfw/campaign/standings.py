@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from selectfw.campaign.entrant import Entrant
+from selectfw.campaign.features import best_panels, consensus_signals
 from selectfw.evaluation.comparison import corrected_for_choice
 from selectfw.evaluation.contender import Losses
 from selectfw.evaluation.statistics import holm, paired_test
@@ -54,6 +55,8 @@ def standings(entrants: Sequence[Entrant], name: str) -> Standings:
         chosen_among=len(distinct) or None,
         ranking=_consensus(tables),
         agreement=_agreement(tables),
+        signals=consensus_signals(ordered),
+        panels=best_panels(ordered, groups),
     )
 
 

@@ -19,6 +19,7 @@ def predict(
     model: Annotated[
         str | None, typer.Option(metavar="NAME", help="Such as lda or lda:all. Default: the best.")
     ] = None,
+    size: Annotated[int | None, typer.Option(metavar="K", help="Use the panel of so many features.")] = None,
     catalogue: Annotated[Path | None, typer.Option(help="The objects on new frames. Default: detect them.")] = None,
     masks: Annotated[Path | None, typer.Option(metavar="DIR", help="Your own masks for new images.")] = None,
     jobs: Jobs = None,
@@ -31,7 +32,7 @@ def predict(
     from selectfw.report.words import counted
     from selectfw.results.model import load_model
 
-    saved, terminal = load_model(results_dir, model), Terminal()
+    saved, terminal = load_model(results_dir, model, size=size), Terminal()
     images = saved.takes_images(data[0])
     if not images and (catalogue or masks):
         raise InputError("--catalogue and --masks are for images, and a model that was trained on images.")

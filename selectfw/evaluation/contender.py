@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -80,6 +80,12 @@ class Answers:
         answering = Answering(calibration, costs)
         return cls(answering, held_out, *map(answering.probabilities, (own.left_out, own.fitted, own.unseen)))
 
+    @classmethod
+    def held_out_only(cls, held_out: Floats) -> "Answers":
+        """Of a model that has no final fit."""
+        nothing = held_out[0, :0]
+        return cls(Answering(), held_out, nothing, nothing, nothing)
+
     @property
     def predicted(self) -> Ints:
         """(repeats, n) the held-out answers."""
@@ -113,6 +119,9 @@ class Contender(Competitor):
     fit: Fit
     final: Final
     fold_features: list[list[str] | None]
+    fold_params: list[dict[str, Any]]
+    own_held_out: Floats
+    """Before calibration."""
 
 
 def margin(field: Sequence[Losses], criterion: Criterion, groups: Ints | None) -> float | None:

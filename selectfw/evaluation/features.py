@@ -1,7 +1,7 @@
 """The table of features: the ranking, and all else that is known of each."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ from selectfw.evaluation.gains import Roles
 from selectfw.evaluation.importance import Ranking
 from selectfw.evaluation.labels import standardised
 from selectfw.plugin import Floats
+from selectfw.records.basics import Interval
 from selectfw.records.features import FeatureRow, Gain, RankingRow
 
 R = TypeVar("R", bound=RankingRow)
@@ -45,14 +46,16 @@ def gains_of(ranking: Ranking | None, count: int, classes: Sequence[str]) -> lis
     """Of each of `count` features or blocks, in the order of their names."""
     if ranking is None:
         return [None] * count
+    columns = ranking.gains.tolist(), ranking.errors, ranking.intervals.tolist(), ranking.above_noise, ranking.by_class
     return [
         Gain(
-            value=float(gain),
+            value=gain,
             standard_error=float(error),
-            above_noise=bool(gain > ranking.threshold + 1e-9),
+            interval=None if np.isnan(ends[0]) else Interval(*ends),
+            above_noise=bool(above),
             by_class=dict(zip(classes, parts.tolist(), strict=True)),
         )
-        for gain, error, parts in zip(ranking.gains, ranking.errors, ranking.by_class, strict=True)
+        for gain, error, ends, above, parts in zip(*columns, strict=True)
     ]
 
 
@@ -97,14 +100,36 @@ def best_first(rows: Sequence[R]) -> list[R]:
     return [replace(row, rank=place) for place, row in enumerate(sorted(rows, key=key), 1)]
 
 
-def stand_ins(X: Floats, names: Sequence[str], leading: Sequence[str], roles: Roles | None) -> dict[str, list[str]]:
-    """For each leading feature, others that can take its place in the chosen subset or that nearly repeat it."""
+def stand_ins(
+    X: Floats,
+    names: Sequence[str],
+    leading: Sequence[str],
+    chosen: Sequence[str],
+    roles: Roles | None,
+    signals: Mapping[str, str],
+) -> dict[str, list[str]]:
+    """For each leading feature, those of its signal that can take its place.
+
+    Where swaps in the chosen subset were tried, they decide. Elsewhere a stand-in must nearly repeat the feature.
+    """
     swaps = {names[member]: [names[j] for j in others] for member, others in (roles.swaps if roles else ())}
     Z = standardised(X[:: 1 + len(X) // _ROWS])
     found = {}
     for name in leading:
         strengths = np.abs(Z[:, names.index(name)] @ Z / len(Z)).round(6)
         alike = [names[j] for j in np.argsort(-strengths, kind="stable") if strengths[j] >= _ALIKE]
-        others = [other for other in dict.fromkeys([*swaps.get(name, ()), *alike]) if other != name]
+        # Members of the subset were not tried in each other's place.
+        able = [*swaps[name], *(other for other in alike if other in chosen)] if name in swaps else alike
+        others = [other for other in able if other != name and signals[other] == signals[name]]
         found[name] = others[:_MOST_STAND_INS]
     return found
+
+
+def in_signals(subsets: Sequence[Sequence[str]], signals: Mapping[str, str]) -> list[list[str]]:
+    """Each subset as the signals that it draws on."""
+    return [list(dict.fromkeys(signals[name] for name in subset)) for subset in subsets]
+
+
+def signal_stability(subsets: Sequence[Sequence[str]], signals: Mapping[str, str]) -> float | None:
+    """`signals` has that of each feature."""
+    return stability(in_signals(subsets, signals), sorted(set(signals.values())))

@@ -11,6 +11,7 @@ from selectfw.plugin import Blocks, Floats, Ints, Sample, Scores
 from selectfw.procedure.method import Method
 from selectfw.procedure.problems import prepare_problem
 from selectfw.procedure.training import Training
+from selectfw.selection.folds import stratified_folds
 from selectfw.selection.levels import score_subsets, scorer_for, usable_blocks
 from selectfw.selection.problem import Problem
 
@@ -53,10 +54,31 @@ class Gains:
 
 def gains(training: Training, method: Method, subsets: list[list[int]], cap: int) -> Gains:
     prepared = prepare_problem(training, method)
-    problem, n = prepared.problem, len(training.y)
+    found = _gains(prepared.problem, subsets, cap)
+    return replace(found, values=found.values[:, :, np.argsort(prepared.arranged.classes)])
+
+
+def gap_between_halves(training: Training, method: Method, subsets: list[list[int]], cap: int, draw: int) -> Floats:
+    """(blocks,) by how much the mean gain over these subsets differs between two random halves of the rows."""
+    halves = stratified_folds(training.y, training.groups, 2, np.random.default_rng([method.seed, 6, draw]))
+    totals = []
+    for half in (0, 1):
+        try:
+            problem = prepare_problem(training, method, np.flatnonzero(halves == half)).problem
+            totals.append(_gains(problem, subsets, cap).values.sum(axis=2))
+        except CannotFit:
+            return np.empty(0)
+    gaps = totals[0] - totals[1]
+    with np.errstate(invalid="ignore"):
+        return np.asarray(np.nansum(gaps, axis=0) / np.isfinite(gaps).sum(axis=0))
+
+
+def _gains(problem: Problem, subsets: list[list[int]], cap: int) -> Gains:
+    """By the sample's own classes."""
+    n = len(problem.sample.y)
     blocks = problem.candidates.blocks
     scorer = scorer_for(problem.classifier, problem.sample, blocks, problem.params)
-    values = np.full((len(subsets), len(blocks), len(training.classes)), np.nan)
+    values = np.full((len(subsets), len(blocks), len(problem.sample.priors)), np.nan)
     bases = [_base(problem, wanted) for wanted in subsets]
     for row, wanted, base in zip(values, subsets, bases, strict=True):
         if base is None:
@@ -68,8 +90,7 @@ def gains(training: Training, method: Method, subsets: list[list[int]], cap: int
             row[outside] = np.nan_to_num(brier - _by_class(scorer.additions(subset, outside), n))
         if len(subset) == len(wanted) > 1:
             row[subset] = _by_class(scorer.removals(subset, subset), n) - brier
-    by_class = values[:, :, np.argsort(prepared.arranged.classes)]
-    return Gains(by_class, [base and (base[0].tolist(), float(base[1].sum())) for base in bases])
+    return Gains(values, [base and (base[0].tolist(), float(base[1].sum())) for base in bases])
 
 
 def _shuffler(sample: Sample, replicate: int) -> Callable[[Floats], Floats]:

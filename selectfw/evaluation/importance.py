@@ -12,6 +12,8 @@ from itertools import combinations
 from math import comb
 
 import numpy as np
+from numpy.typing import NDArray
+from scipy.special import stdtrit
 
 from selectfw.evaluation.gains import Base
 from selectfw.plugin import Floats, Ints
@@ -19,6 +21,7 @@ from selectfw.plugin import Floats, Ints
 REPLICATES = 49
 """That chance is 2%. Taking the best of several classifiers about doubles it."""
 _NARROW = 30
+HALVINGS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +31,9 @@ class Ranking:
     by_class: Floats
     """(blocks, K) parts of the gain, which add up to it."""
     errors: Floats
-    """(blocks,) the standard error that comes from drawing the subsets."""
+    """(blocks,) the standard error that comes from drawing the subsets and the rows."""
+    intervals: Floats
+    """(blocks, 2) of 95%. NaN where halves of the rows are too small to tell."""
     threshold: float
     subsets: int
     cap: int
@@ -36,6 +41,11 @@ class Ranking:
     @property
     def gains(self) -> Floats:
         return np.asarray(self.by_class.sum(axis=1))
+
+    @property
+    def above_noise(self) -> NDArray[np.bool_]:
+        """(blocks,) above the threshold, and with an interval that leaves out 0."""
+        return np.asarray((self.gains > self.threshold + 1e-9) & ~(self.intervals[:, 0] <= 0))
 
 
 def draw_subsets(blocks: int, cap: int, count: int, seed: int, partners: Sequence[int] = ()) -> list[list[int]]:
@@ -98,6 +108,30 @@ def average(values: Floats, subsets: list[list[int]], cap: int) -> tuple[Floats,
     # A size with one sample borrows the variance of the others.
     variances += singles * squares / np.maximum(freedom, 1)
     return means / np.maximum(strata, 1)[:, None], np.sqrt(variances) / np.maximum(strata, 1)
+
+
+def for_halves(subsets: list[list[int]], cap: int, draw: int) -> list[list[int]]:
+    """One subset of each size that a block can join, and other ones for each `draw`."""
+    strata = [[subset for subset in subsets if len(subset) == size] for size in range(cap)]
+    return [stratum[draw % len(stratum)] for stratum in strata if stratum]
+
+
+def with_rows(gains: Floats, errors: Floats, gaps: Sequence[Floats]) -> tuple[Floats, Floats]:
+    """The standard errors and the intervals of gains, from (blocks,) `errors` over subsets and `gaps` between halves.
+
+    A half has twice the variance of the whole, so the gap between two halves has four times.
+    """
+    table = np.array([gap for gap in gaps if len(gap)]).reshape(-1, len(errors))
+    counts = np.isfinite(table).sum(axis=0)
+    variances = np.nansum(np.square(table), axis=0) / np.maximum(counts, 1) / 4
+    errors = np.sqrt(np.square(errors) + variances)
+    reaches = np.where(counts > 1, stdtrit(np.maximum(counts, 1), 0.975) * errors, np.nan)
+    # A gain is about the square of an effect, so one that is clear of 0 has its interval from its square root's.
+    clear = gains > reaches / 2
+    skews = np.square(reaches) / (4 * np.where(clear, gains, 1))
+    lows = gains - reaches + np.where(clear, skews, 0)
+    highs = gains + reaches + np.where(clear, skews, reaches / 2)
+    return errors, np.column_stack([lows, highs])
 
 
 @dataclass(frozen=True, eq=False)

@@ -34,8 +34,10 @@ def effective_rows(hits: Floats, groups: Ints | None) -> float:
 
 def share_interval(hits: Floats, groups: Ints | None, share: float | None = None) -> Interval:
     """Wilson's 95% interval for the mean of (n,) values from 0 to 1, or around `share` in its place."""
-    n = effective_rows(hits, groups)
-    mean = float(hits.mean()) if share is None else share
+    return _wilson(float(hits.mean()) if share is None else share, effective_rows(hits, groups))
+
+
+def _wilson(mean: float, n: float) -> Interval:
     half = _Z * np.sqrt(mean * (1 - mean) / n + (_Z / 2 / n) ** 2)
     centre, scale = mean + _Z**2 / 2 / n, 1 + _Z**2 / n
     low, high = np.clip([(centre - half) / scale, (centre + half) / scale], 0, 1).round(12).tolist()
@@ -92,5 +94,7 @@ def headline(field: Sequence[Losses], margin: float | None, groups: Ints | None,
     error = min(field[0].error + float(optimism[1]), 1.0)
     wilson = share_interval(field[0].wrong, groups, error)
     low, high = np.quantile(winners[1], [LEVEL / 2, 1 - LEVEL / 2]).tolist()
+    # With few mistakes many samples miss them all, which does not make an error of 0 credible.
+    low = max(low, _wilson(field[0].error, effective_rows(field[0].wrong, groups) / 3).low)
     interval = Interval(min(low, wilson.low), max(high, wilson.high))
     return Estimate(error, interval), float(field[0].criterion.mean() + optimism[0])

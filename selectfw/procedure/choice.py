@@ -58,10 +58,14 @@ def choose(problem: Problem, method: Method, offers: Sequence[Offer]) -> Choice:
         return _tuned(problem, method, Choice({}, offer.features, offer.path, offer.lender))
     if method.source is Source.SEARCH:
         return _searched(problem, method)
-    subsets = [offer.features for offer in offers]
-    fewer = shortlisted(problem, subsets, method.shortlist) if method.shortlist else problem
-    choice = _searched(thinned(fewer, method.search_rows), method)
+    choice = _searched(shortened(problem, method, [offer.features for offer in offers]), method)
     return _tuned(problem, method, choice) if method.search_rows else choice
+
+
+def shortened(problem: Problem, method: Method, subsets: Sequence[Sequence[str]]) -> Problem:
+    """With the candidates and rows that the method can afford. The shortlist draws on others' `subsets`."""
+    fewer = shortlisted(problem, subsets, method.shortlist) if method.shortlist else problem
+    return thinned(fewer, method.search_rows)
 
 
 def on_features(problem: Problem, features: Sequence[str] | None) -> Problem:

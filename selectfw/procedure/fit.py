@@ -11,9 +11,10 @@ from selectfw.errors import CannotFit
 from selectfw.plugin import Floats, Ints, Model
 from selectfw.procedure.choice import Choice, Offer, choose, on_features, with_inner_folds
 from selectfw.procedure.decisions import tilted
+from selectfw.procedure.linear import linear_scores
 from selectfw.procedure.method import Method
 from selectfw.procedure.predictor import Predictor
-from selectfw.procedure.problems import prepare_problem
+from selectfw.procedure.problems import PreparedProblem, prepare_problem
 from selectfw.procedure.regions import ClassRegions, class_regions
 from selectfw.procedure.trainable import Trainable
 from selectfw.procedure.training import Training
@@ -42,6 +43,8 @@ class Final:
     facts: dict[str, Any]
     predictor: Predictor
     regions: ClassRegions
+    linear: Floats | None = None
+    """For a model on an offered subset, as a panel is: its scores' offsets and slopes, if they are linear."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,17 +66,34 @@ class Refusal:
 
 def fit(training: Training, method: Method, held: Ints | None, offers: Sequence[Offer] = ()) -> Fit | Refusal:
     """Train on all rows but those `held` out, and predict those. The `offers` must not have seen them either."""
+    [outcome] = fit_each(training, method, held, [offers])
+    return outcome
+
+
+def fit_each(
+    training: Training, method: Method, held: Ints | None, lots: Sequence[Sequence[Offer]]
+) -> list[Fit | Refusal]:
+    """`fit` for each of several lots of offers."""
     try:
         prepared = prepare_problem(training, method, held)
+    except CannotFit as error:
+        return [Refusal(str(error))] * len(lots)
+    new = training.unseen if held is None else training.X[held]
+    if len(new):
+        new = prepared.preparation.apply(new)
+    return [_fit(prepared, method, offers, new, is_final=held is None) for offers in lots]
+
+
+def _fit(
+    prepared: PreparedProblem, method: Method, offers: Sequence[Offer], new: Floats, is_final: bool
+) -> Fit | Refusal:
+    try:
         choice = choose(tilted(prepared.problem), method, offers)
         chosen = replace(on_features(prepared.problem, choice.features), params=choice.params)
         trainable = Trainable.of(with_inner_folds(chosen, method.inner_folds), prepared.arranged)
         model = trainable.fit()
-        new = training.unseen if held is None else training.X[held]
-        if len(new):
-            new = prepared.preparation.apply(new)
         probabilities = trainable.scaling().probabilities(model, new)
-        final = _final(choice, trainable, model) if held is None else None
+        final = _final(choice, trainable, model) if is_final else None
     except CannotFit as error:
         return Refusal(str(error))
     return Fit(dict(trainable.params), _features(method, choice, trainable), probabilities, final)
@@ -107,4 +127,5 @@ def _final(choice: Choice, trainable: Trainable, model: Model) -> Final:
         facts=_as_json(trainable.classifier.describe(model, sample)),
         predictor=trainable.predictor(model),
         regions=class_regions(sample),
+        linear=linear_scores(model, sample) if choice.lender else None,
     )

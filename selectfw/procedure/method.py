@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 from selectfw.files.archive import TRANSIENT
+from selectfw.plugin import Params
 from selectfw.plugin.search import NO_SEARCH
 from selectfw.registry import Registry
 from selectfw.selection.searches import search_of
@@ -48,6 +49,11 @@ class Method:
         selection = Selection(search=NO_SEARCH, criterion=given.criterion, cost=given.cost, ties=given.ties)
         tuning = Tuning(trials=self.tuning.trials)
         return replace(self.searching_all(), selection=selection, blocks={}, tuning=tuning, only=only)
+
+    def fixed(self, params: Params) -> "Method":
+        """With these parameters, and no tuning."""
+        entry = self.entry.model_copy(update={"params": dict(params), "space": {}})
+        return replace(self, entry=entry, tuning=Tuning(trials=0))
 
     def searching_all(self) -> "Method":
         """With a search of its own, on every candidate and row."""

@@ -30,6 +30,8 @@ class Variant(StrEnum):
     ALL = "all"
     SINGLE = "single"
     FAMILY = "family"
+    PANEL = "panel"
+    """The best of a given number."""
     AVERAGE = "average"
     """Those of its members, whose probabilities it averages."""
     MAJORITY = "majority"
@@ -42,6 +44,8 @@ class ModelId:
     """Its label in the spec."""
     variant: Variant
     family: str = ""
+    size: int = 0
+    """Of a panel."""
 
     @property
     def name(self) -> str:
@@ -51,6 +55,8 @@ class ModelId:
                 return self.classifier
             case Variant.FAMILY:
                 return f"{self.classifier}:family {self.family}"
+            case Variant.PANEL:
+                return f"{self.classifier}:panel {self.size}"
             case Variant.MAJORITY:
                 return "majority class"
             case _:

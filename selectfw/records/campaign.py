@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from selectfw.records.data import Grouping
 from selectfw.records.models import Best, ComparisonRow
+from selectfw.records.panels import Panel
 from selectfw.records.study import Outcome
 
 
@@ -51,6 +52,26 @@ class ConsensusRow:
 
 
 @dataclass(frozen=True)
+class ConsensusSignal:
+    """One of the winning study's signals. In another study it has the rank of its best placed feature's signal."""
+
+    rank: int
+    name: str
+    features: Sequence[str]
+    mean_rank: float
+    share_above_noise: float | None
+    share_needed: float | None
+    studies: int
+
+
+@dataclass(frozen=True)
+class BestPanel:
+    study: str
+    panel: Panel
+    """With its error corrected for the choice among the studies."""
+
+
+@dataclass(frozen=True)
 class Standings:
     """Of the studies of one data set."""
 
@@ -64,6 +85,8 @@ class Standings:
     ranking: Sequence[ConsensusRow]
     agreement: float | None
     """The mean rank correlation between two studies."""
+    signals: Sequence[ConsensusSignal]
+    panels: Sequence[BestPanel]
 
     @property
     def winner(self) -> StudyId:

@@ -60,6 +60,8 @@ class MethodSummary:
     extractors: Sequence[str]
     blocks: bool
     """Whether the searches took blocks, and not single features."""
+    panel_search: str | None
+    """What the search for panels calls itself. None without panels."""
     trials: int
     joint: bool
     folds: int

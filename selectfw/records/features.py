@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from selectfw.plugin import Params
+from selectfw.records.basics import Interval
 
 
 @dataclass(frozen=True)
@@ -12,6 +13,8 @@ class Gain:
 
     value: float
     standard_error: float
+    interval: Interval | None
+    """For new rows. None where halves of the rows are too small to tell."""
     above_noise: bool
     by_class: Mapping[str, float]
 
@@ -39,6 +42,18 @@ class FeatureRow(RankingRow):
     error_when_dropped: float | None
     brier_when_dropped: float | None
     stand_ins: Sequence[str] = ()
+    signal: str | None = None
+    """None in results from before there were signals."""
+
+
+@dataclass(frozen=True)
+class Signal(RankingRow):
+    """Features that say the same."""
+
+    features: Sequence[str]
+    """The best first."""
+    needed: bool | None
+    """Whether held-out rows are predicted worse without all of them. None if that was not tested."""
 
 
 @dataclass(frozen=True)
@@ -52,9 +67,12 @@ class RankingSummary:
     params: Params
     threshold: float | None
     block_threshold: float | None
+    signal_threshold: float | None
     subsets: int
     max_size: int | None
     rows: int | None
     """Those that it was made on, if not all."""
     stability: float | None
     """Of the best classifier's subsets over the folds."""
+    signal_stability: float | None
+    """The same, counted in signals."""

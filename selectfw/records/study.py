@@ -18,8 +18,9 @@ from selectfw.records.classes import (
     Tradeoff,
 )
 from selectfw.records.data import DataSummary, MethodSummary
-from selectfw.records.features import BlockRow, FeatureRow, RankingSummary
+from selectfw.records.features import BlockRow, FeatureRow, RankingSummary, Signal
 from selectfw.records.models import Best, ClassifierResult, ComparisonRow, FittedModel
+from selectfw.records.panels import Panel
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,7 +59,9 @@ class StudyOutcome(Outcome):
     best_single_feature: str | None
     ranking: Sequence[FeatureRow]
     block_ranking: Sequence[BlockRow]
+    signals: Sequence[Signal]
     importance: RankingSummary
+    panels: Sequence[Panel]
     bins: Sequence[Bin]
     rival: RivalResult | None
     purity: Sequence[PurityCut]

@@ -7,20 +7,20 @@ from selectfw.notes import NoteKind
 from selectfw.records.basics import Interval, ModelId, Variant
 from selectfw.records.campaign import Standings
 from selectfw.records.data import Grouping
-from selectfw.records.features import RankingRow
 from selectfw.records.models import Best
 from selectfw.records.study import StudyOutcome
+from selectfw.report import few
 from selectfw.report.remarks import TOO_FEW_GROUPS
 from selectfw.report.words import CRITERIA, counted, model_title, percent, settings, spoken, studies
 
 _MANY_FEATURES = 100
-"""With more than this, the answer names blocks where there are any."""
+"""With more than this, the answer names blocks too, where there are any."""
 _CHANCE = {True: "", False: " That may be no better than the majority class.", None: f" {TOO_FEW_GROUPS}"}
 
 
 def of_study(study: StudyOutcome) -> list[str]:
     best = study.best
-    sentences = [_about_features(study), _about_the_model(study)]
+    sentences = [*_about_features(study), *few.about_panels(study), _about_the_model(study)]
     if best.error.interval is None:
         return [*sentences, *_about_found_groups(study.data.grouping, best), _unvalidated(best)]
     sentences.append(
@@ -39,21 +39,23 @@ def _unvalidated(best: Best) -> str:
     return f"Its leave-one-out error is {percent(best.error.value)}, which flatters it: validation is off."
 
 
-def _about_features(study: StudyOutcome) -> str:
-    ranking: Sequence[RankingRow] = study.ranking
-    best, kind = study.best, "feature"
-    if ranking[0].gain is None:
-        return f"The ranking is off; the chosen features are {listing(study.fitted[best.single].features)}."
-    if study.block_ranking and not study.data.definitions and len(ranking) > _MANY_FEATURES:
-        ranking, kind = study.block_ranking, "block"
-    above = [row.name for row in ranking if row.above_noise]
-    if not above and best.error.interval and best.beats_majority is not False:
-        few = "groups" if study.data.grouping else "rows"
-        return f"No {kind} rises above the noise threshold: there are too few {few} to tell which ones matter."
-    if not above:
-        return f"No {kind} rises above the noise threshold."
-    share = f"{len(above):,} of {counted(len(ranking), kind)} {'rises' if len(above) == 1 else 'rise'} above the noise"
-    return f"{share}{', led by' if len(above) > 3 else ':'} {spoken(above[:3])}."
+def _about_features(study: StudyOutcome) -> list[str]:
+    best = study.best
+    if study.ranking[0].gain is None:
+        return [f"The ranking is off; the chosen features are {listing(study.fitted[best.single].features)}."]
+    sentences = list(few.about_signals(study)) if any(row.above_noise for row in study.signals) else []
+    blocks = [row.name for row in study.block_ranking if row.above_noise]
+    if blocks and not study.data.definitions and len(study.ranking) > _MANY_FEATURES:
+        share = f"{len(blocks):,} of {counted(len(study.block_ranking), 'block')}"
+        sentences.append(f"Above the noise {'is' if len(blocks) == 1 else 'are'} {share}, led by {spoken(blocks[:3])}.")
+    if sentences:
+        return sentences
+    if above := [row.name for row in study.ranking if row.above_noise]:
+        return [f"Above the noise {'is' if len(above) == 1 else 'are'} {listing(above, 6)}."]
+    if best.error.interval and best.beats_majority is not False:
+        scarce = "groups" if study.data.grouping else "rows"
+        return [f"No feature rises above the noise threshold: there are too few {scarce} to tell which ones matter."]
+    return ["No feature rises above the noise threshold."]
 
 
 def _on_features(study: StudyOutcome, model: ModelId, size: int) -> str:
@@ -110,8 +112,9 @@ def _about_a_dataset(dataset: Standings) -> Iterator[str]:
     else:
         yield _unvalidated(best)
     yield from _about_found_groups(dataset.grouping, best)
+    yield from few.about_a_campaign(dataset)
     agreement = "" if dataset.agreement is None else f" (mean rank correlation {dataset.agreement:.2f})"
     if above := [row.name for row in dataset.ranking if row.above_noise]:
-        yield f"Across the studies the leading features are {spoken(above[:3])}{agreement}."
+        yield f"The leading features are {spoken(above[:3])}{agreement}."
     elif dataset.ranking[0].importance is not None:
         yield "No feature rises above the noise threshold in most of the studies."

@@ -109,6 +109,20 @@ def _ranking(study: StudyOutcome) -> Iterator[str]:
             f" ({counted(about.subsets, 'subset')}). The noise threshold is the largest such gain among copies of"
             " the features with shuffled rows."
         )
+    if study.signals and study.signals[0].gain:
+        yield (
+            "Intervals of gains come from repeated halvings of the rows. Features were gathered into signals by average"
+            " linkage of 1 − |Spearman's r|, cut at 0.1, and each signal was ranked by its best member."
+        )
+    if any(row.needed for row in study.signals):
+        yield (
+            f"A signal was called needed if the held-out Brier score of {about.classifier} rose without it, by a"
+            " one-sided sign-flip test at 5% with Bonferroni's correction."
+        )
+    if study.panels:
+        folds = "; each outer fold repeated the choice of both" if study.method.folds else ""
+        search = study.method.panel_search
+        yield f"For each size of panel, subsets were found by {search} and given to the best classifier{folds}."
 
 
 def _campaign(campaign: CampaignOutcome) -> Iterator[str]:

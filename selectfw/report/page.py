@@ -9,6 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from selectfw.data.images import Extraction
+from selectfw.data.spectrum import spectrum
 from selectfw.errors import listing
 from selectfw.notes import NoteKind
 from selectfw.records.basics import Matrix, Variant
@@ -80,7 +81,7 @@ def _templates() -> Environment:
         "name": _name,
         "mix_ups": _mix_ups,
     }
-    templates.globals |= {"reading": reading, "Variant": Variant}
+    templates.globals |= {"reading": reading, "spectrum": spectrum, "Variant": Variant}
     return templates
 
 

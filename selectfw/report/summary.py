@@ -6,13 +6,15 @@ from selectfw.errors import listing
 from selectfw.records.basics import Variant
 from selectfw.records.campaign import CampaignOutcome, ConsensusRow, LeaderRow
 from selectfw.records.data import DataSummary
-from selectfw.records.features import FeatureRow, RankingRow
+from selectfw.records.features import FeatureRow, RankingRow, Signal
 from selectfw.records.models import ComparisonRow
+from selectfw.records.panels import Panel
 from selectfw.records.study import Outcome, StudyOutcome
 from selectfw.report.terminal import Terminal
 from selectfw.report.words import account, counted, model_title, percent, settings, with_interval
 
 _TOP = 15
+_PANEL_COLUMNS = ["size", ">error (95% interval)", "classifier", "features"]
 _YES_OR_NO = {True: "yes", False: "no", None: "–"}
 
 
@@ -42,22 +44,33 @@ def show_set_aside(terminal: Terminal, data: DataSummary, most: int) -> None:
 
 
 def _ranking_cells(row: RankingRow) -> list[object]:
-    gain = f"{row.gain.value:.4f} ± {row.gain.standard_error:.4f}" if row.gain else "–"
+    gain = f"{row.gain.value:.4f}" if row.gain else "–"
+    if row.gain and row.gain.interval:
+        gain += f" ({row.gain.interval.low:.4f} to {row.gain.interval.high:.4f})"
     often = "–" if row.selection_frequency is None else f"{row.selection_frequency:.0%}"
     cells: list[object] = [row.rank, row.name, gain, _YES_OR_NO[row.above_noise], often]
     if isinstance(row, FeatureRow):
         cells.append(percent(row.error_alone))
+    elif isinstance(row, Signal):
+        cells += [len(row.features), _YES_OR_NO[row.needed]]
     return cells
 
 
 def _ranking(terminal: Terminal, rows: Sequence[RankingRow], kind: str, threshold: float | None, under: str) -> None:
     noise = "" if threshold is None else f": mean gain in Brier score under {under} (noise threshold {threshold:.2g})"
-    columns = [">#", kind, ">gain", "above noise", ">selected in folds"]
+    columns = [">#", kind, ">gain (95% interval)", "above noise", ">selected in folds"]
     if isinstance(rows[0], FeatureRow):
         columns.append(">error alone")
+    elif isinstance(rows[0], Signal):
+        columns += [">features", "needed"]
     terminal.table(f"{kind.capitalize()}s{noise}", columns, map(_ranking_cells, rows[:_TOP]))
     if len(rows) > _TOP:
         terminal.line(f"and {len(rows) - _TOP:,} more")
+
+
+def _panel_cells(panel: Panel) -> list[object]:
+    size = f"{panel.size} (enough)" if panel.recommended else panel.size
+    return [size, with_interval(panel.error), panel.classifier, listing(panel.features, 10)]
 
 
 def _model_cells(study: StudyOutcome, row: ComparisonRow) -> dict[str, object]:
@@ -116,6 +129,12 @@ def _show_study(terminal: Terminal, study: StudyOutcome) -> None:
     _ranking(terminal, study.ranking, "feature", about.threshold, about.classifier)
     if study.block_ranking:
         _ranking(terminal, study.block_ranking, "block", about.block_threshold, about.classifier)
+    if study.signals and study.signals[0].gain:
+        _ranking(terminal, study.signals, "signal", about.signal_threshold, about.classifier)
+    if study.panels:
+        terminal.table(
+            "Panels: the best few features, for predict --size", _PANEL_COLUMNS, map(_panel_cells, study.panels)
+        )
     models = [_model_cells(study, row) for row in study.comparison]
     terminal.table("Models", list(models[0]), [list(cells.values()) for cells in models])
     classes = [
@@ -160,6 +179,9 @@ def _show_campaign(terminal: Terminal, campaign: CampaignOutcome) -> None:
         terminal.table(f"Leaderboard for {dataset.name}", columns, map(_leader_cells, dataset.leaderboard[:_TOP]))
         columns = [">#", "feature", ">mean rank", ">ranks", ">studies above noise"]
         terminal.table(f"Consensus ranking for {dataset.name}", columns, map(_consensus_cells, dataset.ranking[:_TOP]))
+        if dataset.panels:
+            panels = ([*_panel_cells(row.panel), row.study] for row in dataset.panels)
+            terminal.table(f"Best panels for {dataset.name}", [*_PANEL_COLUMNS, "study"], panels)
     rows = [(row.setting, row.value, percent(row.mean_error), f"{100 * row.effect:+.2f}") for row in campaign.effects]
     terminal.table("Effects", ["setting", "value", ">mean error", ">points from the mean"], rows[:60])
     terminal.items("Notes", [note.text for note in campaign.notes])

@@ -58,6 +58,8 @@ def model_title(model: ModelId, brief: bool = False) -> str:
             return f"{model.classifier} on {'one' if brief else 'the best single feature'}"
         case Variant.FAMILY:
             return f"{model.classifier} on {model.family} alone"
+        case Variant.PANEL:
+            return f"{model.classifier} on a panel of {model.size}"
         case Variant.AVERAGE if not brief:
             return "the average of the leading models"
         case _:

@@ -88,7 +88,8 @@ class SavedModel:
             whole[:, places] = X[rows]
             prepared = preparation.apply(whole)
             probabilities[rows] = self._probabilities(prepared)
-            far[rows] = sum(weight * member.far(prepared) for member, weight in self._members) > 0.49
+            # For an average: by members that have half of its weight, or more.
+            far[rows] = sum(weight * member.far(prepared) for member, weight in self._members) >= 0.5 - 1e-9
         # A row with no value at all would get the class of the medians.
         missing = np.isnan(X).sum(axis=1)
         probabilities[missing == len(self._inputs)] = np.nan
@@ -156,14 +157,19 @@ class SavedModel:
         return table.set_axis(data.index) if isinstance(data, pd.DataFrame) and len(data) == len(table) else table
 
 
-def load_model(results_dir: str | Path, name: str | None = None, *, classifier: Classifier | None = None) -> SavedModel:
+def load_model(
+    results_dir: str | Path, name: str | None = None, *, size: int | None = None, classifier: Classifier | None = None
+) -> SavedModel:
     """The best model in a results folder, or the one named as in `comparison.csv`, such as `lda` or `lda:all`.
 
+    With `size`, it is the panel of so many features.
     A model whose classifier was given to `run` as an object needs that object again, as `classifier`.
     """
     path = Path(results_dir)
     stored = read_models(path if path.is_file() else path / FILE)
-    if name is None:
+    if size is not None:
+        name = _panel(stored, path, name, size)
+    elif name is None:
         name = next(iter(stored.models))
     elif name not in stored.models:
         on_all = ModelId(name, Variant.ALL).name
@@ -179,6 +185,18 @@ def load_model(results_dir: str | Path, name: str | None = None, *, classifier: 
     except (ValueError, TypeError, LookupError) as error:
         raise InputError(f"The model in {path} is damaged ({error}). Run the study again.") from None
     return model
+
+
+def _panel(stored: StoredModels, path: Path, name: str | None, size: int) -> str:
+    if name is not None:
+        raise InputError("Give either a model's name or a panel's size. A panel has its own classifier.")
+    names = {panel.size: panel.model for panel in stored.panels}
+    if not names:
+        raise InputError(f"{path} has no panels. Run the study again, with a search and without panels: {{sizes: []}}.")
+    if size not in names:
+        remedy = f"Choose from {listing(names, 30)}, or add it to panels.sizes and run again."
+        raise InputError(f"{path} has no panel of size {size!r}. {remedy}")
+    return names[size]
 
 
 def _registry(needed: list[str], classifier: Classifier | None) -> Registry:

@@ -117,6 +117,12 @@ class StoredModel:
 
 
 @dataclass(frozen=True, eq=False)
+class StoredPanel:
+    size: int
+    model: str
+
+
+@dataclass(frozen=True, eq=False)
 class StoredModels:
     format: int
     classes: list[str]
@@ -130,6 +136,7 @@ class StoredModels:
     """Of the models of one classifier."""
     models: dict[str, StoredModel]
     """By name, best first."""
+    panels: list[StoredPanel]
     confusions: dict[str, list[list[int]]]
     """Each one's held-out confusion matrix."""
 
@@ -141,7 +148,7 @@ def _from_format_1(content: Content) -> Content:
     """Its models fill every gap with a median, are not calibrated, and answer the most probable class."""
     plain = {"calibration": None, "costs": None}
     models = {name: {"members": {name: 1.0}, "answering": plain} for name in content["predictors"]}
-    return content | {"preparation": content["preparation"] | {"forecasts": []}, "models": models}
+    return content | {"preparation": content["preparation"] | {"forecasts": []}, "models": models, "panels": []}
 
 
 MIGRATIONS: dict[int, Callable[[Content], Content]] = {1: _from_format_1}

@@ -152,13 +152,15 @@ def classifiers(given: Any, shelf: Shelf[Classifier]) -> list[Entry]:
 
 
 def _check_labels(labels: list[str]) -> None:
-    """Results also name the majority class, and LABEL:all, LABEL:single and LABEL:family NAME for each label."""
+    """Results also name the majority class, and for each label LABEL:all, :single, :family NAME and :panel SIZE."""
     for place, label in enumerate(labels):
         keys = ("classifiers", place, "label")
         if label == "majority class":
             raise SpecFault(keys, f"results give the name '{label}' to a baseline. Choose another label.")
         for other in labels:
-            if label in (f"{other}:all", f"{other}:single") or label.startswith(f"{other}:family "):
+            if label in (f"{other}:all", f"{other}:single") or label.startswith(
+                (f"{other}:family ", f"{other}:panel ")
+            ):
                 raise SpecFault(keys, f"results give the name '{label}' to a model of '{other}'. Choose another label.")
 
 

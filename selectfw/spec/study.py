@@ -12,6 +12,7 @@ from selectfw.spec.data import DataSpec
 Priors = Literal["proportional", "equal"] | dict[str, PositiveFloat]
 
 DEFAULT_SEARCH = "forward"
+PANEL_SEARCH = "thorough"
 
 
 class Selection(Section):
@@ -101,6 +102,15 @@ class Importance(Section):
     """Features are added to subsets smaller than this."""
 
 
+class Panels(Section):
+    """The best few features, for each number of them."""
+
+    sizes: Many[PositiveInt] | None = None
+    """Default: 1 to 10, then 15, 20 and 30, as far as max_features. [] turns panels off."""
+    search: str = PANEL_SEARCH
+    """The search that finds them. It must pass through every size."""
+
+
 class Rival(Section):
     """A score that the table already has, to compare with the best model."""
 
@@ -172,6 +182,7 @@ class Spec(Section):
     tuning: Tuning = Tuning()
     validation: Validation = Validation()
     importance: Importance = Importance()
+    panels: Panels = Panels()
     report: Report = Report()
 
 

@@ -73,6 +73,6 @@ def _selection_effect(plan: Plan, found: Findings) -> SelectionEffect | None:
         selected_error=selected.losses.error,
         on_all=on_all.id,
         on_all_error=on_all.losses.error,
-        won=found.best is selected,
+        won=selected.losses.standing() < on_all.losses.standing(),
         beyond_chance=paired_test(selected.losses.criterion, on_all.losses.criterion, plan.rows.clusters) < LEVEL,
     )

@@ -78,7 +78,7 @@ def contenders_of(
         elif refusals:
             setbacks.refusals[model.id] = f"in an outer fold, {refusals[0].reason}"
         else:
-            contenders.append(_contender(plan, model, whole=fits[0], folds=fits[1:]))
+            contenders.append(contender_of(plan, model, whole=fits[0], folds=fits[1:]))
     return contenders
 
 
@@ -86,15 +86,21 @@ def in_order(plan: Plan, contenders: Sequence[Contender]) -> list[Contender]:
     return best_first(contenders, plan.criterion, plan.rows.clusters)
 
 
-def _judged(plan: Plan, own: Answers, priors: Priors | None, size: int) -> tuple[Answers, Losses]:
-    y, classes, selection = plan.training.y, plan.training.classes, plan.selection
-    shares: Floats = prior_values(priors or plan.spec.priors, classes, np.bincount(y))
-    costs = decision_costs(selection.criterion, cost_matrix(selection, classes), shares)
+def shares_and_costs(plan: Plan, priors: Priors | None) -> tuple[Floats, Floats | None]:
+    """A model's priors, and the costs by which it answers."""
+    classes, selection = plan.training.classes, plan.selection
+    shares = prior_values(priors or plan.spec.priors, classes, np.bincount(plan.training.y))
+    return shares, decision_costs(selection.criterion, cost_matrix(selection, classes), shares)
+
+
+def judged(plan: Plan, own: Answers, priors: Priors | None, size: int) -> tuple[Answers, Losses]:
+    y = plan.training.y
+    shares, costs = shares_and_costs(plan, priors)
     answers = Answers.of(own, y, plan.folds, shares, costs, plan.spec.calibrate)
     return answers, Losses.of(answers.held_out, y, plan.criterion, size, answers.predicted)
 
 
-def _contender(plan: Plan, model: PlannedModel, whole: Fit, folds: list[Fit]) -> Contender:
+def contender_of(plan: Plan, model: PlannedModel, whole: Fit, folds: list[Fit]) -> Contender:
     final = whole.final
     assert final
     held_out = final.left_out[None]
@@ -102,7 +108,7 @@ def _contender(plan: Plan, model: PlannedModel, whole: Fit, folds: list[Fit]) ->
         held_out = pooled([each.probabilities for each in folds], plan.held, len(plan.training.y))
     features = whole.features or plan.features
     own = Answers(Answering(), held_out, final.left_out, final.fitted, whole.probabilities)
-    answers, losses = _judged(plan, own, model.method.entry.priors, len(features))
+    answers, losses = judged(plan, own, model.method.entry.priors, len(features))
     return Contender(
         id=model.id,
         features=features,
@@ -112,6 +118,8 @@ def _contender(plan: Plan, model: PlannedModel, whole: Fit, folds: list[Fit]) ->
         fit=whole,
         final=final,
         fold_features=[each.features for each in folds],
+        fold_params=[each.params for each in folds],
+        own_held_out=held_out,
     )
 
 
@@ -124,5 +132,5 @@ def average_of(plan: Plan, contenders: Sequence[Contender]) -> Average | None:
         return None
     used = {name for each in contenders if each.id in weights for name in each.features}
     features = [name for name in plan.features if name in used]
-    answers, losses = _judged(plan, own, None, len(features))
+    answers, losses = judged(plan, own, None, len(features))
     return Average(AVERAGE, features, answers, losses, weights)

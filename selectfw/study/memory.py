@@ -14,7 +14,11 @@ def affordable_jobs(plan: Plan, jobs: int) -> int:
     table, probabilities = 8 * n * p, 8 * n * K
     # A worker holds the table, a fold of it, and the classifier's own copies, with a covariance for each class.
     worker = 6 * table + 40 * probabilities + 32 * K * min(n // K, p) ** 2
-    coordinator = 5 * table + 3 * probabilities * len(plan.planned_models) * (len(plan.folds) + 1)
+    # A model has its own and its calibrated probabilities. Every classifier tries every size of panel.
+    repeats, sizes = max(len(plan.folds), 1), len(plan.panels.sizes)
+    models = (len(plan.planned_models) + sizes) * (4 + 3 * repeats)
+    trials = sizes * len(plan.spec.classifiers) * 2 * repeats
+    coordinator = 5 * table + probabilities * (models + trials)
     together, each = memory()
     if coordinator + worker + 2 * _PROCESS > together or max(coordinator, worker) > each:
         needed, allowed = (

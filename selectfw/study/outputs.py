@@ -45,6 +45,8 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
     dataset, data, K = plan.dataset, plan.spec.data, len(plan.training.classes)
     reading = DataSpec(**{key: getattr(data, key) for key in (*Reading.model_fields, "id", "group")})
     images = dataset.extraction.recipe.model_dump(mode="json") if dataset.extraction else None
+    panels = [each.model for each in found.panels]
+    singles, models = [*found.contenders, *panels], [*found.competitors, *panels]
     return model_file.StoredModels(
         format=model_file.FORMAT,
         classes=list(dataset.classes),
@@ -52,11 +54,10 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
         recipe=dataset.recipe.model_dump(mode="json"),
         image_recipe=images,
         preparation=store_preparation(plan.rows.preparation),
-        predictors={
-            each.id.name: store_predictor(each.final.predictor, each.final.regions) for each in found.contenders
-        },
-        models={each.id.name: _stored_model(each) for each in found.competitors},
-        confusions={each.id.name: confusion(plan.training.y, each.answers.predicted, K) for each in found.competitors},
+        predictors={each.id.name: store_predictor(each.final.predictor, each.final.regions) for each in singles},
+        models={each.id.name: _stored_model(each) for each in models},
+        panels=[model_file.StoredPanel(size=each.size, model=each.model.id.name) for each in found.panels],
+        confusions={each.id.name: confusion(plan.training.y, each.answers.predicted, K) for each in models},
     )
 
 

@@ -24,6 +24,7 @@ from selectfw.spec import entries
 from selectfw.spec.base import SpecFault
 from selectfw.spec.study import DEFAULT_SEARCH, Entry, Importance, Selection, Spec
 from selectfw.study import ranking_job
+from selectfw.study.panel_plan import PanelPlan, panel_plan
 from selectfw.study.questions import Questions, questions
 from selectfw.study.rows import TrainingRows
 from selectfw.study.timing import DWARFS, Timing
@@ -56,6 +57,7 @@ class Plan:
     fastest: Entry | None
     """The fastest classifier that can search."""
     timing: Timing
+    panels: PanelPlan
     criterion: Criterion
     questions: Questions
     registry: Registry
@@ -124,7 +126,13 @@ class Plan:
         """For what follows the choice of the best model, averaged over who that may be."""
         everyone = [model.method.entry for model in (*self.planned_models, *self.lenders)]
         able = [entry for entry in everyone if self.ranking_rows(entry) == 0] or [self.fastest or everyone[0]]
-        return float(np.mean([self.ranking_seconds(entry, len(self.features)) for entry in able]))
+        ranking = float(np.mean([self.ranking_seconds(entry, len(self.features)) for entry in able]))
+        return ranking + self.panel_seconds
+
+    @cached_property
+    def panel_seconds(self) -> float:
+        methods = [model.method for model in self.planned_models if model.id.variant is Variant.SELECTED]
+        return self.panels.seconds(methods, [model.method for model in self.lenders]) * (len(self.held) + 1)
 
     @cached_property
     def seconds(self) -> float:
@@ -142,6 +150,8 @@ class Plan:
         names = [name for model in (*self.planned_models, *self.lenders) for name in model.method.plugins()]
         # For the baseline on one feature, and the ranking.
         names.append(("searches", DEFAULT_SEARCH))
+        if self.panels.sizes:
+            names.append(("searches", self.panels.selection.search))
         if self.fastest:
             names.append(("classifiers", self.fastest.name))
         return list(dict.fromkeys(names))
@@ -260,6 +270,7 @@ def make_plan(spec: Spec, rows: TrainingRows, folds: Ints, registry: Registry) -
         lenders=_lenders(spec, planned_models, fastest, timing),
         fastest=fastest,
         timing=timing,
+        panels=panel_plan(spec.panels, selection, timing, fastest),
         criterion=criterion_for(selection, costs, np.bincount(rows.training.y)),
         questions=questions(spec.report, rows),
         registry=registry,

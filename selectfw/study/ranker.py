@@ -19,6 +19,8 @@ class Ranker:
     """With its tuned parameters, and no search."""
     plan: Plan
     """The study's, or the same on fewer rows."""
+    model: Contender | None
+    """The study's model that it stands on, if any."""
     partners: list[str]
     """Features that its search found to act together."""
 
@@ -36,7 +38,7 @@ def ranker_of(plan: Plan, models: Sequence[Contender]) -> Ranker:
         ]
     entry = entry.model_copy(update={"space": {}})
     method = Method(entry, plan.spec.transforms, Selection(), {}, Tuning(), plan.spec.seed, plan.registry)
-    return Ranker(method, _on_fewer_rows(plan, rows) if rows else plan, partners)
+    return Ranker(method, _on_fewer_rows(plan, rows) if rows else plan, model, partners)
 
 
 def _on_fewer_rows(plan: Plan, count: int) -> Plan:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from selectfw.evaluation import importance
-from selectfw.evaluation.gains import Base, Gains, gains, shadow_gains
+from selectfw.evaluation.gains import Base, Gains, gains, gap_between_halves, shadow_gains
 from selectfw.evaluation.importance import Ranking
 from selectfw.plugin import Floats, Ints
 from selectfw.work.unit import Batch, Crash, Job, Unit
@@ -22,7 +22,10 @@ _PACK = 16
 def workload(blocks: int, cap: int, count: int) -> float:
     """About how many candidates a ranking scores."""
     count = min(count, 2 ** min(blocks, 30))
-    return float(count * (blocks + _PACK) + np.dot(importance.round_widths(blocks), [2, cap, count]))
+    return float(
+        (count + importance.HALVINGS * cap) * (blocks + _PACK)
+        + np.dot(importance.round_widths(blocks), [2, cap, count])
+    )
 
 
 def _first_crash(outcomes: list[Any]) -> Crash | None:
@@ -31,14 +34,19 @@ def _first_crash(outcomes: list[Any]) -> Crash | None:
 
 def rank(make: MakeUnit, blocks: int, cap: int, subsets: list[list[int]], each: float) -> Job[Ranking | Crash]:
     """`each` is the time that one candidate takes, which sets the size of the units."""
-    ahead = each * (workload(blocks, cap, len(subsets)) - len(subsets) * (blocks + _PACK))
+    halved = [importance.for_halves(subsets, cap, draw) for draw in range(importance.HALVINGS)]
     pieces = min(len(subsets), max(2, ceil(each * len(subsets) * blocks)))
     parts = [subsets[start::pieces] for start in range(pieces)]
-    found: list[Gains] = yield Batch([make(gains, (part, cap), len(part) * (blocks + _PACK)) for part in parts], ahead)
-    if crash := _first_crash(found):
+    units = [make(gains, (part, cap), len(part) * (blocks + _PACK)) for part in parts]
+    units += [make(gap_between_halves, (part, cap, draw), cap * (blocks + _PACK)) for draw, part in enumerate(halved)]
+    ahead = max(0.0, each * workload(blocks, cap, len(subsets)) - sum(unit.seconds for unit in units))
+    done = yield Batch(units, ahead)
+    if crash := _first_crash(done):
         return crash
+    found: list[Gains] = done[:pieces]
     subsets = [subset for part in parts for subset in part]
     by_class, errors = importance.average(np.concatenate([part.values for part in found]), subsets, cap)
+    errors, intervals = importance.with_rows(by_class.sum(axis=1), errors, done[pieces:])
 
     bases = [base for part in found for base in part.bases]
     shadows: Ints = np.arange(importance.REPLICATES * blocks)
@@ -50,7 +58,7 @@ def rank(make: MakeUnit, blocks: int, cap: int, subsets: list[list[int]], each: 
         if isinstance(table, Crash):
             return table
         means = trial.weights @ table
-    return Ranking(by_class, errors, max(float(means.max()), 0.0), len(subsets), cap)
+    return Ranking(by_class, errors, intervals, max(float(means.max()), 0.0), len(subsets), cap)
 
 
 def _shadow_table(make: MakeUnit, shadows: Ints, bases: list[Base], each: float, ahead: float) -> Job[Floats | Crash]:

@@ -7,7 +7,7 @@ from selectfw.evaluation import features
 from selectfw.evaluation.contender import Contender
 from selectfw.plugin import Floats
 from selectfw.records.basics import Variant
-from selectfw.records.features import BlockRow, FeatureRow, RankingSummary
+from selectfw.records.features import BlockRow, FeatureRow, RankingSummary, Signal
 from selectfw.selection.sample import name_order
 from selectfw.study.plan import Plan
 from selectfw.study.stages import Findings
@@ -30,9 +30,32 @@ def feature_ranking(plan: Plan, found: Findings, X: Floats, names: list[str]) ->
     votes = [each.features for each in found.contenders if _searches(each)]
     rows = features.feature_rows(names, gains, found.roles, found.best.features, _fold_subsets(found, names), votes)
     leading = [row.name for row in rows[:_LEADING] if row.above_noise is not False]
-    leading += found.best_selected.features if found.best_selected else []
-    stand_ins = features.stand_ins(X, names, list(dict.fromkeys(leading))[:_MOST_WITH_STAND_INS], found.roles)
-    return [replace(row, stand_ins=stand_ins.get(row.name, [])) for row in rows]
+    chosen = found.best_selected.features if found.best_selected else []
+    signals = found.signal_names
+    leading = list(dict.fromkeys([*leading, *chosen]))[:_MOST_WITH_STAND_INS]
+    stand_ins = features.stand_ins(X, names, leading, chosen, found.roles, signals)
+    return [replace(row, stand_ins=stand_ins.get(row.name, []), signal=signals[row.name]) for row in rows]
+
+
+def signal_ranking(plan: Plan, found: Findings, ranking: Sequence[FeatureRow]) -> list[Signal]:
+    """Best first: by gain or, without that, by their best features' ranks."""
+    names = [each.name for each in found.signals]
+    gains = features.gains_of(found.signal_ranking, len(names), plan.training.classes)
+    often = features.shares(features.in_signals(_fold_subsets(found, plan.features), found.signal_names), names)
+    ranks = {row.name: row.rank for row in ranking}
+    rows = [
+        Signal(
+            min(map(ranks.__getitem__, each.features)),
+            each.name,
+            gain,
+            share,
+            each.features,
+            found.needed.get(each.name),
+        )
+        for each, gain, share in zip(found.signals, gains, often, strict=True)
+    ]
+    rows.sort(key=lambda row: (-round(row.gain.value, 9) if row.gain else 0, row.rank))
+    return [replace(row, rank=place) for place, row in enumerate(rows, 1)]
 
 
 def block_ranking(plan: Plan, found: Findings) -> list[BlockRow]:
@@ -53,15 +76,18 @@ def block_ranking(plan: Plan, found: Findings) -> list[BlockRow]:
 def ranking_summary(plan: Plan, found: Findings, names: list[str]) -> RankingSummary:
     assert found.ranker
     ranking, of_blocks = found.ranking, found.block_ranking
+    subsets = _fold_subsets(found, names) if found.best_selected else []
     return RankingSummary(
         classifier=found.ranker.method.entry.name,
         params=found.ranker.method.entry.params,
         threshold=ranking.threshold if ranking else None,
         block_threshold=of_blocks.threshold if of_blocks else None,
+        signal_threshold=found.signal_ranking.threshold if found.signal_ranking else None,
         subsets=ranking.subsets if ranking else 0,
         max_size=ranking.cap if ranking else None,
         rows=None if found.ranker.plan is plan else len(found.ranker.plan.training.y),
-        stability=features.stability(_fold_subsets(found, names), names) if found.best_selected else None,
+        stability=features.stability(subsets, names),
+        signal_stability=features.signal_stability(subsets, found.signal_names),
     )
 
 

@@ -4,10 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from selectfw.evaluation.average import Average
 from selectfw.evaluation.contender import Competitor, Contender, best_first
 from selectfw.evaluation.gains import Roles, roles
 from selectfw.evaluation.importance import Ranking, draw_subsets
+from selectfw.evaluation.panels import FoundPanel
 from selectfw.procedure.method import Method, Source
 from selectfw.records.basics import ModelId, Variant
 from selectfw.selection.problem import count_candidates
@@ -15,8 +18,11 @@ from selectfw.selection.sample import name_order
 from selectfw.spec.study import DEFAULT_SEARCH
 from selectfw.study import ranking_job
 from selectfw.study.fitting import Setbacks, average_of, contenders_of, fit_all, in_order
+from selectfw.study.needed import needed
+from selectfw.study.panel_job import find_panels
 from selectfw.study.plan import Plan, PlannedModel
 from selectfw.study.ranker import Ranker, ranker_of
+from selectfw.study.signals import Gathered, gathered, levels_of
 from selectfw.work.unit import Batch, Crash, Job, Unit
 
 _MOST_DROPS = 400
@@ -40,6 +46,12 @@ class Findings(Setbacks):
     roles: Roles | None = None
     ranking: Ranking | None = None
     block_ranking: Ranking | None = None
+    signals: list[Gathered] = field(default_factory=list)
+    signal_ranking: Ranking | None = None
+    """In the order of `signals`."""
+    needed: dict[str, bool | None] = field(default_factory=dict)
+    """By each signal's name. Empty if none could be tested."""
+    panels: list[FoundPanel] = field(default_factory=list)
 
     @property
     def winner(self) -> Competitor:
@@ -55,6 +67,11 @@ class Findings(Setbacks):
         """The best classifier on its selected subset, even if it does better on all features."""
         wanted = ModelId(self.best.id.classifier, Variant.SELECTED)
         return next((each for each in self.contenders if each.id == wanted), None)
+
+    @property
+    def signal_names(self) -> dict[str, str]:
+        """Of each feature."""
+        return {name: signal.name for signal in self.signals for name in signal.features}
 
     @property
     def reasons(self) -> dict[ModelId | str, str]:
@@ -91,13 +108,17 @@ def _by_random_folds(plan: Plan, best: Contender) -> Job[list[Contender]]:
     return sorted(contenders_of(blind, models, outcomes, Setbacks()), key=lambda each: each.losses.error)
 
 
-def _ranked(ranker: Ranker, blocks: dict[str, list[str]], found: Findings) -> Job[Ranking | None]:
-    plan, method = ranker.plan, replace(ranker.method, blocks=blocks)
-    count = count_candidates(plan.features, blocks)
+def _ranked(
+    ranker: Ranker, blocks: dict[str, list[str]], found: Findings, only: list[str] | None = None
+) -> Job[Ranking | None]:
+    plan, method = ranker.plan, replace(ranker.method, blocks=blocks, only=only)
+    features = only or plan.features
+    count = count_candidates(features, blocks)
     cap = min(plan.cap, count)
-    each = plan.timing.candidate(method.entry, (cap + 1) // 2, count)
-    names = [plan.features[j] for j in name_order(plan.features)]
-    partners = [] if blocks else [names.index(name) for name in ranker.partners]
+    timing = replace(plan.timing, shape=replace(plan.timing.shape, columns=len(features)))
+    each = timing.candidate(method.entry, (cap + 1) // 2, count)
+    names = [features[j] for j in name_order(features)]
+    partners = [] if blocks else [names.index(name) for name in ranker.partners if name in names]
 
     def make(function: Callable[..., Any], arguments: tuple[Any, ...], candidates: float) -> Unit:
         return plan.unit(function, method, arguments, each * candidates)
@@ -108,6 +129,27 @@ def _ranked(ranker: Ranker, blocks: dict[str, list[str]], found: Findings) -> Jo
         found.crashes["the ranking"] = ranking
         return None
     return ranking
+
+
+def _find_signals(plan: Plan, ranker: Ranker, found: Findings) -> Job[None]:
+    strengths = -found.roles.alone if found.roles else np.zeros(len(plan.features))
+    found.signals = gathered(plan, found.ranking.gains if found.ranking else strengths)
+    if found.ranking is None:
+        return
+    levels = levels_of(plan)
+    ranking: Ranking | None = found.ranking
+    if len(found.signals) < len(plan.features) or levels:
+        only = [name for each in found.signals for name in levels.get(each.stands_for, [each.stands_for])]
+        ranking = yield from _ranked(ranker, levels, found, only)
+    found.signal_ranking = ranking
+    if ranking is None or ranker.model is None or not plan.held:
+        return
+    above = [found.signals[j] for j in np.argsort(-ranking.gains.round(9), kind="stable") if ranking.above_noise[j]]
+    verdicts = yield from needed(plan, ranker.model, above, len(found.signals))
+    if isinstance(verdicts, Crash):
+        found.crashes["the test of the signals"] = verdicts
+    else:
+        found.needed = dict.fromkeys((each.name for each in found.signals), False) | verdicts
 
 
 def _roles_unit(found: Findings, ranker: Ranker) -> Unit:
@@ -139,6 +181,7 @@ def study(plan: Plan, leaders: Callable[[Sequence[Competitor]], None] = lambda _
     ranker = ranker_of(plan, [*found.contenders, *lenders])
     found.ranker = ranker
     ahead = ranker.plan.ranking_seconds(ranker.method.entry, len(plan.features))
+    found.panels = yield from find_panels(plan, found.contenders, lenders, found, ahead)
     baselines, helpers = _baselines(plan, found.best, ranker.method)
     outcomes = yield from fit_all(plan, [*baselines, *helpers], ahead)
     found.baselines = contenders_of(plan, baselines, outcomes[: len(baselines)], found)
@@ -151,4 +194,5 @@ def study(plan: Plan, leaders: Callable[[Sequence[Competitor]], None] = lambda _
         found.ranking = yield from _ranked(ranker, {}, found)
         if blocks := plan.ranked_blocks:
             found.block_ranking = yield from _ranked(ranker, blocks, found)
+    yield from _find_signals(plan, ranker, found)
     return found

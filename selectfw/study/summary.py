@@ -17,8 +17,9 @@ from selectfw.report import answer, remarks
 from selectfw.selection.sample import name_order
 from selectfw.study.circumstances import course_of, setting_of
 from selectfw.study.models import best_of, classifier_results
+from selectfw.study.panels import panels_of
 from selectfw.study.plan import Plan
-from selectfw.study.rankings import best_pair, block_ranking, feature_ranking, ranking_summary
+from selectfw.study.rankings import best_pair, block_ranking, feature_ranking, ranking_summary, signal_ranking
 from selectfw.study.stages import Findings
 
 _MOST_SUSPECTS = 1000
@@ -47,6 +48,7 @@ def data_summary(plan: Plan) -> DataSummary:
 
 def _method_summary(plan: Plan, found: Findings) -> MethodSummary:
     spec = plan.spec
+    panel_search = plan.registry.searches[plan.panels.selection.search] if found.panels else None
     return MethodSummary(
         search=spec.selection.search,
         search_params=spec.selection.search_params,
@@ -60,6 +62,7 @@ def _method_summary(plan: Plan, found: Findings) -> MethodSummary:
         transforms=[use.name for use in spec.transforms],
         extractors=[use.name for use in spec.extractors],
         blocks=bool(plan.blocks),
+        panel_search=(panel_search.title or panel_search.name) if panel_search else None,
         trials=spec.tuning.trials,
         joint=spec.tuning.joint,
         folds=plan.fold_count,
@@ -129,6 +132,8 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
         best_single_feature=next(singles, None),
         ranking=ranking,
         block_ranking=block_ranking(plan, found),
+        signals=signal_ranking(plan, found, ranking),
+        panels=panels_of(plan, found, best),
         importance=ranking_summary(plan, found, names),
         bins=[each for of_column in bins for each in of_column],
         rival=_rival(plan, found),

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
+from selectfw.data.spectrum import spectrum
 from selectfw.errors import InputError
 from selectfw.report.figures import drawings, figure
 from selectfw.report.figures.canvas import labels_for, styled, width_of
-from selectfw.report.reading import spectrum
 
 ALWAYS = {"ranking", "comparison", "confusion", "reliability", "purity", "canonical", "pair"}
 
@@ -26,8 +26,8 @@ def texts(svg):
     ("case", "names"),
     [
         ("bare", ALWAYS),
-        ("spectra", ALWAYS | {"spectrum", "path"}),
-        ("everything", ALWAYS | {"path", "front", "tuning", "blocks", "bins"}),
+        ("spectra", ALWAYS | {"spectrum", "path", "signals", "panels"}),
+        ("everything", ALWAYS | {"path", "front", "tuning", "blocks", "bins", "signals", "panels"}),
         ("campaign", {"leaderboard", "ranking", "effects", "front", "confusion"}),
     ],
 )

@@ -103,7 +103,8 @@ def test_the_tables_hold_the_numbers_of_the_results(reports):
         assert (
             f"{row['class']} {row['rows']} {percent(row['completeness'])} {interval} {percent(row['purity'])}" in text
         )
-    assert f"{document['ranking'][0]['importance']:.4f} ± {document['ranking'][0]['standard_error']:.4f}" in text
+    low, high = document["ranking"][0]["interval"]
+    assert f"{document['ranking'][0]['importance']:.4f} {low:.4f} to {high:.4f}" in text
     assert f"Quote {percent(document['best']['error'])}" in text
     assert f"{document['purity'][0]['threshold']:.9g}" in text
     assert f"c ≥ 0.5 {percent(document['rival']['rival']['error'])}" in text

@@ -40,7 +40,7 @@ def test_with_every_subset_scored_the_gains_are_shapley_values():
             gains[name] += (brier(order[:place]) - brier(order[: place + 1])) / 6
     ranking = study(table_of(X, y)).ranking.set_index("feature")
     assert ranking["importance"].to_dict() == pytest.approx(gains)
-    assert (ranking["standard_error"] == 0).all()
+    assert (ranking["standard_error"] > 0.01).all()
 
 
 def test_the_nested_error_is_that_of_repeating_the_search_without_each_row():

@@ -11,12 +11,12 @@ QUICK = {"classifiers": ["lda", "qda"], "validation": {"folds": 5}}
 
 def test_noise_gives_half_errors_and_rarely_a_feature():
     found = [validity.noise(seed, **QUICK, importance={"subsets": 32}) for seed in range(20)]
-    error, own, _, beats = np.mean(found, axis=0)
+    error, own, _, beats, needed = np.mean(found, axis=0)
     assert own < 0.2
     assert error == pytest.approx(0.5, abs=0.04)
-    assert beats <= 0.1
+    assert max(beats, needed) <= 0.1
     # By chance some tables do hold a telling feature. A claim needs one that an exact test finds too.
-    for seed in (seed for seed, (_, _, claimed, _) in enumerate(found) if claimed):
+    for seed in (seed for seed, (_, _, claimed, *_) in enumerate(found) if claimed):
         X, y = validity.noise_table(seed)
         assert ttest_ind(X[y == 0], X[y == 1]).pvalue.min() * X.shape[1] < 0.05
 

@@ -3,14 +3,15 @@
 from collections.abc import Callable
 from functools import partial
 
+from selectfw.data.spectrum import spectrum
 from selectfw.errors import InputError, nearest
 from selectfw.records.basics import Variant
 from selectfw.records.campaign import CampaignOutcome, LeaderRow
 from selectfw.records.models import ComparisonRow
 from selectfw.records.study import StudyOutcome
-from selectfw.report.figures import classes, features, models, probabilities, tuning
+from selectfw.report.figures import classes, features, models, panels, probabilities, tuning
 from selectfw.report.figures.canvas import Plot, styled
-from selectfw.report.reading import families, numbered, searchers, spectrum
+from selectfw.report.reading import families, numbered, searchers
 
 Drawings = dict[str, Callable[[], Plot]]
 
@@ -38,6 +39,11 @@ def _of_study(study: StudyOutcome) -> Drawings:
         found["ranking"] = partial(features.ranking, study.ranking, about.threshold)
         if axis := spectrum(study.data.features):
             found["spectrum"] = partial(features.along_spectrum, study, axis)
+    if study.signals and study.signals[0].gain:
+        found["signals"] = partial(features.ranking, study.signals, about.signal_threshold)
+    if study.panels:
+        unit = "blocks" if study.method.blocks else "features"
+        found["panels"] = partial(panels.by_size, study.panels, study.best.error, unit)
     if study.block_ranking:
         found["blocks"] = partial(features.ranking, study.block_ranking, about.block_threshold)
     fitted = [row for row in study.comparison if row.model in study.fitted or row.model.variant is Variant.AVERAGE]

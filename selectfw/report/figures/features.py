@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from selectfw.data.spectrum import Spectrum
 from selectfw.plugin import Floats
 from selectfw.records.basics import Variant
 from selectfw.records.campaign import ConsensusRow
@@ -22,7 +23,6 @@ from selectfw.report.figures.canvas import (
     row_chart,
     whole_numbers,
 )
-from selectfw.report.reading import Spectrum
 
 BARS = 20
 _BAR, _PALE = "#4f97d6", "#cdd3db"
@@ -66,10 +66,12 @@ def ranking(rows: Sequence[RankingRow], threshold: float | None) -> Plot:
     if threshold is None:
         in_percent(axes.xaxis)
     else:
-        errors = np.array([row.gain.standard_error for row in rows if row.gain])
-        axes.hlines(places, values - errors, values + errors, INK, linewidth=0.9)
+        intervals = [row.gain.interval if row.gain else None for row in rows]
+        lows = np.array([each and each.low for each in intervals], dtype=float)
+        highs = np.array([each and each.high for each in intervals], dtype=float)
+        axes.hlines(places, lows, highs, INK, linewidth=0.9)
         axes.axvline(threshold, **THRESHOLD, clip_on=False)
-        values = values - errors
+        values = np.fmin(values, lows)
     if not (values < 0).any():
         axes.set_xlim(left=0)
     return plot

@@ -68,6 +68,7 @@ class Method(TypedDict):
     transforms: list[str]
     extractors: list[str]
     blocks: bool
+    panel_search: str | None
     trials: int
     joint: bool
     folds: int
@@ -223,6 +224,17 @@ class Feature(Gain):
     error_when_dropped: float | None
     brier_when_dropped: float | None
     stand_ins: list[str]
+    interval: list[float] | None
+    signal: str | None
+
+
+class Signal(Gain):
+    rank: int
+    name: str
+    features: list[str]
+    interval: list[float] | None
+    needed: bool | None
+    selection_frequency: float | None
 
 
 class Block(Gain):
@@ -230,6 +242,7 @@ class Block(Gain):
     block: str
     features: int
     selection_frequency: float | None
+    interval: list[float] | None
 
 
 class Importance(TypedDict):
@@ -237,10 +250,12 @@ class Importance(TypedDict):
     params: Values
     threshold: float | None
     block_threshold: float | None
+    signal_threshold: float | None
     subsets: int
     max_size: int | None
     rows: int | None
     stability: float | None
+    signal_stability: float | None
 
 
 class Recovery(TypedDict):
@@ -254,6 +269,25 @@ class Recovery(TypedDict):
 
 OfClass = TypedDict("OfClass", {"class": str})
 Ends = TypedDict("Ends", {"from": float | None, "to": float | None})
+
+
+class ClassScore(OfClass):
+    intercept: float
+    weights: dict[str, float]
+
+
+class Panel(TypedDict):
+    size: int
+    features: list[str]
+    model: str
+    error: float
+    interval: list[float] | None
+    recommended: bool
+    asked: bool
+    criterion: float
+    stability: float | None
+    signal_stability: float | None
+    rule: list[ClassScore]
 
 
 class Class(OfClass, Recovery):
@@ -364,7 +398,9 @@ class Study(Common):
     best_single_feature: str | None
     ranking: list[Feature]
     block_ranking: list[Block]
+    signals: list[Signal]
     importance: Importance
+    panels: list[Panel]
     bins: list[Bin]
     rival: Rival | None
     purity: list[Purity | Unreached]
@@ -417,6 +453,22 @@ class Consensus(TypedDict):
     studies: int
 
 
+class ConsensusSignal(TypedDict):
+    dataset: str
+    rank: int
+    name: str
+    features: list[str]
+    mean_rank: float
+    share_above_noise: float | None
+    share_needed: float | None
+    studies: int
+
+
+class BestPanel(Panel):
+    dataset: str
+    study: str
+
+
 class Effect(TypedDict):
     setting: str
     value: str
@@ -433,6 +485,8 @@ class Campaign(Common):
     datasets: list[Dataset]
     leaderboard: list[Leader]
     ranking: list[Consensus]
+    signals: list[ConsensusSignal]
+    panels: list[BestPanel]
     effects: list[Effect]
     comparison: list[ComparedInStudy]
 

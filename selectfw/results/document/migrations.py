@@ -10,6 +10,19 @@ Json = dict[str, Any]
 def _from_format_1(document: Json) -> None:
     _add_accounts_and_names(document)
     _add_plain_models(document)
+    _add_signals_and_panels(document)
+
+
+def _add_signals_and_panels(document: Json) -> None:
+    """Format 1 had none, and no intervals of gains."""
+    document |= {"signals": [], "panels": []}
+    document["method"]["panel_search"] = None
+    if document["kind"] == "study":
+        document["importance"] |= {"signal_threshold": None, "signal_stability": None}
+        for row in document["ranking"]:
+            row |= {"interval": None, "signal": None}
+        for row in document["block_ranking"]:
+            row["interval"] = None
 
 
 def _add_plain_models(document: Json) -> None:

@@ -9,7 +9,17 @@ from selectfw.data.dataset import SetAside
 from selectfw.data.images.extraction import Definition
 from selectfw.notes import Note, NoteKind
 from selectfw.records.basics import Estimate, Interval, ModelId, Setback, Variant
-from selectfw.records.campaign import CampaignOutcome, ConsensusRow, Effect, LeaderRow, Standings, StudyId, StudyModels
+from selectfw.records.campaign import (
+    BestPanel,
+    CampaignOutcome,
+    ConsensusRow,
+    ConsensusSignal,
+    Effect,
+    LeaderRow,
+    Standings,
+    StudyId,
+    StudyModels,
+)
 from selectfw.records.classes import (
     Bin,
     ClassRow,
@@ -25,7 +35,7 @@ from selectfw.records.classes import (
     Tradeoff,
 )
 from selectfw.records.data import DataSummary, Grouping, MethodSummary
-from selectfw.records.features import BlockRow, FeatureRow, Gain, RankingSummary
+from selectfw.records.features import BlockRow, FeatureRow, Gain, RankingSummary, Signal
 from selectfw.records.models import (
     Best,
     ClassifierResult,
@@ -39,6 +49,7 @@ from selectfw.records.models import (
     ScoreOnTest,
     TrialResult,
 )
+from selectfw.records.panels import ClassScore, Panel
 from selectfw.records.study import Outcome, StudyOutcome
 from selectfw.results.document import layout
 
@@ -72,6 +83,8 @@ def _study(stored: layout.Study) -> StudyOutcome:
         best_single_feature=stored["best_single_feature"],
         ranking=[_feature(row) for row in stored["ranking"]],
         block_ranking=[_block(row) for row in stored["block_ranking"]],
+        signals=[_signal(row) for row in stored["signals"]],
+        panels=[_panel(row) for row in stored["panels"]],
         importance=RankingSummary(**stored["importance"]),
         bins=_bins(stored["bins"], len(stored["classes"])),
         rival=_rival(stored["rival"]) if stored["rival"] else None,
@@ -241,11 +254,11 @@ def _compared(stored: layout.Compared) -> ComparisonRow:
     )
 
 
-def _gain(stored: layout.Gain) -> Gain | None:
+def _gain(stored: layout.Feature | layout.Block | layout.Signal) -> Gain | None:
     value, error, by_class = stored["importance"], stored["standard_error"], stored["gain_by_class"]
     if value is None or error is None or by_class is None:
         return None
-    return Gain(value, error, bool(stored["above_noise"]), by_class)
+    return Gain(value, error, _with_interval(value, stored["interval"]).interval, bool(stored["above_noise"]), by_class)
 
 
 def _feature(stored: layout.Feature) -> FeatureRow:
@@ -260,6 +273,33 @@ def _feature(stored: layout.Feature) -> FeatureRow:
         error_when_dropped=stored["error_when_dropped"],
         brier_when_dropped=stored["brier_when_dropped"],
         stand_ins=stored["stand_ins"],
+        signal=stored["signal"],
+    )
+
+
+def _signal(stored: layout.Signal) -> Signal:
+    return Signal(
+        rank=stored["rank"],
+        name=stored["name"],
+        gain=_gain(stored),
+        selection_frequency=stored["selection_frequency"],
+        features=stored["features"],
+        needed=stored["needed"],
+    )
+
+
+def _panel(stored: layout.Panel) -> Panel:
+    return Panel(
+        size=stored["size"],
+        features=stored["features"],
+        classifier=stored["model"],
+        error=_with_interval(stored["error"], stored["interval"]),
+        criterion=stored["criterion"],
+        recommended=stored["recommended"],
+        asked=stored["asked"],
+        stability=stored["stability"],
+        signal_stability=stored["signal_stability"],
+        rule=[ClassScore(each["class"], each["intercept"], each["weights"]) for each in stored["rule"]],
     )
 
 
@@ -348,6 +388,18 @@ def _consensus(stored: layout.Consensus) -> ConsensusRow:
     )
 
 
+def _consensus_signal(stored: layout.ConsensusSignal) -> ConsensusSignal:
+    return ConsensusSignal(
+        rank=stored["rank"],
+        name=stored["name"],
+        features=stored["features"],
+        mean_rank=stored["mean_rank"],
+        share_above_noise=stored["share_above_noise"],
+        share_needed=stored["share_needed"],
+        studies=stored["studies"],
+    )
+
+
 def _standings(dataset: layout.Dataset, campaign: layout.Campaign, studies: Mapping[str, StudyModels]) -> Standings:
     name, leaderboard = dataset["dataset"], []
     for row in campaign["leaderboard"]:
@@ -363,4 +415,6 @@ def _standings(dataset: layout.Dataset, campaign: layout.Campaign, studies: Mapp
         chosen_among=dataset["best"].get("chosen_among"),
         ranking=[_consensus(row) for row in campaign["ranking"] if row["dataset"] == name],
         agreement=dataset["agreement"],
+        signals=[_consensus_signal(row) for row in campaign["signals"] if row["dataset"] == name],
+        panels=[BestPanel(row["study"], _panel(row)) for row in campaign["panels"] if row["dataset"] == name],
     )

@@ -7,12 +7,16 @@ import pandas as pd
 from selectfw.records.campaign import CampaignOutcome
 from selectfw.records.models import FittedModel
 from selectfw.records.study import StudyOutcome
+from selectfw.results.document import layout
 from selectfw.results.document.writer import document_of, point_row, step_row, trial_row
 
 Row = Mapping[str, object]
 
 NAMES = (
     "ranking",
+    "signals",
+    "panels",
+    "rules",
     "comparison",
     "path",
     "blocks",
@@ -35,6 +39,9 @@ def tables_of(outcome: StudyOutcome | CampaignOutcome) -> dict[str, pd.DataFrame
     document, models = document_of(outcome), list(outcome.fitted.values())
     rows: dict[str, Sequence[Row]] = {
         "ranking": document["ranking"],
+        "signals": document["signals"],
+        "panels": document["panels"],
+        "rules": [row for panel in document["panels"] for row in _rule(panel)],
         "comparison": document["comparison"],
         "classes": document["classes"],
         "path": [row for model in models for row in _numbered(model, _path(model))],
@@ -48,6 +55,14 @@ def tables_of(outcome: StudyOutcome | CampaignOutcome) -> dict[str, pd.DataFrame
     return {name: pd.DataFrame([_flat(row) for row in rows.get(name, ())]) for name in NAMES}
 
 
+def _rule(panel: layout.Panel) -> Iterator[Row]:
+    """A row for each term of each class's score. The intercept's has no feature."""
+    place = {key: value for key, value in panel.items() if key in ("dataset", "study", "size")}
+    for score in panel["rule"]:
+        for feature, weight in {"": score["intercept"], **score["weights"]}.items():
+            yield {**place, "class": score["class"], "feature": feature, "weight": weight}
+
+
 def _path(model: FittedModel) -> list[Row]:
     return [{**step_row(step), "stopped": model.stopped if step is model.path[-1] else ""} for step in model.path]
 
@@ -58,9 +73,13 @@ def _numbered(model: FittedModel, rows: Sequence[Row]) -> Iterator[Row]:
 
 
 def _flat(row: Row) -> dict[str, object]:
-    """Mappings become columns, and lists become text."""
-    cells = {key: value for key, value in row.items() if key not in _SPREAD}
+    """Mappings become columns, an interval becomes `low` and `high`, and lists become text."""
+    cells = {key: value for key, value in row.items() if key not in (*_SPREAD, "interval", "signal", "rule")}
     for key, start in _SPREAD.items():
         if isinstance(inner := row.get(key), Mapping):
             cells |= {start + name: value for name, value in inner.items()}
+    if "interval" in row:
+        cells["low"], cells["high"] = row["interval"] if isinstance(row["interval"], list) else (None, None)
+    if "signal" in row:
+        cells["signal"] = row["signal"]
     return {key: "; ".join(map(str, value)) if isinstance(value, list) else value for key, value in cells.items()}

@@ -5,7 +5,16 @@ from typing import TypeVar, cast
 
 from selectfw.data.account import Account
 from selectfw.records.basics import Estimate, ModelId, Setback, Variant
-from selectfw.records.campaign import CampaignOutcome, ConsensusRow, Effect, LeaderRow, Standings, StudyModels
+from selectfw.records.campaign import (
+    BestPanel,
+    CampaignOutcome,
+    ConsensusRow,
+    ConsensusSignal,
+    Effect,
+    LeaderRow,
+    Standings,
+    StudyModels,
+)
 from selectfw.records.classes import (
     Bin,
     ClassRow,
@@ -19,7 +28,7 @@ from selectfw.records.classes import (
     Tradeoff,
 )
 from selectfw.records.data import DataSummary, Grouping, MethodSummary
-from selectfw.records.features import BlockRow, FeatureRow, Gain, RankingSummary
+from selectfw.records.features import BlockRow, FeatureRow, Gain, RankingSummary, Signal
 from selectfw.records.models import (
     Best,
     ClassifierResult,
@@ -30,6 +39,7 @@ from selectfw.records.models import (
     ScoreOnTest,
     TrialResult,
 )
+from selectfw.records.panels import Panel
 from selectfw.records.study import Outcome, StudyOutcome
 from selectfw.results.document import layout
 
@@ -69,6 +79,8 @@ def _study(study: StudyOutcome) -> layout.Study:
         "best_single_feature": study.best_single_feature,
         "ranking": [_feature(row) for row in study.ranking],
         "block_ranking": [_block(row) for row in study.block_ranking],
+        "signals": [_signal(row) for row in study.signals],
+        "panels": [_panel(panel) for panel in study.panels],
         "importance": _importance(study.importance),
         "bins": [_bin(each, row) for each in study.bins for row in each.classes],
         "rival": _rival(study.rival) if study.rival else None,
@@ -97,6 +109,8 @@ def _campaign(campaign: CampaignOutcome) -> layout.Campaign:
         "datasets": [_dataset(dataset) for dataset in datasets],
         "leaderboard": [_leader(dataset, row) for dataset in datasets for row in dataset.leaderboard],
         "ranking": [_consensus(dataset, row) for dataset in datasets for row in dataset.ranking],
+        "signals": [_consensus_signal(dataset, row) for dataset in datasets for row in dataset.signals],
+        "panels": [_best_panel(dataset, row) for dataset in datasets for row in dataset.panels],
         "effects": [_effect(effect) for effect in campaign.effects],
         "comparison": [row for study in campaign.studies for row in _compared_in(study)],
     }
@@ -148,6 +162,7 @@ def _method(method: MethodSummary) -> layout.Method:
         "transforms": list(method.transforms),
         "extractors": list(method.extractors),
         "blocks": method.blocks,
+        "panel_search": method.panel_search,
         "trials": method.trials,
         "joint": method.joint,
         "folds": method.folds,
@@ -335,6 +350,42 @@ def _feature(row: FeatureRow) -> layout.Feature:
         "error_when_dropped": row.error_when_dropped,
         "brier_when_dropped": row.brier_when_dropped,
         "stand_ins": list(row.stand_ins),
+        "interval": _gain_interval(row.gain),
+        "signal": row.signal,
+    }
+
+
+def _gain_interval(gain: Gain | None) -> list[float] | None:
+    return _interval(Estimate(gain.value, gain.interval)) if gain else None
+
+
+def _signal(row: Signal) -> layout.Signal:
+    return {
+        "rank": row.rank,
+        "name": row.name,
+        "features": list(row.features),
+        **_gain(row.gain),
+        "interval": _gain_interval(row.gain),
+        "needed": row.needed,
+        "selection_frequency": row.selection_frequency,
+    }
+
+
+def _panel(panel: Panel) -> layout.Panel:
+    return {
+        "size": panel.size,
+        "features": list(panel.features),
+        "model": panel.classifier,
+        "error": panel.error.value,
+        "interval": _interval(panel.error),
+        "recommended": panel.recommended,
+        "asked": panel.asked,
+        "criterion": panel.criterion,
+        "stability": panel.stability,
+        "signal_stability": panel.signal_stability,
+        "rule": [
+            {"class": each.label, "intercept": each.intercept, "weights": dict(each.weights)} for each in panel.rule
+        ],
     }
 
 
@@ -345,6 +396,7 @@ def _block(row: BlockRow) -> layout.Block:
         "features": row.features,
         **_gain(row.gain),
         "selection_frequency": row.selection_frequency,
+        "interval": _gain_interval(row.gain),
     }
 
 
@@ -354,10 +406,12 @@ def _importance(about: RankingSummary) -> layout.Importance:
         "params": dict(about.params),
         "threshold": about.threshold,
         "block_threshold": about.block_threshold,
+        "signal_threshold": about.signal_threshold,
         "subsets": about.subsets,
         "max_size": about.max_size,
         "rows": about.rows,
         "stability": about.stability,
+        "signal_stability": about.signal_stability,
     }
 
 
@@ -526,6 +580,23 @@ def _consensus(dataset: Standings, row: ConsensusRow) -> layout.Consensus:
         "worst_rank": row.worst_rank,
         "studies": row.studies,
     }
+
+
+def _consensus_signal(dataset: Standings, row: ConsensusSignal) -> layout.ConsensusSignal:
+    return {
+        "dataset": dataset.name,
+        "rank": row.rank,
+        "name": row.name,
+        "features": list(row.features),
+        "mean_rank": row.mean_rank,
+        "share_above_noise": row.share_above_noise,
+        "share_needed": row.share_needed,
+        "studies": row.studies,
+    }
+
+
+def _best_panel(dataset: Standings, row: BestPanel) -> layout.BestPanel:
+    return {"dataset": dataset.name, "study": row.study, **_panel(row.panel)}
 
 
 def _effect(effect: Effect) -> layout.Effect:

@@ -1,0 +1,68 @@
+"""The signals and the panels of one data set, across its studies. The studies come best first."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from selectfw.campaign.entrant import Entrant
+from selectfw.evaluation.contender import Losses
+from selectfw.evaluation.statistics import headline
+from selectfw.files.archive import digest
+from selectfw.plugin import Ints
+from selectfw.records.campaign import BestPanel, ConsensusSignal
+from selectfw.records.features import Signal
+
+
+def _share(verdicts: Sequence[bool | None]) -> float | None:
+    known = [each for each in verdicts if each is not None]
+    return sum(known) / len(known) if known else None
+
+
+def consensus_signals(entrants: Sequence[Entrant]) -> list[ConsensusSignal]:
+    """The best study's signals, by their mean rank in the studies that measured gains or, if none did, in all."""
+    entrants = [each for each in entrants if each.signals[0].gain] or entrants
+    owners = [{name: signal for signal in each.signals for name in signal.features} for each in entrants]
+    rows = []
+    for signal in entrants[0].signals:
+        matches: list[Signal] = []
+        for owner in owners:
+            shared = [owner[name] for name in signal.features if name in owner]
+            matches += sorted(shared, key=lambda each: each.rank)[:1]
+        row = ConsensusSignal(
+            rank=0,
+            name=signal.name,
+            features=signal.features,
+            mean_rank=float(np.mean([each.rank for each in matches])),
+            share_above_noise=_share([each.above_noise for each in matches]),
+            share_needed=_share([each.needed for each in matches]),
+            studies=len(matches),
+        )
+        rows.append(row)
+    rows.sort(key=lambda row: round(row.mean_rank, 9))
+    return [replace(row, rank=place) for place, row in enumerate(rows, 1)]
+
+
+def best_panels(entrants: Sequence[Entrant], groups: Ints | None) -> list[BestPanel]:
+    """For each size, the panel with the fewest errors. Studies with outer folds go before those without."""
+    entrants = [each for each in entrants if each.plan.held and each.panels] or entrants
+    by_size: dict[int, list[tuple[Entrant, int]]] = {}
+    for entrant in entrants:
+        for place, panel in enumerate(entrant.panels):
+            by_size.setdefault(panel.size, []).append((entrant, place))
+    best = []
+    for size in sorted(by_size):
+        rivals = sorted(
+            by_size[size], key=lambda each: round(float(each[0].panel_errors[each[1]].mean(dtype=float)), 9)
+        )
+        entrant, place = rivals[0]
+        panel = entrant.panels[place]
+        # Studies share many of their panels, which need to take part only once.
+        distinct = {digest(each.panel_errors[at]): each.panel_errors[at].astype(float) for each, at in rivals}
+        if entrant.plan.held and len(distinct) > 1:
+            field = [Losses(wrong, wrong, wrong, size) for wrong in distinct.values()]
+            panel = replace(panel, error=headline(field, None, groups, entrant.plan.spec.seed)[0])
+        best.append(BestPanel(entrant.id.number, panel))
+    # The size that sufficed in the best study does so all the more with the best panel of that size.
+    enough = next((panel.size for panel in entrants[0].panels if panel.recommended), None)
+    return [replace(each, panel=replace(each.panel, recommended=each.panel.size == enough)) for each in best]

@@ -1,0 +1,36 @@
+"""The error of the best panel against its size."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from selectfw.records.basics import Estimate
+from selectfw.records.panels import Panel
+from selectfw.report.figures.canvas import BLUE, INK, THRESHOLD, Plot, Style, chart, dot, in_percent, whole_numbers
+
+_ENOUGH = "Enough", dot(INK, size=11, hollow=True)
+
+
+def by_size(panels: Sequence[Panel], best: Estimate, unit: str) -> Plot:
+    sizes, errors = [panel.size for panel in panels], [panel.error.value for panel in panels]
+    intervals = [panel.error.interval for panel in panels]
+    lows = np.array([each and each.low for each in intervals], dtype=float)
+    highs = np.array([each and each.high for each in intervals], dtype=float)
+    line: Style = dot(BLUE, size=5) | {"linestyle": "-"}
+    enough = [panel for panel in panels if panel.recommended]
+    key = [
+        ("Panel, 95% interval" if best.interval else "Panel", line),
+        ("Best model", THRESHOLD),
+        *[_ENOUGH] * len(enough),
+    ]
+    plot, axes = chart(f"Number of {unit}", "Error" if best.interval else "Leave-one-out error", key)
+    axes.vlines(sizes, lows, highs, BLUE, linewidth=1, alpha=0.5)
+    axes.plot(sizes, errors, **line, clip_on=False)
+    axes.axhline(best.value, **THRESHOLD)
+    for panel in enough:
+        axes.plot(panel.size, panel.error.value, **_ENOUGH[1], clip_on=False, zorder=4)
+    axes.set(xlim=(0, sizes[-1] + 1), ylim=(0, 1.05 * np.nanmax([0.005, best.value, *errors, *highs])))
+    whole_numbers(axes.xaxis)
+    in_percent(axes.yaxis)
+    axes.grid(axis="y")
+    return plot

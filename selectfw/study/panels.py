@@ -1,0 +1,62 @@
+"""The records of a study's panels."""
+
+import numpy as np
+
+from selectfw.evaluation import features
+from selectfw.evaluation.contender import Contender, Losses
+from selectfw.evaluation.panels import recommended
+from selectfw.evaluation.statistics import headline
+from selectfw.records.basics import Estimate
+from selectfw.records.models import Best
+from selectfw.records.panels import ClassScore, Panel
+from selectfw.study.panel_plan import asked_size
+from selectfw.study.plan import Plan
+from selectfw.study.stages import Findings
+
+
+def panels_of(plan: Plan, found: Findings, best: Best) -> list[Panel]:
+    losses, enough = [each.losses for each in found.panels], None
+    if plan.held and best.beats_majority:
+        luck = best.criterion - float(found.winner.losses.criterion.mean())
+        if choice := recommended(losses, found.winner.losses, luck, plan.folds[0], plan.rows.clusters):
+            enough, allowing_for_it = choice
+            losses[enough] = allowing_for_it
+    signals = found.signal_names
+    panels = []
+    for place, each in enumerate(found.panels):
+        subsets = [subset for subset in each.model.fold_features if subset]
+        panel = Panel(
+            size=each.size,
+            features=each.model.features,
+            classifier=each.model.id.classifier,
+            error=_error(plan, losses[place]),
+            criterion=float(losses[place].criterion.mean()),
+            recommended=place == enough,
+            asked=each.size == asked_size(plan.selection, plan.timing.blocks),
+            stability=features.stability(subsets, plan.features),
+            signal_stability=features.signal_stability(subsets, signals),
+            rule=_rule(plan, each.model),
+        )
+        panels.append(panel)
+    return panels
+
+
+def _error(plan: Plan, losses: Losses) -> Estimate:
+    if not plan.held:
+        return Estimate(losses.error)
+    return headline([losses], None, plan.rows.clusters, plan.spec.seed)[0]
+
+
+def _rule(plan: Plan, model: Contender) -> list[ClassScore]:
+    """In the features' own units. Where costs decide, the highest score is not the answer, so there is none."""
+    linear, scaling = model.final.linear, model.final.predictor.scaling
+    if linear is None or model.answers.answering.costs is not None:
+        return []
+    weights = linear[1:] / scaling.spreads[:, None]
+    intercepts = linear[0] - scaling.centres @ weights
+    names = [plan.features[j] for j in scaling.columns]
+    scores = []
+    for k in np.argsort(scaling.classes):
+        by_name = dict(zip(names, weights[:, k].tolist(), strict=True))
+        scores.append(ClassScore(plan.training.classes[scaling.classes[k]], float(intercepts[k]), by_name))
+    return scores
