@@ -40,13 +40,16 @@ def split(name: str, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
     return train_test_split(table, train_size=size, stratify=table["class"], random_state=seed)
 
 
+def tuned_svm(costs: list[float], gammas: np.ndarray, seed: int) -> GridSearchCV:
+    grid = {"svc__C": costs, "svc__gamma": gammas}
+    folds = StratifiedKFold(5, shuffle=True, random_state=seed)
+    return GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid, cv=folds)
+
+
 def peer_errors(name: str, seed: int) -> dict[str, float]:
     training, test = split(name, seed)
-    columns = training.shape[1] - 1
-    grid = {"svc__C": [0.1, 1, 10, 100, 1000], "svc__gamma": np.array([1 / 16, 1 / 4, 1, 4]) / columns}
-    folds = StratifiedKFold(5, shuffle=True, random_state=seed)
     models = {
-        "svm": GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid, cv=folds),
+        "svm": tuned_svm([0.1, 1, 10, 100, 1000], np.array([1 / 16, 1 / 4, 1, 4]) / (training.shape[1] - 1), seed),
         "forest": RandomForestClassifier(500, random_state=seed),
         "boosting": HistGradientBoostingClassifier(random_state=seed),
     }
@@ -72,8 +75,8 @@ class Ours:
 def ours(name: str, seed: int) -> Ours:
     training, test = split(name, seed)
     start = time.process_time()
-    # The ranking has no part in a prediction.
-    spec = {"data": {"label": "class"}, "importance": {"subsets": 0}}
+    # The ranking and the panels have no part in the best model.
+    spec = {"data": {"label": "class"}, "importance": {"subsets": 0}, "panels": {"sizes": []}}
     with tempfile.TemporaryDirectory() as out:
         best = selectfw.run(spec, out, data=training, jobs=0).best
         predictions = selectfw.load_model(out).predict(test)
