@@ -156,7 +156,7 @@ def leave_rows_out(sample: Sample, blend: Blend) -> Floats:
             # stake, and that cannot matter where one class is ahead by far more than the rounding error.
             first, second = np.partition(distances, 1, axis=0)[:2]
             frail &= ~((least > 0) & (second - first > 100 + 1e-13 * np.abs(second) / least))
-    for row in np.flatnonzero(frail):
+    for row in np.flatnonzero(frail).tolist():
         if blend.shared or blend.ridge:
             probabilities[row] = refit(sample, blend, np.array([row]))[0]
         else:
