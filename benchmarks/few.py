@@ -27,12 +27,13 @@ def panel_coverage(seed: int, **keys: object) -> tuple[float, float, float, floa
     return covered.mean(), covered[panels["recommended"]].mean(), panels["error"].mean(), truths.mean()
 
 
-def panels_on_noise(seed: int, **keys: object) -> tuple[float, bool]:
-    """The panels' mean error, and whether one was recommended."""
+def panels_on_noise(seed: int, **keys: object) -> tuple[float, bool, bool]:
+    """The panels' mean error, whether one was recommended, and whether a signal was said to be needed."""
     X, y = validity.noise_table(seed)
-    spec = FAST | {"importance": {"subsets": 0}, "panels": {"sizes": SIZES}} | keys
-    panels = selectfw.run(spec, data=pd.DataFrame(X).add_prefix("x").assign(kind=y), jobs=0).panels
-    return panels["error"].mean(), bool(panels["recommended"].any())
+    table = pd.DataFrame(X).add_prefix("x").assign(kind=y)
+    results = selectfw.run(FAST | {"panels": {"sizes": SIZES}} | keys, data=table, jobs=0)
+    panels = results.panels
+    return panels["error"].mean(), bool(panels["recommended"].any()), bool(results.signals["needed"].any())
 
 
 def causes_table(rng: np.random.Generator, rows: int) -> tuple[pd.DataFrame, int]:
@@ -80,8 +81,9 @@ def run() -> None:
     covered, chosen, claimed, truth = np.nanmean(np.array(in_processes(panel_coverage, range(sets))), axis=0)
     print(f"Panels, {sets} sets: intervals cover the error on fresh rows in {covered:.0%} (recommended: {chosen:.0%})")
     print(f"  mean error {claimed:.1%}, on fresh rows {truth:.1%}", flush=True)
-    error, recommended = np.mean(in_processes(panels_on_noise, range(sets)), axis=0)
-    print(f"On noise, {sets} sets: mean error {error:.1%}, a panel recommended in {recommended:.0%}", flush=True)
+    error, recommended, needed = np.mean(in_processes(panels_on_noise, range(sets)), axis=0)
+    print(f"On noise, {sets} sets: mean error {error:.1%}, a panel recommended in {recommended:.0%}")
+    print(f"  a signal said to be needed in {needed:.0%}", flush=True)
     found, needed, false = np.mean(in_processes(planted_causes, range(sets)), axis=0)
     print(f"Planted causes, {sets} sets: the leading signals, one each, in {found:.0%}")
     print(f"  {needed:.0%} of the causes are said to be needed, and noise in {false:.0%} of the sets", flush=True)

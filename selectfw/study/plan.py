@@ -99,6 +99,11 @@ class Plan:
     def cap(self) -> int:
         return min(self.spec.importance.max_size, max(2, len(self.training.y) // 4))
 
+    @property
+    def half_cap(self) -> int:
+        """The same for half of the rows."""
+        return min(self.cap, max(2, len(self.training.y) // 8))
+
     def ranking_seconds(self, entry: Entry, blocks: int) -> float:
         cap = min(self.cap, blocks)
         count = self.spec.importance.subsets

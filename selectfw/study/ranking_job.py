@@ -32,13 +32,18 @@ def _first_crash(outcomes: list[Any]) -> Crash | None:
     return next((outcome for outcome in outcomes if isinstance(outcome, Crash)), None)
 
 
-def rank(make: MakeUnit, blocks: int, cap: int, subsets: list[list[int]], each: float) -> Job[Ranking | Crash]:
-    """`each` is the time that one candidate takes, which sets the size of the units."""
-    halved = [importance.for_halves(subsets, cap, draw) for draw in range(importance.HALVINGS)]
+def rank(
+    make: MakeUnit, blocks: int, cap: int, half_cap: int, subsets: list[list[int]], each: float
+) -> Job[Ranking | Crash]:
+    """`each` is the time that one candidate takes, which sets the size of the units. `half_cap` is for halves."""
+    halved = [importance.for_halves(subsets, half_cap, draw) for draw in range(importance.HALVINGS)]
     pieces = min(len(subsets), max(2, ceil(each * len(subsets) * blocks)))
     parts = [subsets[start::pieces] for start in range(pieces)]
     units = [make(gains, (part, cap), len(part) * (blocks + _PACK)) for part in parts]
-    units += [make(gap_between_halves, (part, cap, draw), cap * (blocks + _PACK)) for draw, part in enumerate(halved)]
+    units += [
+        make(gap_between_halves, (part, half_cap, draw), len(part) * (blocks + _PACK))
+        for draw, part in enumerate(halved)
+    ]
     ahead = max(0.0, each * workload(blocks, cap, len(subsets)) - sum(unit.seconds for unit in units))
     done = yield Batch(units, ahead)
     if crash := _first_crash(done):

@@ -124,7 +124,7 @@ def _ranked(
         return plan.unit(function, method, arguments, each * candidates)
 
     subsets = draw_subsets(count, cap, plan.spec.importance.subsets, plan.spec.seed, partners)
-    ranking = yield from ranking_job.rank(make, count, cap, subsets, each)
+    ranking = yield from ranking_job.rank(make, count, cap, min(cap, plan.half_cap), subsets, each)
     if isinstance(ranking, Crash):
         found.crashes["the ranking"] = ranking
         return None

@@ -127,7 +127,7 @@ def test_on_many_rows_it_searches_and_ranks_on_fewer_and_is_fitted_to_all():
     slow = entry(results, "slow")
     assert (slow["shortlist"], slow["search_rows"]) == (None, 1000)
     assert np.sum(slow["loo_confusion"]) == 4000
-    assert (results.document["importance"]["classifier"], results.document["importance"]["rows"]) == ("slow", 2000)
+    assert (results.document["importance"]["classifier"], results.document["importance"]["rows"]) == ("slow", 1000)
     assert set(results.ranking["feature"][:3]) == PAIR | {"x3"}
 
 
