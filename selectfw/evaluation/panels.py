@@ -21,6 +21,8 @@ class FoundPanel:
     model: Contender
     losses: Losses
     """Of the whole choice: in each fold, of the subset and of the classifier."""
+    field: list[Losses]
+    """Of each classifier that tried this size, with the winner first."""
 
 
 def picks(field: Sequence[Losses], folds: Ints, criterion: Criterion, groups: Ints | None) -> tuple[int, Ints]:

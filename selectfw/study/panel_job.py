@@ -65,18 +65,18 @@ def find_panels(
     offers = yield from _search(plan, [*selected, *lenders], best, setbacks, ahead + trying)
     by_size = yield from _try(plan, triers, offers, setbacks, ahead)
     chosen = {index: _picked(plan, tried, plan.panels.sizes[index]) for index, tried in enumerate(by_size) if tried}
-    units = [_unit(plan, tried.classifier, 0, [offers[0][index]]) for index, (tried, _) in chosen.items()]
+    units = [_unit(plan, tried.classifier, 0, [offers[0][index]]) for index, (tried, _, _) in chosen.items()]
     finals = yield Batch(units, ahead)
 
     panels = []
-    for (index, (tried, losses)), final in zip(chosen.items(), finals, strict=True):
+    for (index, (tried, losses, field)), final in zip(chosen.items(), finals, strict=True):
         size = plan.panels.sizes[index]
         if isinstance(final, Crash):
             setbacks.crashes[_PART] = final
         elif isinstance(final[0], Fit):
             model = PlannedModel(ModelId(tried.classifier.label, Variant.PANEL, size=size), tried.classifier.at(0))
             contender = contender_of(plan, model, final[0], tried.fits if plan.held else [])
-            panels.append(FoundPanel(size, contender, losses))
+            panels.append(FoundPanel(size, contender, losses, field))
     return panels
 
 
@@ -156,8 +156,8 @@ def _held_out(plan: Plan, fits: Sequence[Fit]) -> Floats:
     return pooled([each.probabilities for each in fits], plan.held, len(plan.training.y))
 
 
-def _picked(plan: Plan, tried: Sequence[_Tried], size: int) -> tuple[_Tried, Losses]:
-    """The best classifier for a size, and the losses when each fold's is picked on the other folds."""
+def _picked(plan: Plan, tried: Sequence[_Tried], size: int) -> tuple[_Tried, Losses, list[Losses]]:
+    """A size's best classifier, the losses when each fold's is picked on the others, and everyone's own losses."""
     y, priors = plan.training.y, [each.classifier.method.entry.priors for each in tried]
     field = []
     for each, its_priors in zip(tried, priors, strict=True):
@@ -167,4 +167,5 @@ def _picked(plan: Plan, tried: Sequence[_Tried], size: int) -> tuple[_Tried, Los
     calibrated = {}
     for place in set(by_row.tolist()):
         _, calibrated[place] = judged(plan, Answers.held_out_only(tried[place].held_out), priors[place], size)
-    return tried[final], chosen_on_other_folds(calibrated, by_row)
+    field.insert(0, field.pop(final))
+    return tried[final], chosen_on_other_folds(calibrated, by_row), field

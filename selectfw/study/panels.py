@@ -3,7 +3,7 @@
 import numpy as np
 
 from selectfw.evaluation import features
-from selectfw.evaluation.contender import Contender, Losses
+from selectfw.evaluation.contender import Contender, Losses, margin
 from selectfw.evaluation.panels import recommended
 from selectfw.evaluation.statistics import headline
 from selectfw.records.basics import Estimate
@@ -29,7 +29,7 @@ def panels_of(plan: Plan, found: Findings, best: Best) -> list[Panel]:
             size=each.size,
             features=each.model.features,
             classifier=each.model.id.classifier,
-            error=_error(plan, losses[place]),
+            error=_error(plan, losses[place], each.field),
             criterion=float(losses[place].criterion.mean()),
             recommended=place == enough,
             asked=each.size == asked_size(plan.selection, plan.timing.blocks),
@@ -41,10 +41,16 @@ def panels_of(plan: Plan, found: Findings, best: Best) -> list[Panel]:
     return panels
 
 
-def _error(plan: Plan, losses: Losses) -> Estimate:
+def _error(plan: Plan, losses: Losses, field: list[Losses]) -> Estimate:
+    """The higher of two allowances for the choice of the classifier, since each alone falls a little short."""
     if not plan.held:
         return Estimate(losses.error)
-    return headline([losses], None, plan.rows.clusters, plan.spec.seed)[0]
+    groups, seed = plan.rows.clusters, plan.spec.seed
+    repeated, _ = headline([losses], None, groups, seed)
+    if len(field) == 1:
+        return repeated
+    corrected, _ = headline(field, margin(field, plan.criterion, groups), groups, seed)
+    return max(repeated, corrected, key=lambda estimate: estimate.value)
 
 
 def _rule(plan: Plan, model: Contender) -> list[ClassScore]:
