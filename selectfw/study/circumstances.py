@@ -48,7 +48,7 @@ def course_of(plan: Plan, found: Findings) -> Course:
         crashes={part: crash.message for part, crash in found.crashes.items()},
         unusable=_unusable(found),
         stand_in_ranker=None if ranker == found.best.method.entry.name else ranker,
-        ranking_rows=None if found.ranker.plan is plan else len(found.ranker.plan.training.y),
+        ranking_rows=found.ranker.rows,
         selection=_selection_effect(plan, found),
     )
 

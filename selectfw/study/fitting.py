@@ -100,12 +100,17 @@ def judged(plan: Plan, own: Answers, priors: Priors | None, size: int) -> tuple[
     return answers, Losses.of(answers.held_out, y, plan.criterion, size, answers.predicted)
 
 
+def held_out_of(plan: Plan, fits: Sequence[Fit]) -> Floats:
+    """(repeats, n, K) from the fits of the outer folds or, with validation off, from the one fit to all rows."""
+    if final := fits[0].final:
+        return final.left_out[None]
+    return pooled([each.probabilities for each in fits], plan.held, len(plan.training.y))
+
+
 def contender_of(plan: Plan, model: PlannedModel, whole: Fit, folds: list[Fit]) -> Contender:
     final = whole.final
     assert final
-    held_out = final.left_out[None]
-    if folds:
-        held_out = pooled([each.probabilities for each in folds], plan.held, len(plan.training.y))
+    held_out = held_out_of(plan, folds or [whole])
     features = whole.features or plan.features
     own = Answers(Answering(), held_out, final.left_out, final.fitted, whole.probabilities)
     answers, losses = judged(plan, own, model.method.entry.priors, len(features))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from selectfw.evaluation.contender import Answers, Contender, Losses, pooled
+from selectfw.evaluation.contender import Answers, Contender, Losses
 from selectfw.evaluation.panels import FoundPanel, chosen_on_other_folds, picks
 from selectfw.plugin import Floats, Ints, decide
 from selectfw.procedure.by_size import subsets_by_size
@@ -12,7 +12,7 @@ from selectfw.procedure.choice import Offer
 from selectfw.procedure.fit import Fit, Refusal, fit_each
 from selectfw.procedure.method import Method
 from selectfw.records.basics import ModelId, Variant
-from selectfw.study.fitting import Setbacks, contender_of, judged, shares_and_costs
+from selectfw.study.fitting import Setbacks, contender_of, held_out_of, judged, shares_and_costs
 from selectfw.study.plan import Plan, PlannedModel
 from selectfw.work.unit import Batch, Crash, Job, Unit
 
@@ -146,14 +146,8 @@ def _try(
         for tried, outcomes in zip(by_size, zip(*folds, strict=True), strict=True):
             fits = [each for each in outcomes if isinstance(each, Fit)]
             if len(fits) == len(outcomes):
-                tried.append(_Tried(classifier, fits, _held_out(plan, fits)))
+                tried.append(_Tried(classifier, fits, held_out_of(plan, fits)))
     return by_size
-
-
-def _held_out(plan: Plan, fits: Sequence[Fit]) -> Floats:
-    if final := fits[0].final:
-        return final.left_out[None]
-    return pooled([each.probabilities for each in fits], plan.held, len(plan.training.y))
 
 
 def _picked(plan: Plan, tried: Sequence[_Tried], size: int) -> tuple[_Tried, Losses, list[Losses]]:

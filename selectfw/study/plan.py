@@ -252,8 +252,7 @@ def make_plan(spec: Spec, rows: TrainingRows, folds: Ints, registry: Registry) -
     features = rows.preparation.outputs
     costs = _check_classes(spec, rows.training)
     families = _families(rows.dataset, features)
-    inherent = {name: columns for name, columns in rows.dataset.blocks.items() if set(columns) <= set(features)}
-    blocks = named_blocks(spec.selection, features, families, inherent)
+    blocks = named_blocks(spec.selection, features, families, rows.levels)
     selection = kept_blocks(spec.selection, features, blocks)
     selection = selection.model_copy(update={"blocks": {}, "intervals": None})
     timing = Timing(_shape(rows), count_candidates(features, blocks), registry)

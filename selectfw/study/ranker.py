@@ -19,6 +19,8 @@ class Ranker:
     """With its tuned parameters, and no search."""
     plan: Plan
     """The study's, or the same on fewer rows."""
+    rows: int | None
+    """How many those are, if not all."""
     model: Contender | None
     """The study's model that it stands on, if any."""
     partners: list[str]
@@ -38,7 +40,10 @@ def ranker_of(plan: Plan, models: Sequence[Contender]) -> Ranker:
         ]
     entry = entry.model_copy(update={"space": {}})
     method = Method(entry, plan.spec.transforms, Selection(), {}, Tuning(), plan.spec.seed, plan.registry)
-    return Ranker(method, _on_fewer_rows(plan, rows) if rows else plan, model, partners)
+    if not rows:
+        return Ranker(method, plan, None, model, partners)
+    fewer = _on_fewer_rows(plan, rows)
+    return Ranker(method, fewer, len(fewer.training.y), model, partners)
 
 
 def _on_fewer_rows(plan: Plan, count: int) -> Plan:

@@ -73,7 +73,7 @@ def block_ranking(plan: Plan, found: Findings) -> list[BlockRow]:
     return features.best_first(rows)
 
 
-def ranking_summary(plan: Plan, found: Findings, names: list[str]) -> RankingSummary:
+def ranking_summary(found: Findings, names: list[str]) -> RankingSummary:
     assert found.ranker
     ranking, of_blocks = found.ranking, found.block_ranking
     subsets = _fold_subsets(found, names) if found.best_selected else []
@@ -85,7 +85,7 @@ def ranking_summary(plan: Plan, found: Findings, names: list[str]) -> RankingSum
         signal_threshold=found.signal_ranking.threshold if found.signal_ranking else None,
         subsets=ranking.subsets if ranking else 0,
         max_size=ranking.cap if ranking else None,
-        rows=None if found.ranker.plan is plan else len(found.ranker.plan.training.y),
+        rows=found.ranker.rows,
         stability=features.stability(subsets, names),
         signal_stability=features.signal_stability(subsets, found.signal_names),
     )

@@ -44,6 +44,12 @@ class TrainingRows:
         parts = (self.origin, dataset.ids, dataset.y, dataset.classes, dataset.original)
         return digest((*parts, None if groups is None else by_first_appearance(groups)))
 
+    @property
+    def levels(self) -> dict[str, list[str]]:
+        """The dummies of each categorical column that the transforms leave whole."""
+        features = set(self.preparation.outputs)
+        return {name: list(dummies) for name, dummies in self.dataset.blocks.items() if features.issuperset(dummies)}
+
     def prepared(self) -> Floats:
         return self.preparation.apply(self.training.X)
 

@@ -29,7 +29,7 @@ def gathered(plan: Plan, strengths: Floats) -> list[Gathered]:
     columns = {name: j for j, name in enumerate(plan.features)}
     X = plan.rows.prepared()
 
-    found = [Gathered(name, sorted(levels, key=places.__getitem__), name) for name, levels in levels_of(plan).items()]
+    found = [Gathered(name, sorted(levels, key=places.__getitem__), name) for name, levels in plan.rows.levels.items()]
     free = set(names).difference(*(each.features for each in found))
     axis = spectrum([name for name in plan.features if name in free])
     if axis and axis.quantity != COUNTED:
@@ -47,8 +47,3 @@ def gathered(plan: Plan, strengths: Floats) -> list[Gathered]:
         members.sort(key=places.__getitem__)
         found.append(Gathered(members[0], members, members[0]))
     return [found[j] for j in name_order([each.stands_for for each in found])]
-
-
-def levels_of(plan: Plan) -> dict[str, list[str]]:
-    """The dummies of each categorical column."""
-    return {name: list(levels) for name, levels in plan.dataset.blocks.items() if set(levels) <= set(plan.features)}

@@ -22,7 +22,7 @@ from selectfw.study.needed import needed
 from selectfw.study.panel_job import find_panels
 from selectfw.study.plan import Plan, PlannedModel
 from selectfw.study.ranker import Ranker, ranker_of
-from selectfw.study.signals import Gathered, gathered, levels_of
+from selectfw.study.signals import Gathered, gathered
 from selectfw.work.unit import Batch, Crash, Job, Unit
 
 _MOST_DROPS = 400
@@ -136,7 +136,7 @@ def _find_signals(plan: Plan, ranker: Ranker, found: Findings) -> Job[None]:
     found.signals = gathered(plan, found.ranking.gains if found.ranking else strengths)
     if found.ranking is None:
         return
-    levels = levels_of(plan)
+    levels = plan.rows.levels
     ranking: Ranking | None = found.ranking
     if len(found.signals) < len(plan.features) or levels:
         only = [name for each in found.signals for name in levels.get(each.stands_for, [each.stands_for])]

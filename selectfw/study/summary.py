@@ -134,7 +134,7 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
         block_ranking=block_ranking(plan, found),
         signals=signal_ranking(plan, found, ranking),
         panels=panels_of(plan, found, best),
-        importance=ranking_summary(plan, found, names),
+        importance=ranking_summary(found, names),
         bins=[each for of_column in bins for each in of_column],
         rival=_rival(plan, found),
         purity=_purity(plan, found),

@@ -13,6 +13,7 @@ from itertools import takewhile
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
@@ -21,6 +22,8 @@ from matplotlib.lines import Line2D
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
+from selectfw.plugin import Floats
+from selectfw.records.basics import Interval
 from selectfw.report.printing import printable
 
 WIDTH, FONT, LINE = 340.0, 9.0, 14.0
@@ -184,6 +187,13 @@ def row_chart(names: Sequence[str], x: str, key: Key = (), bold: Sequence[bool] 
     for row, label in enumerate(labels):
         axes.text(-6 / (WIDTH - left - 16), row, label, weight="bold" if bold and bold[row] else "normal", **beside)
     return plot, axes
+
+
+def ends_of(intervals: Sequence[Interval | None]) -> tuple[Floats, Floats]:
+    """The low ends and the high ones, with NaN where there is no interval to draw."""
+    lows = np.array([each and each.low for each in intervals], dtype=float)
+    highs = np.array([each and each.high for each in intervals], dtype=float)
+    return lows, highs
 
 
 def in_percent(axis: Axis) -> None:

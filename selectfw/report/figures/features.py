@@ -19,6 +19,7 @@ from selectfw.report.figures.canvas import (
     Plot,
     chart,
     dot,
+    ends_of,
     in_percent,
     row_chart,
     whole_numbers,
@@ -67,8 +68,7 @@ def ranking(rows: Sequence[RankingRow], threshold: float | None) -> Plot:
         in_percent(axes.xaxis)
     else:
         intervals = [row.gain.interval if row.gain else None for row in rows]
-        lows = np.array([each and each.low for each in intervals], dtype=float)
-        highs = np.array([each and each.high for each in intervals], dtype=float)
+        lows, highs = ends_of(intervals)
         axes.hlines(places, lows, highs, INK, linewidth=0.9)
         axes.axvline(threshold, **THRESHOLD, clip_on=False)
         values = np.fmin(values, lows)

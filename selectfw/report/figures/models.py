@@ -18,6 +18,7 @@ from selectfw.report.figures.canvas import (
     Style,
     chart,
     dot,
+    ends_of,
     in_percent,
     row_chart,
     series,
@@ -38,8 +39,7 @@ def errors(titled: Sequence[tuple[str, ComparisonRow]], majority: float, with_tr
     titles, rows = [title for title, _ in titled[:_ROWS]], [row for _, row in titled[:_ROWS]]
     nested = np.array([row.nested_error and row.nested_error.value for row in rows], dtype=float)
     intervals = [row.nested_error.interval if row.nested_error else None for row in rows]
-    lows = np.array([interval and interval.low for interval in intervals], dtype=float)
-    highs = np.array([interval and interval.high for interval in intervals], dtype=float)
+    lows, highs = ends_of(intervals)
     marks = [(_TRAINING, np.array([row.training_error for row in rows]))] if with_training else []
     marks.append((_LEFT_OUT, np.array([row.loo_error for row in rows])))
     if np.isfinite(nested).any():

@@ -6,7 +6,18 @@ import numpy as np
 
 from selectfw.records.basics import Estimate
 from selectfw.records.panels import Panel
-from selectfw.report.figures.canvas import BLUE, INK, THRESHOLD, Plot, Style, chart, dot, in_percent, whole_numbers
+from selectfw.report.figures.canvas import (
+    BLUE,
+    INK,
+    THRESHOLD,
+    Plot,
+    Style,
+    chart,
+    dot,
+    ends_of,
+    in_percent,
+    whole_numbers,
+)
 
 _ENOUGH = "Enough", dot(INK, size=11, hollow=True)
 
@@ -14,8 +25,7 @@ _ENOUGH = "Enough", dot(INK, size=11, hollow=True)
 def by_size(panels: Sequence[Panel], best: Estimate, unit: str) -> Plot:
     sizes, errors = [panel.size for panel in panels], [panel.error.value for panel in panels]
     intervals = [panel.error.interval for panel in panels]
-    lows = np.array([each and each.low for each in intervals], dtype=float)
-    highs = np.array([each and each.high for each in intervals], dtype=float)
+    lows, highs = ends_of(intervals)
     line: Style = dot(BLUE, size=5) | {"linestyle": "-"}
     enough = [panel for panel in panels if panel.recommended]
     key = [

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from selectfw.records.classes import PurityCut, ReliabilityBin, Tradeoff
-from selectfw.report.figures.canvas import BLUE, INK, THRESHOLD, Plot, chart, dot, in_percent, series
+from selectfw.report.figures.canvas import BLUE, INK, THRESHOLD, Plot, chart, dot, ends_of, in_percent, series
 from selectfw.report.figures.classes import class_key
 
 _FOUND = "Held-out rows, 95% interval", dot(BLUE) | {"linestyle": "-", "linewidth": 1.5}
@@ -18,8 +16,7 @@ def reliability(bins: Sequence[ReliabilityBin]) -> Plot:
     )
     promised = [each.promised for each in bins]
     intervals = [each.right.interval for each in bins]
-    lows = np.array([each and each.low for each in intervals], dtype=float)
-    highs = np.array([each and each.high for each in intervals], dtype=float)
+    lows, highs = ends_of(intervals)
     start = max(0.0, min(promised) - 0.05)
     axes.plot([start, 1], [start, 1], **THRESHOLD)
     axes.vlines(promised, lows, highs, BLUE, linewidth=1.5, clip_on=False)
