@@ -8,7 +8,7 @@ from selectfw.plugin.classifier import TOLERANCE, Classifier, Model, Scorer, Sco
 from selectfw.plugin.decision import decide
 from selectfw.plugin.estimator import Estimator
 from selectfw.plugin.example import Example
-from selectfw.plugin.extractor import Extractor, Feature, Hints, Image, Segment
+from selectfw.plugin.extractor import Condition, Extractor, Feature, Hints, Image, Segment
 from selectfw.plugin.patterns import match_columns
 from selectfw.plugin.reader import Cells, Claim, Columns, Reader, Source
 from selectfw.plugin.sample import Blocks, Sample
@@ -25,6 +25,7 @@ __all__ = [
     "Claim",
     "Classifier",
     "Columns",
+    "Condition",
     "Estimator",
     "Example",
     "Extent",

@@ -48,6 +48,8 @@ class Hints:
     """(m, 2) a catalogue's right ascensions and declinations, in degrees."""
     single: bool | None = None
     """Whether the image shows one object or many. None leaves it to the extractor."""
+    stars: "Hints | None" = None
+    """The objects from which the frame's constants are to be taken: at `xy` or `sky`, or else the cutout's own."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +73,22 @@ class Segment:
     """Sentences for the summary. Equal ones are shown once."""
     context: Any = None
     """Whatever else `find` wants `measure` to know."""
+    frame: str = ""
+    """The exposure that a cutout comes from, where its file tells."""
+
+
+@dataclass(frozen=True, eq=False)
+class Condition:
+    """Something about a whole frame on which a model depends, such as its seeing or its scale."""
+
+    name: str
+    values: Floats | float
+    """One positive figure, or one for each object, of which the median is judged. NaN where it is unknown."""
+    unit: str
+    tolerance: float
+    """The factor by which a new frame may lie beyond the range of training."""
+    advice: str
+    """The likely cause and the remedy, as the second half of a sentence."""
 
 
 class Extractor(Plugin, ABC):
@@ -89,6 +107,8 @@ class Extractor(Plugin, ABC):
     """How the names of the files that `read` takes from a folder end, in lower case."""
     brightness: str = ""
     """The feature or `meta` column against which a report shows completeness and purity, if any."""
+    frame_parameters: tuple[str, ...] = ()
+    """The parameters that describe images and not the measuring, which `predict` may therefore be given anew."""
 
     @abstractmethod
     def features(self, params: Params) -> Sequence[Feature]:
@@ -96,7 +116,7 @@ class Extractor(Plugin, ABC):
 
     @abstractmethod
     def measure(self, segment: Segment, params: Params) -> Mapping[str, float]:
-        """Values by name. One that is NaN or left out is missing. Undeclared ones only reach `calibrate`."""
+        """Values by name. One that is NaN or left out is missing. Undeclared ones reach no table."""
 
     def read(self, path: Path, params: Params) -> Image:
         """By default, whatever Pillow opens, upright: grey values on the file's scale, or else 8-bit sRGB.
@@ -149,11 +169,30 @@ class Extractor(Plugin, ABC):
         """
         return None
 
+    def recalibrate(
+        self, values: Mapping[str, Floats], usual: Sequence[Mapping[str, float]], params: Params
+    ) -> Mapping[str, float] | None:
+        """As `calibrate`, knowing what that gave for the frames of training. These are the constants that count."""
+        return self.calibrate(values, params)
+
     def relate(
         self, values: Mapping[str, Floats], constants: Mapping[str, float], params: Params
     ) -> Mapping[str, Floats]:
         """The features that need the frame's `constants`, for the objects of `values`."""
         return {}
+
+    def conditions(
+        self, values: Mapping[str, Floats], constants: Mapping[str, float] | None, params: Params
+    ) -> Sequence[Condition]:
+        """What a new frame must share with those of training. The first that it does not is reported.
+
+        `values` are those of one frame's objects, and `constants` its own, if it has any.
+        """
+        return ()
+
+    def for_new_images(self, params: Params) -> Params:
+        """The parameters to keep with a model: without those that held for the training images alone."""
+        return params
 
     def notes(self, params: Params) -> Sequence[str]:
         """What every summary must say, such as that lengths are in pixels."""

@@ -13,6 +13,7 @@ PATH_KEYS: tuple[tuple[str, ...], ...] = (
     ("labels", "path"),
     ("images", "catalogue"),
     ("images", "masks"),
+    ("images", "stars"),
 )
 """The keys under `data:` whose values are paths, or lists of them."""
 

@@ -23,6 +23,8 @@ class ImagesSpec(Section):
     ra: str | None = None
     dec: str | None = None
     """The catalogue's columns of sky positions, in degrees. Guessed if no position is named."""
+    stars: str | None = None
+    """A table of stars, from which the seeing is taken: their positions, or the names of their cutouts."""
     objects: Literal["auto", "one", "many"] = "auto"
     """How many objects an image without a catalogue shows."""
     masks: str | None = None

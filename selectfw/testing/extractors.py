@@ -10,7 +10,7 @@ import numpy as np
 import PIL.Image
 
 from selectfw.data.images.toolkit import RESERVED
-from selectfw.plugin import Extractor, Feature, Floats, Hints, Image, Params, Segment, listing
+from selectfw.plugin import Condition, Extractor, Feature, Floats, Hints, Image, Params, Segment, listing
 from selectfw.registry import installed
 from selectfw.testing.faults import Findings, require, require_equal
 from selectfw.testing.parameters import prepared
@@ -142,13 +142,17 @@ def _measured(extractor: Extractor, segments: list[Segment], params: Params) -> 
 
 def _related(extractor: Extractor, values: dict[str, Floats], names: list[str], params: Params) -> dict[str, Floats]:
     calibrates = type(extractor).calibrate is not Extractor.calibrate
+    compares = type(extractor).conditions is not Extractor.conditions
     constants = extractor.calibrate(values, params) if values else None
     related = {} if constants is None else dict(extractor.relate(values, constants, params))
     require(
-        not (undeclared := [name for name in (related if calibrates else values) if name not in names]),
+        not (undeclared := [name for name in (related if calibrates or compares else values) if name not in names]),
         f"it gives {listing(undeclared)}, which no table would show. Declare each in `features`, or leave it out.",
     )
     for name, column in related.items():
         shape = next(iter(values.values())).shape
         require(np.shape(column) == shape, f"`relate` gave '{name}' as {np.shape(column)}. Give {shape} values.")
+    for condition in extractor.conditions(values, constants, params) if values else ():
+        require(isinstance(condition, Condition), f"`conditions` gave {condition!r}. Return Condition objects.")
+        require(condition.tolerance >= 1, f"the tolerance of '{condition.name}' is a factor, so make it at least 1.")
     return related

@@ -109,6 +109,7 @@ def test_gain_changes_only_the_luminosity_and_surface_brightness(sky, seed, powe
     pixels = noisy(sky, seed)
     expected = sky.measure(pixels)
     expected["log_luminosity"] += power
+    expected["sky_noise"] *= 10.0**power
     expected["surface_brightness_low"] *= 10.0**power
     expected["surface_brightness_high"] *= 10.0**power
     assert sky.measure(pixels * 10.0**power) == approx(expected, rel=1e-4, abs=1e-6, nan_ok=True)

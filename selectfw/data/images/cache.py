@@ -27,7 +27,8 @@ class Cache:
         if source.fault:
             return None
         digest = hashlib.sha256(repr(source.single).encode())
-        for positions in (source.xy, source.sky):
+        stars = () if source.stars is None else (source.stars.xy, source.stars.sky)
+        for positions in (source.xy, source.sky, *stars):
             digest.update(b"-" if positions is None else positions.tobytes())
         try:
             for path in filter(None, (source.path, source.mask)):

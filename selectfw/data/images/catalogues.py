@@ -12,7 +12,7 @@ from selectfw.data.reading.sentinels import blank_sentinels
 from selectfw.data.reading.tables import read_whole
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing, nearest
-from selectfw.plugin import Floats
+from selectfw.plugin import Floats, Hints
 from selectfw.registry import Registry
 from selectfw.spec.data import DataSpec
 from selectfw.spec.images import ImagesSpec
@@ -39,7 +39,7 @@ def column(table: pd.DataFrame, name: str, key: str) -> str:
     raise InputError(f"{key}: there is no column '{name}'. {nearest(name, names)}")
 
 
-def _has(table: pd.DataFrame, name: str) -> bool:
+def has_column(table: pd.DataFrame, name: str) -> bool:
     try:
         return bool(column(table, name, ""))
     except InputError:
@@ -82,7 +82,7 @@ def list_paths(
     names = _file_names(found, data.images, suffixes, paths[0])
     positions = [name for name in (data.images.x, data.images.y, data.images.ra, data.images.dec) if name]
     placed = bool(positions)
-    if placed and new and not any(_has(found.table, name) for name in positions):
+    if placed and new and not any(has_column(found.table, name) for name in positions):
         placed = False
         found.notes.append(f"{paths[0].name} has no positions ({listing(positions)}), so the objects are detected.")
     rows: dict[tuple[Path, str, int], list[int]] = {}
@@ -110,7 +110,7 @@ def list_catalogue(
     if len(frames.sources) == 1 and not _names_frames(found.table, frames.sources[0], data.images, suffixes, new):
         found.sources = [replace(frames.sources[0], rows=tuple(range(len(found.table))))]
         return _with_positions(found, data.images, path)
-    rows = _rows_by_frame(_file_names(found, data.images, suffixes, path), frames, suffixes, path)
+    rows = rows_by_frame(_file_names(found, data.images, suffixes, path), frames, suffixes, path)
     if not any(isinstance(key, int) for key in rows):
         found.futile = (
             f"{path.name} names frames such as '{next(iter(rows))}', but data.path holds "
@@ -127,7 +127,7 @@ def list_catalogue(
     return _with_positions(found, data.images, path)
 
 
-def _rows_by_frame(
+def rows_by_frame(
     names: Sequence[str], frames: Listing, suffixes: tuple[str, ...], path: Path
 ) -> dict[int | str, list[int]]:
     """The rows of the catalogue at `path`, by the index of their frame or, where that is absent, by its name."""
@@ -155,22 +155,22 @@ def _names_frames(
     """Whether a catalogue that comes with one frame says which of its rows lie on that."""
     if images.file is not None:
         # A model that was trained on several frames needs no such column for one.
-        return not new or _has(table, images.file)
-    likely = _image_columns(table, suffixes)
+        return not new or has_column(table, images.file)
+    likely = image_columns(table, suffixes)
     if len(likely) != 1:
         return False
-    return frame.stem.casefold() in (stem_of(name, suffixes).casefold() for name in _paths(table, likely[0]))
+    return frame.stem.casefold() in (stem_of(name, suffixes).casefold() for name in paths_in(table, likely[0]))
 
 
-def _paths(table: pd.DataFrame, name: str) -> list[str]:
+def paths_in(table: pd.DataFrame, name: str) -> list[str]:
     return ["" if pd.isna(cell) else str(cell).strip().replace("\\", "/") for cell in table[name]]
 
 
-def _image_columns(table: pd.DataFrame, suffixes: tuple[str, ...]) -> list[str]:
+def image_columns(table: pd.DataFrame, suffixes: tuple[str, ...]) -> list[str]:
     """The columns in which most filled cells end like an image."""
     likely = []
     for name in map(str, table.select_dtypes(exclude="number")):
-        cells = [cell.lower() for cell in _paths(table, name) if cell]
+        cells = [cell.lower() for cell in paths_in(table, name) if cell]
         if 2 * sum(cell.endswith(suffixes) for cell in cells) > len(cells):
             likely.append(name)
     return likely
@@ -178,34 +178,48 @@ def _image_columns(table: pd.DataFrame, suffixes: tuple[str, ...]) -> list[str]:
 
 def _file_names(found: Listing, images: ImagesSpec, suffixes: tuple[str, ...], path: Path) -> list[str]:
     if images.file is not None:
-        return _paths(found.table, column(found.table, images.file, "data.images.file"))
-    likely = _image_columns(found.table, suffixes)
+        return paths_in(found.table, column(found.table, images.file, "data.images.file"))
+    likely = image_columns(found.table, suffixes)
     if len(likely) != 1:
         cause = f"several columns name images ({listing(likely)})" if likely else "no column names images"
         raise InputError(f"{path.name}: {cause}. Set data.images.file to the one with each row's image.")
     found.guesses.append(f"The images are named in the column '{likely[0]}' (data.images.file).")
-    return _paths(found.table, likely[0])
+    return paths_in(found.table, likely[0])
 
 
 def _with_positions(found: Listing, images: ImagesSpec, path: Path) -> Listing:
+    where = positions_in(found, images, path)
+    for index, source in enumerate(found.sources):
+        its = some_of(where, source.rows)
+        found.sources[index] = replace(source, xy=its.xy, sky=its.sky)
+    return found
+
+
+def some_of(where: Hints, rows: Sequence[int]) -> Hints:
+    xy, sky = (None if positions is None else positions[list(rows)] for positions in (where.xy, where.sky))
+    return Hints(xy=xy, sky=sky)
+
+
+def sky_columns(table: pd.DataFrame) -> tuple[str, str] | None:
+    """Those that are named like RA and Dec."""
+    names = {str(name).casefold(): str(name) for name in table.columns}
+    return next(((names[ra], names[dec]) for ra, dec in SKY_NAMES if ra in names and dec in names), None)
+
+
+def positions_in(found: Listing, images: ImagesSpec, path: Path) -> Hints:
+    """Those of all rows of the table that was read from `path`."""
     if images.x is not None and images.y is not None and images.origin is not None:
-        xy = _numbers(found.table, {"x": images.x, "y": images.y}, path) - images.origin
-        found.sources = [replace(source, xy=xy[list(source.rows)]) for source in found.sources]
-        return found
+        return Hints(xy=_numbers(found.table, {"x": images.x, "y": images.y}, path) - images.origin)
     ra, dec = images.ra, images.dec
     if ra is None or dec is None:
-        names = {str(name).casefold(): str(name) for name in found.table.columns}
-        pairs = [(names[a], names[d]) for a, d in SKY_NAMES if a in names and d in names]
-        if not pairs:
+        if (guessed := sky_columns(found.table)) is None:
             raise InputError(
                 f"{path.name}: say where the objects are, with ra and dec, or with x, y and origin, under "
-                f"data.images. Its columns are {listing(names.values(), 20)}."
+                f"data.images. Its columns are {listing(found.table.columns, 20)}."
             )
-        ra, dec = pairs[0]
+        ra, dec = guessed
         found.guesses.append(f"The positions are '{ra}' and '{dec}' (data.images.ra and dec).")
-    sky = _numbers(found.table, {"ra": ra, "dec": dec}, path)
-    found.sources = [replace(source, sky=sky[list(source.rows)]) for source in found.sources]
-    return found
+    return Hints(sky=_numbers(found.table, {"ra": ra, "dec": dec}, path))
 
 
 def _numbers(table: pd.DataFrame, names: dict[str, str], path: Path) -> Floats:

@@ -3,17 +3,20 @@
 from collections.abc import Mapping, Sequence
 from itertools import compress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from selectfw.data.images import notes
+from selectfw.data.images import drift, notes
+from selectfw.data.images.calibration import Calibration, calibrate, frames_of
 from selectfw.data.images.catalogues import column
 from selectfw.data.images.extraction import Definition, Extraction, ImageRecipe
-from selectfw.data.images.frames import Calibration, calibrate
+from selectfw.data.images.frames import name_frames
 from selectfw.data.images.inputs import list_data, named_columns
 from selectfw.data.images.objects import Objects, flags_of, object_table
 from selectfw.data.images.rows import Collector
+from selectfw.data.images.settings import with_settings
 from selectfw.data.images.sources import Listing
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.data.images.workers import measure_all
@@ -36,10 +39,12 @@ def extract(
     progress: Progress = SILENT,
     recipe: ImageRecipe | None = None,
     every_row: bool = False,
+    afresh: bool = False,
 ) -> Extraction:
     """Measure every object of `data`, whose paths are resolved. With a `recipe`, the images are new ones.
 
     With `every_row`, a table or catalogue gets its rows back even if none of them can be measured.
+    With `afresh`, the user has said something about the new frames, so their constants are found again.
     """
     new = recipe is not None
     toolkit = Toolkit.of(uses, registry, as_stored=recipe is not None and recipe.as_stored)
@@ -48,43 +53,60 @@ def extract(
     collector = _measured(found, toolkit, jobs, progress)
     values = collector.finish()
     objects = Objects.of(found, collector.rows, named)
-    calibration = calibrate(toolkit, values, found, objects, data, recipe)
+    names, in_headers = [""] * len(objects.rows), False
+    if values and toolkit.overrides("calibrate", "conditions"):
+        names, in_headers = name_frames(found, objects, data, recipe)
+    frames = frames_of(objects, names)
+    calibration = calibrate(toolkit, values, frames, recipe, afresh)
+    drifted = drift.drifted(toolkit, values, frames, recipe.ranges if recipe else {})
 
     features = _feature_table(toolkit, values, len(objects.rows))
     lost = features.isna().all(axis=1).to_numpy()
-    flags = flags_of(objects.rows, features)
+    unmeasured = recipe.unmeasured if recipe else _unmeasured(features)
+    flags = flags_of(objects.rows, features.drop(columns=unmeasured, errors="ignore"))
     errors = collector.causes()
     if lost.all() and not (every_row and found.tabled):
         cause = ": ".join(errors[0]) if errors else notes.tally(flags, objects.labels)
         raise InputError(f"No object could be measured. {cause}.")
 
     rejects = collector.reject_table(found.table, named.get("label"))
-    table, named = object_table(objects, calibration.frames, flags, features)
+    table, named = object_table(objects, names, flags, features)
     group = named.get("group") or _own_group(table.drop(columns=features.columns), data, new)
     if data.group is None and _share_images(objects, lost):
         group = "image"
         found.guesses.append("The objects of one image are left out together (data.group).")
 
+    uncalibrated = calibration.uncalibrated & ~lost
+    homes = [name or image for name, image in zip(names, objects.images, strict=True)]
     said = [
         *map(Note, found.notes),
         *notes.of_extractors(toolkit),
         *notes.about_objects(flags, objects.labels, lost, rejects),
+        *([] if new else notes.about_unmeasured(unmeasured)),
+        *notes.about_uncalibrated(uncalibrated, homes, bool(calibration.pooled)),
+        # A prediction words these itself, beside what it withholds.
+        *([] if every_row else map(Note, filter(None, drifted))),
         *notes.about_errors(errors),
         *([] if new else notes.about_lone_images(objects, lost)),
         *notes.about_masks(data, recipe),
         *map(Note, sorted(collector.notes)),
     ]
+    if recipe is None:
+        learnt = {"ranges": drift.ranges_of(toolkit, values, frames), "frames_in_headers": in_headers}
+        recipe = _recipe(data, toolkit, calibration).model_copy(update=learnt | {"unmeasured": unmeasured})
     return Extraction(
         table=table,
         definitions={f.name: Definition(f.family, f.unit, f.text) for f in toolkit.features},
         lost=lost,
+        drifted=drifted,
+        uncalibrated=uncalibrated,
         label=named.get("label"),
         group=group,
         brightness=_brightness(toolkit, table),
         rejects=rejects,
         guesses=tuple(found.guesses),
         notes=tuple(dict.fromkeys(said)),
-        recipe=recipe or _recipe(data, toolkit, calibration),
+        recipe=recipe,
         toolkit=toolkit,
         sources=tuple(found.sources),
         places=np.array([(row.source, row.segment) for row in objects.rows], dtype=np.int64),
@@ -99,12 +121,17 @@ def extract_new(
     progress: Progress = SILENT,
     catalogue: str | Path | None = None,
     masks: str | Path | None = None,
+    settings: Mapping[str, Any] | None = None,
 ) -> Extraction:
-    """Measure images for a prediction. Frames without a `catalogue` have their objects detected."""
+    """Measure images for a prediction. Frames without a `catalogue` have their objects detected.
+
+    `settings` describe these images, such as `{"fwhm": "1.2 arcsec", "zero_point": 30, "stars": "stars.csv"}`.
+    """
+    recipe = with_settings(recipe, settings or {}, registry)
     extras = {"catalogue": catalogue and str(catalogue), "masks": masks and str(masks)}
     images = recipe.images.model_copy(update=extras)
     data = DataSpec(path=[str(path) for path in paths], id=recipe.id, images=images)
-    return extract(data, registry, recipe.extractors, jobs, progress, recipe, every_row=True)
+    return extract(data, registry, recipe.extractors, jobs, progress, recipe, every_row=True, afresh=bool(settings))
 
 
 def _listed(data: DataSpec, registry: Registry, toolkit: Toolkit, new: bool, every_row: bool) -> Listing:
@@ -130,6 +157,12 @@ def _feature_table(toolkit: Toolkit, values: Mapping[str, Floats], n: int) -> pd
     return pd.DataFrame({feature.name: values.get(feature.name, nothing) for feature in toolkit.features})
 
 
+def _unmeasured(features: pd.DataFrame) -> list[str]:
+    """The features that no object has, unless that goes for all."""
+    absent = features.isna().all()
+    return [] if absent.all() else list(features.columns[absent])
+
+
 def _own_group(metadata: pd.DataFrame, data: DataSpec, new: bool) -> str | None:
     """The column that `data.group` names, where that is none of the user's."""
     if new or data.group is None or data.group.casefold() == "none":
@@ -151,10 +184,11 @@ def _brightness(toolkit: Toolkit, table: pd.DataFrame) -> str | None:
 def _recipe(data: DataSpec, toolkit: Toolkit, calibration: Calibration) -> ImageRecipe:
     return ImageRecipe(
         extractors=toolkit.uses,
-        images=data.images.model_copy(update={"catalogue": None, "masks": None}),
+        images=data.images.model_copy(update={"catalogue": None, "masks": None, "stars": None}),
         id=data.id,
         masked=data.images.masks is not None,
         as_stored=False,
         pooled=calibration.pooled,
         frames=calibration.known,
+        usual=calibration.usual,
     )

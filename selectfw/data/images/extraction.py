@@ -18,6 +18,8 @@ from selectfw.spec.images import ImagesSpec
 
 Constants = dict[str, dict[str, float]]
 """What `calibrate` gave for one frame, by the name of the extractor."""
+Ranges = dict[str, tuple[float, float]]
+"""The lowest and highest value of each condition, such as the seeing."""
 
 
 class ImageRecipe(BaseModel):
@@ -38,6 +40,13 @@ class ImageRecipe(BaseModel):
     """The constants of all training objects together."""
     frames: dict[str, Constants] = {}
     """Those of each frame that training cutouts came from."""
+    frames_in_headers: bool = False
+    """Whether the cutouts' own files told those frames."""
+    usual: list[Constants] = []
+    """The constants of some training frames, each judged alone."""
+    ranges: Ranges = {}
+    unmeasured: list[str] = []
+    """The features that no training object had."""
 
 
 @dataclass(frozen=True)
@@ -54,11 +63,15 @@ class Extraction:
     """n objects, measured or not."""
 
     table: pd.DataFrame
-    """`id`, `image`, the label, `flags`, other metadata, and last the features."""
+    """`id`, `image`, the label, `flags`, `x`, `y`, perhaps `ra` and `dec`, other metadata, and last the features."""
     definitions: Mapping[str, Definition]
     """The features, which alone are candidates."""
     lost: NDArray[np.bool_]
     """(n,) the rows in which nothing could be measured. Their `flags` say why."""
+    drifted: tuple[str, ...]
+    """For each row "", or a sentence on how its frame lies outside the range of training."""
+    uncalibrated: NDArray[np.bool_]
+    """(n,) the rows whose frame does not tell its constants, as when its stars cannot be told."""
     label: str | None
     group: str | None
     brightness: str | None

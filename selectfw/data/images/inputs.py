@@ -8,6 +8,7 @@ import pandas as pd
 
 from selectfw.data.images.catalogues import column, list_catalogue, list_paths
 from selectfw.data.images.sources import Listing, add_masks, add_name_parts, list_images
+from selectfw.data.images.stars import add_stars
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.errors import InputError, listing
 from selectfw.plugin import Extractor
@@ -31,7 +32,7 @@ def list_data(data: DataSpec, registry: Registry, toolkit: Toolkit, new: bool) -
     found = list_paths(paths, registry, data, suffixes, new) if tables else list_images(paths, suffixes, masks)
     if images.catalogue is not None:
         found = list_catalogue(found, registry, Path(images.catalogue), data, suffixes, new)
-    elif not tables and not new and (images.x or images.ra):
+    elif not tables and not new and images.stars is None and (images.x or images.ra):
         raise InputError("data.images names columns of positions, but no table. Add data.images.catalogue.")
     if found.sources[0].catalogued and not toolkit.finder.overrides("find"):
         raise InputError(
@@ -40,6 +41,8 @@ def list_data(data: DataSpec, registry: Registry, toolkit: Toolkit, new: bool) -
         )
     if images.objects != "auto":
         found.sources = [replace(source, single=images.objects == "one") for source in found.sources]
+    if images.stars is not None:
+        add_stars(found, registry, Path(images.stars), images, suffixes)
     if masks is not None:
         add_masks(found, masks, (*suffixes, *Extractor.suffixes))
     if images.pattern is not None:

@@ -12,7 +12,7 @@ from selectfw.data.images.masks import fitted
 from selectfw.data.images.sources import ImageFile
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.errors import InputError
-from selectfw.plugin import Hints, Segment
+from selectfw.plugin import Hints, Image, Segment
 
 Outline = tuple[int, int, int, int, str]
 """The top, left, height and width of a segment's box, and its mask as text."""
@@ -30,6 +30,7 @@ class Found:
     outline: Outline
     values: dict[str, float] = field(default_factory=dict)
     error: str = ""
+    frame: str = ""
 
 
 @dataclass(frozen=True)
@@ -42,19 +43,23 @@ class Measured:
     error: str = ""
 
 
+def read_image(source: ImageFile, toolkit: Toolkit) -> Image:
+    return toolkit.finder.extractor.read(source.path, toolkit.finder.params)
+
+
 def measure_image(source: ImageFile, toolkit: Toolkit) -> Measured:
     if source.fault:
         return Measured(fault=source.fault)
     finder, params = toolkit.finder.extractor, toolkit.finder.params
     fault = "unreadable"
     try:
-        image = finder.read(source.path, params)
+        image = read_image(source, toolkit)
         mask = None
         if source.mask is not None:
             fault = "bad mask"
             mask = fitted(finder.read_mask(source.mask, params), image, source.mask.name)
         fault = "failed"
-        hints = Hints(mask, source.xy, source.sky, source.single)
+        hints = Hints(mask, source.xy, source.sky, source.single, source.stars)
         segments = [_measure(segment, toolkit) for segment in finder.find(image, hints, params)]
         if source.catalogued and len(segments) != len(source.rows):
             raise InputError(f"the extractor '{finder.name}' did not give one object for each position")
@@ -96,7 +101,8 @@ def _measure(segment: Segment, toolkit: Toolkit) -> Found:
     meta |= {key: round(value, 3) for key in ("x", "y") if isinstance(value := meta.get(key), float)}
     text = base64.b64encode(zlib.compress(np.packbits(mask).tobytes(), 1)).decode()
     outline = (top, left, mask.shape[0], mask.shape[1], text)
-    return Found(list(segment.flags), meta, segment.rejected, list(segment.notes), area, outline, values, error)
+    flags, notes = list(segment.flags), list(segment.notes)
+    return Found(flags, meta, segment.rejected, notes, area, outline, values, error, segment.frame)
 
 
 def mask_of(outline: Outline) -> NDArray[Any]:

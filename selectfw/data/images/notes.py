@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -58,6 +59,29 @@ def about_errors(errors: Sequence[tuple[str, str]]) -> list[Note]:
 
 def of_extractors(toolkit: Toolkit) -> list[Note]:
     return [Note(text) for tool in toolkit.tools for text in tool.extractor.notes(tool.params)]
+
+
+def about_unmeasured(features: Sequence[str]) -> list[Note]:
+    if not features:
+        return []
+    text = (
+        f"These features could be measured on no object, as when cutouts are too small for them: {listing(features)}."
+    )
+    return [Note(text, NoteKind.HOUSEKEEPING)]
+
+
+def about_uncalibrated(uncalibrated: NDArray[np.bool_], frames: Sequence[str], standing_in: bool) -> list[Note]:
+    """`frames` names that of each object."""
+    if not uncalibrated.any():
+        return []
+    names = listing(dict.fromkeys(compress(frames, uncalibrated)), 3)
+    outcome = "Those of training stand in." if standing_in else "The features that need them are missing."
+    text = (
+        f"The frames of {uncalibrated.sum():,} objects ({names}) do not tell their constants, such as the seeing: "
+        f"they have too few objects, or the stars cannot be told among them. {outcome} "
+        "If you know the stars, list them in data.images.stars."
+    )
+    return [Note(text)]
 
 
 def about_masks(data: DataSpec, recipe: ImageRecipe | None) -> list[Note]:

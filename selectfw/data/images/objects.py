@@ -79,7 +79,9 @@ def _own_columns(
     if any(frames) and "frame" not in objects.given:
         own["frame"] = list(frames)
     own["flags"] = ["; ".join(its) for its in flags]
-    meta = pd.DataFrame([row.meta for row in objects.rows])
+    meta = pd.DataFrame([row.meta for row in objects.rows], index=own.index)
+    places = ["x", "y", *(name for name in ("ra", "dec") if name in meta)]
+    meta = meta.reindex(columns=list(dict.fromkeys([*places, *meta])))
     return own.join(meta.drop(columns=[*own, *features, "label"], errors="ignore"))
 
 

@@ -25,6 +25,16 @@ class ObjectRow:
     flags: tuple[str, ...]
     meta: dict[str, float | str]
     values: Floats
+    frame: str = ""
+    """The exposure that its file names."""
+
+
+def _given_place(source: ImageFile, place: int) -> dict[str, float | str]:
+    """Where the catalogue puts an object, which stands for as long as nothing is measured there."""
+    for names, positions in ((("x", "y"), source.xy), (("ra", "dec"), source.sky)):
+        if positions is not None:
+            return dict(zip(names, positions[place].tolist(), strict=True))
+    return {}
 
 
 class Collector:
@@ -52,16 +62,17 @@ class Collector:
             number = given + 1 if source.catalogued else len(rows) + 1
             words = (*segment.flags, segment.rejected, "failed" if segment.error else "")
             flags = tuple(filter(None, words))
-            rows.append(ObjectRow(given, index, place, number, flags, segment.meta, self._values(segment)))
+            meta = _given_place(source, place) | segment.meta
+            rows.append(ObjectRow(given, index, place, number, flags, meta, self._values(segment), segment.frame))
         self.rows += rows or self._losses(index, measured.fault or "undetected")
 
     def _losses(self, index: int, flag: str) -> list[ObjectRow]:
         """The rows that stand for an image in which nothing was measured."""
         source = self.sources[index]
         rows = []
-        for given in source.rows:
+        for place, given in enumerate(source.rows):
             number = given + 1 if source.catalogued else 1
-            rows.append(ObjectRow(given, index, -1, number, (flag,), {}, np.empty(0)))
+            rows.append(ObjectRow(given, index, -1, number, (flag,), _given_place(source, place), np.empty(0)))
         return rows
 
     def causes(self) -> list[tuple[str, str]]:

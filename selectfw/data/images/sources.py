@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from selectfw.errors import InputError, listing
-from selectfw.plugin import Floats
+from selectfw.plugin import Floats, Hints
 
 SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 MARKER = ".selectfw-overlays"
@@ -32,6 +32,7 @@ class ImageFile:
     sky: Floats | None = None
     single: bool | None = None
     mask: Path | None = None
+    stars: Hints | None = None
     fault: str = ""
     """A flag, where it is already known that the image cannot be measured."""
 

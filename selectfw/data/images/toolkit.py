@@ -67,7 +67,14 @@ class Toolkit:
 
     @property
     def uses(self) -> list[Use]:
-        return [Use(name=tool.extractor.name, params=dict(tool.params)) for tool in self.tools]
+        """As a model keeps them."""
+        return [
+            Use(name=tool.extractor.name, params=dict(tool.extractor.for_new_images(tool.params)))
+            for tool in self.tools
+        ]
+
+    def overrides(self, *methods: str) -> bool:
+        return any(tool.overrides(method) for tool in self.tools for method in methods)
 
 
 def _shared(extractors: Sequence[Extractor], uses: Sequence[Use]) -> list[dict[str, Any]]:

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw.plugin import Extractor, Feature, Floats, Hints, Image, Parameter, Params, Segment, hookimpl
+from selectfw.plugin import Condition, Extractor, Feature, Floats, Hints, Image, Parameter, Params, Segment, hookimpl
+from selectfw_plugins.extractors.stargalaxy import exposure
 from selectfw_plugins.extractors.stargalaxy.features import FAMILIES
 
 FITS = tuple(name + packed for name in (".fits", ".fit", ".fts") for packed in ("", ".gz", ".bz2", ".fz"))
@@ -23,6 +24,11 @@ FINDING = (
     Parameter("hdu", str | None, None, "The number or name of the FITS extension to read."),
     Parameter("bad_bits", int | None, None, "The bits of a mask that mean bad. 0 ignores masks and weights.", 0),
     Parameter("band", int | None, None, "Which of a TIFF's pages or samples to measure, from 1.", minimum=1),
+)
+EXPOSURE = (
+    Parameter("zero_point", float | str | None, None, "The magnitude of one count, or its key in the header."),
+    Parameter("pixel_scale", float | str | None, None, "A pixel's side in arcseconds, or its key in the header."),
+    Parameter("fwhm", float | str | None, None, "The stars' FWHM or its key: in pixels, unless `arcsec` follows."),
 )
 MEASURING = {
     "traditional": (Parameter("spike_angle", float, 0.0, "Degrees from the x axis towards y to a spike."),),
@@ -41,12 +47,14 @@ class SkyExtractor(Extractor):
     extra = "astro"
     suffixes = (*FITS, ".fz", *Extractor.suffixes)
     brightness = "log_snr"
+    frame_parameters = tuple(parameter.name for parameter in EXPOSURE)
     families: tuple[str, ...]
 
     def __init__(self) -> None:
-        self.parameters = FINDING + tuple(p for family in self.families for p in MEASURING[family])
+        self.parameters = FINDING + EXPOSURE + tuple(p for family in self.families for p in MEASURING[family])
 
     def features(self, params: Params) -> Sequence[Feature]:
+        exposure.check(params)
         return [feature for family in self.families for feature in FAMILIES[family]]
 
     def read(self, path: Path, params: Params) -> Image:
@@ -68,7 +76,19 @@ class SkyExtractor(Extractor):
         values: dict[str, float] = {}
         for family in self.families:
             values |= _module(family).measure(segment.context, params)
+        values |= _module("conditions").measure(segment.context)
         return values
+
+    def conditions(
+        self, values: Mapping[str, Floats], constants: Mapping[str, float] | None, params: Params
+    ) -> Sequence[Condition]:
+        from selectfw_plugins.extractors.stargalaxy.conditions import conditions
+
+        return conditions(values, constants)
+
+    def for_new_images(self, params: Params) -> Params:
+        """One exposure's seeing is not the next one's."""
+        return {**params, "fwhm": None} if exposure.fwhm_is_a_number(params) else params
 
     def display(self, pixels: NDArray[Any]) -> NDArray[np.uint8]:
         """An asinh stretch from the sky up, which shows faint wings and bright cores at once."""

@@ -1,7 +1,9 @@
 """The chips of an image, and where each shows the sky."""
 
+import math
 import re
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -70,6 +72,38 @@ class Chip:
             back = self.wcs.pixel_to_world(*xy[valid].T)
             xy[valid[~(points.separation(back).deg < 2 * self.pixel_degrees)]] = np.nan
         return xy
+
+    @cached_property
+    def has_sky(self) -> bool:
+        """A damaged WCS matters only to those who place a catalogue by it."""
+        with suppress(Exception):
+            return self.wcs is not None and bool(np.isfinite(self.wcs.all_pix2world([[0.0, 0.0]], 0)).all())
+        return False
+
+    @cached_property
+    def _in_icrs(self) -> bool:
+        """FK5 at the equinox 2000 is within 0.03″ of it."""
+        wcs = self.wcs.wcs
+        return bool(wcs.lngtyp == "RA" and (wcs.radesys == "ICRS" or (wcs.radesys == "FK5" and wcs.equinox == 2000)))
+
+    def sky_at(self, x: float, y: float) -> dict[str, float]:
+        """The ICRS `ra` and `dec` of a pixel in degrees, if there is a WCS."""
+        if not self.has_sky:
+            return {}
+        if self._in_icrs:
+            world = self.wcs.all_pix2world(np.array([[x, y]]), 0)[0]
+            ra, dec = world[self.wcs.wcs.lng], world[self.wcs.wcs.lat]
+        else:
+            try:
+                point = self.wcs.pixel_to_world(x, y).icrs
+            except (AttributeError, ValueError):  # It maps the Sun or a planet.
+                return {}
+            ra, dec = point.ra.deg, point.dec.deg
+        return {"ra": round(float(ra) % 360, 8), "dec": round(float(dec), 8)}
+
+    @property
+    def pixel_arcseconds(self) -> float:
+        return 3600 * self.pixel_degrees if self.has_sky else math.nan
 
     @property
     def pixel_degrees(self) -> float:

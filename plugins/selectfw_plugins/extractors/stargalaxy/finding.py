@@ -32,7 +32,7 @@ def find_objects(image: Image, hints: Hints, params: Params) -> Iterator[Segment
         if hints.single is None and hints.mask is not None and hints.mask.max() > 1:
             notes += (_NEIGHBOURS,)
     else:
-        frames = (Frame(image.pixels, chip, hints.mask, params) for chip in chips)
+        frames = (Frame(image, index, hints, params) for index in range(len(chips)))
         segments = (frame.whole(number) for frame in frames for number in frame.boxes)
         notes += (_DETECTED,) if hints.single is None else ()
     for segment in segments:
@@ -53,7 +53,8 @@ def _at_centre(image: Image, hints: Hints, params: Params) -> Segment:
         numbers = plain
     else:
         numbers = deblend(light, noise, threshold, clean=False)
-    box = Box(light, image.pixels >= image.header.chips[0].saturation, numbers, noise, threshold)
+    chip, exposure = image.header.chips[0], image.header.exposures[0]
+    box = Box(light, image.pixels >= chip.saturation, numbers, noise, threshold, chip, exposure)
     return box.segment(nearest_number(numbers, x, y, radius), x, y)
 
 
@@ -63,9 +64,9 @@ def _at_positions(image: Image, hints: Hints, params: Params) -> Iterator[Segmen
         raise InputError("it is a mosaic, so pixel positions are ambiguous. Give RA and Dec, or one `hdu`.")
     given = np.asarray(hints.xy if hints.sky is None else hints.sky)
     places: dict[int, tuple[Frame, int, float, float]] = {}
-    for chip in chips:
+    for index, chip in enumerate(chips):
         xy = given if hints.sky is None else chip.place(given)
-        frame = Frame(image.pixels, chip, hints.mask, params)
+        frame = Frame(image, index, hints, params)
         for row, (x, y) in enumerate(xy.tolist()):
             if row not in places and frame.shows(x, y):
                 places[row] = frame, frame.number_at(x, y), x, y

@@ -9,7 +9,7 @@ import sep
 from numpy.typing import NDArray
 from scipy.ndimage import find_objects
 
-from selectfw.plugin import Floats, Params, Segment
+from selectfw.plugin import Floats, Hints, Image, Params, Segment
 from selectfw_plugins.extractors.stargalaxy import kernels, morphology, psf
 from selectfw_plugins.extractors.stargalaxy.chips import Chip
 from selectfw_plugins.extractors.stargalaxy.islands import LEAST_AREA, LEVELS
@@ -49,11 +49,13 @@ def deblend(light: NDArray[Any], noise: NDArray[Any] | float, threshold: float, 
 
 
 class Frame:
-    """One chip, segmented by sep or by the user's (H, W) `mask`."""
+    """One chip, segmented by sep or by the user's mask."""
 
-    def __init__(self, pixels: NDArray[Any], chip: Chip, mask: NDArray[Any] | None, params: Params) -> None:
+    def __init__(self, image: Image, index: int, hints: Hints, params: Params) -> None:
+        chip: Chip = image.header.chips[index]
+        self.exposure, self.stars, mask = image.header.exposures[index], hints.stars, hints.mask
         part = np.s_[chip.top : chip.top + chip.shape[0], : chip.shape[1]]
-        self.chip, self.params, self.raw = chip, params, pixels[part]
+        self.chip, self.params, self.raw = chip, params, image.pixels[part]
         self.light, self.noise = _less_sky(self.raw)
         if mask is None:
             self.numbers = deblend(self.light, self.noise, params["threshold"], clean=True)
@@ -89,7 +91,17 @@ class Frame:
         if 2 * len(blank := light[numbers == 0]) > light.size:
             light -= kernels.clipped_sky(blank)[0]
         clipped, noise = self.raw[part] >= self.chip.saturation, float(self.noise[row, column])
-        box = Box(light, clipped, numbers, noise, self.params["threshold"], self.chip.top + top, left)
+        box = Box(
+            light,
+            clipped,
+            numbers,
+            noise,
+            self.params["threshold"],
+            self.chip,
+            self.exposure,
+            self.chip.top + top,
+            left,
+        )
         return box.segment(number, x - left, y - top, lambda: self.psf)
 
     @cached_property

@@ -16,10 +16,7 @@ _PRECISIONS = (1 / 5**2, 1 / 2**2, 1 / 2**2, 1 / 1**2, 1 / 0.5**2, 1 / 0.5**2)
 def measure(stamp: Stamp, params: Params) -> dict[str, float]:
     if not len(stamp.segment) and stamp.signal_to_noise < 3:
         return {}
-    values = fitted(stamp) | _from_growth(stamp) | _among_pixels(stamp)
-    if stamp.frame_psf and (constants := stamp.frame_psf()):
-        values |= {psf.OF_FRAME + name: value for name, value in constants.items()}
-    return values
+    return fitted(stamp) | _from_growth(stamp) | _among_pixels(stamp)
 
 
 def _log10(value: float) -> float:

@@ -33,11 +33,15 @@ PRECISIONS = np.diag([1e-6, 1 / 0.05**2, 1 / 0.5**2])
 ERRORS = {"size": "size_error", "e1": "e_error", "e2": "e_error", "halo": "halo_error"}
 
 
+def carried(values: Mapping[str, Floats]) -> dict[str, float]:
+    """The constants of the whole frame that these objects were cut from, if any."""
+    columns = {name: column for name, column in values.items() if name.startswith(OF_FRAME)}
+    known = {name: column for name, column in columns.items() if np.isfinite(column).any()}
+    return {name.removeprefix(OF_FRAME): float(np.nanmedian(column)) for name, column in known.items()}
+
+
 def calibrate(values: Mapping[str, Floats]) -> dict[str, float] | None:
-    carried = {name: column for name, column in values.items() if name.startswith(OF_FRAME)}
-    if any(np.isfinite(column).any() for column in carried.values()):
-        return {name.removeprefix(OF_FRAME): float(np.nanmedian(column)) for name, column in carried.items()}
-    return find_stars(values) if "fit_fwhm" in values else None
+    return carried(values) or (find_stars(values) if "fit_fwhm" in values else None)
 
 
 def find_stars(values: Mapping[str, Floats]) -> dict[str, float] | None:

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from selectfw.plugin import Image, InputError, Params, listing, masks
 from selectfw.plugin.pictures import MAX_PIXELS, read_picture
 from selectfw_plugins.extractors.stargalaxy.chips import LOOKUP_TABLES, Chip
+from selectfw_plugins.extractors.stargalaxy.exposure import Exposure, exposure_of
 from selectfw_plugins.extractors.stargalaxy.planes import bad_pixels, is_sky, planes_of
 
 _FITS_STARTS = (b"SIMPLE", b"\x1f\x8b", b"BZh")
@@ -26,6 +27,8 @@ _CLIPPED_8_BITS = 248
 class Layout:
     chips: tuple[Chip, ...]
     notes: tuple[str, ...] = ()
+    exposures: tuple[Exposure, ...] = (Exposure(),)
+    """That of each chip."""
 
 
 def read_image(path: Path, params: Params) -> Image:
@@ -42,7 +45,8 @@ def read_image(path: Path, params: Params) -> Image:
         pixels[~opaque] = np.nan
     _blank_padding(pixels)
     level = _given_level(params) or picture.white or _guessed_level(pixels, stored.dtype)
-    return Image(pixels, Layout((Chip(0, pixels.shape, level),)), picture.orientation)
+    layout = Layout((Chip(0, pixels.shape, level),), (), (exposure_of((), np.nan, params),))
+    return Image(pixels, layout, picture.orientation)
 
 
 def read_mask(path: Path, params: Params) -> Image:
@@ -158,7 +162,8 @@ def _read_fits(path: Path, params: Params) -> Image:
             chips.append(Chip(top, pixels.shape, level, hdu.header, tables))
             parts.append(pixels)
             top += len(pixels)
-    return Image(_stacked(parts, np.nan), Layout(tuple(chips), tuple(notes)))
+    exposures = tuple(exposure_of((chip.header, primary), chip.pixel_arcseconds, params) for chip in chips)
+    return Image(_stacked(parts, np.nan), Layout(tuple(chips), tuple(notes), exposures))
 
 
 def _stacked(parts: list[NDArray[Any]], fill: float) -> NDArray[Any]:

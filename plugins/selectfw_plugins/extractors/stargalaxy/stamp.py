@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from selectfw.plugin import Floats, Segment
 from selectfw_plugins.extractors.stargalaxy import kernels
+from selectfw_plugins.extractors.stargalaxy.chips import Chip
+from selectfw_plugins.extractors.stargalaxy.exposure import Exposure
 
 SKY, OWN, HIDDEN, CLIPPED = 0, 1, 2, 3
 """A pixel is background, the object's, without data or a neighbour's, or the object's and saturated."""
@@ -36,6 +38,9 @@ class Stamp:
     """t1, in the units of `light`."""
     signal_to_noise: float
     frame_psf: Callable[[], Mapping[str, float] | None] | None
+    exposure: Exposure
+    listed: bool
+    """Whether the user lists it as a star."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +55,13 @@ class Box:
     noise: float
     threshold: float
     """In units of the noise."""
+    chip: Chip
+    exposure: Exposure
     top: int = 0
     left: int = 0
+    """Its corner in the whole image."""
 
-    def segment(self, number: int, x: float, y: float, frame_psf: Any = None) -> Segment:
+    def segment(self, number: int, x: float, y: float, frame_psf: Any = None, listed: bool = False) -> Segment:
         """The segment `number`, or with 0 whatever is at (x, y) in the box."""
         light, noise = self.light, self.noise
         kinds, own = np.empty(light.shape, dtype=np.uint8), np.empty((light.size, 4))
@@ -65,9 +73,9 @@ class Box:
         x, y = centroid if detected else (x, y)
         signal, area = kernels.aperture(light, kinds, x, y, FORCED_RADIUS)
         mask = (kinds & OWN).view(bool)
-        meta = {"x": self.left + x, "y": self.top + y}
+        meta = {"x": self.left + x, "y": self.top + y} | self.chip.sky_at(self.left + x, self.top + y - self.chip.top)
         if not (area or detected) or not noise > 0:
-            return Segment(light, mask, self.top, self.left, meta=meta, rejected="blank")
+            return Segment(light, mask, self.top, self.left, meta=meta, rejected="blank", frame=self.exposure.name)
         kernels.mirror_hidden(light, kinds, x, y)
         ratio, a, b = signal / (noise * math.sqrt(area or 1)), math.nan, math.nan
         if detected:
@@ -79,8 +87,10 @@ class Box:
         states = zip(_FLAGS, (not detected, edge, saturated, blended, holes), strict=True)
         flags = tuple(flag for flag, state in states if state)
         own = own[: count * detected]
-        stamp = Stamp(light, kinds, own, x, y, a, b, noise, noise * self.threshold, ratio, frame_psf)
-        return Segment(light, mask, self.top, self.left, flags, meta, context=stamp)
+        stamp = Stamp(
+            light, kinds, own, x, y, a, b, noise, noise * self.threshold, ratio, frame_psf, self.exposure, listed
+        )
+        return Segment(light, mask, self.top, self.left, flags, meta, context=stamp, frame=self.exposure.name)
 
 
 _FLAGS = ("undetected", "edge", "saturated", "blended", "bad pixels")

@@ -18,11 +18,12 @@ def measure(stamp: Stamp, params: Params) -> dict[str, float]:
     inner = max(2.5, 1.5 * math.sqrt(n_high / math.pi))
     real, imaginary = fourfold(stamp.light, stamp.x, stamp.y, inner, 3 * inner)
     turn = 4 * math.radians(params["spike_angle"])
+    scale = stamp.exposure.flux_scale
     return {
-        "log_luminosity": math.log10(total) if total > 0 else math.nan,
+        "log_luminosity": math.log10(total * scale) if total > 0 else math.nan,
         "peak_to_total": peak / total if total > 0 else math.nan,
-        "surface_brightness_low": low,
-        "surface_brightness_high": high,
+        "surface_brightness_low": low * scale,
+        "surface_brightness_high": high * scale,
         "spike_aligned": real * math.cos(turn) + imaginary * math.sin(turn),
         "spike_strength": math.hypot(real, imaginary),
         "ellipticity": 1 - stamp.b / stamp.a,

@@ -1,0 +1,39 @@
+"""The conditions of a frame beyond which a model cannot be trusted."""
+
+import math
+from collections.abc import Mapping
+
+from selectfw.plugin import Condition, Floats
+from selectfw_plugins.extractors.stargalaxy.psf import OF_FRAME, carried
+from selectfw_plugins.extractors.stargalaxy.stamp import Stamp
+
+SCALE, SEEING, NOISE = 1.1, 1.3, 4.0
+"""The factors by which a new frame may lie beyond the range of training."""
+
+
+def measure(stamp: Stamp) -> dict[str, float]:
+    exposure = stamp.exposure
+    values = {
+        "sky_noise": stamp.noise * exposure.flux_scale,
+        "pixel_scale": exposure.pixel_scale,
+        "stated_fwhm": exposure.fwhm,
+    }
+    if stamp.frame_psf and (constants := stamp.frame_psf()):
+        values |= {OF_FRAME + name: value for name, value in constants.items()}
+    return {name: value for name, value in values.items() if not math.isnan(value)}
+
+
+def conditions(values: Mapping[str, Floats], psf: Mapping[str, float] | None) -> list[Condition]:
+    """In the order of cause and effect: other pixels change the seeing in pixels, and a blur changes the noise."""
+    found = []
+    if "pixel_scale" in values:
+        advice = "it seems to be from another camera, or resampled, so train on frames of this scale"
+        found.append(Condition("pixel scale", values["pixel_scale"], "arcsec", SCALE, advice))
+    if psf := psf or carried(values):
+        tolerance = SEEING * math.exp(2 * psf.get("size_doubt", 0))
+        advice = "stars and galaxies look different at this seeing, so train on such frames too"
+        found.append(Condition("seeing", math.exp(psf["size_level"]), "pixels FWHM", tolerance, advice))
+    if "sky_noise" in values:
+        advice = "its units or its zero point seem to differ (`zero_point`), or else its depth"
+        found.append(Condition("sky's noise", values["sky_noise"], "", NOISE, advice))
+    return found

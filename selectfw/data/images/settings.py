@@ -1,0 +1,37 @@
+"""What the user says about new images: the settings that describe images, and not how they are measured."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from selectfw.data.images.extraction import ImageRecipe
+from selectfw.errors import InputError, nearest
+from selectfw.registry import Registry
+from selectfw.spec.base import SpecFault, Use
+from selectfw.spec.checking import fold
+from selectfw.spec.entries import fixed_parameters
+
+
+def with_settings(recipe: ImageRecipe, settings: Mapping[str, Any], registry: Registry) -> ImageRecipe:
+    """`settings` may hold the extractors' `frame_parameters`, and `stars`."""
+    if not settings:
+        return recipe
+    if recipe.as_stored:
+        raise InputError("A model of selectfw 0.1.0 takes no settings for new images. Run its study again.")
+    given = {fold(name): value for name, value in settings.items()}
+    extractors = [registry.extractors[use.name] for use in recipe.extractors]
+    known = ["stars", *(name for extractor in extractors for name in extractor.frame_parameters)]
+    for name in given:
+        if name not in known:
+            raise InputError(f"'{name}' cannot be set for new images. {nearest(name, known)}")
+    uses = []
+    for extractor, use in zip(extractors, recipe.extractors, strict=True):
+        its = {name: value for name, value in given.items() if name in extractor.frame_parameters}
+        try:
+            checked = fixed_parameters(extractor, its, ())
+        except SpecFault as fault:
+            raise InputError(f"{fault.keys[0]}: {fault.message}") from None
+        uses.append(Use(name=use.name, params=use.params | {name: checked[name] for name in its}))
+    stars = str(Path(given["stars"]).absolute()) if "stars" in given else None
+    images = recipe.images.model_copy(update={"stars": stars})
+    return recipe.model_copy(update={"extractors": uses, "images": images})
