@@ -55,25 +55,42 @@ def run(
     _run(read(spec), out, data_dir, jobs, cluster)
 
 
+def _extractors_for(folder: Path) -> list[str]:
+    from selectfw.data.reading.kinds import extractor_for
+    from selectfw.registry import installed
+    from selectfw.report.terminal import Terminal
+
+    name = extractor_for(folder, installed())
+    if name is None:
+        return []
+    Terminal(stderr=True).line(f"The extractor is {name}, as no other reads these files (--extractor).")
+    return [name]
+
+
 def rank(
-    data: Annotated[Path, typer.Argument(help="A table, or a folder of images.", show_default=False)],
+    data: Annotated[Path, typer.Argument(help="A table, or a folder of images or spectra.", show_default=False)],
     label: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="The classes: a name, a number or 'last'.")
     ] = None,
+    labels: Annotated[Path | None, typer.Option(metavar="TABLE", help="A second table with the classes.")] = None,
     group: Annotated[
         str | None, typer.Option(metavar="COLUMN", help="Rows to leave out together, or none. Default: look for one.")
     ] = None,
     ignore: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="No candidate. May be repeated.")] = None,
     extractor: Annotated[list[str] | None, typer.Option(metavar="NAME", help="What to measure in images.")] = None,
+    resample: Annotated[bool, typer.Option("--resample", help="Put spectra with different axes on one.")] = False,
     out: Out = None,
     jobs: Jobs = None,
 ) -> None:
-    """Rank the features of a table or of images, with default settings."""
+    """Rank the features of a table, of spectra or of images, with default settings."""
     from selectfw.errors import InputError
     from selectfw.spec.source import SUFFIXES, WrittenSpec
 
     if data.suffix.lower() in SUFFIXES:
         raise InputError(f"{data} is a spec, and rank takes a table or images. Use `selectfw run {data}`.")
     section: dict[str, Any] = {"path": str(data), "label": label, "group": group, "ignore": ignore}
+    section |= {"labels": labels and {"path": str(labels)}, "resample": resample}
+    if not extractor and data.is_dir():
+        extractor = _extractors_for(data)
     name = data.resolve().name.strip(".").partition(".")[0].replace(":", "_") or None
     _run(WrittenSpec({"name": name, "data": section, "extractors": extractor}), out, None, jobs, None)

@@ -11,6 +11,7 @@ from selectfw.data.account import Reason, Skipped
 from selectfw.data.cleaning.assembly import assemble, other_columns
 from selectfw.data.cleaning.bookkeeping import is_extracted
 from selectfw.data.cleaning.features import feature_values
+from selectfw.data.cleaning.file_labels import labels_of, with_classes
 from selectfw.data.cleaning.held_out import with_test
 from selectfw.data.cleaning.joining import join_labels, read_label_table
 from selectfw.data.cleaning.labels import label_column, match_labels, row_ids
@@ -19,8 +20,10 @@ from selectfw.data.dataset import Dataset
 from selectfw.data.images import Extraction, extract
 from selectfw.data.limits import SHARED
 from selectfw.data.reading.examples import unpack_example
+from selectfw.data.reading.folders import SpectrumFiles, list_spectra
+from selectfw.data.reading.spectra import ID, SAMPLE, read_spectra
 from selectfw.data.reading.summaries import summary_rows
-from selectfw.data.reading.tables import read_every_row, read_stack, read_whole
+from selectfw.data.reading.tables import expanded, read_every_row, read_parts, read_stack, read_whole
 from selectfw.data.table import Table, stacked
 from selectfw.errors import InputError, listing
 from selectfw.notes import Note
@@ -51,11 +54,12 @@ def load_dataset(
     if extractors and frame is not None:
         raise SpecFault(("extractors",), "Extractors measure the images of data.path, not a DataFrame.")
     try:
-        dataset = (
-            _from_images(data, registry, extractors, jobs, progress)
-            if extractors
-            else _from_tables(data, registry, frame)
-        )
+        if extractors:
+            dataset = _from_images(data, registry, extractors, jobs, progress)
+        elif frame is None and (files := list_spectra(expanded(data.path or ()), registry, data)):
+            dataset = _from_spectra(files, data, registry)
+        else:
+            dataset = _from_tables(data, registry, frame)
     except MemoryError:
         raise InputError("The data does not fit in memory. Use a sample of its rows.") from None
     return replace(dataset, notes=(Note(note), *dataset.notes)) if note else dataset
@@ -76,16 +80,42 @@ def _from_tables(data: DataSpec, registry: Registry, frame: pd.DataFrame | None)
     table, dataset = _labelled(table, labels, data)
     if data.test is None:
         return dataset
-    recipe = dataset.recipe
-    needed = list(recipe.sources(dataset.features).values())
-    if not labels:
-        needed.append(dataset.label)
-    parts = list(matched_parts(Path(data.test), registry, needed, data, recipe))
-    later = stacked([part for part, _ in parts])
-    later = later.without(summary_rows(later), Reason.SUMMARY)
-    _, spellings = parts[0]
+    later, spellings = _test_table(Path(data.test), dataset, data, registry, has_label=labels is None)
     later, test = _test_rows(dataset, later, spellings, labels, data)
     return with_test(dataset, table, test, later, data)
+
+
+def _test_table(
+    path: Path, dataset: Dataset, data: DataSpec, registry: Registry, has_label: bool
+) -> tuple[Table, dict[str, str]]:
+    """The samples of `data.test`, and its own spelling of each column that is needed."""
+    if data.test_sheet is not None:
+        data = data.model_copy(update={"sheet": data.test_sheet})
+        # New rows fall back on the file's first table, which here may be that of training.
+        next(read_parts(path, registry, Reading(sheet=data.sheet, transpose=data.transpose)))
+    needed = list(dataset.recipe.sources(dataset.features).values())
+    if has_label:
+        needed.append(dataset.label)
+    parts = list(matched_parts(path, registry, needed, data, dataset.recipe))
+    later = stacked([part for part, _ in parts])
+    _, spellings = parts[0]
+    return later.without(summary_rows(later), Reason.SUMMARY), spellings
+
+
+def _from_spectra(files: SpectrumFiles, data: DataSpec, registry: Registry) -> Dataset:
+    labels = labels_of(files, data, registry)
+    table = read_spectra(files.without(labels.path) if labels else files, registry, data)
+    table, label = with_classes(table, labels, data)
+    roles = data.model_copy(update={"id": data.id or ID})
+    dataset = assemble(table, roles, label, (), None, replicates=SAMPLE)
+    if data.test is None:
+        return dataset
+    path = Path(data.test)
+    later, spellings = _test_table(path, dataset, data, registry, has_label=False)
+    later_files = list_spectra([path], registry, data)
+    later, label = with_classes(later, labels_of(later_files, data, registry) if later_files else None, data)
+    later, test = _test_rows(dataset, later, spellings | {dataset.label: label}, None, roles)
+    return with_test(dataset, table, test, later, roles)
 
 
 def _share_images(table: Table) -> bool:

@@ -1,12 +1,12 @@
 """Whether features lie along an axis, such as wavelength, going by their names."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
-_NUMBER = re.compile(r"\d{1,9}(?:[.,]\d+)?")
-_FEWEST_BANDS = 5
+import numpy as np
+
+from selectfw.plugin.axes import FEWEST_BANDS, band_series
+
 _FEWEST_COUNTED = 40
 COUNTED = "column number"
 """The quantity of an axis whose names only count the columns."""
@@ -21,19 +21,24 @@ class Spectrum:
 
 
 def spectrum(names: Sequence[str]) -> Spectrum | None:
-    """The axis of the features, if most of their names are numbers in order, such as nm1100 or 1100 cm-1."""
-    series: dict[str, dict[str, float]] = {"": {}}
-    for name in names:
-        if number := max(_NUMBER.findall(name), key=len, default=""):
-            series.setdefault(name.replace(number, " ", 1).lower(), {})[name] = float(number.replace(",", "."))
-    rest, places = max(series.items(), key=lambda each: len(each[1]))
-    steps = {after - before for before, after in pairwise(places.values())}
-    if len(places) < max(_FEWEST_BANDS, 0.8 * len(names)) or min(steps) <= 0 <= max(steps):
+    """The axis of the features, if their names are numbers in order, such as nm1100 or 1100 cm-1.
+
+    Those must be most of the features, unless their names leave no doubt that they are bands.
+    """
+    found = band_series(names)
+    if not found:
         return None
-    if steps == {1} and min(places.values()) <= 1:
-        # x1, x2, x3 only count the columns, which is worth a plot only where bars cannot show them all.
-        return Spectrum(places, COUNTED, "") if len(places) > _FEWEST_COUNTED else None
-    if re.search(r"cm\^?[-−⁻][1¹]", rest):
-        return Spectrum(places, "wavenumber", "cm⁻¹")
-    unit = re.search(r"(?<![a-z])(nm|um|µm|μm)(?![a-z])", rest)
-    return Spectrum(places, "wavelength", unit[0] if unit else "")
+    series = max(found, key=lambda each: len(each.places))
+    numbered_bands = series.pattern == "band *"
+    beyond_doubt = len(found) == 1 and (bool(series.unit) or numbered_bands)
+    steps = np.diff(series.axis)
+    if len(series.places) < max(FEWEST_BANDS, 0 if beyond_doubt else 0.8 * len(names)):
+        return None
+    if steps.min() <= 0 <= steps.max():
+        return None
+    if series.only_counts:
+        # Worth a plot only where bars cannot show them all.
+        return Spectrum(series.places, COUNTED, "") if len(series.places) > _FEWEST_COUNTED else None
+    if series.unit == "cm-1":
+        return Spectrum(series.places, "wavenumber", "cm⁻¹")
+    return Spectrum(series.places, "band" if numbered_bands else "wavelength", series.unit)

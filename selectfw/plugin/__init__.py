@@ -10,7 +10,7 @@ from selectfw.plugin.estimator import Estimator
 from selectfw.plugin.example import Example
 from selectfw.plugin.extractor import Condition, Extractor, Feature, Hints, Image, Segment
 from selectfw.plugin.patterns import match_columns
-from selectfw.plugin.reader import Cells, Claim, Columns, Reader, Source
+from selectfw.plugin.reader import Cells, Claim, Columns, Reader, Source, Spectrum, SpectrumReader
 from selectfw.plugin.sample import Blocks, Sample
 from selectfw.plugin.search import Extent, Merit, Moves, Search, Visit, Walk, Workload
 from selectfw.plugin.transform import Transform
@@ -51,6 +51,8 @@ __all__ = [
     "Segment",
     "Shape",
     "Source",
+    "Spectrum",
+    "SpectrumReader",
     "Transform",
     "Visit",
     "Walk",

@@ -1,7 +1,8 @@
 """The contract of a reader of tables.
 
 A reader only takes a file apart. The engine unpacks it first, and afterwards finds the header, parses numbers,
-recognises missing values and expands vector columns, in the same way for every format.
+recognises missing values and expands vector columns, in the same way for every format. For spectra it gathers
+the files of a folder, finds their classes and replicates, and puts them on one axis.
 """
 
 from abc import ABC, abstractmethod
@@ -13,7 +14,8 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from selectfw.plugin.base import Plugin
+from selectfw.errors import InputError
+from selectfw.plugin.base import Floats, Plugin
 
 
 class Claim(IntEnum):
@@ -38,6 +40,16 @@ class Source:
     """The reader appends a sentence for each choice it made, with the key that overrides it."""
     notes: list[str] = field(default_factory=list)
     """The same, for choices that every summary must mention, such as tables left unread."""
+    most_bytes: int = 16 * 2**30
+    """What a file of this size may unpack to."""
+
+    def afford(self, size: int) -> None:
+        """Refuse the file if its header promises `size` bytes, and that is too many. Call it before making room."""
+        if size > self.most_bytes:
+            raise InputError(
+                f"its header promises {size // 2**20:,} MB, past the limit of {self.most_bytes // 2**20:,} MB for a "
+                "file of its size. If it is not damaged, save it without compression, or save a part of it."
+            )
 
 
 @dataclass(frozen=True)
@@ -67,17 +79,46 @@ class Columns:
     """By the names of the columns that declare one. A new table must have the units of training."""
 
 
+@dataclass(frozen=True, eq=False)
+class Spectrum:
+    """One measurement along an axis of p points."""
+
+    axis: Floats
+    """(p,) rising or falling."""
+    values: Floats
+    """(p,)"""
+    unit: str = ""
+    """Of the axis: `nm`, `µm`, `cm-1`, another word, or empty if the file does not say."""
+    quantity: str = ""
+    """What the values are, in lower case, such as `absorbance`. Spectra that differ in it are never mixed."""
+
+
 class Reader(Plugin, ABC):
     """One format of tables."""
 
     @abstractmethod
     def claim(self, path: Path, head: bytes) -> Claim:
-        """Judge a file by its first 64 kB. This runs without the libraries in `requires`."""
+        """Judge a file by its first 64 kB. This runs without the libraries in `requires`.
+
+        The engine takes the one file out of a zip archive, unless a reader is sure of the archive itself.
+        """
 
     @abstractmethod
-    def read(self, source: Source) -> Cells | Columns:
+    def read(self, source: Source) -> Cells | Columns | list[Spectrum]:
         """The table, lazily where it may be large.
 
         The engine puts the file's name before the message of an `InputError`, and reports any other
         exception as a damaged file.
         """
+
+
+class SpectrumReader(Reader):
+    """One format of an instrument's files. A folder of them is a table, with a row for each spectrum."""
+
+    @abstractmethod
+    def read(self, source: Source) -> list[Spectrum]:
+        """The file's spectra. Where it has several kinds, `source.sheet` may name one."""
+
+    def sample(self, name: str) -> str:
+        """What the names of one sample's files share. By default, all but the extension."""
+        return Path(name).stem

@@ -24,7 +24,7 @@ class Reading(Section):
     format: str | None = None
     """The name of a reader."""
     sheet: str | None = None
-    """The sheet, HDU or table to read in a file that holds several: its name, or its number."""
+    """The sheet, HDU, table or kind of spectrum to read in a file that holds several: its name, or its number."""
     encoding: str | None = None
     """The encoding of a text file, such as utf-8 or cp1251."""
     separator: str | None = None
@@ -45,6 +45,8 @@ class Reading(Section):
     """Words and numbers that mean a missing value, beside the usual ones."""
     sentinels: bool = True
     """Whether numbers such as -9999, and a magnitude of 99, are recognised as missing values."""
+    resample: bool = False
+    """Whether spectra on different axes are interpolated onto one, and new spectra onto that of training."""
 
     @property
     def missing_words(self) -> set[str]:
@@ -63,7 +65,7 @@ class DataSpec(Reading):
     """Where the rows are, and what their columns mean."""
 
     path: Many[str] | None = None
-    """A table, several tables to stack, or images."""
+    """A table, several tables to stack, a folder of spectra, or images."""
     example: str | None = None
     """The name of an embedded data set, in place of a path."""
     label: str | None = None
@@ -90,5 +92,7 @@ class DataSpec(Reading):
     """Whether labels that are clearly slips in letter case, such as Star and STAR, are one class."""
     test: str | None = None
     """A table that is scored once, by the final models."""
+    test_sheet: str | None = None
+    """Its sheet or table, if that is not `sheet`: for test rows that lie in the training file."""
     images: ImagesSpec = Field(default_factory=ImagesSpec)
     """How objects are found in images."""

@@ -15,7 +15,12 @@ from selectfw.testing import check_classifier, check_declarations, check_extract
 
 REGISTRY = installed()
 CHEAPER = {"boosting": {"max_iter": 5}, "forest": {"n_estimators": 5}, "mlp": {"max_iter": 30}}
-NEEDED = {"crop": {"low": 1050}, "differences": {"columns": "10*"}, "ratios": {"columns": "10*"}}
+NEEDED = {
+    "filters": {"width": 20},
+    "crop": {"low": 1050},
+    "differences": {"columns": "10*"},
+    "ratios": {"columns": "10*"},
+}
 
 
 def ours(shelf):
@@ -58,10 +63,12 @@ def imports(package):
 
 
 def test_bundled_plugins_import_only_what_is_public():
-    public = {f"selectfw.plugin.{name}" for name in (*selectfw.plugin.__all__, "kernels", "masks", "pictures")}
+    public = {f"selectfw.plugin.{name}" for name in (*selectfw.plugin.__all__, "axes", "kernels", "masks", "pictures")}
     used = {(file, name) for file, name in imports(selectfw_plugins) if name.partition(".")[0] == "selectfw"}
     private = {
-        each for each in used if re.sub(r"(\.(kernels|masks|pictures))\.[a-zA-Z]\w*$", r"\1", each[1]) not in public
+        each
+        for each in used
+        if re.sub(r"(\.(axes|kernels|masks|pictures))\.[a-zA-Z]\w*$", r"\1", each[1]) not in public
     }
     assert used and not private
 

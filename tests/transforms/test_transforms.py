@@ -18,6 +18,7 @@ EVERY = [
     ("detrend", {}),
     ("savgol", {"derivative": 1}),
     ("crop", {"low": 1000}),
+    ("filters", {"width": 10, "step": 5}),
     ("log", {"columns": "nm9*"}),
     ("differences", {"columns": "nm9*", "keep": False}),
     ("ratios", {"columns": ["nm960", "moisture", "nm964"]}),
@@ -166,3 +167,44 @@ def test_an_output_depends_only_on_its_own_row_and_its_declared_inputs(name, par
 def test_faults_are_named(name, params, X, message):
     with pytest.raises(InputError, match=message):
         transformed(name, X, **params)
+
+
+def test_a_filter_is_the_mean_of_the_light_in_its_range():
+    spectra = table([*BANDS[::-1], "moisture"])
+    found = transformed("filters", spectra, width=10)
+    assert list(found) == [*(f"filter nm{centre}" for centre in range(970, 1080, 10)), "moisture"]
+    # Each band as 40 equal slices of its 4 nm, from 958 on.
+    slices = spectra[BANDS].to_numpy().repeat(40, axis=1)
+    expected = [slices[:, start : start + 100].mean(axis=1) for start in range(70, 1100, 100)]
+    np.testing.assert_allclose(found, np.column_stack([*expected, spectra["moisture"]]))
+
+
+def test_no_filter_reaches_into_a_gap():
+    spectra = table([f"{place} nm" for place in (*range(1000, 1022, 2), *range(1060, 1072, 2))])
+    centres = [1005, 1010, 1015, 1065]
+    assert list(transformed("filters", spectra, width=10, step=5)) == [f"filter {centre} nm" for centre in centres]
+
+
+@pytest.mark.parametrize(
+    ("names", "given", "words"),
+    [
+        (BANDS, {}, "needs a width"),
+        (BANDS, {"width": 2}, "lie 4 apart"),
+        (BANDS, {"width": 500}, "none of width 500 fits"),
+        (BANDS, {"width": 10, "step": 1e-6}, "larger one"),
+        (list("abcde"), {"width": 10}, "wavelength in each"),
+        ([f"band {k}" for k in range(1, 30)], {"width": 10}, "only numbered"),
+    ],
+)
+def test_filters_that_cannot_be_made(names, given, words):
+    with pytest.raises(InputError, match=words):
+        transformed("filters", table(names), **given)
+
+
+@pytest.mark.parametrize("bands", [BANDS, ["450 nm", "550 nm", "650 nm"], [f"band {k}" for k in range(1, 9)]])
+def test_numbered_shape_features_are_no_bands(bands):
+    shapes = [f"hu{k}" for k in range(1, 8)]
+    spectra = table([*shapes, *bands])
+    found = transformed("snv", spectra)
+    np.testing.assert_array_equal(found[shapes], spectra[shapes])
+    np.testing.assert_allclose(found[bands].mean(axis=1), 0, atol=1e-12)

@@ -29,3 +29,14 @@ def vectors(cells: Sequence[NDArray[Any] | None]) -> NDArray[Any]:
 def without_unit_axis(array: NDArray[Any]) -> NDArray[Any]:
     """A column that is declared as a vector of one element is a scalar."""
     return array[:, 0] if array.shape[1:] == (1,) else array
+
+
+def with_masks_applied(columns: list[tuple[str, NDArray[Any]]]) -> list[tuple[str, NDArray[Any]]]:
+    """astropy saves the gaps of a column `x` as a logical column `x.mask`."""
+    shapes = {f"{name}.mask": array.shape for name, array in columns}
+    masks = {name: array for name, array in columns if array.dtype == bool and shapes.get(name) == array.shape}
+    return [
+        (name, np.ma.array(array, mask=masks[f"{name}.mask"]) if f"{name}.mask" in masks else array)
+        for name, array in columns
+        if name not in masks
+    ]

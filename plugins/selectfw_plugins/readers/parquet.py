@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.plugin import Claim, Columns, Reader, Source
+from selectfw_plugins.readers.arrays import with_masks_applied
 
 
 class Parquet(Reader):
@@ -31,18 +32,7 @@ def _batches(path: Path) -> Iterator[list[tuple[str, NDArray[Any]]]]:
     with pyarrow.parquet.ParquetFile(path) as file:
         size = max(1000, 1_000_000 // max(file.metadata.num_columns, 1))
         for batch in file.iter_batches(size, use_threads=False):
-            yield _with_masks_applied(list(zip(batch.schema.names, map(_array, batch.columns), strict=True)))
-
-
-def _with_masks_applied(columns: list[tuple[str, NDArray[Any]]]) -> list[tuple[str, NDArray[Any]]]:
-    """astropy saves the gaps of a column `x` as a logical column `x.mask`."""
-    shapes = {f"{name}.mask": array.shape for name, array in columns}
-    masks = {name: array for name, array in columns if array.dtype == bool and shapes.get(name) == array.shape}
-    return [
-        (name, np.ma.array(array, mask=masks[f"{name}.mask"]) if f"{name}.mask" in masks else array)
-        for name, array in columns
-        if name not in masks
-    ]
+            yield with_masks_applied(list(zip(batch.schema.names, map(_array, batch.columns), strict=True)))
 
 
 def _array(column: Any) -> NDArray[Any]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from selectfw.plugin import Cells, Claim, InputError, Reader, Source
+from selectfw_plugins.readers.archives import zip_members
 from selectfw_plugins.readers.delimited import NUMERAL
 from selectfw_plugins.readers.hidden import note_hidden
 from selectfw_plugins.readers.sheet_layout import Merge, SheetLayout, ods_layout, xlsx_layout
@@ -22,7 +23,8 @@ class Workbook(Reader):
     name = "xlsx"
 
     def claim(self, path: Path, head: bytes) -> Claim:
-        return Claim.SURE if head.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) else Claim.NO
+        is_document = {"[Content_Types].xml", "mimetype"} & set(zip_members(path, head))
+        return Claim.SURE if is_document or head.startswith(b"\xd0\xcf\x11\xe0") else Claim.NO
 
     def read(self, source: Source) -> Cells:
         from python_calamine import CalamineWorkbook

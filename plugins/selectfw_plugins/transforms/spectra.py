@@ -8,12 +8,8 @@ from itertools import pairwise
 import numpy as np
 
 from selectfw.plugin import Floats, InputError, Ints, Parameter, Params, Transform, listing
-from selectfw_plugins.transforms.columns import Spectrum, columns_parameter
-
-BANDS = columns_parameter("The bands, by name or glob. By default, the series of numbered columns, or else all.")
-
-GAP = 3
-"""A step between bands so many times as wide as the steps beside it breaks a spectrum in two."""
+from selectfw.plugin.axes import gaps
+from selectfw_plugins.transforms.columns import BANDS, Spectrum
 
 
 class _InPlace(Transform):
@@ -151,9 +147,7 @@ class Savgol(_InPlace):
 
 def _window_starts(spectrum: Spectrum, window: int) -> Ints:
     """Where each band's window starts. No window reaches past an end of the spectrum or across a gap in it."""
-    steps = np.diff(spectrum.axis)
-    beside = np.minimum(np.append(steps[1:], np.inf), np.append(np.inf, steps[:-1]))
-    edges = [0, *(np.flatnonzero(steps > GAP * beside) + 1), len(spectrum.columns)]
+    edges = [0, *(np.flatnonzero(gaps(spectrum.axis)) + 1), len(spectrum.columns)]
     starts = []
     for first, stop in pairwise(edges):
         if stop - first < window:
@@ -182,11 +176,7 @@ class Crop(Transform):
         if params["low"] is None and params["high"] is None:
             raise InputError("crop needs low, high or both, as in crop: {low: 1100, high: 2400}.")
         spectrum = Spectrum.find(params["columns"], names, self.name)
-        if spectrum.wavelengths is None:
-            raise InputError(
-                f"crop needs a different wavelength in each band's name, such as 1100 or nm1100, but has "
-                f"{listing(names[j] for j in spectrum.columns)}. Name the bands with columns, or use data.features."
-            )
+        wavelengths = spectrum.named_wavelengths(names, self.name)
         # Wavenumbers are customarily written from high to low.
         low, high = sorted(
             (
@@ -194,11 +184,11 @@ class Crop(Transform):
                 math.inf if params["high"] is None else params["high"],
             )
         )
-        inside = (low <= spectrum.wavelengths) & (spectrum.wavelengths <= high)
+        inside = (low <= wavelengths) & (wavelengths <= high)
         if not inside.any() or (params["exclude"] and inside.all()):
             raise InputError(
                 f"crop: {'every' if inside.any() else 'no'} band lies from {low:g} to {high:g}. The bands run "
-                f"from {spectrum.wavelengths[0]:g} to {spectrum.wavelengths[-1]:g}: choose a part of that range."
+                f"from {wavelengths[0]:g} to {wavelengths[-1]:g}: choose a part of that range."
             )
         return np.delete(np.arange(len(names)), spectrum.columns[inside == params["exclude"]])
 

@@ -10,7 +10,7 @@ from selectfw.data.account import Reason
 from selectfw.data.cleaning.features import category_levels, matrix
 from selectfw.data.cleaning.gaps import about_gaps, about_gaps_by_class, gaps_by_class
 from selectfw.data.cleaning.group_names import implied_names, may_name_groups
-from selectfw.data.cleaning.groups import GroupSearch, find_group, read_groups
+from selectfw.data.cleaning.groups import GroupSearch, find_group, read_groups, with_replicates
 from selectfw.data.cleaning.labels import id_column, read_labels, row_ids
 from selectfw.data.cleaning.repeats import find_repeats
 from selectfw.data.cleaning.screening import Screening, screen
@@ -38,8 +38,12 @@ def assemble(
     order: Sequence[str],
     extraction: Extraction | None,
     joined_on: str | None = None,
+    replicates: str | None = None,
 ) -> Dataset:
-    """`order` has the columns of a file without a header of its own. The labels may have been `joined_on` a column."""
+    """`order` has the columns of a file without a header of its own. The labels may have been `joined_on` a column.
+
+    The column `replicates` is known to name samples, so it is the group unless the spec or the search has a better.
+    """
     guesses: list[str] = []
     group = _named_group(table, data)
     key = extraction.id if extraction else id_column(table, data, [label, group], guesses)
@@ -53,6 +57,8 @@ def assemble(
     sentinels = blank_sentinels(table, numeric, data)
     screening = screen(table, data, label, roles, y, declared)
     search = _search(table, data, label, screening, y, extraction) if data.group is None else GroupSearch()
+    if data.group is None and replicates:
+        search = with_replicates(search, table, replicates, y)
     if search.column:
         group = search.column
         roles |= dict.fromkeys(search.ids, "an id") | {group: "the group"}

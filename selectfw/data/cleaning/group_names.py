@@ -24,7 +24,7 @@ def group_cells(table: Table, group: str) -> Texts | None:
         return table.spelling(own)
     if group in table.beside:
         return table.beside[group]
-    for ending, derive in ((FILLED, _filled_down), (STEM, _stems)):
+    for ending, derive in ((FILLED, _filled_down), (STEM, stems)):
         if group.endswith(ending) and (own := table.lookup.get(group.removesuffix(ending))):
             return derive(table.spelling(own))
     return None
@@ -77,10 +77,11 @@ def _filled_down(cells: Texts) -> Texts:
 def _have_endings(cells: Texts) -> bool:
     """Whether the rows have names of their own, most of which end as a replicate's does."""
     first = pd.Series(cells[:1000])
-    return first.nunique() > 0.9 * len(first) and (_stems(cells[:1000]) != cells[:1000]).mean() > 0.5
+    return first.nunique() > 0.9 * len(first) and (stems(cells[:1000]) != cells[:1000]).mean() > 0.5
 
 
-def _stems(cells: Texts) -> Texts:
+def stems(cells: Texts) -> Texts:
+    """Names without the endings that number replicates."""
     matches = (_WITH_ENDING.fullmatch(cell[:200]) for cell in cells)
-    stems = [match[1] or match[2] if match else cell for match, cell in zip(matches, cells, strict=True)]
-    return np.array(stems, dtype=object)
+    found = [match[1] or match[2] if match else cell for match, cell in zip(matches, cells, strict=True)]
+    return np.array(found, dtype=object)

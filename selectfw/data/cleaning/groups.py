@@ -231,6 +231,22 @@ def _coarsest(cuts: Sequence[_Cut], ranks: Floats) -> _Cut:
     return chosen
 
 
+def with_replicates(search: GroupSearch, table: Table, name: str, y: Ints) -> GroupSearch:
+    """The column `name`, which is known to name samples, unless the `search` has found sets of whole samples."""
+    rows = np.flatnonzero(y >= 0)
+    samples = _cut(table, name, rows, y[rows], is_quantity=False)
+    if len(samples.counts) == len(rows):
+        return search
+    if samples.per_class < _FEWEST_PER_CLASS:
+        return search if search.column else GroupSearch(too_few=(name,))
+    if search.column:
+        found = _cut(table, search.column, rows, y[rows], is_quantity=False)
+        holds_whole_samples = len(set(zip(samples.sets, found.sets, strict=True))) == len(samples.counts)
+        if holds_whole_samples and len(found.counts) < len(samples.counts):
+            return search
+    return GroupSearch(name, search.ids)
+
+
 def read_groups(table: Table, name: str, y: Ints, guessed: bool) -> Ints:
     """(n,) equal for rows that are left out together. In a `guessed` column, a row with a blank stands alone."""
     codes = _codes(table, name)

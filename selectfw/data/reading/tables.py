@@ -1,10 +1,8 @@
-"""Reads a file in any installed format, or a DataFrame, as a Table."""
+"""Reads a file in any installed format, a folder of spectra, or a DataFrame, as a Table."""
 
 import glob
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,17 +13,19 @@ from numpy.typing import NDArray
 from selectfw.data.account import Reason
 from selectfw.data.names import unnamed
 from selectfw.data.reading.batches import Batcher, Known, check_cells
+from selectfw.data.reading.files import blaming, check_file, opened
+from selectfw.data.reading.folders import SpectrumFile, list_spectra
+from selectfw.data.reading.resampling import on_bands, on_common_bands, trained_bands
 from selectfw.data.reading.sentinels import blank_sentinels
+from selectfw.data.reading.spectra import read_spectra, rows_of, spectra_table
 from selectfw.data.reading.summaries import summary_rows
 from selectfw.data.reading.units import check_units
-from selectfw.data.reading.unpack import unpacked
 from selectfw.data.table import Table, stacked
-from selectfw.errors import InputError, listing, nearest
+from selectfw.errors import InputError, listing
 from selectfw.frames import UNITS
-from selectfw.plugin import Claim, Columns, Reader, Source
+from selectfw.plugin import Columns
 from selectfw.registry import Registry
 from selectfw.spec.data import Reading
-from selectfw.text import tidy
 
 
 def read_table(source: Path | pd.DataFrame, registry: Registry, reading: Reading | None = None) -> Table:
@@ -60,8 +60,9 @@ def read_every_row(
 
 def read_stack(paths: Sequence[str], registry: Registry, reading: Reading, verbatim: Collection[str]) -> Table:
     """The rows of all files, with columns matched by name, and a column `file` if there are several."""
-    files = [Path(match) for path in paths for match in _expanded(path)]
-    first, *rest = (read_whole(file, registry, reading, verbatim) for file in files)
+    files = expanded(paths)
+    read = [read_whole(file, registry, reading, verbatim) for file in files]
+    first, *rest = on_common_bands(read, reading) if reading.resample else read
     if len({file.resolve() for file in files}) < len(files):
         raise InputError(f"data.path names a file twice: {listing(file.name for file in files)}. Remove one.")
     if not rest:
@@ -72,7 +73,7 @@ def read_stack(paths: Sequence[str], registry: Registry, reading: Reading, verba
             if lacking := [f"'{name}'" for name in one.names if not other.lookup.get(name)]:
                 raise InputError(
                     f"{other.title} lacks {listing(lacking)}, which {one.title} has. "
-                    "Files that are stacked need the same columns."
+                    "Files that are stacked need the same columns or, for spectra, data.resample: true."
                 )
         tables.append(_arranged(table, [table.lookup.get(name) or name for name in first.names], first.names))
         check_units(tables[-1], first.units, first.title)
@@ -82,6 +83,11 @@ def read_stack(paths: Sequence[str], registry: Registry, reading: Reading, verba
     stems = [file.name.partition(".")[0] for file in files]
     origins = stems if len(set(stems)) == len(stems) else [f"{file.parent.name}/{file.name}" for file in files]
     return with_text(whole, "file", np.repeat(np.array(origins, dtype=object), [len(table) for table in tables]))
+
+
+def without_columns(table: Table, names: Collection[str]) -> Table:
+    kept = [name for name in table.names if name not in names]
+    return _arranged(table, kept, kept)
 
 
 def with_text(table: Table, name: str, cells: NDArray[np.object_]) -> Table:
@@ -95,7 +101,11 @@ def with_text(table: Table, name: str, cells: NDArray[np.object_]) -> Table:
     )
 
 
-def _expanded(path: str) -> list[str]:
+def expanded(paths: Sequence[str]) -> list[Path]:
+    return [Path(match) for path in paths for match in _matches(path)]
+
+
+def _matches(path: str) -> list[str]:
     """The files that a star in the file's name matches."""
     folder, pattern = Path(path).parent, glob.escape(Path(path).name).replace("[*]", "*")
     matches = sorted(glob.glob(pattern, root_dir=folder)) if "*" in pattern else []  # noqa: PTH207
@@ -124,64 +134,29 @@ def read_parts(
     """A table in batches of rows, at least one. `verbatim` names columns whose spelling must be kept."""
     title = "The DataFrame" if isinstance(source, pd.DataFrame) else Path(source).name
     job = Batcher(title, reading, verbatim, known)
-    if isinstance(source, pd.DataFrame):
-        with _blaming(title, None):
-            yield from job.parts(Columns([_frame_columns(source)], units=source.attrs.get(UNITS, {})))
+    parts = _frame_parts(source, job) if isinstance(source, pd.DataFrame) else _file_parts(Path(source), registry, job)
+    bands = trained_bands(known) if known and reading.resample else None
+    for part in parts:
+        yield on_bands(part, bands, reading) if bands else part
+
+
+def _frame_parts(frame: pd.DataFrame, job: Batcher) -> Iterator[Table]:
+    with blaming(job.title, None):
+        yield from job.parts(Columns([_frame_columns(frame)], units=frame.attrs.get(UNITS, {})))
+
+
+def _file_parts(path: Path, registry: Registry, job: Batcher) -> Iterator[Table]:
+    if path.is_dir() and (found := list_spectra([path], registry, job.reading)):
+        yield read_spectra(found, registry, job.reading, job.known)
         return
-    path = Path(source)
-    _check_file(path)
-    with _blaming(title, Exception), unpacked(path) as plain:
-        reader = _reader(plain, registry, reading, job.guesses)
-        given = (reading.sheet, reading.encoding, reading.separator, reading.skip_rows or 0)
-        yield from job.parts(reader.read(Source(plain, *given, guesses=job.guesses, notes=job.notes)))
-
-
-@contextmanager
-def _blaming(title: str, damage: type[Exception] | None) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{title}: {error}") from None
-    except MemoryError:
-        raise InputError(f"{title}: it does not fit in memory. Use a sample of its rows.") from None
-    except BaseException as error:
-        # Libraries raise all kinds of errors on a damaged file, and those written in Rust panic.
-        if damage is None or not (isinstance(error, damage) or type(error).__name__ == "PanicException"):
-            raise
-        cause = tidy(f"{type(error).__name__}: {error}")[:200]
-        raise InputError(f"{title}: it cannot be read ({cause}). Save it again, or set data.format.") from error
-
-
-def _check_file(path: Path) -> None:
-    try:
-        if path.is_dir():
-            raise InputError(f"{path} is a folder. Name a table in it or, for images, an extractor.")
-        if not path.exists():
-            beside = [other.name for other in islice(path.parent.iterdir(), 2000)] if path.parent.is_dir() else []
-            raise InputError(f"There is no file {path}. {nearest(path.name, beside) if beside else ''}".strip())
-        if not path.is_file():
-            raise InputError(f"{path} is a pipe or a device. Save the table in a file first.")
-        if not path.stat().st_size:
-            raise InputError(f"{path.name} is empty. Save or export it again.")
-    except OSError as error:
-        raise InputError(f"{path} cannot be opened ({error.strerror}).") from None
-
-
-def _reader(path: Path, registry: Registry, reading: Reading, guesses: list[str]) -> Reader:
-    readers = registry.readers
-    if reading.format:
-        return readers[reading.format]
-    with path.open("rb") as file:
-        head = file.read(2**16)
-    claims = {reader.name: reader.claim(path, head) for reader in readers.plugins()}
-    if not any(claim > Claim.NO for claim in claims.values()):
-        raise InputError(
-            f"it is no table in a known format ({listing(claims, 20)}). Save it as CSV or, for an image, "
-            "name an extractor."
-        )
-    name = max(claims, key=lambda name: claims[name])
-    guesses.append(f"The format is: {name} (data.format).")
-    return readers[name]
+    check_file(path)
+    with blaming(job.title, Exception), opened(path, registry, job.reading, job.guesses, job.notes) as (reader, source):
+        content = reader.read(source)
+        if isinstance(content, list):
+            rows = rows_of(SpectrumFile(path, path.name, reader.name, path.stem), content)
+            yield spectra_table(job.title, rows, job.reading, job.known, job.guesses, job.notes)
+        else:
+            yield from job.parts(content)
 
 
 def _frame_columns(frame: pd.DataFrame) -> list[tuple[str, NDArray[Any]]]:

@@ -1,0 +1,91 @@
+"""The bands of a spectrum, and the names of their columns."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from selectfw.errors import InputError
+from selectfw.plugin.base import Floats
+from selectfw.text import numeral
+
+FEWEST_BANDS = 5
+"""So many columns whose names differ only in a number are taken for a spectrum."""
+_GAP = 3
+"""A step between bands so many times as wide as a step beside it breaks a spectrum in two."""
+
+_NUMBER = re.compile(r"(?:^-)?\d{1,9}(?:[.,]\d+)?")
+_OUR_PATTERNS = ("* nm", "* µm", "* cm-1", "band *")
+
+
+def band_names(axis: Floats, unit: str = "") -> list[str]:
+    """Such as `1100.5 nm`, to a hundredth of the least step. `unit` is `nm`, `µm`, `cm-1`, another word, or empty."""
+    steps = np.diff(np.sort(axis))
+    if not np.isfinite(axis).all() or not steps.all():
+        raise InputError("its bands do not each have a place of their own on the axis. Export it again.")
+    decimals = max(math.ceil(2 - math.log10(steps.min())), 0) if len(steps) else 2
+    places = (np.format_float_positional(round(float(place), decimals) + 0.0, trim="-") for place in axis)
+    return [f"{place} {unit}".rstrip() for place in places]
+
+
+def split_name(name: str) -> tuple[str, float]:
+    """A name as a glob and its longest number, so '1100 cm-1' is ('* cm-1', 1100). NaN if it has none."""
+    number = max(_NUMBER.finditer(name), key=lambda match: len(match[0]), default=None)
+    if number is None:
+        return name, math.nan
+    return f"{name[: number.start()]}*{name[number.end() :]}", float(number[0].replace(",", "."))
+
+
+@dataclass(frozen=True)
+class Series:
+    """Columns whose names differ only in a number."""
+
+    pattern: str
+    """Their name, with a star for the number."""
+    places: dict[str, float]
+    """Each one's number, in the table's order."""
+
+    @property
+    def axis(self) -> Floats:
+        return np.array(list(self.places.values()))
+
+    @property
+    def unit(self) -> str:
+        """`nm`, `µm` or `cm-1`, if the names say so."""
+        pattern = self.pattern.lower()
+        if re.search(r"cm\^?[-−⁻][1¹]", pattern):
+            return "cm-1"
+        if re.search(r"(?<![a-z])[uµμ]m(?![a-z])", pattern):
+            return "µm"
+        return "nm" if re.search(r"(?<![a-z])nm(?![a-z])", pattern) else ""
+
+    @property
+    def only_counts(self) -> bool:
+        """Whether the numbers are those of x1, x2, x3, and nothing says that these are bands."""
+        in_turn = self.axis.min() <= 1 and (np.diff(np.sort(self.axis)) == 1).all()
+        return bool(in_turn) and self.pattern not in _OUR_PATTERNS
+
+    def name(self, place: float) -> str:
+        return self.pattern.replace("*", numeral(place), 1)
+
+
+def band_series(names: Sequence[str]) -> list[Series]:
+    """The series among these columns that may be spectra. One that only counts gives way to any other."""
+    places: dict[str, dict[str, float]] = {}
+    for name in names:
+        pattern, number = split_name(name)
+        if not math.isnan(number):
+            places.setdefault(pattern, {})[name] = number
+    long = [Series(pattern, its) for pattern, its in places.items() if len(its) >= FEWEST_BANDS]
+    short = [Series(pattern, places[pattern]) for pattern in _OUR_PATTERNS if len(places.get(pattern, ())) > 1]
+    return [series for series in long if not series.only_counts] or (long and short) or long
+
+
+def gaps(axis: Floats) -> NDArray[np.bool_]:
+    """(bands − 1,) the steps of a rising axis that jump over a stretch, such as a water band that was cut out."""
+    steps = np.diff(axis)
+    beside = np.minimum(np.append(steps[1:], np.inf), np.append(np.inf, steps[:-1]))
+    return np.asarray(steps > _GAP * beside)
