@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selectfw.plugin.axes import FEWEST_BANDS, band_series
+from selectfw.plugin.axes import FEWEST_BANDS, NUMBERED_BANDS, band_series
 
 _FEWEST_COUNTED = 40
 COUNTED = "column number"
@@ -29,8 +29,7 @@ def spectrum(names: Sequence[str]) -> Spectrum | None:
     if not found:
         return None
     series = max(found, key=lambda each: len(each.places))
-    numbered_bands = series.pattern == "band *"
-    beyond_doubt = len(found) == 1 and (bool(series.unit) or numbered_bands)
+    beyond_doubt = len(found) == 1 and (bool(series.unit) or series.is_plainly_bands)
     steps = np.diff(series.axis)
     if len(series.places) < max(FEWEST_BANDS, 0 if beyond_doubt else 0.8 * len(names)):
         return None
@@ -41,4 +40,4 @@ def spectrum(names: Sequence[str]) -> Spectrum | None:
         return Spectrum(series.places, COUNTED, "") if len(series.places) > _FEWEST_COUNTED else None
     if series.unit == "cm-1":
         return Spectrum(series.places, "wavenumber", "cm⁻¹")
-    return Spectrum(series.places, "band" if numbered_bands else "wavelength", series.unit)
+    return Spectrum(series.places, "band" if series.pattern == NUMBERED_BANDS else "wavelength", series.unit)

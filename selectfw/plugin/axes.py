@@ -18,7 +18,8 @@ _GAP = 3
 """A step between bands so many times as wide as a step beside it breaks a spectrum in two."""
 
 _NUMBER = re.compile(r"(?:^-)?\d{1,9}(?:[.,]\d+)?")
-_OUR_PATTERNS = ("* nm", "* µm", "* cm-1", "band *")
+NUMBERED_BANDS = "band *"
+"""The pattern of bands whose wavelengths are unknown."""
 
 
 def band_names(axis: Floats, unit: str = "") -> list[str]:
@@ -63,25 +64,33 @@ class Series:
         return "nm" if re.search(r"(?<![a-z])nm(?![a-z])", pattern) else ""
 
     @property
+    def is_plainly_bands(self) -> bool:
+        """Whether the names are such as selectfw gives to bands."""
+        return self.pattern.endswith(("* nm", "* µm", "* cm-1")) or self.pattern == NUMBERED_BANDS
+
+    @property
     def only_counts(self) -> bool:
         """Whether the numbers are those of x1, x2, x3, and nothing says that these are bands."""
         in_turn = self.axis.min() <= 1 and (np.diff(np.sort(self.axis)) == 1).all()
-        return bool(in_turn) and self.pattern not in _OUR_PATTERNS
+        return bool(in_turn) and not self.is_plainly_bands
 
     def name(self, place: float) -> str:
         return self.pattern.replace("*", numeral(place), 1)
 
 
 def band_series(names: Sequence[str]) -> list[Series]:
-    """The series among these columns that may be spectra. One that only counts gives way to any other."""
+    """The series among these columns that may be spectra. One that only counts gives way to plain bands."""
     places: dict[str, dict[str, float]] = {}
     for name in names:
         pattern, number = split_name(name)
         if not math.isnan(number):
             places.setdefault(pattern, {})[name] = number
-    long = [Series(pattern, its) for pattern, its in places.items() if len(its) >= FEWEST_BANDS]
-    short = [Series(pattern, places[pattern]) for pattern in _OUR_PATTERNS if len(places.get(pattern, ())) > 1]
-    return [series for series in long if not series.only_counts] or (long and short) or long
+    every = [Series(pattern, its) for pattern, its in places.items()]
+    long = [series for series in every if len(series.places) >= FEWEST_BANDS]
+    plain = [series for series in every if series.is_plainly_bands and len(series.places) > 1]
+    if not long or not plain:
+        return long
+    return [series for series in long if not series.only_counts] or plain
 
 
 def gaps(axis: Floats) -> NDArray[np.bool_]:

@@ -150,6 +150,19 @@ def test_headers_that_promise_too_much(tmp_path, load, save, X):
             load(content)
 
 
+def test_damage_on_which_the_libraries_would_hang_or_crash(tmp_path, load, B, X, y):
+    hdf5(tmp_path / "heap.h5", {"X": X, "label": y})
+    content = bytearray((tmp_path / "heap.h5").read_bytes())
+    first = content.index(b"GCOL") + 16
+    content[first : first + 16] = bytes(16)
+    with pytest.raises(InputError, match="text is damaged"):
+        load(bytes(content))
+    save_to_mat(tmp_path / "table.mat", {"T": B}, version="v7", do_compression=False)
+    doubles, unknown = (np.array([kind, 8 * len(B)], "<u4").tobytes() for kind in (9, 200))
+    with pytest.raises(InputError, match="it is damaged"):
+        load((tmp_path / "table.mat").read_bytes().replace(doubles, unknown))
+
+
 def test_hdf5_does_not_lead_to_other_files(tmp_path, load, X, y):
     hdf5(tmp_path / "other.h5", {"X": X})
     hdf5(tmp_path / "link.h5", {"label": y})

@@ -161,7 +161,7 @@ def test_new_spectra_need_the_axis_of_training(tmp_path, load, save):
     dataset = load(fill(tmp_path / "old", axis=AXIS + 1 / 3))
     np.testing.assert_array_equal(new_values(tmp_path / "old", dataset, dataset.features), dataset.X)
     fine = np.arange(1013, 1150, 4)
-    export = pd.DataFrame([2 * fine], columns=fine)
+    export = pd.DataFrame([2 * fine], columns=fine).add_prefix("wn")
     for path in (save(opus(fine, 2 * fine), "new.0"), save(export)):
         with pytest.raises(InputError, match=r"data.resample|has no column"):
             new_values(path, dataset, dataset.features[3:5])

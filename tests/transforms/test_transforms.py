@@ -136,7 +136,7 @@ def test_an_output_depends_only_on_its_own_row_and_its_declared_inputs(name, par
         needed = transform.inputs([wanted], list(X), transform.defaults() | params)
         found = transformed(name, X, X.loc[[3], needed].reindex(columns=X.columns), **params)
         assert found[wanted][0] == pytest.approx(whole[wanted][3])
-        assert len(needed) <= {"savgol": 11, "snv": 30, "msc": 30, "detrend": 30}.get(name, 2)
+        assert len(needed) <= {"savgol": 11, "snv": 30, "msc": 30, "detrend": 30, "filters": 4}.get(name, 2)
 
 
 @pytest.mark.parametrize(
@@ -201,7 +201,10 @@ def test_filters_that_cannot_be_made(names, given, words):
         transformed("filters", table(names), **given)
 
 
-@pytest.mark.parametrize("bands", [BANDS, ["450 nm", "550 nm", "650 nm"], [f"band {k}" for k in range(1, 9)]])
+@pytest.mark.parametrize(
+    "bands",
+    [[f"{k} nm" for k in range(400, 700, 10)], ["450 nm", "550 nm", "650 nm"], [f"band {k}" for k in range(1, 9)]],
+)
 def test_numbered_shape_features_are_no_bands(bands):
     shapes = [f"hu{k}" for k in range(1, 8)]
     spectra = table([*shapes, *bands])

@@ -1,5 +1,7 @@
 """HDF5, through h5py."""
 
+import mmap
+import re
 from pathlib import Path
 from typing import Any
 
@@ -29,7 +31,7 @@ class Hdf5(Reader):
         import h5py
 
         with h5py.File(source.path, "r", locking=False) as file:
-            found = data_sets(file)
+            found = data_sets(file, source.path)
             if any("pandas_type" in each.parent.attrs for each in found.values()):
                 raise InputError("pandas wrote it, and pickles parts of such files. Save the table with to_parquet.")
             # astropy keeps its remarks on a table beside it.
@@ -37,10 +39,11 @@ class Hdf5(Reader):
         return table_of(variables, source)
 
 
-def data_sets(file: Any) -> dict[str, Any]:
+def data_sets(file: Any, path: Path) -> dict[str, Any]:
     """By their paths. A file that leads to other files is refused."""
     import h5py
 
+    _check_heaps(path, file.id.get_create_plist().get_sizes()[1])
     found = {}
 
     def visit(name: str, link: Any) -> None:
@@ -52,6 +55,24 @@ def data_sets(file: Any) -> dict[str, Any]:
         if item is None or (isinstance(item, h5py.Dataset) and (item.external or item.is_virtual)):
             raise InputError(f"'{name}' lies in another file, which is not opened. Save a copy that holds the data.")
     return {name: item for name, item in found.items() if isinstance(item, h5py.Dataset) and item.shape is not None}
+
+
+def _check_heaps(path: Path, length_size: int) -> None:
+    """Text is kept in heaps, and the library never returns from one in which free space has no size."""
+    with path.open("rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+
+        def number(place: int, size: int) -> int:
+            return int.from_bytes(content[place : place + size], "little")
+
+        for start in [match.start() for match in re.finditer(b"GCOL\x01", content)]:
+            place, end = start + 16, start + number(start + 8, length_size)
+            while place + 16 <= end <= len(content):
+                size = number(place + 8, length_size)
+                # The object of index 0 is the free space, and its size includes its header.
+                step = 16 + size + -size % 8 if number(place, 2) else size
+                if not step or place + step > end:
+                    raise InputError("its text is damaged. Copy or save it again.")
+                place += step
 
 
 def _variable(name: str, data: Any, source: Source) -> Variable:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from selectfw.plugin import Claim, Columns, Reader, Source, listing
 from selectfw_plugins.readers.hdf5 import data_sets
-from selectfw_plugins.readers.matlab_elements import check_elements
+from selectfw_plugins.readers.matlab_elements import check_variables
 from selectfw_plugins.readers.variables import Variable, table_of
 
 _VERSION_5 = {b"\x00\x01IM": "<", b"\x01\x00MI": ">"}
@@ -67,10 +67,10 @@ def _check_promises(source: Source) -> None:
     with source.path.open("rb") as file:
         version = file.read(128)[124:]
         if version in _VERSION_5:
-            check_elements(file, _VERSION_5[version], source)
+            check_variables(file, _VERSION_5[version], source)
     if version in _VERSION_7_3:
         with h5py.File(source.path, "r", locking=False) as file:
-            source.afford(sum(each.nbytes for each in data_sets(file).values()))
+            source.afford(sum(each.nbytes for each in data_sets(file, source.path).values()))
 
 
 def _variables(path: str, value: Any, source: Source) -> Iterator[Variable]:

@@ -12,33 +12,49 @@ _TYPES = {1, 2, 3, 4, 5, 6, 7, 9, 12, 13, _MATRIX, 16, 17, 18}
 _CELL, _STRUCTURE, _OBJECT, _TEXT, _SPARSE, _FUNCTION, _OPAQUE = 1, 2, 3, 4, 5, 16, 17
 """Classes of matrix. Those from 6 to 15 hold numbers."""
 _COMPLEX = 0x800
+_NO_OBJECTS = (0, int.from_bytes(b" " * 8))
+"""What stands in the header in place of their offset."""
 
 
 def _damaged() -> InputError:
     return InputError("it is damaged or cut short: a variable does not hold what its header promises. Save it again.")
 
 
-def check_elements(file: IO[bytes], order: str, source: Source) -> None:
-    """From the place of `file`, which is after the header. `order` is the byte order."""
-    left, unpacked = source.path.stat().st_size - file.tell(), 0
-    while left:
-        if left < 8:
-            raise _damaged()
-        tag = file.read(8)
-        kind, size = struct.unpack(f"{order}2I", tag)
-        left -= 8 + size
-        if left < 0:
+def check_variables(file: IO[bytes], order: str, source: Source) -> None:
+    """`order` is the file's byte order."""
+    file.seek(116)
+    [objects_at] = struct.unpack(f"{order}Q", file.read(8))
+    file.seek(128)
+    end, unpacked, found_objects = source.path.stat().st_size, 0, False
+    while (start := file.tell()) < end:
+        kind, size = struct.unpack(f"{order}2I", file.read(8).ljust(8))
+        if start + 8 + size > end:
             raise _damaged()
         content = file.read(size)
         if kind == _COMPRESSED:
-            tag = zlib.decompressobj().decompress(content, 8)
-            kind, size = struct.unpack(f"{order}2I", tag)
+            kind, size = struct.unpack(f"{order}2I", zlib.decompressobj().decompress(content, 8))
             unpacked += size
             source.afford(unpacked)
             content = zlib.decompressobj().decompress(content, size + 16)[8:]
         if kind != _MATRIX or len(content) < size:
             raise _damaged()
-        _check_matrix(memoryview(content)[:size], order)
+        matrix = memoryview(content)[:size]
+        _check_matrix(matrix, order)
+        if start == objects_at:
+            _check_objects(matrix, order)
+            found_objects = True
+    if objects_at not in _NO_OBJECTS and not found_objects:
+        raise _damaged()
+
+
+def _check_objects(matrix: memoryview, order: str) -> None:
+    """The contents of tables and strings are a matrix of bytes, which are a small file of their own."""
+    _, file = _elements(matrix, order)[-1]
+    elements = _elements(file[8:], order)
+    if not elements or any(kind != _MATRIX for kind, _ in elements):
+        raise _damaged()
+    for _, content in elements:
+        _check_matrix(content, order)
 
 
 def _elements(content: memoryview, order: str) -> list[tuple[int, memoryview]]:

@@ -55,7 +55,8 @@ class Opus(SpectrumReader):
         alike = [each for each in blocks if each.type[:2] == block.type[:2] and each.type[3:] == block.type[3:]]
         for each in alike:
             _parse(each, source)
-        status = next((its for data, its in pair_data_and_status_blocks(alike) if data is block), None)
+        with np.errstate(all="ignore"):
+            status = next((its for data, its in pair_data_and_status_blocks(alike) if data is block), None)
         if status is None or not 0 < status.data["npt"] <= block.size // 4:
             raise InputError(f"its {_kind(block)} does not have the points that its header promises. {DAMAGED}")
         if status.data.get("dpf", 1) != 1:

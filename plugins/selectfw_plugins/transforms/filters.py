@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from selectfw.plugin import Floats, InputError, Ints, Parameter, Params, Transform
-from selectfw.plugin.axes import Series, gaps, split_name
+from selectfw.plugin.axes import NUMBERED_BANDS, Series, gaps, split_name
 from selectfw_plugins.transforms.columns import BANDS, Spectrum
 
 MOST_FILTERS = 10_000
@@ -38,7 +38,7 @@ class Filters(Transform):
         spectrum = Spectrum.find(params["columns"], names, self.name)
         wavelengths = spectrum.named_wavelengths(names, self.name)
         series = Series(split_name(names[spectrum.columns[0]])[0], {})
-        if series.pattern == "band *":
+        if series.pattern == NUMBERED_BANDS:
             raise InputError("filters: the bands are only numbered, so a width means nothing. Give their wavelengths.")
         width, step = params["width"], params["step"] or params["width"]
         _check_fit(wavelengths, width, step)

@@ -12,7 +12,7 @@ from selectfw.data.reading.sentinels import blank_sentinels
 from selectfw.data.table import Bools, Table
 from selectfw.errors import InputError
 from selectfw.plugin import Floats, Ints
-from selectfw.plugin.axes import Series, band_series, gaps
+from selectfw.plugin.axes import NUMBERED_BANDS, Series, band_series, gaps
 from selectfw.spec.data import Reading
 
 NEAR = 0.05
@@ -112,7 +112,7 @@ def trained_bands(known: Known) -> Series | None:
 
 def _only_series(names: Sequence[str]) -> Series | None:
     """The columns that are bands by their names, if they are one series with a wavelength each."""
-    found = [series for series in band_series(names) if not series.only_counts and series.pattern != "band *"]
+    found = [each for each in band_series(names) if not each.only_counts and each.pattern != NUMBERED_BANDS]
     return found[0] if len(found) == 1 and len(set(found[0].places.values())) == len(found[0].places) else None
 
 
