@@ -4,14 +4,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-import numpy as np
-
 from selectfw.errors import CannotFit
-from selectfw.plugin import Merit
 from selectfw.procedure.method import Method, Source
-from selectfw.selection.criterion import best_merit
-from selectfw.selection.folds import stratified_folds
-from selectfw.selection.levels import left_out, usable_part
+from selectfw.procedure.offers import Offer, best_offer
+from selectfw.procedure.problems import on_features, with_inner_folds
 from selectfw.selection.pairs import marked_as_pair, with_head_start
 from selectfw.selection.path import SearchPath
 from selectfw.selection.problem import Problem
@@ -20,21 +16,7 @@ from selectfw.selection.searches import search
 from selectfw.selection.shortening import shortlisted, thinned
 from selectfw.tuning.joint import Point, tune_jointly
 from selectfw.tuning.space import Trial
-from selectfw.tuning.tune import merit_of, tune
-
-TRIAL_ROWS = 2000
-"""The most rows on which offered subsets are compared."""
-TRIAL_FOLDS = 3
-"""Their folds, for a classifier that is tuned by inner folds."""
-
-
-@dataclass(frozen=True)
-class Offer:
-    """The subset that another classifier chose, on the same training rows."""
-
-    lender: str
-    features: list[str]
-    path: SearchPath | None = None
+from selectfw.tuning.tune import tune
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +32,12 @@ class Choice:
     """Those of the features whose correlation with another of them differs between the classes."""
 
 
-def choose(problem: Problem, method: Method, offers: Sequence[Offer]) -> Choice:
+def choose(problem: Problem, method: Method, offers: Sequence[Offer], standing: str | None = None) -> Choice:
+    """The last offer of the lender `standing` gives way only to one that is better by more than chance."""
     if not method.selection.has_search:
         return _tuned(problem, method, Choice({}))
     if method.source is Source.OFFERS:
-        offer = _best_offer(problem, method, offers)
+        offer = best_offer(problem, method, offers, standing)
         return _tuned(problem, method, Choice({}, offer.features, offer.path, offer.lender))
     if method.source is Source.SEARCH:
         return _searched(problem, method)
@@ -68,52 +51,11 @@ def shortened(problem: Problem, method: Method, subsets: Sequence[Sequence[str]]
     return thinned(fewer, method.search_rows)
 
 
-def on_features(problem: Problem, features: Sequence[str] | None) -> Problem:
-    """The problem with only these columns."""
-    if features is None:
-        return problem
-    return replace(problem, sample=problem.sample.take(np.flatnonzero(np.isin(problem.sample.names, features))))
-
-
-def with_inner_folds(problem: Problem, count: int) -> Problem:
-    """k-fold validation is leave-one-out with the folds as groups."""
-    if not count:
-        return problem
-    sample = problem.sample
-    folds = stratified_folds(sample.y, sample.groups, count, np.random.default_rng(sample.seed))
-    return replace(problem, sample=replace(sample, groups=folds))
-
-
 def _tuned(problem: Problem, method: Method, choice: Choice) -> Choice:
     problem = thinned(on_features(problem, choice.features), problem.classifier.tuning_rows)
     problem = with_inner_folds(problem, method.inner_folds)
     problem, trials = tune(problem, method.entry.space, method.tuning.trials, may_drop=True)
     return replace(choice, params=dict(problem.params), trials=trials, front=[])
-
-
-def _best_offer(problem: Problem, method: Method, offers: Sequence[Offer]) -> Offer:
-    distinct = list({frozenset(offer.features): offer for offer in reversed(offers)}.values())
-    distinct.sort(key=lambda offer: (len(offer.features), offers.index(offer)))
-    if not distinct:
-        raise CannotFit("no other classifier found a subset for it. Give it `search: own`")
-    if len(distinct) == 1:
-        return distinct[0]
-    problem = with_inner_folds(thinned(problem, TRIAL_ROWS), min(method.inner_folds, TRIAL_FOLDS))
-    merits: list[Merit] = []
-    usable = []
-    for offer in distinct:
-        with suppress(CannotFit):
-            merits.append(trial_merit(problem, offer.features))
-            usable.append(offer)
-    return usable[best_merit(merits)] if usable else distinct[0]
-
-
-def trial_merit(problem: Problem, features: Sequence[str]) -> Merit:
-    """Of a subset, under the classifier's cheap settings."""
-    classifier = problem.classifier
-    params = classifier.for_trials(problem.params)
-    part = usable_part(classifier, problem.sample, params, np.flatnonzero(np.isin(problem.sample.names, features)))
-    return merit_of(problem.criterion, part, left_out(classifier, part, params))
 
 
 def _searched(problem: Problem, method: Method) -> Choice:

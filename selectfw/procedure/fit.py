@@ -9,12 +9,13 @@ import numpy as np
 
 from selectfw.errors import CannotFit
 from selectfw.plugin import Floats, Ints, Model
-from selectfw.procedure.choice import Choice, Offer, choose, on_features, with_inner_folds
+from selectfw.procedure.choice import Choice, choose
 from selectfw.procedure.decisions import tilted
 from selectfw.procedure.linear import linear_scores
 from selectfw.procedure.method import Method
+from selectfw.procedure.offers import Offer
 from selectfw.procedure.predictor import Predictor
-from selectfw.procedure.problems import PreparedProblem, prepare_problem
+from selectfw.procedure.problems import PreparedProblem, on_features, prepare_problem, with_inner_folds
 from selectfw.procedure.regions import ClassRegions, class_regions
 from selectfw.procedure.trainable import Trainable
 from selectfw.procedure.training import Training
@@ -71,9 +72,9 @@ def fit(training: Training, method: Method, held: Ints | None, offers: Sequence[
 
 
 def fit_each(
-    training: Training, method: Method, held: Ints | None, lots: Sequence[Sequence[Offer]]
+    training: Training, method: Method, held: Ints | None, lots: Sequence[Sequence[Offer]], standing: str | None = None
 ) -> list[Fit | Refusal]:
-    """`fit` for each of several lots of offers."""
+    """`fit` for each of several lots of offers. Those of the lender `standing` win unless they are clearly worse."""
     try:
         prepared = prepare_problem(training, method, held)
     except CannotFit as error:
@@ -81,14 +82,19 @@ def fit_each(
     new = training.unseen if held is None else training.X[held]
     if len(new):
         new = prepared.preparation.apply(new)
-    return [_fit(prepared, method, offers, new, is_final=held is None) for offers in lots]
+    return [_fit(prepared, method, offers, standing, new, is_final=held is None) for offers in lots]
 
 
 def _fit(
-    prepared: PreparedProblem, method: Method, offers: Sequence[Offer], new: Floats, is_final: bool
+    prepared: PreparedProblem,
+    method: Method,
+    offers: Sequence[Offer],
+    standing: str | None,
+    new: Floats,
+    is_final: bool,
 ) -> Fit | Refusal:
     try:
-        choice = choose(tilted(prepared.problem), method, offers)
+        choice = choose(tilted(prepared.problem), method, offers, standing)
         chosen = replace(on_features(prepared.problem, choice.features), params=choice.params)
         trainable = Trainable.of(with_inner_folds(chosen, method.inner_folds), prepared.arranged)
         model = trainable.fit()

@@ -1,5 +1,6 @@
 """The problem that a method makes of some rows: prepared, in an order of their own, and scaled."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -12,6 +13,7 @@ from selectfw.procedure.preparation import Preparation, prepare
 from selectfw.procedure.training import Training
 from selectfw.registry import Registry
 from selectfw.selection.criterion import cost_matrix, criterion_for
+from selectfw.selection.folds import stratified_folds
 from selectfw.selection.problem import Candidates, Problem
 from selectfw.selection.sample import Arranged, make_sample
 from selectfw.selection.searches import search_of
@@ -81,3 +83,19 @@ def arrange_problem(training: Training, method: Method) -> tuple[Arranged, Probl
         search=search_of(selection, method.registry),
     )
     return arranged, problem
+
+
+def on_features(problem: Problem, features: Sequence[str] | None) -> Problem:
+    """The problem with only these columns."""
+    if features is None:
+        return problem
+    return replace(problem, sample=problem.sample.take(np.flatnonzero(np.isin(problem.sample.names, features))))
+
+
+def with_inner_folds(problem: Problem, count: int) -> Problem:
+    """k-fold validation is leave-one-out with the folds as groups."""
+    if not count:
+        return problem
+    sample = problem.sample
+    folds = stratified_folds(sample.y, sample.groups, count, np.random.default_rng(sample.seed))
+    return replace(problem, sample=replace(sample, groups=folds))

@@ -9,10 +9,10 @@ from selectfw.evaluation.average import Average, averaged
 from selectfw.evaluation.contender import Answers, Contender, Losses, best_first, pooled
 from selectfw.plugin import Floats
 from selectfw.procedure.answering import Answering
-from selectfw.procedure.choice import Offer
 from selectfw.procedure.decisions import decision_costs
 from selectfw.procedure.fit import Fit, Refusal, fit
 from selectfw.procedure.method import Source
+from selectfw.procedure.offers import Offer
 from selectfw.records.basics import AVERAGE, ModelId
 from selectfw.selection.criterion import cost_matrix
 from selectfw.selection.sample import prior_values

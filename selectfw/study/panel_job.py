@@ -8,9 +8,9 @@ from selectfw.evaluation.contender import Answers, Contender, Losses
 from selectfw.evaluation.panels import FoundPanel, chosen_on_other_folds, picks
 from selectfw.plugin import Floats, Ints, decide
 from selectfw.procedure.by_size import subsets_by_size
-from selectfw.procedure.choice import Offer
 from selectfw.procedure.fit import Fit, Refusal, fit_each
 from selectfw.procedure.method import Method
+from selectfw.procedure.offers import Offer
 from selectfw.records.basics import ModelId, Variant
 from selectfw.study.fitting import Setbacks, contender_of, held_out_of, judged, shares_and_costs
 from selectfw.study.plan import Plan, PlannedModel
@@ -62,10 +62,13 @@ def find_panels(
     ]
     trying = sum(plan.panels.trying_seconds(each.method) for each in triers) * len(plan.held)
 
-    offers = yield from _search(plan, [*selected, *lenders], best, setbacks, ahead + trying)
-    by_size = yield from _try(plan, triers, offers, setbacks, ahead)
+    models = [*selected, *lenders]
+    searchers = _searchers(plan, models, best)
+    standing = _quickest(plan, searchers)
+    offers = yield from _search(plan, searchers, models, best, setbacks, ahead + trying)
+    by_size = yield from _try(plan, triers, offers, standing, setbacks, ahead)
     chosen = {index: _picked(plan, tried, plan.panels.sizes[index]) for index, tried in enumerate(by_size) if tried}
-    units = [_unit(plan, tried.classifier, 0, [offers[0][index]]) for index, (tried, _, _) in chosen.items()]
+    units = [_unit(plan, tried.classifier, 0, [offers[0][index]], standing) for index, (tried, _, _) in chosen.items()]
     finals = yield Batch(units, ahead)
 
     panels = []
@@ -91,11 +94,22 @@ def _searchers(plan: Plan, models: Sequence[Contender], best: Contender) -> list
     return [_Tuned(method.entry.name, method, [method.entry.params] * (1 + len(plan.held)))] if method else []
 
 
+def _quickest(plan: Plan, searchers: Sequence[_Tuned]) -> str | None:
+    """As a rule it estimates the least, so its subsets depend least on which rows it happens to see."""
+    by_time = sorted(searchers, key=lambda each: (plan.timing.procedure(each.method), each.label))
+    return by_time[0].label if by_time else None
+
+
 def _search(
-    plan: Plan, models: Sequence[Contender], best: Contender, setbacks: Setbacks, ahead: float
+    plan: Plan,
+    searchers: Sequence[_Tuned],
+    models: Sequence[Contender],
+    best: Contender,
+    setbacks: Setbacks,
+    ahead: float,
 ) -> Job[list[Lots]]:
     """The offers on all rows, then in each outer fold."""
-    searchers, sizes = _searchers(plan, models, best), plan.panels.sizes
+    sizes = plan.panels.sizes
     units = []
     for place, held in enumerate([None, *plan.held]):
         known = list(filter(None, ([model.fit.features, *model.fold_features][place] for model in models)))
@@ -125,18 +139,19 @@ def _beginnings(model: Contender, subset: list[str], sizes: Sequence[int]) -> Lo
     return [[Offer(model.id.classifier, subset[:size])] if size <= reach else [] for size in sizes]
 
 
-def _unit(plan: Plan, classifier: _Tuned, place: int, lots: Lots) -> Unit:
+def _unit(plan: Plan, classifier: _Tuned, place: int, lots: Lots, standing: str | None) -> Unit:
     held: Ints | None = [None, *plan.held][place]
     seconds = len(lots) * plan.timing.procedure(classifier.method)
-    return plan.unit(fit_each, classifier.at(place), (held, lots), seconds)
+    return plan.unit(fit_each, classifier.at(place), (held, lots, standing), seconds)
 
 
 def _try(
-    plan: Plan, triers: Sequence[_Tuned], offers: Sequence[Lots], setbacks: Setbacks, ahead: float
+    plan: Plan, triers: Sequence[_Tuned], offers: Sequence[Lots], standing: str | None, setbacks: Setbacks, ahead: float
 ) -> Job[list[list[_Tried]]]:
     """For each size, the classifiers that ran in every fold."""
     places = range(1, 1 + len(plan.held)) or range(1)
-    done = yield Batch([_unit(plan, each, place, offers[place]) for place in places for each in triers], ahead)
+    units = [_unit(plan, each, place, offers[place], standing) for place in places for each in triers]
+    done = yield Batch(units, ahead)
     by_size: list[list[_Tried]] = [[] for _ in plan.panels.sizes]
     for start, classifier in enumerate(triers):
         folds: list[list[Fit | Refusal]] = done[start :: len(triers)]

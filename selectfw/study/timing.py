@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from selectfw.plugin import Shape
-from selectfw.procedure.choice import TRIAL_FOLDS, TRIAL_ROWS
 from selectfw.procedure.method import Method, Source
+from selectfw.procedure.offers import TRIAL_FOLDS, TRIAL_ROWS
 from selectfw.registry import Registry
 from selectfw.selection.searches import extent_of, workload
 from selectfw.spec.study import Entry, Selection
