@@ -1,7 +1,8 @@
 """The errors that selectfw raises on purpose."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import Any
 
 
 class InputError(ValueError):
@@ -10,6 +11,21 @@ class InputError(ValueError):
 
 class CannotFit(InputError):
     """A classifier cannot run on these rows and columns. A study keeps the reason and goes on."""
+
+
+class Drift(InputError):
+    """New data is unlike that of training, so some rows have no class. `predictions` has all rows, in Python."""
+
+    def __init__(self, causes: Sequence[str], option: str = "anyway=True", predictions: Any = None) -> None:
+        super().__init__(causes, option)
+        self.causes = list(causes)
+        self.predictions = predictions
+
+    def __str__(self) -> str:
+        more = [f"There are {len(self.causes) - 5:,} more."] if len(self.causes) > 5 else []
+        lines = "".join(f"\n  {cause}" for cause in (*self.causes[:5], *more))
+        remedy = f"Mend that, or train on such data. {self.args[1]} answers all the same, but its errors are unknown."
+        return f"Rows that are unlike those of training have been given no class.{lines}\n{remedy}"
 
 
 class StudyFailed(RuntimeError):

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 
 import pluggy
 
-from selectfw.plugin import Classifier, Example, Extractor, Reader, Search, Transform
+from selectfw.plugin import Classifier, Example, Extractor, Reader, Search, Transform, Writer
 
 hookspec = pluggy.HookspecMarker("selectfw")
 
@@ -34,6 +34,12 @@ def selectfw_extractors() -> Iterable[Extractor]:
 @hookspec
 def selectfw_readers() -> Iterable[Reader]:
     """Readers of table formats, for `data.path`."""
+    return ()
+
+
+@hookspec
+def selectfw_writers() -> Iterable[Writer]:
+    """Writers of table formats, for the `--out` of `predict` and `extract`."""
     return ()
 
 

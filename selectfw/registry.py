@@ -17,7 +17,7 @@ from selectfw import hookspecs
 from selectfw.errors import InputError, listing, nearest
 from selectfw.fingerprint import source_hash
 from selectfw.installation import install_command
-from selectfw.plugin import Classifier, Example, Extractor, Plugin, Reader, Search, Transform
+from selectfw.plugin import Classifier, Example, Extractor, Plugin, Reader, Search, Transform, Writer
 from selectfw.plugin.search import NO_SEARCH
 
 P = TypeVar("P", bound=Plugin)
@@ -109,6 +109,7 @@ class Registry:
         self.searches = Shelf("search", Search, self.broken, (NO_SEARCH,))  # type: ignore[type-abstract]
         self.extractors = Shelf("extractor", Extractor, self.broken)  # type: ignore[type-abstract]
         self.readers = Shelf("reader", Reader, self.broken)  # type: ignore[type-abstract]
+        self.writers = Shelf("writer", Writer, self.broken)  # type: ignore[type-abstract]
         self.transforms = Shelf("transform", Transform, self.broken)  # type: ignore[type-abstract]
         self.examples = Shelf("example", Example, self.broken)  # type: ignore[type-abstract]
         self.objects: tuple[Plugin, ...] = ()
@@ -130,7 +131,8 @@ class Registry:
 
     @property
     def shelves(self) -> tuple[Shelf[Any], ...]:
-        return self.classifiers, self.searches, self.extractors, self.readers, self.transforms, self.examples
+        formats = self.readers, self.writers
+        return self.classifiers, self.searches, self.extractors, *formats, self.transforms, self.examples
 
     def including(self, objects: Sequence[Plugin]) -> "Registry":
         """A registry that also has these classifiers and searches. Each hides an installed one of its name."""

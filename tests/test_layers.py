@@ -24,7 +24,7 @@ def test_only_the_ways_in_and_remote_workers_look_for_the_installed_plugins():
     files = {file.relative_to(ROOT / "selectfw").as_posix(): file for file in (ROOT / "selectfw").rglob("*.py")}
     callers = {name for name, file in files.items() if "installed()" in file.read_text(encoding="utf-8")}
     inner = {name for name in callers if not name.startswith(("cli/", "testing/"))}
-    assert inner == {"api.py", "arrays.py", "registry.py", "results/model.py", "work/cluster.py"}
+    assert inner == {"api.py", "arrays.py", "prediction/model.py", "registry.py", "work/cluster.py"}
 
 
 INSIDE_DATA = [

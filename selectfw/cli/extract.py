@@ -16,7 +16,7 @@ def extract(
         list[Path],
         typer.Argument(help="Images, folders of them, a table of their paths, or a YAML spec.", show_default=False),
     ],
-    out: Annotated[Path, typer.Option(metavar="TABLE.csv", help="Where to write the features.")],
+    out: Annotated[Path, typer.Option(metavar="TABLE", help="Where to write: .csv, .parquet, .fits or .ecsv.")],
     extractor: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="What to measure. May be repeated.")
     ] = None,
@@ -47,11 +47,10 @@ def extract(
     from selectfw.cli.overlays import draw_overlays, overlays_beside
     from selectfw.data import images as engine
     from selectfw.data.reading.examples import unpack_example
-    from selectfw.files.csv import write_csv
-    from selectfw.files.output import replacing
     from selectfw.report.bars import Bars
     from selectfw.report.terminal import Terminal
     from selectfw.report.words import counted
+    from selectfw.results.export import exporting
     from selectfw.work.resources import cores
 
     section, note = specs[0].data, ""
@@ -60,10 +59,10 @@ def extract(
             section, note = unpack_example(section.example, installed(), section)
     inputs = [Path(path) for path in (*(section.path or ()), section.images.catalogue) if path]
     overlays = overlays_beside(out)
-    table = replacing(out, _HEADER, never=inputs, optional=["folder"])
-    with table as file, Bars() as bars, source.locating():
+    table = exporting(out, installed(), _HEADER, never=inputs, optional=["folder"])
+    with table as write, Bars() as bars, source.locating():
         found = engine.extract(section, installed(), specs[0].extractors, jobs or cores(), bars)
-        write_csv(found.table, file)
+        write([found.table])
     terminal = Terminal()
     measured = f"{counted(len(found.table), 'object')} with {counted(len(found.definitions), 'feature')}"
     terminal.line(f"Wrote {measured} to {out}")

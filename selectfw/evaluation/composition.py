@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from selectfw.plugin import Floats, Ints
+from selectfw.procedure.territory import FAR
 from selectfw.records.basics import Interval
 
 _DRAWS = 1000
@@ -30,10 +31,23 @@ def _unmixed(predicted: Floats, rates: Floats) -> Floats:
     return shares
 
 
+def composition_with_unknown(counts: Ints, far: int, confusion: Ints) -> list[Share]:
+    """The classes, then the unknown. Strangers are taken to be far, and so is a share `FAR` of every class."""
+    K = len(counts)
+    rates = np.zeros((K + 1, K + 1))
+    rates[:K, :K] = (1 - FAR) * (confusion + 0.5 / K)
+    rates[:K, K] = FAR * (confusion.sum(axis=1) + 0.5)
+    rates[K] = np.append(np.full(K, 1e-9), 1e9)
+    return _shares(np.append(counts, far), rates)
+
+
 def composition(counts: Ints, confusion: Ints) -> list[Share]:
     """Each interval allows for the size of the lot's sample and for that of the held-out `confusion` matrix."""
-    rng, K, counted = np.random.default_rng(0), len(counts), counts / counts.sum()
-    evidence = confusion + 0.5 / K
+    return _shares(counts, np.asarray(confusion + 0.5 / len(counts)))
+
+
+def _shares(counts: Ints, evidence: Floats) -> list[Share]:
+    rng, counted = np.random.default_rng(0), counts / counts.sum()
     shares = _unmixed(counted, evidence / evidence.sum(axis=1, keepdims=True))
     rates = np.stack([rng.dirichlet(row, _DRAWS) for row in evidence], axis=1)
     lows, highs = np.quantile(_unmixed(rng.dirichlet(counts + 0.5, _DRAWS), rates), [0.025, 0.975], axis=0)

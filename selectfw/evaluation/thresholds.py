@@ -9,9 +9,10 @@ from selectfw.evaluation.classes import Members, recovery
 from selectfw.evaluation.statistics import LEVEL, effective_rows, share_interval
 from selectfw.plugin import Floats, Ints, decide
 from selectfw.records.basics import Estimate
-from selectfw.records.classes import PurityCut, ReliabilityBin, Tradeoff
+from selectfw.records.classes import PurityCut, ReliabilityBin, Stretch, Tradeoff
 
 _EDGES = (0, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, np.inf)
+_MOST_STRETCHES = 6
 _POINTS = 40
 """Of one class's curve."""
 
@@ -52,6 +53,8 @@ def tradeoff(k: int, label: str, y: Ints, probabilities: Floats) -> Tradeoff:
 
 def _threshold(scores: Floats, member: Members, groups: Ints | None, purity: float) -> float:
     """The lowest score from which upwards the rows are that pure with 95% confidence (Clopper and Pearson), or inf."""
+    if not member.any():
+        return np.inf
     thresholds, members, rows = _samples(scores, member)
     seeming = thresholds[members >= purity * rows]
     if not len(seeming):
@@ -77,7 +80,7 @@ def for_purity(
         return PurityCut(label, purity)
     claimed = np.zeros(scores.shape)
     for repeat, assignment in enumerate(folds):
-        for fold in range(assignment.max() + 1):
+        for fold in np.unique(assignment):
             rest = assignment != fold
             its = _threshold(scores[None, repeat, rest], member[rest], None if groups is None else groups[rest], purity)
             claimed[repeat, ~rest] = scores[repeat, ~rest] >= its
@@ -85,3 +88,19 @@ def for_purity(
     reached = recovery(member, (scores >= threshold).mean(axis=0), groups)
     # Half a step of the rounding lower, so that the unrounded probabilities at the threshold pass it too.
     return PurityCut(label, purity, max(threshold - 5e-10, 0.0), reached, checked)
+
+
+def stretches(column: str, values: Floats, member: Members, purity: float) -> list[tuple[Stretch, Members]]:
+    """Ranges, and the rows in each. All have equally many members: at least twice what the purity takes to show."""
+    known = values[member & np.isfinite(values)]
+    fewest = np.log(LEVEL) / np.log(min(purity, 1 - 1e-9))
+    count = int(np.clip(len(known) // (2 * max(fewest, 25)), 1, _MOST_STRETCHES))
+    edges = np.quantile(known, np.arange(1, count) / count) if count > 1 else np.empty(0)
+    # Short numbers, since users will type them.
+    digits = 3 - int(np.floor(np.log10(np.ptp(known) or 1))) if count > 1 else 0
+    inner = [edge for edge in np.unique(np.round(edges, digits)).tolist() if known.min() < edge <= known.max()]
+    found = []
+    for low, high in pairwise([None, *inner, None]):
+        inside = (values >= (-np.inf if low is None else low)) & (values < (np.inf if high is None else high))
+        found.append((Stretch(column, low, high), inside))
+    return found

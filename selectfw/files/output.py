@@ -5,7 +5,7 @@ import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
@@ -25,23 +25,41 @@ def replacing(path: Path, ours: bytes, never: Iterable[Path] = (), optional: Seq
     Where no checksum of the earlier table is remembered, each of its columns must be in the new table, in the part
     of its header that `ours` matches, or among the `optional` ones that we write for some inputs only.
     """
-    if path.suffix.lower() not in ("", ".csv", ".txt"):
-        raise InputError(f"{path}: the table is written as CSV. Give --out a name that ends in .csv.")
     never = list(never)
+    with _drafting(path, ours, never) as draft:
+        with draft.open("w", encoding="utf-8", newline="") as file:
+            yield file
+        if path.exists() and ownership.remembered(path) is None:
+            _check(path, ours, never)
+            _check_columns(path, ours, optional, draft)
+
+
+def drafting(path: Path, never: Iterable[Path] = ()) -> AbstractContextManager[Path]:
+    """The same for a file that is no CSV. It replaces only what a remembered checksum shows to be ours."""
+    return _drafting(path, None, list(never))
+
+
+def remove_if_ours(path: Path, ours: bytes, never: Iterable[Path] = ()) -> None:
+    """Remove a table that a remembered checksum shows to be as we left it."""
+    with suppress(InputError):
+        _check(path, ours, list(never))
+        if path.exists() and ownership.remembered(path):
+            path.unlink()
+
+
+@contextmanager
+def _drafting(path: Path, ours: bytes | None, never: Sequence[Path]) -> Iterator[Path]:
     _check(path, ours, never)
     draft = path.with_name(f".{path.name}.{os.getpid()}.draft")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        file = draft.open("w", encoding="utf-8", newline="")
+        draft.write_bytes(b"")
     except OSError as error:
         raise InputError(f"Cannot write {path} ({error.strerror}). Choose another --out.") from None
     try:
-        with file:
-            yield file
+        yield draft
         # The user may have saved the old table while the new one was being made.
         _check(path, ours, never)
-        if path.exists() and ownership.remembered(path) is None:
-            _check_columns(path, ours, optional, draft)
         draft.replace(path)
         ownership.remember(path)
     finally:
@@ -58,7 +76,7 @@ def _columns(header: bytes) -> Counter[str]:
     return Counter(next(csv.reader(first_line), []))
 
 
-def _check(path: Path, ours: bytes, never: Sequence[Path]) -> None:
+def _check(path: Path, ours: bytes | None, never: Sequence[Path]) -> None:
     if not path.exists():
         return
     if not path.is_file():
@@ -66,7 +84,7 @@ def _check(path: Path, ours: bytes, never: Sequence[Path]) -> None:
     if ownership.belongs_to_a_study(path):
         raise InputError(f"{path} is part of a study's results. Choose another --out.")
     header = _header(path)
-    is_foreign = header and not re.match(ours, header)
+    is_foreign = header and not (re.match(ours, header) if ours else ownership.remembered(path))
     is_input = any(other.exists() and path.samefile(other) for other in never)
     if is_foreign or is_input:
         raise InputError(f"{path} holds other data, which would be lost. {_REMEDY}")

@@ -14,6 +14,7 @@ from selectfw.plugin.reader import Cells, Claim, Columns, Reader, Source, Spectr
 from selectfw.plugin.sample import Blocks, Sample
 from selectfw.plugin.search import Extent, Merit, Moves, Search, Visit, Walk, Workload
 from selectfw.plugin.transform import Transform
+from selectfw.plugin.writer import Writer
 
 hookimpl = pluggy.HookimplMarker("selectfw")
 
@@ -57,6 +58,7 @@ __all__ = [
     "Visit",
     "Walk",
     "Workload",
+    "Writer",
     "decide",
     "hookimpl",
     "listing",

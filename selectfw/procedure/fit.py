@@ -16,7 +16,6 @@ from selectfw.procedure.method import Method
 from selectfw.procedure.offers import Offer
 from selectfw.procedure.predictor import Predictor
 from selectfw.procedure.problems import PreparedProblem, on_features, prepare_problem, with_inner_folds
-from selectfw.procedure.regions import ClassRegions, class_regions
 from selectfw.procedure.trainable import Trainable
 from selectfw.procedure.training import Training
 from selectfw.selection.path import SearchPath
@@ -43,7 +42,6 @@ class Final:
     """Why some columns could not be used."""
     facts: dict[str, Any]
     predictor: Predictor
-    regions: ClassRegions
     linear: Floats | None = None
     """For a model on an offered subset, as a panel is: its scores' offsets and slopes, if they are linear."""
 
@@ -132,6 +130,5 @@ def _final(choice: Choice, trainable: Trainable, model: Model) -> Final:
         dropped=list(trainable.dropped.values()),
         facts=_as_json(trainable.classifier.describe(model, sample)),
         predictor=trainable.predictor(model),
-        regions=class_regions(sample),
         linear=linear_scores(model, sample) if choice.lender else None,
     )

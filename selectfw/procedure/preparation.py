@@ -47,7 +47,21 @@ class Preparation:
 
     def apply(self, X: Floats) -> Floats:
         """(m, inputs) with gaps to (m, outputs) without."""
-        X = _filled(forecast_gaps(X, self.forecasts), self.medians)
+        return self._transformed(_filled(forecast_gaps(X, self.forecasts), self.medians))
+
+    def measured(self, X: Floats) -> Floats:
+        """The same with NaN for each output that a gap has a part in, which shows when the gap is filled otherwise."""
+        gaps = ~np.isfinite(X)
+        if not self.stages:
+            return np.where(gaps, np.nan, X)
+        outputs = self._transformed(_filled(X, self.medians))
+        if (rows := gaps.any(axis=1)).any():
+            others = self.medians + (np.abs(self.medians) + 1) * np.random.default_rng(0).uniform(1, 2, X.shape[1])
+            same = np.isclose(outputs[rows], self._transformed(_filled(X[rows], others)), rtol=1e-9, atol=0)
+            outputs[rows] = np.where(same, outputs[rows], np.nan)
+        return outputs
+
+    def _transformed(self, X: Floats) -> Floats:
         for stage in self.stages:
             X = _filled(stage.raw(X), stage.medians)
         return X

@@ -60,6 +60,15 @@ class RivalResult:
 
 
 @dataclass(frozen=True)
+class Stretch:
+    """The values of a column from `low` up to, but without, `high`. None leaves an end open."""
+
+    column: str
+    low: float | None
+    high: float | None
+
+
+@dataclass(frozen=True)
 class PurityCut:
     label: str
     target: float
@@ -68,6 +77,8 @@ class PurityCut:
     reached: Recovery | None = None
     checked: Recovery | None = None
     """On the folds that had no part in setting the threshold."""
+    within: Stretch | None = None
+    """The rows that it is for, if not all."""
 
 
 @dataclass(frozen=True)

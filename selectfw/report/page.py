@@ -72,6 +72,7 @@ def _templates() -> Environment:
         "spoken": words.spoken,
         "model": words.model_title,
         "settings": words.settings,
+        "stretch": words.stretch,
         "listing": listing,
         "number": "{:,}".format,
         "share": lambda value: "–" if value is None else f"{value:.0%}",

@@ -11,7 +11,7 @@ from selectfw.records.models import ComparisonRow
 from selectfw.records.panels import Panel
 from selectfw.records.study import Outcome, StudyOutcome
 from selectfw.report.terminal import Terminal
-from selectfw.report.words import account, counted, model_title, percent, settings, with_interval
+from selectfw.report.words import account, counted, model_title, percent, settings, stretch, with_interval
 
 _TOP = 15
 _PANEL_COLUMNS = ["size", ">error (95% interval)", "classifier", "features"]
@@ -105,7 +105,7 @@ def _questions(study: StudyOutcome) -> Iterator[str]:
             f" {with_interval(rival.rival.error)} for {rival.column} ≥ {rival.threshold:g} (p = {rival.p_value:.2g})."
         )
     for cut in study.purity:
-        wish = f"a purity of {percent(cut.target)} for '{cut.label}'"
+        wish = f"a purity of {percent(cut.target)} for '{cut.label}'{stretch(cut.within)}"
         if cut.reached is None:
             yield f"No threshold can be trusted to give {wish}: too few rows are pure enough to show it."
             continue

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from selectfw.data.account import Account
 from selectfw.errors import listing
 from selectfw.records.basics import Estimate, ModelId, Variant
+from selectfw.records.classes import Stretch
 from selectfw.records.data import CriterionName
 
 CRITERIA: Mapping[CriterionName, str] = {
@@ -64,6 +65,16 @@ def model_title(model: ModelId, brief: bool = False) -> str:
             return "the average of the leading models"
         case _:
             return model.name
+
+
+def stretch(within: Stretch | None) -> str:
+    """Such as ` where 18.2 ≤ r < 19.5`, to follow a class."""
+    if within is None or (within.low is None and within.high is None):
+        return ""
+    if within.high is None:
+        return f" where {within.column} ≥ {within.low:.12g}"
+    low = "" if within.low is None else f"{within.low:.12g} ≤ "
+    return f" where {low}{within.column} < {within.high:.12g}"
 
 
 def settings(params: Mapping[str, object]) -> str:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.errors import InputError
@@ -62,12 +63,17 @@ class StoredScaling:
 
 
 @dataclass(frozen=True, eq=False)
-class StoredRegions:
+class StoredTerritory:
+    columns: Ints
     means: Floats
     deviations: Floats
     axes: Floats
     variances: Floats
-    limits: Floats
+    shapes: Floats
+    contrasts: Floats
+    weights: Floats
+    reaches: Floats
+    reference: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,7 +96,6 @@ class StoredPredictor:
     classifier: str
     params: dict[str, Any]
     scaling: StoredScaling
-    territory: StoredRegions
     arrays: dict[str, NDArray[Any]] | None
     """What the classifier's `save` gave."""
     sample: StoredSample | None
@@ -114,6 +119,10 @@ class StoredModel:
     members: dict[str, float]
     """The weights of the models that it averages, with the largest first. One classifier's model has only itself."""
     answering: StoredAnswering
+    priors: Floats | None
+    """The mix of classes that its probabilities assume."""
+    territory: int | None
+    """The place of that of its own columns."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,6 +148,13 @@ class StoredModels:
     panels: list[StoredPanel]
     confusions: dict[str, list[list[int]]]
     """Each one's held-out confusion matrix."""
+    territories: list[StoredTerritory]
+    whole_territory: int | None
+    """The place of that of all measured columns."""
+    group_rows: float
+    """How many rows a group had, on average."""
+    balanced: bool
+    """Whether the models answer for the least balanced error."""
 
 
 Content = dict[str, Any]
@@ -147,8 +163,33 @@ Content = dict[str, Any]
 def _from_format_1(content: Content) -> Content:
     """Its models fill every gap with a median, are not calibrated, and answer the most probable class."""
     plain = {"calibration": None, "costs": None}
-    models = {name: {"members": {name: 1.0}, "answering": plain} for name in content["predictors"]}
-    return content | {"preparation": content["preparation"] | {"forecasts": []}, "models": models, "panels": []}
+    predictors = content["predictors"]
+    models = {
+        name: {"members": {name: 1.0}, "answering": plain, "priors": None, "territory": place}
+        for place, name in enumerate(predictors)
+    }
+    territories = [_territory_of_format_1(predictor) for predictor in predictors.values()]
+    strangers = {"territories": territories, "whole_territory": None, "group_rows": 1.0}
+    preparation = content["preparation"] | {"forecasts": []}
+    return content | strangers | {"preparation": preparation, "models": models, "panels": [], "balanced": False}
+
+
+def _territory_of_format_1(predictor: Content) -> Content:
+    """It had one covariance for all classes, on the model's scaled columns, and limits in place of held-out rows."""
+    old, scaling = predictor["territory"], predictor["scaling"]
+    K, count = len(old["means"]), old["axes"].shape[1]
+    return {
+        "columns": scaling["columns"],
+        "means": old["means"] * scaling["spreads"] + scaling["centres"],
+        "deviations": old["deviations"] * scaling["spreads"],
+        "axes": old["axes"],
+        "variances": old["variances"],
+        "shapes": np.tile(np.eye(count), (K, 1, 1)),
+        "contrasts": np.zeros((K, count, 0)),
+        "weights": np.array([1.0, 0.0]),
+        "reaches": old["limits"],
+        "reference": np.empty(0),
+    }
 
 
 MIGRATIONS: dict[int, Callable[[Content], Content]] = {1: _from_format_1}

@@ -5,7 +5,7 @@ from selectfw.procedure.answering import Answering, Calibration
 from selectfw.procedure.drawing import Forecast
 from selectfw.procedure.predictor import Predictor, Scaling
 from selectfw.procedure.preparation import Preparation, Stage
-from selectfw.procedure.regions import ClassRegions
+from selectfw.procedure.territory import Clouds, Territory
 from selectfw.registry import Shelf
 from selectfw.results.model_file import (
     StoredAnswering,
@@ -13,10 +13,10 @@ from selectfw.results.model_file import (
     StoredForecast,
     StoredPredictor,
     StoredPreparation,
-    StoredRegions,
     StoredSample,
     StoredScaling,
     StoredStage,
+    StoredTerritory,
     StoredUse,
 )
 
@@ -75,12 +75,11 @@ def _restore_forecast(stored: StoredForecast) -> Forecast:
     )
 
 
-def store_predictor(predictor: Predictor, regions: ClassRegions) -> StoredPredictor:
+def store_predictor(predictor: Predictor) -> StoredPredictor:
     return StoredPredictor(
         classifier=predictor.classifier,
         params=predictor.params,
         scaling=_store_scaling(predictor.scaling),
-        territory=_store_regions(regions),
         arrays=predictor.arrays,
         sample=_store_sample(predictor.sample) if predictor.sample else None,
     )
@@ -128,23 +127,37 @@ def _restore_scaling(stored: StoredScaling) -> Scaling:
     )
 
 
-def _store_regions(regions: ClassRegions) -> StoredRegions:
-    return StoredRegions(
-        means=regions.means,
-        deviations=regions.deviations,
-        axes=regions.axes,
-        variances=regions.variances,
-        limits=regions.limits,
+def store_territory(territory: Territory) -> StoredTerritory:
+    clouds = territory.clouds
+    return StoredTerritory(
+        columns=territory.columns,
+        means=clouds.means,
+        deviations=clouds.deviations,
+        axes=clouds.axes,
+        variances=clouds.variances,
+        shapes=clouds.shapes,
+        contrasts=clouds.contrasts,
+        weights=territory.weights,
+        reaches=territory.reaches,
+        reference=territory.reference,
     )
 
 
-def restore_regions(stored: StoredRegions) -> ClassRegions:
-    return ClassRegions(
+def restore_territory(stored: StoredTerritory) -> Territory:
+    clouds = Clouds(
         means=stored.means,
         deviations=stored.deviations,
         axes=stored.axes,
         variances=stored.variances,
-        limits=stored.limits,
+        shapes=stored.shapes,
+        contrasts=stored.contrasts,
+    )
+    return Territory(
+        columns=stored.columns,
+        clouds=clouds,
+        weights=stored.weights,
+        reaches=stored.reaches,
+        reference=stored.reference,
     )
 
 

@@ -130,6 +130,8 @@ class Report(Section):
     rival: Rival | None = None
     purity: dict[str, Annotated[float, Field(gt=0, le=1)]] = Field(default_factory=dict)
     """{class: purity} to find the probability threshold for."""
+    purity_by: str | None = None
+    """A column of numbers, such as a magnitude, in each range of which those thresholds are set apart."""
 
 
 class Options(Section):

@@ -8,16 +8,18 @@ import pandas as pd
 from selectfw.data.images import write_files
 from selectfw.evaluation.average import Average
 from selectfw.evaluation.classes import confusion
-from selectfw.evaluation.contender import Competitor
+from selectfw.evaluation.contender import Competitor, Contender
 from selectfw.files.csv import write_csv
+from selectfw.procedure.territory import FAR
 from selectfw.records.study import StudyOutcome
 from selectfw.report.remarks import part_title
 from selectfw.results import model_file
 from selectfw.results.files import write_results
 from selectfw.results.predictions import prediction_table
-from selectfw.results.storing import store_answering, store_predictor, store_preparation
+from selectfw.results.storing import store_answering, store_predictor, store_preparation, store_territory
 from selectfw.spec.data import DataSpec, Reading
 from selectfw.spec.resolve import as_yaml, written
+from selectfw.study.fitting import shares_and_costs
 from selectfw.study.plan import Plan
 from selectfw.study.stages import Findings
 
@@ -32,13 +34,22 @@ def predictions_of(plan: Plan, found: Findings) -> pd.DataFrame:
     source = np.where(unlabelled, "final model", "outer fold" if plan.held else "leave-one-out")
     labels = np.array([*dataset.classes, ""], dtype=object)[dataset.y]
     table = prediction_table(dataset.ids, probabilities, dataset.classes, best.answering)
-    return table.assign(label=labels, source=source)
+    typicality = np.empty(len(dataset.y))
+    typicality[plan.rows.order] = plan.territories.of_training_rows()
+    typicality[~unlabelled] = typicality[dataset.original[~unlabelled]]
+    typicality[unlabelled] = plan.territories.of_new_rows(dataset.X[unlabelled])
+    return table.assign(label=labels, source=source, far=typicality < FAR, typicality=typicality)
 
 
-def _stored_model(model: Competitor) -> model_file.StoredModel:
+def _stored_model(plan: Plan, model: Competitor) -> model_file.StoredModel:
     weights = model.weights if isinstance(model, Average) else {model.id: 1.0}
-    members = {member.name: weight for member, weight in weights.items()}
-    return model_file.StoredModel(members=members, answering=store_answering(model.answers.answering))
+    priors, _ = shares_and_costs(plan, model.method.entry.priors if isinstance(model, Contender) else None)
+    return model_file.StoredModel(
+        members={member.name: weight for member, weight in weights.items()},
+        answering=store_answering(model.answers.answering),
+        priors=priors / priors.sum(),
+        territory=plan.territories.place_of(model.features),
+    )
 
 
 def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
@@ -47,6 +58,8 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
     images = dataset.extraction.recipe.model_dump(mode="json") if dataset.extraction else None
     panels = [each.model for each in found.panels]
     singles, models = [*found.contenders, *panels], [*found.competitors, *panels]
+    stored = {each.id.name: _stored_model(plan, each) for each in models}
+    groups = plan.rows.clusters
     return model_file.StoredModels(
         format=model_file.FORMAT,
         classes=list(dataset.classes),
@@ -54,10 +67,14 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
         recipe=dataset.recipe.model_dump(mode="json"),
         image_recipe=images,
         preparation=store_preparation(plan.rows.preparation),
-        predictors={each.id.name: store_predictor(each.final.predictor, each.final.regions) for each in singles},
-        models={each.id.name: _stored_model(each) for each in models},
+        predictors={each.id.name: store_predictor(each.final.predictor) for each in singles},
+        models=stored,
         panels=[model_file.StoredPanel(size=each.size, model=each.model.id.name) for each in found.panels],
         confusions={each.id.name: confusion(plan.training.y, each.answers.predicted, K) for each in models},
+        territories=[store_territory(each) for each in plan.territories.found],
+        whole_territory=plan.territories.whole,
+        group_rows=1.0 if groups is None else len(groups) / (groups.max() + 1),
+        balanced=plan.selection.criterion == "balanced_error",
     )
 
 
@@ -70,7 +87,9 @@ def write_study(outcome: StudyOutcome, predictions: pd.DataFrame, plan: Plan, fo
     if test := plan.dataset.test:
         best = found.winner.answers
         table = prediction_table(test.ids, best.unseen[-len(test.y) :], test.classes, best.answering)
-        write_csv(table.assign(label=np.array([*test.classes, ""])[test.y]), folder / "test_predictions.csv")
+        typicality = plan.territories.of_new_rows(test.X)
+        table = table.assign(label=np.array([*test.classes, ""])[test.y], far=typicality < FAR, typicality=typicality)
+        write_csv(table, folder / "test_predictions.csv")
 
 
 def write_errors(found: Findings, folder: Path, prefix: str = "") -> None:

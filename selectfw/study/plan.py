@@ -27,6 +27,7 @@ from selectfw.study import ranking_job
 from selectfw.study.panel_plan import PanelPlan, panel_plan
 from selectfw.study.questions import Questions, questions
 from selectfw.study.rows import TrainingRows
+from selectfw.study.strangers import Territories
 from selectfw.study.timing import DWARFS, Timing
 from selectfw.work.unit import Unit
 
@@ -78,6 +79,10 @@ class Plan:
     def features(self) -> list[str]:
         """The candidates, after the transforms."""
         return self.rows.preparation.outputs
+
+    @cached_property
+    def territories(self) -> Territories:
+        return Territories(self.rows, self.spec.seed)
 
     @cached_property
     def held(self) -> list[Ints]:

@@ -21,6 +21,7 @@ class Questions:
     bins: dict[str, "pd.Series[Any]"]
     rival: RivalScore | None
     purity: dict[int, float]
+    purity_by: "pd.Series[Any] | None"
 
 
 def _column(rows: TrainingRows, name: str, keys: tuple[str, ...]) -> "pd.Series[Any]":
@@ -57,4 +58,16 @@ def questions(report: Report, rows: TrainingRows) -> Questions:
         label = rows.dataset.classes[target]
         rival = RivalScore(str(scores.name), scores.to_numpy(np.float64), target, label, report.rival.threshold)
     purity = {_class(rows, label, ("report", "purity", label)): value for label, value in report.purity.items()}
-    return Questions({str(column.name): column for column in columns}, rival, purity)
+    return Questions({str(column.name): column for column in columns}, rival, purity, _purity_by(report, rows))
+
+
+def _purity_by(report: Report, rows: TrainingRows) -> "pd.Series[Any] | None":
+    if report.purity_by is None:
+        return None
+    keys = ("report", "purity_by")
+    if not report.purity:
+        raise SpecFault(keys, "it needs a wanted purity. Add one, as in purity: {star: 0.99}.")
+    column = _column(rows, report.purity_by, keys)
+    if not pd.api.types.is_numeric_dtype(column) or column.isna().all():
+        raise SpecFault(keys, f"the column '{column.name}' has no numbers. Name one such as a magnitude.")
+    return column

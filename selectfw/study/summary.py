@@ -80,10 +80,18 @@ def _rival(plan: Plan, found: Findings) -> RivalResult | None:
 
 def _purity(plan: Plan, found: Findings) -> list[PurityCut]:
     y, names, held_out = plan.training.y, plan.training.classes, found.winner.answers.held_out
-    return [
-        thresholds.for_purity(k, names[k], purity, y, held_out, plan.folds, plan.rows.clusters)
-        for k, purity in plan.questions.purity.items()
-    ]
+    column, groups, cuts = plan.questions.purity_by, plan.rows.clusters, []
+    for k, purity in plan.questions.purity.items():
+        if column is None:
+            cuts.append(thresholds.for_purity(k, names[k], purity, y, held_out, plan.folds, groups))
+            continue
+        for stretch, rows in thresholds.stretches(str(column.name), column.to_numpy(np.float64), y == k, purity):
+            its_groups = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
+            cut = thresholds.for_purity(
+                k, names[k], purity, y[rows], held_out[:, rows], plan.folds[:, rows], its_groups
+            )
+            cuts.append(replace(cut, within=stretch))
+    return cuts
 
 
 def _setback(part: ModelId | str, reason: str) -> Setback:

@@ -108,7 +108,9 @@ def trained(tmp_path_factory):
 def test_predict_gives_a_row_for_each_row_of_a_catalogue(trained, text, predicted, flags):
     folder, model = trained
     (folder / "new.csv").write_text("name,c,r\n" + text)
-    table, _ = model.measure([folder / "frame.fits"], folder / "new.csv")
+    with model.predictions(None, anyway=True) as predictions:
+        predictions.take(model.parts(model.extract([folder / "frame.fits"], folder / "new.csv"), ()))
+        table = predictions.table()
     assert (list(table["predicted"]), list(table["flags"])) == (predicted, flags)
 
 

@@ -173,3 +173,23 @@ def test_no_cut_is_promised_on_too_few_rows():
     y = np.repeat([0, 1], 20)
     cut = thresholds.for_purity(1, "b", 0.99, y, np.eye(2)[y][None], folds_of(40), None)
     assert cut.threshold is None
+
+
+def test_purity_cuts_that_vary_with_magnitude_hold_at_the_faint_end(tmp_path):
+    def sky(seed, count):
+        rng = np.random.default_rng(seed)
+        star, magnitude = rng.random(count) < 0.5, rng.uniform(15, 22, count)
+        size = star + (0.1 + 0.07 * (magnitude - 15)) * rng.normal(size=count)
+        return pd.DataFrame({"size": size, "mag": magnitude, "kind": np.where(star, "star", "galaxy")})
+
+    report = {"purity": {"star": 0.9}, "purity_by": "mag"}
+    study(sky(0, 3000), out=tmp_path, report=report, selection={"search": "none"}, importance={"subsets": 0})
+    cuts = selectfw.load_results(tmp_path).document["purity"]
+    assert [cut["within"]["low"] for cut in cuts] == [None, *(cut["within"]["high"] for cut in cuts[:-1])]
+    assert cuts[0]["threshold"] < 0.5 < cuts[-1]["threshold"]
+    new = sky(1, 20_000)
+    sure = selectfw.load_model(tmp_path).predict(new)["p_star"]
+    for cut in cuts:
+        inside = new["mag"].between(cut["within"]["low"] or 0, cut["within"]["high"] or 99)
+        assert (new["kind"][inside & (sure >= cut["threshold"])] == "star").mean() > 0.885
+    assert f"where mag ≥ {cuts[-1]['within']['low']}" in (tmp_path / "report.html").read_text(encoding="utf-8")

@@ -56,7 +56,7 @@ def bookkeeping(table: Table, names: Sequence[str]) -> dict[str, str]:
     axes = {"xm", "ym", "bx", "by"} if imagej else set()
     if {"x", "y"} <= present and (imagej or on_sky or "area" in present):
         axes |= {"x", "y"}
-    ours = {"x", "y", "angle", "object"} if is_extracted(table) else set()
+    ours = {"x", "y", "ra", "dec", "angle", "object"} if is_extracted(table) else set()
 
     reasons, shuffled = {}, []
     for name in names:

@@ -32,11 +32,7 @@ def feature_values(table: Table, features: Sequence[str], recipe: TableRecipe, f
 
     `found` gives the table's own spelling of each column. Its sentinels are blanked in place.
     """
-    for codes, columns in recipe.sentinels:
-        indices = [table.index[found[column]] for column in columns if column in found]
-        if codes and indices:
-            values = table.values[:, indices]
-            table.values[:, indices] = np.where(np.isin(values, codes), np.nan, values)
+    blank_codes(table, recipe, found)
     for feature, column in recipe.sources(features).items():
         if feature != column:
             continue
@@ -44,6 +40,15 @@ def feature_values(table: Table, features: Sequence[str], recipe: TableRecipe, f
         if column in recipe.sizes and (column in recipe.percent or found[column] in table.text):
             on_training_scale(table, found[column], recipe.sizes[column], column in recipe.percent)
     return matrix(table, features, recipe, found)
+
+
+def blank_codes(table: Table, recipe: TableRecipe, found: Mapping[str, str]) -> None:
+    """Turn the sentinels of training into NaN in the `found` columns, in place."""
+    for codes, columns in recipe.sentinels:
+        indices = [table.index[found[column]] for column in columns if column in found]
+        if codes and indices:
+            values = table.values[:, indices]
+            table.values[:, indices] = np.where(np.isin(values, codes), np.nan, values)
 
 
 def matrix(table: Table, features: Sequence[str], recipe: TableRecipe, found: Mapping[str, str]) -> Floats:

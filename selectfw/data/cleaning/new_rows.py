@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import chain
+from dataclasses import dataclass, field
+from itertools import chain, compress
 from pathlib import Path
 from typing import Any
 
@@ -12,14 +12,15 @@ import numpy as np
 import pandas as pd
 
 from selectfw.data.account import Reason
-from selectfw.data.cleaning.features import feature_values
+from selectfw.data.cleaning.features import blank_codes, feature_values
 from selectfw.data.cleaning.labels import row_ids
 from selectfw.data.reading.batches import Known
+from selectfw.data.reading.notation import on_training_scale
 from selectfw.data.reading.recipe import TableRecipe
 from selectfw.data.reading.summaries import summary_rows
 from selectfw.data.reading.tables import read_parts
 from selectfw.data.reading.units import check_units
-from selectfw.data.table import Bools, Table
+from selectfw.data.table import Bools, Table, Texts
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Floats
 from selectfw.registry import Registry
@@ -36,6 +37,12 @@ class NewRows:
     """(n, features), NaN where a value is missing."""
     notes: tuple[str, ...]
     """What the user must know of how they were read."""
+    kept: Mapping[str, Texts] = field(default_factory=dict)
+    """Further columns, as they were written."""
+
+    def part(self, rows: slice) -> "NewRows":
+        kept = {name: cells[rows] for name, cells in self.kept.items()}
+        return NewRows(self.ids[rows], self.X[rows], self.notes, kept)
 
 
 def read_rows(
@@ -44,11 +51,22 @@ def read_rows(
     features: Sequence[str],
     data: DataSpec,
     recipe: Mapping[str, Any] | None = None,
+    needed: Sequence[str] | None = None,
+    keep: Sequence[str] = (),
 ) -> Iterator[NewRows]:
-    """The `features` of a table that needs no label, in batches. `data` and `recipe` are those of training."""
+    """The `features` of a table that needs no label, in batches. `data` and `recipe` are those of training.
+
+    If only some are `needed`, the others are NaN where the table lacks them, or has no number for them.
+    `keep` has the names or patterns of columns that are wanted as they were written.
+    """
     learnt = TableRecipe.model_validate(recipe or {})
+    is_needed = np.isin(features, features if needed is None else needed)
+    needed = list(compress(features, is_needed))
+    columns = list(learnt.sources(needed).values())
+    others = list(compress(features, ~is_needed))
     done, skipped = 0, Counter[Reason]()
-    for table, found in matched_parts(source, registry, list(learnt.sources(features).values()), data, learnt):
+    for table, found in matched_parts(source, registry, columns, data, learnt, keep):
+        kept = {name: table.spelling(name) for pattern in keep for name in _kept(table, pattern)}
         ids = row_ids(table, new_id_column(table, learnt, data), done)
         numeric = [own for name, own in found.items() if name not in learnt.levels]
         summaries, worded = summary_rows(table), _words_for_values(table, numeric)
@@ -57,14 +75,38 @@ def read_rows(
             notes.append("Rows that sum up other rows, such as their mean, get no class.")
         if (worded & ~summaries).any():
             notes.append("Rows with words in place of all their values get no class.")
-        X = feature_values(table.emptied(summaries | worded, numeric), features, learnt, found)
+        X = np.empty((len(table), len(features)))
+        X[:, is_needed] = feature_values(table.emptied(summaries | worded, numeric), needed, learnt, found)
+        X[:, ~is_needed] = _at_hand(table, others, learnt)
         X[summaries] = np.nan
         skipped.update(row.reason for row in table.skipped)
-        yield NewRows(ids, X, tuple(notes))
+        yield NewRows(ids, X, tuple(notes), kept)
         done += len(table)
     if skipped:
         counts = "; ".join(f"{count:,} ({reason})" for reason, count in skipped.items())
         yield NewRows((), np.empty((0, len(features))), (f"Lines that are no samples were passed over: {counts}.",))
+
+
+def _kept(table: Table, pattern: str) -> list[str]:
+    if names := table.lookup.find(pattern):
+        return names
+    raise InputError(f"{table.title} has no column '{pattern}' to keep. {nearest(pattern, table.names)}")
+
+
+def _at_hand(table: Table, features: Sequence[str], recipe: TableRecipe) -> Floats:
+    """(n, features) of measurements that no answer depends on, so that no fault in them is worth a refusal."""
+    X = np.full((len(table), len(features)), np.nan)
+    plain = (name for name, column in recipe.sources(features).items() if name == column)
+    found = {name: own for name in plain if (own := table.lookup.get(name))}
+    blank_codes(table, recipe, found)
+    for name in list(found):
+        if name in recipe.sizes and (name in recipe.percent or found[name] in table.text):
+            try:
+                on_training_scale(table, found[name], recipe.sizes[name], name in recipe.percent)
+            except InputError:
+                del found[name]
+    X[:, [name in found for name in features]] = table.columns(list(found.values()))
+    return X
 
 
 def _words_for_values(table: Table, names: Sequence[str]) -> Bools:
@@ -87,14 +129,19 @@ def new_id_column(table: Table, recipe: TableRecipe, data: DataSpec) -> str | No
 
 
 def matched_parts(
-    source: Path | pd.DataFrame, registry: Registry, columns: Sequence[str], data: DataSpec, recipe: TableRecipe
+    source: Path | pd.DataFrame,
+    registry: Registry,
+    columns: Sequence[str],
+    data: DataSpec,
+    recipe: TableRecipe,
+    keep: Sequence[str] = (),
 ) -> Iterator[tuple[Table, dict[str, str]]]:
     """Batches of a new file, with its own spelling of each of the `columns`."""
     orders = [recipe.order, [name for name in recipe.order if name != recipe.label]]
     ids = [name for name in (recipe.id, "id") if name]
     decimal = recipe.decimal or data.decimal
     known = Known(columns, orders, recipe.renamed, decimal, recipe.sizes, bool(recipe.units), ids)
-    verbatim = [name for name in (recipe.id, recipe.label, recipe.group, *recipe.levels) if name]
+    verbatim = [name for name in (recipe.id, recipe.label, recipe.group, *recipe.levels, *keep) if name]
     columns = list(dict.fromkeys(columns))
     # Each with about how many columns it leaves unfound. The reading that came nearest explains the failure.
     faults: list[tuple[float, InputError]] = []

@@ -59,7 +59,9 @@ def _of_study(study: StudyOutcome) -> Drawings:
         found[numbered("bins", index)] = partial(classes.in_bins, bins)
     if study.reliability:
         found["reliability"] = partial(probabilities.reliability, study.reliability)
-        found["purity"] = partial(probabilities.tradeoffs, study.tradeoffs, study.purity)
+        found["purity"] = partial(
+            probabilities.tradeoffs, study.tradeoffs, [cut for cut in study.purity if not cut.within]
+        )
     found["canonical"] = partial(classes.canonical, study)
     found["pair"] = partial(classes.pair, study)
     if tuning.panels(study):

@@ -316,16 +316,24 @@ class Rival(OfClass):
     p_value: float
 
 
+class Stretch(TypedDict):
+    column: str
+    low: float | None
+    high: float | None
+
+
 class Unreached(OfClass):
     target: float
     threshold: None
     checked: None
+    within: Stretch | None
 
 
 class Purity(OfClass, Recovery):
     target: float
     threshold: float
     checked: Recovery | None
+    within: Stretch | None
 
 
 class Reliability(TypedDict):

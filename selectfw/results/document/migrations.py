@@ -38,6 +38,8 @@ def _add_plain_models(document: Json) -> None:
     if document["kind"] == "study":
         document |= {"reliability": [], "tradeoffs": []}
         document["importance"]["rows"] = None
+        for cut in document["purity"]:
+            cut["within"] = None
 
 
 def _add_accounts_and_names(document: Json) -> None:

@@ -31,6 +31,7 @@ from selectfw.records.classes import (
     ReliabilityBin,
     RivalResult,
     Span,
+    Stretch,
     Suspect,
     Tradeoff,
 )
@@ -347,10 +348,12 @@ def _rival(stored: layout.Rival) -> RivalResult:
 
 
 def _purity(stored: layout.Purity | layout.Unreached) -> PurityCut:
+    where = stored["within"]
+    within = Stretch(where["column"], where["low"], where["high"]) if where else None
     if stored["threshold"] is None:
-        return PurityCut(stored["class"], stored["target"])
+        return PurityCut(stored["class"], stored["target"], within=within)
     checked = _recovery(stored["checked"]) if stored["checked"] else None
-    return PurityCut(stored["class"], stored["target"], stored["threshold"], _recovery(stored), checked)
+    return PurityCut(stored["class"], stored["target"], stored["threshold"], _recovery(stored), checked, within)
 
 
 def _reliability(stored: layout.Reliability) -> ReliabilityBin:

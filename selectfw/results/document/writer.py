@@ -468,14 +468,19 @@ def _rival(rival: RivalResult) -> layout.Rival:
 
 
 def _purity(cut: PurityCut) -> layout.Purity | layout.Unreached:
+    where = cut.within
+    within = layout.Stretch(column=where.column, low=where.low, high=where.high) if where else None
     if cut.threshold is None or cut.reached is None:
-        return layout.Unreached({"class": cut.label, "target": cut.target, "threshold": None, "checked": None})
+        return layout.Unreached(
+            {"class": cut.label, "target": cut.target, "threshold": None, "checked": None, "within": within}
+        )
     checked = _recovery(cut.checked) if cut.checked else None
     reached: layout.Purity = {
         "class": cut.label,
         "target": cut.target,
         "threshold": cut.threshold,
         "checked": checked,
+        "within": within,
         **_recovery(cut.reached),
     }
     return reached

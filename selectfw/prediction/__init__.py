@@ -1,0 +1,1 @@
+"""New rows and images, classified by a stored model."""

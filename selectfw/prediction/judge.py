@@ -1,0 +1,93 @@
+"""What a stored model makes of each row: its probabilities, and how typical it is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from selectfw.plugin import Floats
+from selectfw.procedure.territory import Territory
+from selectfw.registry import Registry
+from selectfw.results.model_file import StoredModels
+from selectfw.results.storing import restore_answering, restore_predictor, restore_preparation, restore_territory
+
+CELLS = 1 << 21
+"""The most values that are prepared at once."""
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """On m rows."""
+
+    probabilities: Floats
+    """(m, K), NaN for a row with no value that the model uses."""
+    missing: NDArray[np.int64]
+    typicality: Floats
+    far: NDArray[np.bool_]
+    excess: Floats
+    """How many times as remote each is as the farthest held-out training row."""
+    measured: Floats
+    """(m, prepared columns), NaN for what is not at hand."""
+
+
+class _Member:
+    """One classifier's model, alone or in an average."""
+
+    def __init__(self, stored: StoredModels, name: str, registry: Registry) -> None:
+        self.predictor = restore_predictor(stored.predictors[name])
+        self.answering = restore_answering(stored.models[name].answering)
+        self.model = self.predictor.model(registry.classifiers[self.predictor.classifier])
+
+    def own_probabilities(self, prepared: Floats) -> Floats:
+        return self.predictor.scaling.probabilities(self.model, prepared)
+
+
+class Judge:
+    def __init__(self, stored: StoredModels, name: str, registry: Registry) -> None:
+        model = stored.models[name]
+        self.preparation = restore_preparation(stored.preparation, registry.transforms)
+        self.answering = restore_answering(model.answering)
+        self._members = [(_Member(stored, each, registry), weight) for each, weight in model.members.items()]
+        used = np.concatenate([member.predictor.scaling.columns for member, _ in self._members])
+        self.features = [self.preparation.outputs[j] for j in np.unique(used)]
+        self.needed = self.preparation.needs(self.features)
+        """The inputs that the probabilities depend on."""
+        self._is_needed = np.isin(self.preparation.inputs, self.needed)
+        places = dict.fromkeys(place for place in (stored.whole_territory, model.territory) if place is not None)
+        self.territories = [restore_territory(stored.territories[place]) for place in places]
+        """That of all measured columns first, where there is one."""
+
+    def __call__(self, X: Floats) -> Verdicts:
+        """`X` has all the preparation's inputs, with NaN for those that are not at hand."""
+        probabilities = self._probabilities(self.preparation.apply(np.where(self._is_needed, X, np.nan)))
+        missing = np.isnan(X[:, self._is_needed]).sum(axis=1)
+        # A row with no value at all would get the class of the medians.
+        empty = missing == len(self.needed)
+        probabilities[empty] = np.nan
+
+        measured = self.preparation.measured(X)
+        typicality, excess = np.full((2, len(X)), np.nan)
+        far = np.zeros(len(X), dtype=bool)
+        for territory, rows in self._judged_by(measured):
+            rows &= ~empty
+            remoteness = territory.remoteness(measured[rows])
+            typicality[rows] = np.fmin(typicality[rows], territory.typicality(remoteness))
+            excess[rows] = np.fmax(excess[rows], remoteness / max(territory.edge, 1e-9))
+            far[rows] |= territory.far(remoteness)
+        return Verdicts(probabilities, missing, typicality, far, excess, measured)
+
+    def _judged_by(self, measured: Floats) -> list[tuple[Territory, NDArray[np.bool_]]]:
+        """Absent columns make the whole territory lenient, so a row that lacks many is held to the model's own too."""
+        if len(self.territories) < 2:
+            return [(territory, np.ones(len(measured), dtype=bool)) for territory in self.territories]
+        whole, own = self.territories
+        further = np.isfinite(measured[:, np.setdiff1d(whole.columns, own.columns)])
+        return [(whole, further.sum(axis=1) > 0), (own, further.mean(axis=1) < 0.9)]
+
+    def _probabilities(self, prepared: Floats) -> Floats:
+        if len(self._members) == 1:
+            return self.answering.probabilities(self._members[0][0].own_probabilities(prepared))
+        parts = [
+            weight * each.answering.probabilities(each.own_probabilities(prepared)) for each, weight in self._members
+        ]
+        return self.answering.probabilities(np.sum(parts, axis=0))

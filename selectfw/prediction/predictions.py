@@ -1,0 +1,186 @@
+"""All the predictions of one call. No row gets its class until its whole batch has been compared with training."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import fields, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from selectfw.errors import InputError, listing
+from selectfw.files.spool import Spool
+from selectfw.plugin import Floats, Ints
+from selectfw.prediction import mix
+from selectfw.prediction.causes import explanation
+from selectfw.prediction.drift import Batch
+from selectfw.prediction.judge import Judge, Verdicts
+from selectfw.prediction.kept import Kind
+from selectfw.prediction.lots import Lot, composition_table, together
+from selectfw.prediction.sources import Origin, Part
+from selectfw.prediction.thinning import Thinned
+from selectfw.results.model_file import StoredModels
+from selectfw.results.predictions import prediction_table
+
+_ORIGIN = "\0origin"
+_MIX_CELLS = 200_000
+
+
+class Predictions:
+    """Iterating gives the table, a part at a time, as often as wanted. Close it afterwards."""
+
+    def __init__(self, stored: StoredModels, name: str, judge: Judge, priors: mix.Priors | None, anyway: bool) -> None:
+        self._stored = stored
+        self._name = name
+        self._judge = judge
+        self._anyway = anyway
+        self._old_mix = stored.models[name].priors
+        if priors is not None and self._old_mix is None:
+            raise InputError("This model is from selectfw 0.1.0, which did not keep its priors. Run the study again.")
+        self.mix: Floats | None = None if priors is None else mix.given_mix(priors, stored.classes)
+        """The shares of the classes that the probabilities assume, if not those of training."""
+        self._estimates_mix = priors is not None and self.mix is None
+        self._probabilities = [f"p_{label}" for label in stored.classes]
+        self._spool = Spool()
+        self._origins: dict[Origin, int] = {}
+        self._batches: dict[str, Batch] = {}
+        self._whole = self._batch("all rows")
+        self._kinds: defaultdict[str, Kind] = defaultdict(Kind)
+        self._drifted = np.empty(0, dtype=bool)
+        """By origin."""
+        self.drift: list[str] = []
+        """What lies outside the range of training, and why it may."""
+        self.notes: list[str] = []
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._spool.close()
+
+    def take(self, parts: Iterable[Part]) -> None:
+        for part in parts:
+            self._add(part)
+        self._compare_with_training()
+        if self._estimates_mix and self._old_mix is not None:
+            self.mix = mix.estimated_mix(self._ordinary_rows(), self._old_mix)
+
+    def _batch(self, name: str) -> Batch:
+        return Batch.empty(name, self._stored.group_rows, len(self._judge.preparation.outputs))
+
+    def _add(self, part: Part) -> None:
+        verdicts = self._judge(part.X)
+        places = [self._origins.setdefault(origin, len(self._origins)) for origin in part.origins]
+        batches = np.broadcast_to(np.array([origin.batch for origin in part.origins], dtype=object), len(part.X))
+        self._whole.add(verdicts)
+        for name in dict.fromkeys(origin.batch for origin in part.origins):
+            if name not in self._batches:
+                self._batches[name] = self._batch(name)
+            self._batches[name].add(_of_rows(verdicts, batches == name))
+
+        table = pd.DataFrame(verdicts.probabilities, columns=self._probabilities)
+        table = table.assign(far=verdicts.far, missing=verdicts.missing, typicality=verdicts.typicality)
+        table[_ORIGIN] = np.broadcast_to(places, len(table))
+        ours = {"predicted", *table, *part.about}
+        kept = part.kept.rename(columns=lambda name: f"given_{name}" if name in ours else name)
+        for column in map(str, kept):
+            self._kinds[column].see(kept[column])
+        self._spool.add(pd.concat([table, part.about, kept], axis=1))
+
+    def _compare_with_training(self) -> None:
+        batches = list(self._batches.values())
+        reported = [batch for batch in batches if batch.has_drifted]
+        drifted = {batch.name for batch in reported}
+        if self._whole.has_drifted:
+            # Batches that are too small to tell on their own go with the rest.
+            drifted |= {batch.name for batch in batches if batch.is_mostly_far}
+            reported = [self._whole] if len(drifted) > len(reported) else reported
+        self._drifted = np.array([bool(each.drifted) or each.batch in drifted for each in self._origins], dtype=bool)
+
+        frames: dict[str, list[str]] = {}
+        for origin in filter(lambda each: each.drifted, self._origins):
+            frames.setdefault(origin.drifted, []).append(origin.batch)
+        explained = {name for names in frames.values() for name in names}
+        self.drift = [f"{listing(dict.fromkeys(names), 3)}: {sentence}" for sentence, names in frames.items()]
+        self.drift += [self._said_of(batch) for batch in reported if batch.name not in explained]
+        doubtful = (batch for batch in batches if batch.has_many_far and batch.name not in drifted | explained)
+        self.notes += [self._said_of(batch) for batch in doubtful]
+        if self._anyway:
+            self.notes[:0] = [f"Answered anyway. {each}" for each in self.drift]
+
+    def _said_of(self, batch: Batch) -> str:
+        why = explanation(batch.strangers.rows, self._judge.territories[0], self._judge.preparation.outputs)
+        return f"{batch.name}: {batch.far:,} of {batch.rows:,} rows are unlike every class, where 1% is usual. {why}"
+
+    def _withheld(self, part: pd.DataFrame) -> NDArray[np.bool_]:
+        return np.asarray(self._drifted[part[_ORIGIN].to_numpy()] & (not self._anyway))
+
+    def _ordinary_rows(self) -> Floats:
+        """The probabilities of an even sample of them."""
+        sample = Thinned(len(self._probabilities), _MIX_CELLS // len(self._probabilities))
+        for part in self._spool:
+            ordinary = ~part["far"] & ~self._withheld(part)
+            sample.add(part.loc[ordinary, self._probabilities].dropna().to_numpy())
+        return sample.rows
+
+    def _answers(self, part: pd.DataFrame) -> pd.DataFrame:
+        """id, predicted and the probabilities."""
+        probabilities, answering = part[self._probabilities].to_numpy(copy=True), self._judge.answering
+        probabilities[self._withheld(part)] = np.nan
+        plain = prediction_table(part["id"].tolist(), probabilities, self._stored.classes, answering)
+        if self.mix is None or self._old_mix is None:
+            return plain
+        probabilities = mix.reweighted(probabilities, self._old_mix, self.mix)
+        table = prediction_table(part["id"].tolist(), probabilities, self._stored.classes, answering)
+        # The answer with the least balanced error is the same in every mix.
+        return table.assign(predicted=plain["predicted"]) if self._stored.balanced else table
+
+    def __iter__(self) -> Iterator[pd.DataFrame]:
+        for part in self._spool:
+            rest = part.drop(columns=["id", *self._probabilities, _ORIGIN])
+            for name, kind in self._kinds.items():
+                rest[name] = kind.typed(rest[name])
+            yield pd.concat([self._answers(part), rest], axis=1)
+
+    def table(self) -> pd.DataFrame:
+        return pd.concat(self, ignore_index=True)
+
+    def withheld_rows(self) -> int:
+        return sum(int((self._withheld(part) & part[self._probabilities[0]].notna()).sum()) for part in self._spool)
+
+    def lots(self) -> list[Lot]:
+        """Each table or image, and then all together. Rows that are withheld or uncalibrated are in none."""
+        counts = self._counts()
+        members: dict[str | None, list[Lot]] = {}
+        whole = True
+        for origin, place in self._origins.items():
+            if origin.uncalibrated or (self._drifted[place] and not self._anyway):
+                whole = False
+            else:
+                members.setdefault(origin.lot, []).append(Lot(origin.lot or "", *counts[:, place]))
+        lots = [together(name or "", parts) for name, parts in members.items()]
+        shown = [lot for lot in lots if lot.name and lot.size > 1]
+        if lots and (everything := together("all" if whole else "the rest", lots)).size > 1:
+            shown += [] if any(lot.size == everything.size for lot in shown) else [everything]
+        return shown
+
+    def _counts(self) -> Ints:
+        """(3, origins, K) as a `Lot` has them."""
+        classes = self._stored.classes
+        counts = np.zeros((3, len(self._origins), len(classes)), dtype=np.int64)
+        for part in self._spool:
+            answers = pd.Index(classes).get_indexer(pd.Index(self._answers(part)["predicted"]))
+            answered, far, origins = answers >= 0, part["far"].to_numpy(), part[_ORIGIN].to_numpy()
+            plain = self._judge.answering.classes(np.nan_to_num(part[self._probabilities].to_numpy()))
+            for layer, rows, chosen in ((0, ~far, answers), (1, far, answers), (2, ~far, plain)):
+                np.add.at(counts[layer], (origins[rows & answered], chosen[rows & answered]), 1)
+        return counts
+
+    def composition(self, source: str) -> pd.DataFrame:
+        confusion = np.array(self._stored.confusions[self._name])
+        return composition_table(self.lots(), self._stored.classes, confusion, source)
+
+
+def _of_rows(verdicts: Verdicts, rows: NDArray[np.bool_]) -> Verdicts:
+    return replace(verdicts, **{field.name: getattr(verdicts, field.name)[rows] for field in fields(verdicts)})

@@ -1,0 +1,107 @@
+"""New rows from tables or from images, each with the batch and the lot that it belongs to."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from selectfw.data.cleaning.new_rows import NewRows, read_rows
+from selectfw.data.images import Extraction
+from selectfw.errors import InputError
+from selectfw.plugin import Floats
+from selectfw.prediction.judge import CELLS, Judge
+from selectfw.registry import Registry
+from selectfw.results.model_file import StoredModels
+from selectfw.spec.data import DataSpec
+
+TableSource = Path | pd.DataFrame
+_ABOUT_OBJECTS = ("id", "image", "flags", "x", "y", "ra", "dec")
+
+
+@dataclass(frozen=True)
+class Origin:
+    """What some rows have in common."""
+
+    batch: str
+    """The table, image or frame that is compared with training."""
+    lot: str | None
+    """What they get a composition with. None for a cutout, which is only part of the whole."""
+    drifted: str = ""
+    """How their frame lies outside the range of training, if it does."""
+    uncalibrated: bool = False
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Some consecutive rows."""
+
+    about: pd.DataFrame
+    """`id`, and whatever else the predictions show of them."""
+    kept: pd.DataFrame
+    X: Floats
+    origins: Sequence[Origin]
+    """One for each row, or one for all."""
+
+
+class TableReader:
+    """Reads the columns that a model needs, and any other of training that are at hand."""
+
+    def __init__(self, stored: StoredModels, judge: Judge, registry: Registry) -> None:
+        self._stored = stored
+        self._judge = judge
+        self._registry = registry
+        self.notes: list[str] = []
+
+    def rows(self, source: TableSource, keep: Sequence[str] = ()) -> Iterator[NewRows]:
+        reading, recipe = DataSpec.model_validate(self._stored.data), self._stored.recipe
+        inputs, needed = self._judge.preparation.inputs, self._judge.needed
+        step = max(1, CELLS // len(inputs))
+        for rows in read_rows(source, self._registry, inputs, reading, recipe, needed, keep):
+            self.notes += [note for note in rows.notes if note not in self.notes]
+            for start in range(0, len(rows.ids), step):
+                yield rows.part(slice(start, start + step))
+
+    def has(self, path: Path, features: Sequence[str]) -> bool:
+        """Whether a file is a table with these features."""
+        reading = DataSpec.model_validate(self._stored.data)
+        try:
+            return bool(next(read_rows(path, self._registry, features, reading, self._stored.recipe)))
+        except InputError:
+            return False
+
+
+def of_tables(reader: TableReader, sources: Sequence[TableSource], keep: Sequence[str]) -> Iterator[Part]:
+    for source in sources:
+        name = str(source) if isinstance(source, Path) else "the table"
+        for rows in reader.rows(source, keep):
+            about = pd.DataFrame({"id": rows.ids})
+            # Ids, and row numbers above all, can repeat from one table to the next.
+            about = about.assign(file=name) if len(sources) > 1 else about
+            yield Part(about, pd.DataFrame(rows.kept), rows.X, [Origin(name, name)])
+
+
+def of_images(reader: TableReader, found: Extraction, keep: Sequence[str]) -> Iterator[Part]:
+    table = found.table.reset_index(drop=True)
+    about, origins, done = table[[name for name in _ABOUT_OBJECTS if name in table]], _origins(found), 0
+    # The user's columns that had the name of one of ours have been renamed.
+    keep = [f"given_{name}" if f"given_{name}" in table else name for name in keep]
+    for rows in reader.rows(table, keep):
+        span = slice(done, done + len(rows.ids))
+        yield Part(about[span].reset_index(drop=True), pd.DataFrame(rows.kept), rows.X, origins[span])
+        done = span.stop
+
+
+def _origins(found: Extraction) -> list[Origin]:
+    """An image of many objects is a batch. Cutouts go by their frames, or else by their folders."""
+    table = found.table
+    shared = table["image"].duplicated(keep=False).to_numpy()
+    frames = table["frame"].fillna("").astype(str) if "frame" in table else np.full(len(table), "")
+    origins = []
+    for row, (image, frame) in enumerate(zip(table["image"], frames, strict=True)):
+        folder = Path(image).parent
+        elsewhere = f"the images in {folder}" if folder.name else "the images"
+        batch = image if shared[row] else f"the frame {frame}" if frame else elsewhere
+        origins.append(Origin(batch, image if shared[row] else None, found.drifted[row], bool(found.uncalibrated[row])))
+    return origins

@@ -1,0 +1,115 @@
+"""Where the training classes lie, and how typical of them a row is."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from selectfw.plugin import Floats, Ints
+
+FAR = 0.01
+"""The typicality below which a row is far."""
+_LARGEST = 1e100
+"""An offset beyond which every answer is the same, and whose square is still finite."""
+
+
+@dataclass(frozen=True, eq=False)
+class Clouds:
+    """A Gaussian for each of K classes, on s columns. Offsets are in units of `deviations`."""
+
+    means: Floats
+    """(K, s)"""
+    deviations: Floats
+    """(s,) within the classes."""
+    axes: Floats
+    """(s, a) the leading axes of the pooled covariance."""
+    variances: Floats
+    """(a + 1,) along each axis, then in every direction across them."""
+    shapes: Floats
+    """(K, a, r) a class's own covariance: a whitened offset z has the squared length 2|z|² − |z @ shape|²."""
+    contrasts: Floats
+    """(K, a, c) from z to the directions in which the classes differ, in units of the class's own spread."""
+
+    def offsets(self, X: Floats, k: int) -> Floats:
+        with np.errstate(over="ignore"):
+            return np.asarray(np.clip((X - self.means[k]) / self.deviations, -_LARGEST, _LARGEST))
+
+    def whitened(self, offsets: Floats) -> tuple[Floats, Floats]:
+        """(m, a) along the axes and (m, s) across them, each with a pooled variance of 1."""
+        along = offsets @ self.axes
+        across = offsets - along @ self.axes.T
+        return along / np.sqrt(self.variances[:-1]), across / np.sqrt(self.variances[-1])
+
+    def distances(self, X: Floats) -> Floats:
+        """(m, K, 2) squared: in all directions, and in those in which the classes differ. NaN in X is a gap."""
+        distances = np.empty((len(X), len(self.means), 2))
+        fillers = self._fillers(np.isnan(X))
+        for k in range(len(self.means)):
+            offsets = self.offsets(X, k)
+            for rows, gaps, loadings, solver in fillers:
+                known = np.nan_to_num(offsets[rows])
+                known[:, gaps] = known @ loadings @ solver
+                offsets[rows] = known
+            z, across = self.whitened(offsets)
+            along = 2 * _lengths(z) - _lengths(z @ self.shapes[k])
+            distances[:, k, 0] = along + _lengths(across)
+            distances[:, k, 1] = _lengths(z @ self.contrasts[k])
+        return distances
+
+    def _fillers(self, missing: NDArray[np.bool_]) -> list[tuple[Ints, NDArray[np.bool_], Floats, Floats]]:
+        """For each pattern of gaps, what gives them their likeliest values, so that they add no distance."""
+        patterns: dict[bytes, list[int]] = {}
+        for row in np.flatnonzero(missing.any(axis=1)).tolist():
+            patterns.setdefault(missing[row].tobytes(), []).append(row)
+        loadings = self.axes * np.sqrt(np.maximum(self.variances[:-1] - self.variances[-1], 0))
+        whole = np.diag(np.maximum(self.variances[:-1], self.variances[-1]))
+        fillers = []
+        for rows in patterns.values():
+            gaps = missing[rows[0]]
+            lost = loadings[gaps]
+            fillers.append((np.array(rows), gaps, loadings, np.linalg.solve(whole - lost.T @ lost, lost.T)))
+        return fillers
+
+
+def _lengths(rows: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", rows, rows))
+
+
+@dataclass(frozen=True, eq=False)
+class Territory:
+    """The classes' clouds on some of the prepared columns, and how far out held-out training rows lay."""
+
+    columns: Ints
+    clouds: Clouds
+    weights: Floats
+    """(2,) of the two distances."""
+    reaches: Floats
+    """(K,) the weighted distance that counts as 1 in each class."""
+    reference: Floats
+    """The remoteness of held-out rows, ascending. Without any, what lies beyond 1 is far."""
+
+    def remoteness(self, measured: Floats) -> Floats:
+        """(m,) from the nearest class, for rows of all prepared columns. NaN for a row with none of its own."""
+        X = measured[:, self.columns]
+        nearest = (self.clouds.distances(X) @ self.weights / self.reaches).min(axis=1)
+        return np.where(np.isnan(X).all(axis=1), np.nan, nearest)
+
+    def typicality(self, remoteness: Floats, among_reference: bool = False) -> Floats:
+        """The share of other held-out rows that lie at least as far out. Past the last, it falls as their tail does."""
+        others = len(self.reference) - among_reference
+        if others < 2:
+            return np.full(len(remoteness), np.nan)
+        further = others - np.searchsorted(self.reference, remoteness)
+        tail = np.log(self.reference[others - 1 - max(1, others // 5) : others] + 1e-300)
+        pace = max(float((tail[1:] - tail[0]).mean()), 1e-9)
+        beyond = np.maximum(np.log(remoteness + 1e-300) - tail[-1], 0)
+        shares = np.where(further > 0, further / others, np.exp(-beyond / pace) / (others + 1))
+        return np.where(np.isnan(remoteness), np.nan, shares).round(6)
+
+    def far(self, remoteness: Floats) -> NDArray[np.bool_]:
+        return self.typicality(remoteness) < FAR if len(self.reference) else remoteness > 1
+
+    @property
+    def edge(self) -> float:
+        """The remoteness of the farthest held-out row."""
+        return float(self.reference[-1]) if len(self.reference) else 1.0

@@ -1,0 +1,79 @@
+"""The territories of a study: on all its measured columns, and on those of each model."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from selectfw.data.spectrum import spectrum
+from selectfw.evaluation import territories
+from selectfw.plugin import Floats, Ints
+from selectfw.procedure.territory import Territory
+from selectfw.selection.folds import stratified_folds
+from selectfw.selection.sample import name_order
+from selectfw.study.rows import TrainingRows
+
+_FOLDS = 5
+_MOST_ROWS = 4000
+_MOST_CELLS = 2_000_000
+_FEWEST_ROWS = 500
+_FEWEST_OF_A_CLASS = 50
+
+
+class Territories:
+    def __init__(self, rows: TrainingRows, seed: int) -> None:
+        self._rows = rows
+        training, recipe, names = rows.training, rows.dataset.recipe, rows.preparation.outputs
+        coded = {feature for feature, column in recipe.sources(names).items() if feature != column}
+        self._measurements = [j for j in name_order(names) if names[j] not in coded]
+        self._ridge = territories.RIDGE_OF_SPECTRA if spectrum(names) else territories.RIDGE
+
+        self._sample = _evenly(training.y, min(_MOST_ROWS, max(_MOST_CELLS // len(names), _FEWEST_ROWS)))
+        self._X = rows.preparation.measured(training.X[self._sample])
+        self._y = training.y[self._sample]
+        groups = None if rows.clusters is None else np.unique(rows.clusters[self._sample], return_inverse=True)[1]
+        self._folds = stratified_folds(self._y, groups, _FOLDS, np.random.default_rng([seed, 0]))
+
+        self.found: list[Territory] = []
+        self._held_out: list[Floats] = []
+        self._places: dict[tuple[int, ...], int] = {}
+        self.whole = self.place_of(names)
+
+    def place_of(self, features: Sequence[str]) -> int | None:
+        """Where the territory of these features is among those `found`. None if all of them are categories."""
+        wanted, names = set(features), self._rows.preparation.outputs
+        columns = tuple(j for j in self._measurements if names[j] in wanted)
+        if columns and columns not in self._places:
+            found, held_out = territories.territory(self._X, np.array(columns), self._y, self._folds, self._ridge)
+            self._places[columns] = len(self.found)
+            self.found.append(found)
+            self._held_out.append(held_out)
+        return self._places.get(columns)
+
+    def of_new_rows(self, X: Floats) -> Floats:
+        """(m,) typicality, on all measured columns."""
+        if self.whole is None:
+            return np.full(len(X), np.nan)
+        whole, preparation = self.found[self.whole], self._rows.preparation
+        parts = np.array_split(X, 1 + X.size // _MOST_CELLS) if len(X) else []
+        return whole.typicality(np.concatenate([[], *(whole.remoteness(preparation.measured(p)) for p in parts)]))
+
+    def of_training_rows(self) -> Floats:
+        """The same, each from a territory that has not seen it."""
+        X = self._rows.training.X
+        typicality = np.full(len(X), np.nan)
+        others = np.setdiff1d(np.arange(len(X)), self._sample)
+        typicality[others] = self.of_new_rows(X[others])
+        if self.whole is not None:
+            whole = self.found[self.whole]
+            typicality[self._sample] = whole.typicality(self._held_out[self.whole], among_reference=True)
+        return typicality
+
+
+def _evenly(y: Ints, most: int) -> Ints:
+    """About so many rows, in the classes' proportions, but without thinning a rare class."""
+    taken = []
+    for k in range(y.max() + 1):
+        rows = np.flatnonzero(y == k)
+        count = min(len(rows), max(_FEWEST_OF_A_CLASS, len(rows) * most // len(y)))
+        taken.append(rows[np.arange(count) * len(rows) // count])
+    return np.sort(np.concatenate(taken))

@@ -1,0 +1,103 @@
+"""Drift, the mix of classes, and the composition."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import selectfw
+from lots import rows
+from selectfw.evaluation.composition import composition_with_unknown
+from selectfw.prediction.thinning import Thinned
+
+
+@pytest.mark.parametrize(
+    ("change", "named", "cause"),
+    [
+        (lambda t: t.assign(length=t["length"] * 1000), "length", r"other units.*(990|1,000) times"),
+        (lambda t: t.assign(mass=t["mass"] / 10), "mass", r"other units.*0\.1 times"),
+        (lambda t: t.assign(mass=t["mass"] + 7, density=t["density"] + 7), "(mass|density)", "zero point"),
+        (lambda t: t.assign(fwhm=t["fwhm"] * 1.5), "fwhm", "seeing"),
+        (lambda t: t.assign(density=t["density"][::-1].to_numpy()), "(mass|density)", "training lacked"),
+    ],
+)
+def test_a_batch_that_has_moved_gets_no_class_and_a_cause(model, change, named, cause):
+    new = change(rows(1, 60))
+    with pytest.raises(selectfw.Drift, match=f"(moved:|least of all) {named}.*{cause}") as caught:
+        model.predict(new)
+    assert (caught.value.predictions["predicted"] == "").all()
+    assert caught.value.predictions["p_rye"].isna().all()
+    assert (model.predict(new, anyway=True)["predicted"] != "").all()
+    assert model.notes[0].startswith("Answered anyway")
+
+
+@pytest.mark.parametrize("share", [0, 0.02, 1])
+def test_another_mix_is_ordinary(model, share):
+    assert model.predict(rows(2, 500, share))["far"].mean() < 0.04
+    assert model.notes == []
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_stray_row_or_two_are_flagged_and_answered(model, count):
+    predicted = model.predict(rows(3, count).assign(mass=1e6))
+    assert predicted["far"].all()
+    assert (predicted["predicted"] != "").all()
+
+
+def test_far_rows_are_unknown_in_the_composition(model):
+    new = rows(4, 1000, share=0.75)
+    new.loc[:199, "mass"] += 5
+    shares = model.composition(new).set_index("class")
+    for label, truth in {"rye": 0.2, "wheat": 0.6, "unknown": 0.2}.items():
+        assert shares.loc[label, "low"] < truth < shares.loc[label, "high"] < shares.loc[label, "low"] + 0.1
+    assert shares["count"].sum() == 1000
+    assert "unlike every class" in model.notes[0]
+
+
+def test_the_false_alarms_are_no_unknown_share():
+    first, _, unknown = composition_with_unknown(np.array([9900, 0]), 100, np.diag([500, 500]))
+    assert unknown.counted == 0.01
+    assert unknown.corrected < 0.001
+    assert first.interval.high > 0.999
+
+
+def test_priors_follow_bayes_rule_and_can_be_estimated(home):
+    model, new = selectfw.load_model(home, size=1), rows(6, 3000, share=0.9)
+    plain = model.predict(new)
+    known = model.predict(new, priors="wheat=90%, rye=10%")
+    assert known.equals(model.predict(new, priors={"wheat": 0.9, "rye": 0.1}))
+    equal = model.predict(new, priors="equal")
+    np.testing.assert_allclose(known["p_wheat"] / known["p_rye"], 9 * equal["p_wheat"] / equal["p_rye"])
+    estimated = model.predict(new, priors="estimate")
+    assert abs(estimated["p_wheat"].mean() - 0.9) < 0.05
+    errors = [(each["predicted"] != new["kind"]).mean() for each in (plain, known, estimated)]
+    assert max(errors[1:]) < 0.6 * errors[0]
+
+
+@pytest.mark.parametrize(
+    ("priors", "message"),
+    [
+        ("wheat=1", "lack the class 'rye'"),
+        ("wheet=1,rye=1", "wheat"),
+        ("most", "Give equal"),
+        ("wheat=-1,rye=2", "no shares"),
+        ("wheat=0,5,rye=0,5", "Give equal|no class|rye"),
+    ],
+)
+def test_bad_priors_are_refused(model, priors, message):
+    with pytest.raises(selectfw.InputError, match=message):
+        model.predict(rows(7, 3), priors=priors)
+
+
+def test_a_thinned_sample_is_even_however_the_rows_come():
+    for size in (1, 7, 1000):
+        sample = Thinned(1, 20)
+        for start in range(0, 1000, size):
+            sample.add(np.arange(start, min(start + size, 1000), dtype=float)[:, None])
+        assert sample.rows[:, 0].tolist() == list(range(0, 1000, 64))
+
+
+def test_a_frame_keeps_its_index_and_columns(model):
+    new = rows(8, 4).set_axis(list("wxyz")).assign(far=[1, 2, 3, 4])
+    predicted = model.predict(new, keep=["kind", "far"])
+    assert predicted["kind"].tolist() == new["kind"].tolist()
+    pd.testing.assert_series_equal(predicted["given_far"], new["far"].astype("Int64"), check_names=False)
