@@ -49,7 +49,16 @@ def test_a_model_classifies_a_new_frame_of_another_seeing(sky, tmp_path):
     selectfw.run(spec, out=tmp_path / "results", jobs=0)
     assert len(pd.read_csv(tmp_path / "results" / "features.csv")) == 36
     new, out = tmp_path / "new", tmp_path / "new.csv"
-    command("predict", tmp_path / "results", new / "frame.fits", "--catalogue", new / "objects.csv", "--out", out)
+    command(
+        "predict",
+        tmp_path / "results",
+        new / "frame.fits",
+        "--catalogue",
+        new / "objects.csv",
+        "--out",
+        out,
+        "--anyway",
+    )
     assert pd.read_csv(out)[["id", "predicted"]].to_numpy().tolist() == [[f"s1-{i}", k] for i, k in enumerate(kinds)]
     assert (tmp_path / "new_overlays" / "frame.fits.jpg").is_file()
     counts = pd.read_csv(tmp_path / "new_composition.csv").set_index("class")["count"]

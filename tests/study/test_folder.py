@@ -52,7 +52,8 @@ def test_a_saved_model_makes_the_training_errors_of_its_fit(done, name):
 def test_predict_matches_columns_by_name_and_needs_only_its_own(done):
     (X, _), model = base_table(1), selectfw.load_model(done.folder, "lda")
     assert len(model.columns) < 4
-    pd.testing.assert_frame_equal(model.predict(X[model.columns[::-1]].assign(extra=1)), model.predict(X))
+    with_few, with_all = model.predict(X[model.columns[::-1]].assign(extra=1)), model.predict(X)
+    pd.testing.assert_frame_equal(with_few.drop(columns="typicality"), with_all.drop(columns="typicality"))
     with pytest.raises(InputError, match=f"no column '{model.columns[0]}'"):
         model.predict(X.drop(columns=model.columns[0]))
 

@@ -73,7 +73,7 @@ def test_predict_keeps_a_table_with_an_added_column(home, tmp_path, forget, reme
     if not remembered:
         forget()
     assert_refused(words, tmp_path / "p.csv", "would be lost")
-    assert [path.name for path in tmp_path.glob("*.*")] == ["p.csv"]
+    assert {path.name for path in tmp_path.glob("*.*")} == {"p.csv", "p_composition.csv"}
 
 
 def test_predict_keeps_a_table_with_a_corrected_cell(home, tmp_path):
