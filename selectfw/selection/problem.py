@@ -67,8 +67,10 @@ def named_blocks(
     """The blocks that a spec asks for, and those `inherent` in the data that they leave alone."""
     keys = ("selection", "blocks")
     if selection.intervals:
-        runs = np.array_split(np.arange(len(features)), min(selection.intervals, len(features)))
-        blocks = {f"{features[run[0]]}..{features[run[-1]]}": [features[j] for j in run] for run in runs}
+        axis = spectrum(features)
+        bands = list(axis.places) if axis else features
+        runs = np.array_split(np.arange(len(bands)), min(selection.intervals, len(bands)))
+        blocks = {f"{bands[run[0]]}..{bands[run[-1]]}": [bands[j] for j in run] for run in runs}
     elif isinstance(selection.blocks, str):
         if not families:
             raise SpecFault(keys, "only extracted features have families. Name the blocks, as in {size: [a, b]}.")

@@ -150,7 +150,7 @@ def matched_parts(
         try:
             first = next(parts)
         except InputError as error:
-            all_guessed = reading == Reading(missing=data.missing)
+            all_guessed = reading == Reading(missing=data.missing, resample=data.resample)
             unfound = len(columns) - 0.5 if all_guessed else len(columns) + 1
             faults.append((unfound, error))
             continue
@@ -172,7 +172,7 @@ def _readings(data: DataSpec) -> list[Reading]:
 
     What the spec says about the form comes second, if the guesses do not lead to the columns.
     """
-    guessed = Reading(missing=data.missing)
+    guessed = Reading(missing=data.missing, resample=data.resample)
     same_sheet = guessed.model_copy(update={"sheet": data.sheet, "transpose": data.transpose})
     given = Reading(**{key: getattr(data, key) for key in Reading.model_fields if key != "columns"})
     readings = [same_sheet, guessed, given]
