@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from selectfw.data.spectrum import spectrum
 from selectfw.plugin import Blocks, Classifier, Ints, Params, Sample, Search
 from selectfw.plugin.patterns import IN_SELECTION, ColumnNames
 from selectfw.selection.criterion import Criterion
