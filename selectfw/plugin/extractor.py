@@ -166,6 +166,7 @@ class Extractor(Plugin, ABC):
         """Constants of one frame, such as its seeing, from what `measure` gave for all of its objects.
 
         None if they are too few to tell: the constants of all the training objects together then stand in.
+        Constants with a `doubtful` of 1 are used, but they too count as a frame that could not be calibrated.
         """
         return None
 

@@ -63,13 +63,15 @@ def calibrate(
     if recipe is None:
         pooled = _constants(tools, values)
         usual = _calibrate_training(tools, values, frames, pooled)
+        # Frames of very unlike constants may have none in common.
+        pooled = usual[len(usual) // 2] | pooled
         known = {frame.name: frame.used for frame in frames if frame.name}
     else:
         pooled, usual, known = recipe.pooled, recipe.usual, recipe.frames
         _calibrate_new(tools, values, frames, recipe, afresh)
     uncalibrated = np.zeros(sum(len(frame.rows) for frame in frames), dtype=bool)
     for frame in frames:
-        uncalibrated[frame.rows] = len(frame.used) < len(tools)
+        uncalibrated[frame.rows] = sum(not each.get("doubtful") for each in frame.used.values()) < len(tools)
         _relate(tools, values, frame, pooled | frame.used, len(uncalibrated))
     return Calibration(pooled, known, usual, uncalibrated)
 
@@ -100,7 +102,7 @@ def _calibrate_new(
 ) -> None:
     for frame in frames:
         frame.own = _constants(tools, frame.part(values), recipe.usual)
-        if frame.name == "":
+        if frame.name == "" and (recipe.as_stored or not recipe.frames):
             # Where training treated all cutouts as one frame, new ones belong to it.
             trained = {} if recipe.frames else recipe.pooled
         else:

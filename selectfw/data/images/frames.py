@@ -58,17 +58,16 @@ def name_frames(found: Listing, objects: Objects, data: DataSpec, recipe: ImageR
     called_frame = (str(name) for name in objects.given if str(name).casefold() == "frame")
     chosen = objects.named.get("frame") or next(called_frame, None)
     stated = ["" if numbered else row.frame for row, numbered in zip(objects.rows, objects.numbered, strict=True)]
-    in_headers = chosen is None and (recipe.frames_in_headers and any(stated) if recipe else _crowded(stated, FEW))
+    given = [name or "" for name in texts(objects.given[chosen])] if chosen else none[0]
+    if recipe is not None:
+        return _new_frames(found, objects, given, stated, recipe), recipe.frames_in_headers
+    in_headers = chosen is None and _crowded(stated, FEW)
     if chosen is not None:
-        names = [name or "" for name in texts(objects.given[chosen])]
+        names = given
     elif in_headers:
         names = stated
     else:
-        stems = [source.stem for source in found.sources]
-        guessed = guess_frames(stems, recipe.frames if recipe else ())
-        names = [guessed[row.source] for row in objects.rows]
-    if recipe is not None:
-        return names, in_headers
+        names = _by_names(found, objects, ())
     if len(set(names)) < 2 and not in_headers:
         return none
     if tells_class(names, objects.labels):
@@ -85,6 +84,22 @@ def name_frames(found: Listing, objects: Objects, data: DataSpec, recipe: ImageR
         source = "headers" if in_headers else "names"
         found.guesses.append(f"By their {source}, the cutouts come from {frames} (data.images.frame).")
     return names, in_headers
+
+
+def _new_frames(
+    found: Listing, objects: Objects, given: list[str], stated: list[str], recipe: ImageRecipe
+) -> list[str]:
+    """New cutouts need not be named or listed as those of training were."""
+    if any(given) or (recipe.as_stored and "frame" in objects.given):
+        return given
+    if recipe.frames_in_headers and any(stated):
+        return stated
+    return _by_names(found, objects, recipe.frames)
+
+
+def _by_names(found: Listing, objects: Objects, known: Collection[str]) -> list[str]:
+    guessed = guess_frames([source.stem for source in found.sources], known)
+    return [guessed[row.source] for row in objects.rows]
 
 
 def _crowded(names: Collection[str], least: int) -> bool:

@@ -75,11 +75,11 @@ def about_uncalibrated(uncalibrated: NDArray[np.bool_], frames: Sequence[str], s
     if not uncalibrated.any():
         return []
     names = listing(dict.fromkeys(compress(frames, uncalibrated)), 3)
-    outcome = "Those of training stand in." if standing_in else "The features that need them are missing."
+    outcome = "They are guessed" if standing_in else "The features that need them are missing"
     text = (
         f"The frames of {uncalibrated.sum():,} objects ({names}) do not tell their constants, such as the seeing: "
-        f"they have too few objects, or the stars cannot be told among them. {outcome} "
-        "If you know the stars, list them in data.images.stars."
+        f"they have too few objects, or the stars cannot be told among them. {outcome}. "
+        "If you know the stars, list them in data.images.stars, or for a prediction with --set stars=FILE."
     )
     return [Note(text)]
 

@@ -123,9 +123,16 @@ class Morphology(SkyExtractor):
     families: tuple[str, ...] = ("morphology",)
 
     def calibrate(self, values: Mapping[str, Floats], params: Params) -> Mapping[str, float] | None:
-        from selectfw_plugins.extractors.stargalaxy.psf import calibrate
+        from selectfw_plugins.extractors.stargalaxy.stars import guess
 
-        return calibrate(values)
+        return guess(values, params)
+
+    def recalibrate(
+        self, values: Mapping[str, Floats], usual: Sequence[Mapping[str, float]], params: Params
+    ) -> Mapping[str, float] | None:
+        from selectfw_plugins.extractors.stargalaxy.stars import calibrate
+
+        return calibrate(values, usual, params)
 
     def relate(
         self, values: Mapping[str, Floats], constants: Mapping[str, float], params: Params

@@ -7,7 +7,7 @@ from selectfw.plugin import Condition, Floats
 from selectfw_plugins.extractors.stargalaxy.psf import OF_FRAME, carried
 from selectfw_plugins.extractors.stargalaxy.stamp import Stamp
 
-SCALE, SEEING, NOISE = 1.1, 1.3, 4.0
+SCALE, SEEING, NOISE = 1.1, 1.2, 4.0
 """The factors by which a new frame may lie beyond the range of training."""
 
 
@@ -18,6 +18,8 @@ def measure(stamp: Stamp) -> dict[str, float]:
         "pixel_scale": exposure.pixel_scale,
         "stated_fwhm": exposure.fwhm,
     }
+    if stamp.listed:
+        values["listed_star"] = 1.0
     if stamp.frame_psf and (constants := stamp.frame_psf()):
         values |= {OF_FRAME + name: value for name, value in constants.items()}
     return {name: value for name, value in values.items() if not math.isnan(value)}
@@ -29,7 +31,8 @@ def conditions(values: Mapping[str, Floats], psf: Mapping[str, float] | None) ->
     if "pixel_scale" in values:
         advice = "it seems to be from another camera, or resampled, so train on frames of this scale"
         found.append(Condition("pixel scale", values["pixel_scale"], "arcsec", SCALE, advice))
-    if psf := psf or carried(values):
+    psf = psf or carried(values)
+    if psf and not psf.get("doubtful"):
         tolerance = SEEING * math.exp(2 * psf.get("size_doubt", 0))
         advice = "stars and galaxies look different at this seeing, so train on such frames too"
         found.append(Condition("seeing", math.exp(psf["size_level"]), "pixels FWHM", tolerance, advice))

@@ -1,5 +1,6 @@
 """Decides which objects an image shows: its centre, a catalogue's, or all."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
@@ -7,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from selectfw.plugin import Hints, Image, InputError, Params, Segment
-from selectfw_plugins.extractors.stargalaxy.frames import LARGEST_CUTOUT, Frame, deblend, flat_sky
+from selectfw_plugins.extractors.stargalaxy.frames import LARGEST_CUTOUT, Frame, deblend, flat_sky, star_places
 from selectfw_plugins.extractors.stargalaxy.islands import islands
 from selectfw_plugins.extractors.stargalaxy.kernels import nearest_number
 from selectfw_plugins.extractors.stargalaxy.stamp import Box
@@ -55,7 +56,9 @@ def _at_centre(image: Image, hints: Hints, params: Params) -> Segment:
         numbers = deblend(light, noise, threshold, clean=False)
     chip, exposure = image.header.chips[0], image.header.exposures[0]
     box = Box(light, image.pixels >= chip.saturation, numbers, noise, threshold, chip, exposure)
-    return box.segment(nearest_number(numbers, x, y, radius), x, y)
+    named = hints.stars is not None and hints.stars.xy is None and hints.stars.sky is None
+    placed = any(math.hypot(u - x, v - y) <= params["match_radius"] for u, v in star_places(hints.stars, chip))
+    return box.segment(nearest_number(numbers, x, y, radius), x, y, listed=named or placed)
 
 
 def _at_positions(image: Image, hints: Hints, params: Params) -> Iterator[Segment]:

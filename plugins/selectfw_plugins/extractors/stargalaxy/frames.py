@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import find_objects
 
 from selectfw.plugin import Floats, Hints, Image, Params, Segment
-from selectfw_plugins.extractors.stargalaxy import kernels, morphology, psf
+from selectfw_plugins.extractors.stargalaxy import kernels, morphology, stars
 from selectfw_plugins.extractors.stargalaxy.chips import Chip
 from selectfw_plugins.extractors.stargalaxy.islands import LEAST_AREA, LEVELS
 from selectfw_plugins.extractors.stargalaxy.stamp import Box
@@ -46,6 +46,15 @@ def deblend(light: NDArray[Any], noise: NDArray[Any] | float, threshold: float, 
     finally:
         sep.set_extract_pixstack(before[0])
         sep.set_sub_object_limit(before[1])
+
+
+def star_places(listed: Hints | None, chip: Chip) -> list[list[float]]:
+    """The x and y of the user's stars on a chip."""
+    if listed is None or (listed.xy is None and listed.sky is None):
+        return []
+    return list(
+        np.asarray(listed.xy - [0, chip.top] if listed.xy is not None else chip.place(np.asarray(listed.sky))).tolist()
+    )
 
 
 class Frame:
@@ -102,17 +111,31 @@ class Frame:
             self.chip.top + top,
             left,
         )
-        return box.segment(number, x - left, y - top, lambda: self.psf)
+        return box.segment(number, x - left, y - top, lambda: self.psf, number in self.listed)
 
     @cached_property
     def psf(self) -> Mapping[str, float] | None:
         """From all that the frame shows, since a catalogue may list a few objects, or only galaxies."""
+        numbers = self.listed or self._brightest()
+        stamps = [stamp for number in numbers if (stamp := self.whole(number).context)]
+        if not stamps:
+            return None
+        rows = [morphology.fitted(stamp) for stamp in stamps]
+        values = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+        values["stated_fwhm"] = np.full(len(rows), self.exposure.fwhm)
+        values["listed_star"] = np.full(len(rows), float(bool(self.listed)))
+        return stars.calibrate(values, (), self.params)
+
+    def _brightest(self) -> list[int]:
         inside = self.numbers > 0
         fluxes = np.bincount(self.numbers[inside], np.nan_to_num(self.light[inside]))
-        brightest = sorted(self.boxes, key=lambda number: -fluxes[number])[:PSF_OBJECTS]
-        stamps = (self.whole(number).context for number in brightest)
-        rows = [morphology.fitted(stamp) for stamp in stamps if stamp]
-        return psf.find_stars({name: np.array([row[name] for row in rows]) for name in rows[0]}) if rows else None
+        return sorted(self.boxes, key=lambda number: -fluxes[number])[:PSF_OBJECTS]
+
+    @cached_property
+    def listed(self) -> list[int]:
+        """The segments that the user lists as stars."""
+        numbers = {self.number_at(x, y) for x, y in star_places(self.stars, self.chip) if self.shows(x, y)}
+        return sorted(numbers - {0})[:PSF_OBJECTS]
 
 
 def _less_sky(raw: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:

@@ -84,7 +84,7 @@ class Box:
             a, b = math.sqrt(mean + half), math.sqrt(mean - half)
             meta["angle"] = math.degrees(math.atan2(2 * xy, xx - yy)) / 2
         meta["log_snr"] = math.log10(max(ratio, 1))
-        states = zip(_FLAGS, (not detected, edge, saturated, blended, holes), strict=True)
+        states = zip(_FLAGS, (not detected, edge, saturated, blended, holes, listed), strict=True)
         flags = tuple(flag for flag, state in states if state)
         own = own[: count * detected]
         stamp = Stamp(
@@ -93,4 +93,4 @@ class Box:
         return Segment(light, mask, self.top, self.left, flags, meta, context=stamp, frame=self.exposure.name)
 
 
-_FLAGS = ("undetected", "edge", "saturated", "blended", "bad pixels")
+_FLAGS = ("undetected", "edge", "saturated", "blended", "bad pixels", "listed star")
