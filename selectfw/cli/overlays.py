@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from selectfw.data.images import Extraction, write_overlays
-from selectfw.data.images.sources import MARKER
+from selectfw.data.reading.folders import MARKER
 from selectfw.errors import InputError
 from selectfw.files import ownership
 

@@ -8,7 +8,8 @@ from selectfw.plugin.classifier import TOLERANCE, Classifier, Model, Scorer, Sco
 from selectfw.plugin.decision import decide
 from selectfw.plugin.estimator import Estimator
 from selectfw.plugin.example import Example
-from selectfw.plugin.extractor import Condition, Extractor, Feature, Hints, Image, Segment
+from selectfw.plugin.extractor import Condition, Extractor, Feature
+from selectfw.plugin.image import Band, Files, Hints, Image, Planes, Segment
 from selectfw.plugin.patterns import match_columns
 from selectfw.plugin.reader import Cells, Claim, Columns, Reader, Source, Spectrum, SpectrumReader
 from selectfw.plugin.sample import Blocks, Sample
@@ -20,6 +21,7 @@ hookimpl = pluggy.HookimplMarker("selectfw")
 
 __all__ = [
     "TOLERANCE",
+    "Band",
     "Blocks",
     "CannotFit",
     "Cells",
@@ -32,6 +34,7 @@ __all__ = [
     "Extent",
     "Extractor",
     "Feature",
+    "Files",
     "Floats",
     "Hints",
     "Image",
@@ -42,6 +45,7 @@ __all__ = [
     "Moves",
     "Parameter",
     "Params",
+    "Planes",
     "Plugin",
     "Range",
     "Reader",

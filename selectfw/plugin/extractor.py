@@ -2,14 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw.plugin.base import Floats, Ints, Params, Plugin
+from selectfw.plugin.base import Floats, Params, Plugin
+from selectfw.plugin.image import Band, Files, Hints, Image, Segment
 
 
 @dataclass(frozen=True)
@@ -22,59 +23,6 @@ class Feature:
     """Empty for a pure number."""
     text: str
     """Its definition, in one line."""
-
-
-@dataclass(frozen=True, eq=False)
-class Image:
-    """The contents of a file. It has no name, since names often give the label away."""
-
-    pixels: NDArray[Any]
-    """(H, W) or (H, W, channels)"""
-    header: Any = None
-    """Whatever else `read` wants `find` to know."""
-    orientation: int = 1
-    """The EXIF orientation that `read` undid. A mask that was drawn on the stored pixels is turned likewise."""
-
-
-@dataclass(frozen=True, eq=False)
-class Hints:
-    """What the user said about the objects of one image."""
-
-    mask: Ints | None = None
-    """(H, W) the user's own segmentation: 0 for background, and 1, 2, ... for each object."""
-    xy: Floats | None = None
-    """(m, 2) a catalogue's columns and rows, with the centre of the first pixel at 0. NaN where blank."""
-    sky: Floats | None = None
-    """(m, 2) a catalogue's right ascensions and declinations, in degrees."""
-    single: bool | None = None
-    """Whether the image shows one object or many. None leaves it to the extractor."""
-    stars: "Hints | None" = None
-    """The objects from which the frame's constants are to be taken: at `xy` or `sky`, or else the cutout's own."""
-
-
-@dataclass(frozen=True, eq=False)
-class Segment:
-    """One object, in a box cut from its image."""
-
-    pixels: NDArray[Any]
-    """(h, w) or (h, w, channels)"""
-    mask: NDArray[np.bool_]
-    """(h, w) the pixels that belong to it. Its outline is drawn from this."""
-    top: int = 0
-    left: int = 0
-    """The image's row and column of `pixels[0, 0]`. The box may reach over the image's edge."""
-    flags: tuple[str, ...] = ()
-    """Words such as `edge` or `split`. They are counted by class, and the object is still measured."""
-    meta: Mapping[str, float | str] = field(default_factory=dict)
-    """Columns that are never candidates, such as `x`, `y` and `angle`."""
-    rejected: str = ""
-    """With a reason here, such as `speck`, it is not measured and goes to the table of rejects."""
-    notes: tuple[str, ...] = ()
-    """Sentences for the summary. Equal ones are shown once."""
-    context: Any = None
-    """Whatever else `find` wants `measure` to know."""
-    frame: str = ""
-    """The exposure that a cutout comes from, where its file tells."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +48,8 @@ class Extractor(Plugin, ABC):
     An exception from `read`, `find` or `measure` costs only that image or object, which is flagged.
 
     For a model saved by selectfw 0.1.0, `params` also holds `as_stored: True`. Its training pixels were taken
-    without regard to colour profiles and the like, so new ones must be too.
+    without regard to colour profiles and the like, so new ones must be too. For the new images of any model,
+    `params` holds `trained_bands`: the `Band`s of its training images, if they had any, or else ().
     """
 
     suffixes: tuple[str, ...] = (".bmp", ".jpeg", ".jpg", ".png", ".tif", ".tiff")
@@ -109,14 +58,33 @@ class Extractor(Plugin, ABC):
     """The feature or `meta` column against which a report shows completeness and purity, if any."""
     frame_parameters: tuple[str, ...] = ()
     """The parameters that describe images and not the measuring, which `predict` may therefore be given anew."""
+    references: tuple[str, ...] = ()
+    """Which of `white` and `dark` it applies. The user's then come to `read_files` in `Files.beside`."""
 
     @abstractmethod
     def features(self, params: Params) -> Sequence[Feature]:
         """What it measures. Raise `InputError` here if the parameters do not fit together."""
 
+    def band_features(self, bands: Sequence[Band], params: Params) -> Sequence[Feature]:
+        """What else it measures on images with these bands, such as colours, or a column for each wavelength."""
+        return ()
+
     @abstractmethod
     def measure(self, segment: Segment, params: Params) -> Mapping[str, float]:
         """Values by name. One that is NaN or left out is missing. Undeclared ones reach no table."""
+
+    def gather(self, paths: Sequence[Path], params: Params) -> Iterable[Files]:
+        """The images that these files make up, in a fixed order. By default each file is one.
+
+        `paths` are all that the user gave, or the one that a row of their table names. Each result holds one of
+        them, and may hold files that lie beside it. A path that is in no result is passed over in silence, so give
+        a damaged file as an image, and let reading it raise the error.
+        """
+        return map(Files, paths)
+
+    def read_files(self, files: Files, params: Params) -> Image:
+        """One of the images of `gather`. By default `read` of its path."""
+        return self.read(files.path, params)
 
     def read(self, path: Path, params: Params) -> Image:
         """By default, whatever Pillow opens, upright: grey values on the file's scale, or else 8-bit sRGB.

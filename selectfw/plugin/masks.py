@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw.plugin.extractor import Image
+from selectfw.plugin.image import Image
 from selectfw.plugin.pictures import read_picture
 
 

@@ -14,6 +14,8 @@ PATH_KEYS: tuple[tuple[str, ...], ...] = (
     ("images", "catalogue"),
     ("images", "masks"),
     ("images", "stars"),
+    ("images", "white"),
+    ("images", "dark"),
 )
 """The keys under `data:` whose values are paths, or lists of them."""
 

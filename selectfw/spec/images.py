@@ -29,6 +29,9 @@ class ImagesSpec(Section):
     """How many objects an image without a catalogue shows."""
     masks: str | None = None
     """A folder of your own masks, named like the images. 0 is background."""
+    white: str | None = None
+    dark: str | None = None
+    """An instrument's images of a white tile, and with the shutter closed, for an extractor that applies them."""
     pattern: str | None = None
     """A regular expression for file names without their suffix. Each `(?P<name>...)` becomes a column."""
     frame: str | None = None

@@ -1,6 +1,7 @@
 """Checks an extractor on the author's images, or on drawn ones."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from os import PathLike
 from pathlib import Path
@@ -10,7 +11,7 @@ import numpy as np
 import PIL.Image
 
 from selectfw.data.images.toolkit import RESERVED
-from selectfw.plugin import Condition, Extractor, Feature, Floats, Hints, Image, Params, Segment, listing
+from selectfw.plugin import Band, Condition, Extractor, Feature, Files, Floats, Hints, Image, Params, Segment, listing
 from selectfw.registry import installed
 from selectfw.testing.faults import Findings, require, require_equal
 from selectfw.testing.parameters import prepared
@@ -33,14 +34,21 @@ def check_extractor(
     plugin, params = prepared(extractor, params, installed().extractors)
     findings = Findings(plugin)
     with findings.checking("features"):
-        names = _declared(plugin, params)
+        names = _declared(plugin, (), params)
     findings.conclude()
     measured: set[str] = set()
     with TemporaryDirectory() as folder:
-        for path in [Path(image) for image in images] or _drawn(Path(folder)):
+        gathered: list[Files] = []
+        with findings.checking("gathering"):
+            gathered = _gathered(plugin, [Path(image).absolute() for image in images] or _drawn(Path(folder)), params)
+        for files in gathered:
+            path = files.path
             segments: list[Segment] = []
             with findings.checking("finding", f"on {path.name}", _OWN_IMAGES):
-                segments = _found(plugin, path, hints or Hints(single=None if images else False), params)
+                segments = _found(plugin, files, hints or Hints(single=None if images else False), params)
+            with findings.checking("features", f"on {path.name}"):
+                if segments and segments[0].bands:
+                    names = list(dict.fromkeys([*names, *_declared(plugin, segments[0].bands, params)]))
             with findings.checking("measuring", f"on {path.name}", "Return NaN for what cannot be measured."):
                 values = _measured(plugin, segments, params)
                 with findings.checking("features", f"on {path.name}"):
@@ -70,9 +78,22 @@ def _drawn(folder: Path) -> list[Path]:
     return paths
 
 
-def _declared(extractor: Extractor, params: Params) -> list[str]:
-    features, names = list(extractor.features(params)), []
-    require(features, "it declares no feature. Return a Feature for each value that `measure` gives.")
+def _gathered(extractor: Extractor, paths: list[Path], params: Params) -> list[Files]:
+    gathered = list(extractor.gather(paths, params))
+    for files in gathered:
+        require(isinstance(files, Files), f"`gather` gave {files!r}. Return a Files for each image.")
+        require(
+            {files.path, *files.beside.values()} & set(paths),
+            f"`gather` gave {files.path}, with none of the paths that it was given. Keep those as they are.",
+        )
+    return gathered
+
+
+def _declared(extractor: Extractor, bands: Sequence[Band], params: Params) -> list[str]:
+    features = [*extractor.features(params), *(extractor.band_features(bands, params) if bands else ())]
+    names: list[str] = []
+    by_band = not bands and type(extractor).band_features is not Extractor.band_features
+    require(features or by_band, "it declares no feature. Return a Feature for each value that `measure` gives.")
     for feature in features:
         require(isinstance(feature, Feature), f"it declares {feature!r}. Return Feature(name, family, unit, text).")
         require(feature.name not in RESERVED, f"the engine has a column '{feature.name}'. Rename the feature.")
@@ -86,8 +107,8 @@ def _declared(extractor: Extractor, params: Params) -> list[str]:
     return names
 
 
-def _found(extractor: Extractor, path: Path, hints: Hints, params: Params) -> list[Segment]:
-    image = extractor.read(path, params)
+def _found(extractor: Extractor, files: Files, hints: Hints, params: Params) -> list[Segment]:
+    image = extractor.read_files(files, params)
     require(
         isinstance(image, Image) and image.pixels.ndim in (2, 3),
         "`read` must return an Image whose pixels are (H, W) or (H, W, channels).",
@@ -104,12 +125,12 @@ def _found(extractor: Extractor, path: Path, hints: Hints, params: Params) -> li
             f"a segment has {segment.pixels.shape} pixels and a {segment.mask.dtype} mask of {segment.mask.shape}. "
             "Cut both from the same box, and make the mask boolean.",
         )
-    again = extractor.find(extractor.read(path, params), hints, params)
+    again = extractor.find(extractor.read_files(files, params), hints, params)
     require(
         [(s.top, s.left, s.mask.tobytes()) for s in again] == [(s.top, s.left, s.mask.tobytes()) for s in segments],
         "a second `find` gave other objects, or another order. Ids depend on it: sort them, and seed any draws.",
     )
-    return [segment for segment in segments if not segment.rejected]
+    return [replace(segment, image=image) for segment in segments if not segment.rejected]
 
 
 def _measure(extractor: Extractor, segment: Segment, params: Params) -> Mapping[str, float]:

@@ -107,6 +107,9 @@ def list_catalogue(
     """The catalogue's rows, each on one of the `frames`."""
     found, _ = read_listing([path], registry, data)
     found.notes += frames.notes
+    found.guesses += frames.guesses if any(frame.beside or frame.item is not None for frame in frames.sources) else ()
+    if all(frame.item is not None for frame in frames.sources):
+        return _beside_a_stack(found, frames, path)
     if len(frames.sources) == 1 and not _names_frames(found.table, frames.sources[0], data.images, suffixes, new):
         found.sources = [replace(frames.sources[0], rows=tuple(range(len(found.table))))]
         return _with_positions(found, data.images, path)
@@ -127,6 +130,18 @@ def list_catalogue(
     return _with_positions(found, data.images, path)
 
 
+def _beside_a_stack(found: Listing, stack: Listing, path: Path) -> Listing:
+    """The rows of a catalogue are the cutouts of a stack, in their order."""
+    if len(found.table) != len(stack.sources):
+        raise InputError(
+            f"{path.name} has {len(found.table):,} rows for {len(stack.sources):,} cutouts. "
+            "Give it one row for each cutout of the stack, in the same order."
+        )
+    found.table = found.table.join(stack.table.drop(columns=list(found.table), errors="ignore"))
+    found.sources, found.label = stack.sources, found.label or stack.label
+    return found
+
+
 def rows_by_frame(
     names: Sequence[str], frames: Listing, suffixes: tuple[str, ...], path: Path
 ) -> dict[int | str, list[int]]:
@@ -134,7 +149,9 @@ def rows_by_frame(
     written: dict[str, set[int]] = {}
     folded: dict[str, set[int]] = {}
     for index, frame in enumerate(frames.sources):
-        for key in (frame.name, frame.stem):
+        # An image of several files answers to the name of each.
+        others = [stem_of(other.name, suffixes) for other in frame.beside.values()]
+        for key in (frame.name, frame.stem, *others):
             written.setdefault(key, set()).add(index)
             folded.setdefault(key.casefold(), set()).add(index)
     rows: dict[int | str, list[int]] = {}
@@ -159,7 +176,8 @@ def _names_frames(
     likely = image_columns(table, suffixes)
     if len(likely) != 1:
         return False
-    return frame.stem.casefold() in (stem_of(name, suffixes).casefold() for name in paths_in(table, likely[0]))
+    stems = {frame.stem.casefold(), *(stem_of(other.name, suffixes).casefold() for other in frame.beside.values())}
+    return any(stem_of(name, suffixes).casefold() in stems for name in paths_in(table, likely[0]))
 
 
 def paths_in(table: pd.DataFrame, name: str) -> list[str]:

@@ -13,8 +13,8 @@ from PIL import ImageDraw, ImageFont
 
 from selectfw.data.images import cache
 from selectfw.data.images.extraction import Extraction
-from selectfw.data.images.measuring import Found, Outline, mask_of, measure_image
-from selectfw.data.images.sources import MARKER
+from selectfw.data.images.measuring import Found, Outline, mask_of, measure_image, read_image
+from selectfw.data.reading.folders import MARKER
 
 LONGEST = 3000
 """The longer side of an overlay, in pixels, at most."""
@@ -84,7 +84,7 @@ def _images(extraction: Extraction, rows: Sequence[int]) -> Iterator[tuple[str, 
         by_source.setdefault(int(extraction.places[row, 0]), []).append(row)
     if not by_source:
         return
-    finder, store = extraction.toolkit.finder, cache.Cache(extraction.toolkit)
+    store = cache.Cache(extraction.toolkit)
     for index, its in by_source.items():
         source = extraction.sources[index]
         measured = cache.load(store.entry(source)) or measure_image(source, extraction.toolkit)
@@ -92,7 +92,7 @@ def _images(extraction: Extraction, rows: Sequence[int]) -> Iterator[tuple[str, 
         if extraction.places[its, 1].max() < len(measured.segments):
             yield (
                 source.name,
-                finder.extractor.read(source.path, finder.params).pixels,
+                read_image(source, extraction.toolkit).pixels,
                 measured.segments,
                 its,
             )

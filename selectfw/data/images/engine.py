@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from selectfw.data.images import drift, notes
+from selectfw.data.images import bands, drift, notes
 from selectfw.data.images.calibration import Calibration, calibrate, frames_of
 from selectfw.data.images.catalogues import column
 from selectfw.data.images.extraction import Definition, Extraction, ImageRecipe
 from selectfw.data.images.frames import name_frames
 from selectfw.data.images.inputs import list_data, named_columns
 from selectfw.data.images.objects import Objects, flags_of, object_table
+from selectfw.data.images.references import ROLES
 from selectfw.data.images.rows import Collector
 from selectfw.data.images.settings import with_settings
 from selectfw.data.images.sources import Listing
@@ -47,10 +48,12 @@ def extract(
     With `afresh`, the user has said something about the new frames, so their constants are found again.
     """
     new = recipe is not None
-    toolkit = Toolkit.of(uses, registry, as_stored=recipe is not None and recipe.as_stored)
-    found = _listed(data, registry, toolkit, new, every_row)
+    toolkit = Toolkit.of(uses, registry, recipe.as_stored, recipe.bands) if recipe else Toolkit.of(uses, registry)
+    found = _listed(data, registry, toolkit, recipe, every_row)
     named = named_columns(found, data, new)
     collector = _measured(found, toolkit, jobs, progress)
+    its_bands = _hold_to_bands(collector, found, named.get("label"), recipe)
+    toolkit = toolkit.for_bands(its_bands)
     values = collector.finish()
     objects = Objects.of(found, collector.rows, named)
     names, in_headers = [""] * len(objects.rows), False
@@ -92,8 +95,9 @@ def extract(
         *map(Note, sorted(collector.notes)),
     ]
     if recipe is None:
-        learnt = {"ranges": drift.ranges_of(toolkit, values, frames), "frames_in_headers": in_headers}
-        recipe = _recipe(data, toolkit, calibration).model_copy(update=learnt | {"unmeasured": unmeasured})
+        learnt: dict[str, Any] = {"ranges": drift.ranges_of(toolkit, values, frames), "frames_in_headers": in_headers}
+        learnt |= {"unmeasured": unmeasured, "bands": list(its_bands)}
+        recipe = _recipe(data, toolkit, calibration).model_copy(update=learnt)
     return Extraction(
         table=table,
         definitions={f.name: Definition(f.family, f.unit, f.text) for f in toolkit.features},
@@ -134,8 +138,10 @@ def extract_new(
     return extract(data, registry, recipe.extractors, jobs, progress, recipe, every_row=True, afresh=bool(settings))
 
 
-def _listed(data: DataSpec, registry: Registry, toolkit: Toolkit, new: bool, every_row: bool) -> Listing:
-    found = list_data(data, registry, toolkit, new)
+def _listed(
+    data: DataSpec, registry: Registry, toolkit: Toolkit, recipe: ImageRecipe | None, every_row: bool
+) -> Listing:
+    found = list_data(data, registry, toolkit, recipe is not None, recipe.references if recipe else {})
     if found.futile:
         if not every_row:
             raise InputError(found.futile)
@@ -152,9 +158,21 @@ def _measured(found: Listing, toolkit: Toolkit, jobs: int, progress: Progress) -
     return collector
 
 
+def _hold_to_bands(collector: Collector, found: Listing, label: str | None, recipe: ImageRecipe | None) -> bands.Bands:
+    """The bands of the study. Images that have others are given up."""
+    wanted = tuple(recipe.bands) if recipe else bands.commonest(collector.bands)
+    odd = bands.unlike(collector.bands, wanted, "the model's images" if recipe else "the other images")
+    if recipe is None:
+        bands.refuse_lost_classes(found, label, odd)
+    collector.give_up(odd, "other bands")
+    return wanted
+
+
 def _feature_table(toolkit: Toolkit, values: Mapping[str, Floats], n: int) -> pd.DataFrame:
     nothing = np.full(n, np.nan)
-    return pd.DataFrame({feature.name: values.get(feature.name, nothing) for feature in toolkit.features})
+    return pd.DataFrame(
+        {feature.name: values.get(feature.name, nothing) for feature in toolkit.features}, index=range(n)
+    )
 
 
 def _unmeasured(features: pd.DataFrame) -> list[str]:
@@ -184,7 +202,8 @@ def _brightness(toolkit: Toolkit, table: pd.DataFrame) -> str | None:
 def _recipe(data: DataSpec, toolkit: Toolkit, calibration: Calibration) -> ImageRecipe:
     return ImageRecipe(
         extractors=toolkit.uses,
-        images=data.images.model_copy(update={"catalogue": None, "masks": None, "stars": None}),
+        images=data.images.model_copy(update=dict.fromkeys(("catalogue", "masks", "stars", *ROLES))),
+        references={role: path for role in ROLES if (path := getattr(data.images, role))},
         id=data.id,
         masked=data.images.masks is not None,
         as_stored=False,

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from selectfw.data.images.sources import ImageFile
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.notes import Note
-from selectfw.plugin import Ints
+from selectfw.plugin import Band, Ints
 from selectfw.spec.base import Use
 from selectfw.spec.images import ImagesSpec
 
@@ -45,6 +45,9 @@ class ImageRecipe(BaseModel):
     usual: list[Constants] = []
     """The constants of some training frames, each judged alone."""
     ranges: Ranges = {}
+    bands: list[Band] = []
+    references: dict[str, str] = {}
+    """The paths of the user's white and dark references."""
     unmeasured: list[str] = []
     """The features that no training object had."""
 

@@ -1,5 +1,6 @@
 """Reads a `data:` section as a list of images, whichever way the user gave them."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,9 @@ from typing import Any
 import pandas as pd
 
 from selectfw.data.images.catalogues import column, list_catalogue, list_paths
-from selectfw.data.images.sources import Listing, add_masks, add_name_parts, list_images
+from selectfw.data.images.folders import gather_rows, list_images
+from selectfw.data.images.references import add_references, references_of
+from selectfw.data.images.sources import Listing, add_masks, add_name_parts
 from selectfw.data.images.stars import add_stars
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.errors import InputError, listing
@@ -16,7 +19,8 @@ from selectfw.registry import Registry
 from selectfw.spec.data import DataSpec
 
 
-def list_data(data: DataSpec, registry: Registry, toolkit: Toolkit, new: bool) -> Listing:
+def list_data(data: DataSpec, registry: Registry, toolkit: Toolkit, new: bool, trained: Mapping[str, str]) -> Listing:
+    """`trained` has the references of training, for new images."""
     images, suffixes = data.images, toolkit.finder.extractor.suffixes
     paths = [Path(path) for path in data.path or ()]
     if not paths:
@@ -29,7 +33,13 @@ def list_data(data: DataSpec, registry: Registry, toolkit: Toolkit, new: bool) -
         tables = [path for path in paths if path.is_file()]
     if tables and (len(tables) < len(paths) or images.catalogue is not None):
         raise InputError(f"{tables[0].name} is no image: their names end in {listing(suffixes, 30)}.")
-    found = list_paths(paths, registry, data, suffixes, new) if tables else list_images(paths, suffixes, masks)
+    references = references_of(images, toolkit.finder.extractor)
+    if tables:
+        found = list_paths(paths, registry, data, suffixes, new)
+        gather_rows(found, toolkit.finder)
+    else:
+        found = list_images(paths, toolkit.finder, masks, references.values())
+    add_references(found, references, trained)
     if images.catalogue is not None:
         found = list_catalogue(found, registry, Path(images.catalogue), data, suffixes, new)
     elif not tables and not new and images.stars is None and (images.x or images.ra):

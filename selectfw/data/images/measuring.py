@@ -2,7 +2,7 @@
 
 import base64
 import zlib
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from selectfw.data.images.masks import fitted
 from selectfw.data.images.sources import ImageFile
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.errors import InputError
-from selectfw.plugin import Hints, Image, Segment
+from selectfw.plugin import Band, Hints, Image, Segment
 
 Outline = tuple[int, int, int, int, str]
 """The top, left, height and width of a segment's box, and its mask as text."""
@@ -41,10 +41,11 @@ class Measured:
     fault: str = ""
     """A flag for all of its objects, if the image as a whole failed."""
     error: str = ""
+    bands: tuple[Band, ...] = ()
 
 
 def read_image(source: ImageFile, toolkit: Toolkit) -> Image:
-    return toolkit.finder.extractor.read(source.path, toolkit.finder.params)
+    return toolkit.finder.extractor.read_files(source.files, toolkit.finder.params)
 
 
 def measure_image(source: ImageFile, toolkit: Toolkit) -> Measured:
@@ -60,12 +61,12 @@ def measure_image(source: ImageFile, toolkit: Toolkit) -> Measured:
             mask = fitted(finder.read_mask(source.mask, params), image, source.mask.name)
         fault = "failed"
         hints = Hints(mask, source.xy, source.sky, source.single, source.stars)
-        segments = [_measure(segment, toolkit) for segment in finder.find(image, hints, params)]
+        segments = [_measure(replace(segment, image=image), toolkit) for segment in finder.find(image, hints, params)]
         if source.catalogued and len(segments) != len(source.rows):
             raise InputError(f"the extractor '{finder.name}' did not give one object for each position")
     except Exception as error:
         return Measured(fault=fault, error=_cause(error, source))
-    return Measured(segments)
+    return Measured(segments, bands=tuple(image.bands))
 
 
 def _cause(error: Exception, source: ImageFile | None = None) -> str:
@@ -80,7 +81,7 @@ def _measure(segment: Segment, toolkit: Toolkit) -> Found:
     values: dict[str, float] = {}
     error = ""
     for tool in () if segment.rejected else toolkit.tools:
-        if not tool.features:
+        if not tool.features and not tool.overrides("band_features"):
             continue
         try:
             measured = tool.extractor.measure(segment, tool.params)

@@ -1,7 +1,7 @@
 """Collects measured images into columns, keeping nothing else of them."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +10,7 @@ import pandas as pd
 
 from selectfw.data.images.measuring import Found, Measured
 from selectfw.data.images.sources import ImageFile
-from selectfw.plugin import Floats
+from selectfw.plugin import Band, Floats
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,12 +45,18 @@ class Collector:
         self.errors: dict[int, str] = {}
         self.notes: Counter[str] = Counter()
         self.places: dict[str, int] = {}
+        self.bands: dict[int, tuple[Band, ...]] = {}
+        """Of each image that could be read."""
+        self._kinds: dict[tuple[Band, ...], tuple[Band, ...]] = {}
 
     def add(self, index: int, measured: Measured) -> None:
         source = self.sources[index]
         error = measured.error or next((segment.error for segment in measured.segments if segment.error), "")
         if error:
             self.errors[index] = error
+        if not measured.fault:
+            # Thousands of images share one list of hundreds of bands.
+            self.bands[index] = self._kinds.setdefault(measured.bands, measured.bands)
         rows: list[ObjectRow] = []
         for place, segment in enumerate(measured.segments):
             self.notes.update(segment.notes)
@@ -65,6 +71,13 @@ class Collector:
             meta = _given_place(source, place) | segment.meta
             rows.append(ObjectRow(given, index, place, number, flags, meta, self._values(segment), segment.frame))
         self.rows += rows or self._losses(index, measured.fault or "undetected")
+
+    def give_up(self, causes: Mapping[int, str], flag: str) -> None:
+        """Forget what was measured on some images, by their index."""
+        self.rows = [row for row in self.rows if row.source not in causes]
+        self.rejects = [reject for reject in self.rejects if reject[0] not in causes]
+        self.rows += [row for index in causes for row in self._losses(index, flag)]
+        self.errors.update(causes)
 
     def _losses(self, index: int, flag: str) -> list[ObjectRow]:
         """The rows that stand for an image in which nothing was measured."""
@@ -87,7 +100,7 @@ class Collector:
 
     def finish(self) -> dict[str, Floats]:
         """Put the rows in the user's order, whatever the order of work was, and return their values."""
-        self.rows.sort(key=lambda row: (row.given, row.segment))
+        self.rows.sort(key=lambda row: (row.given, row.source, row.segment))
         self.rejects.sort(key=lambda reject: reject[:2])
         matrix = np.full((len(self.places), len(self.rows)), np.nan)
         for i, row in enumerate(self.rows):

@@ -13,14 +13,15 @@ from selectfw.spec.entries import fixed_parameters
 
 
 def with_settings(recipe: ImageRecipe, settings: Mapping[str, Any], registry: Registry) -> ImageRecipe:
-    """`settings` may hold the extractors' `frame_parameters`, and `stars`."""
+    """`settings` may hold the extractors' `frame_parameters`, and the files `stars`, `white` and `dark`."""
     if not settings:
         return recipe
     if recipe.as_stored:
         raise InputError("A model of selectfw 0.1.0 takes no settings for new images. Run its study again.")
     given = {fold(name): value for name, value in settings.items()}
     extractors = [registry.extractors[use.name] for use in recipe.extractors]
-    known = ["stars", *(name for extractor in extractors for name in extractor.frame_parameters)]
+    files = ["stars", *(role for extractor in extractors for role in extractor.references)]
+    known = [*files, *(name for extractor in extractors for name in extractor.frame_parameters)]
     for name in given:
         if name not in known:
             raise InputError(f"'{name}' cannot be set for new images. {nearest(name, known)}")
@@ -32,6 +33,6 @@ def with_settings(recipe: ImageRecipe, settings: Mapping[str, Any], registry: Re
         except SpecFault as fault:
             raise InputError(f"{fault.keys[0]}: {fault.message}") from None
         uses.append(Use(name=use.name, params=use.params | {name: checked[name] for name in its}))
-    stars = str(Path(given["stars"]).absolute()) if "stars" in given else None
-    images = recipe.images.model_copy(update={"stars": stars})
+    paths = {name: str(Path(given[name]).absolute()) for name in files if name in given}
+    images = recipe.images.model_copy(update=paths)
     return recipe.model_copy(update={"extractors": uses, "images": images})

@@ -1,21 +1,16 @@
 """Which images there are, and what the user's folders and tables say about each."""
 
-import os
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
+from selectfw.data.reading.folders import files_under
 from selectfw.errors import InputError, listing
-from selectfw.plugin import Floats, Hints
-
-SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
-MARKER = ".selectfw-overlays"
-"""An empty file that keeps a folder of overlays from being read as a class."""
-CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
+from selectfw.plugin import Files, Floats, Hints
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +30,19 @@ class ImageFile:
     stars: Hints | None = None
     fault: str = ""
     """A flag, where it is already known that the image cannot be measured."""
+    beside: Mapping[str, Path] = field(default_factory=dict)
+    item: int | None = None
+
+    @property
+    def files(self) -> Files:
+        """Without their columns, which may hold the label."""
+        return Files(self.path, self.beside, self.item)
+
+    def taken_as(self, files: Files) -> "ImageFile":
+        """What the extractor made of this file."""
+        suffix = "" if files.item is None else f"[{files.item}]"
+        name, stem = self.name + suffix, self.stem + suffix
+        return replace(self, path=files.path, name=name, stem=stem, beside=dict(files.beside), item=files.item)
 
     @property
     def catalogued(self) -> bool:
@@ -60,77 +68,6 @@ def stem_of(name: str, suffixes: Sequence[str]) -> str:
     base = PurePosixPath(name).name
     lengths = [len(suffix) for suffix in suffixes if base.lower().endswith(suffix)]
     return base[: -max(lengths)] if lengths else base
-
-
-def files_under(folder: Path, skip: Path | None = None) -> list[Path]:
-    """All files, through links too, in an order that does not depend on the file system."""
-    found = []
-    seen = {skip.resolve()} if skip else set()
-    for root, folders, names in os.walk(folder, followlinks=True):
-        here = Path(root)
-        # Our own output may lie among the classes.
-        if here.resolve() in seen or (here != folder and {MARKER, "results.json"} & set(names)):
-            folders.clear()
-            continue
-        seen.add(here.resolve())
-        folders[:] = sorted(filter(_wanted, folders))
-        found += [here / name for name in sorted(filter(_wanted, names))]
-    return found
-
-
-def _wanted(name: str) -> bool:
-    return not name.startswith(".") and name.lower() not in CLUTTER
-
-
-def _about_other_files(others: Sequence[Path]) -> str:
-    kinds = Counter(path.suffix.lower() or path.name for path in others)
-    counts = listing(f"{count:,} {kind}" for kind, count in kinds.most_common())
-    return f"Files that the extractor does not read were left out: {counts}."
-
-
-def list_images(paths: Sequence[Path], suffixes: tuple[str, ...], masks: Path | None) -> Listing:
-    """Images and folders of images. A folder inside a given one is a class, as is each of several given."""
-    homes = [path.absolute() if path.is_dir() else path.absolute().parent for path in paths]
-    base = Path(os.path.commonpath(homes))
-    sources: list[ImageFile] = []
-    labels: list[str | None] = []
-    others: list[Path] = []
-    pooled: set[str] = set()
-    seen: set[Path] = set()
-    for given in paths:
-        is_folder = given.is_dir()
-        for path in files_under(given, masks) if is_folder else [given]:
-            if is_folder and not path.name.lower().endswith(suffixes):
-                others.append(path)
-                continue
-            if path.absolute() in seen:
-                continue
-            seen.add(path.absolute())
-            name = path.absolute().relative_to(base).as_posix()
-            folders = list(path.relative_to(given).parts[:-1]) if is_folder else []
-            if len(folders) > 1 and folders[0].lower() in SPLITS:
-                pooled.add(folders.pop(0))
-            if not folders and len(paths) > 1:
-                folders = list(PurePosixPath(name).parts[-2:-1])
-            labels.append(folders[0] if folders else None)
-            sources.append(ImageFile(path.absolute(), name, stem_of(name, suffixes), (len(sources),)))
-    if not sources:
-        raise InputError(
-            f"{listing(paths)} holds no image. The extractor reads names that end in {listing(suffixes, 30)}."
-        )
-    result = Listing(sources, pd.DataFrame(index=range(len(sources))))
-    if any(labels):
-        result.table["label"] = pd.Series(labels, dtype=object)
-        result.table["folder"] = [str(PurePosixPath(source.name).parent) for source in sources]
-        result.label = "label"
-    if pooled:
-        result.guesses.append(
-            f"The folders {listing(sorted(pooled))} are pooled, and those inside them are the classes. "
-            "To hold one out, give it as data.test and the other as data.path."
-        )
-    if others:
-        result.notes.append(_about_other_files(others))
-    return result
 
 
 def add_masks(found: Listing, folder: Path, suffixes: tuple[str, ...]) -> None:

@@ -1,11 +1,11 @@
 """The extractors that a spec names, working as one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from selectfw.errors import InputError
-from selectfw.plugin import Extractor, Feature, Params
+from selectfw.plugin import Band, Extractor, Feature, Params
 from selectfw.registry import Registry
 from selectfw.spec.base import Use
 
@@ -32,34 +32,37 @@ class Toolkit:
     """The one that reads the images and finds the objects for all."""
 
     @classmethod
-    def of(cls, uses: Sequence[Use], registry: Registry, as_stored: bool = False) -> "Toolkit":
+    def of(
+        cls, uses: Sequence[Use], registry: Registry, as_stored: bool = False, trained: Sequence[Band] | None = None
+    ) -> "Toolkit":
+        """For new images, `trained` has the bands of training."""
         shelf = registry.extractors
         if not uses:
             names = ", ".join(shelf.installed)
             raise InputError(f"Images need an extractor. Name one with --extractor or extractors: {names}.")
         extractors = [shelf[use.name] for use in uses]
         tools = []
-        known: dict[str, tuple[Feature, Extractor, Params]] = {}
         for extractor, params in zip(extractors, _shared(extractors, uses), strict=True):
             if as_stored:
                 params["as_stored"] = True
-            own = []
-            for feature in extractor.features(params):
-                if feature.name in RESERVED:
-                    raise InputError(
-                        f"The extractor '{extractor.name}' has a feature '{feature.name}', which is the name "
-                        "of a column of metadata. Its author must rename it."
-                    )
-                if feature.name not in known:
-                    known[feature.name] = feature, extractor, params
-                    own.append(feature)
-                elif known[feature.name][0] != feature:
-                    raise InputError(
-                        f"The extractors '{known[feature.name][1].name}' and '{extractor.name}' both have a "
-                        f"feature '{feature.name}', with different meanings. Use one at a time."
-                    )
-            tools.append(Tool(extractor, params, shelf.entry(extractor.name).version, tuple(own)))
-        return cls(tuple(tools), _finder(tools))
+            if trained is not None:
+                params["trained_bands"] = tuple(trained)
+            tools.append(Tool(extractor, params, shelf.entry(extractor.name).version, ()))
+        return cls(tuple(tools), _finder(tools)).for_bands(())
+
+    def for_bands(self, bands: Sequence[Band]) -> "Toolkit":
+        """With the features that images of these bands have."""
+        known: dict[str, tuple[Feature, str]] = {}
+        tools = []
+        for tool in self.tools:
+            extractor = tool.extractor
+            features = [
+                *extractor.features(tool.params),
+                *(extractor.band_features(bands, tool.params) if bands else ()),
+            ]
+            own = tuple(feature for feature in features if _is_new(feature, extractor.name, known))
+            tools.append(replace(tool, features=own))
+        return Toolkit(tuple(tools), _finder(tools))
 
     @property
     def features(self) -> list[Feature]:
@@ -75,6 +78,25 @@ class Toolkit:
 
     def overrides(self, *methods: str) -> bool:
         return any(tool.overrides(method) for tool in self.tools for method in methods)
+
+
+def _is_new(feature: Feature, owner: str, known: dict[str, tuple[Feature, str]]) -> bool:
+    """Whether no earlier extractor measures it. It is `known` afterwards."""
+    if feature.name in RESERVED:
+        raise InputError(
+            f"The extractor '{owner}' has a feature '{feature.name}', which is the name "
+            "of a column of metadata. Its author must rename it."
+        )
+    if feature.name not in known:
+        known[feature.name] = feature, owner
+        return True
+    other, its_owner = known[feature.name]
+    if other != feature:
+        raise InputError(
+            f"The extractors '{its_owner}' and '{owner}' both have a "
+            f"feature '{feature.name}', with different meanings. Use one at a time."
+        )
+    return False
 
 
 def _shared(extractors: Sequence[Extractor], uses: Sequence[Use]) -> list[dict[str, Any]]:
@@ -108,4 +130,5 @@ def _finder(tools: Sequence[Tool]) -> Tool:
                 f"The extractors '{finders[0].extractor.name}' and '{tool.extractor.name}' find objects in "
                 "different ways, so they cannot share a table. Use one at a time."
             )
-    return (finders or [tool for tool in tools if tool.overrides("read")] or tools)[0]
+    readers = [tool for tool in tools if tool.overrides("read") or tool.overrides("read_files")]
+    return (finders or readers or tools)[0]
