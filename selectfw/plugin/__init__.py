@@ -3,6 +3,7 @@
 import pluggy
 
 from selectfw.errors import CannotFit, InputError, listing, nearest
+from selectfw.installation import install_command
 from selectfw.plugin.base import Floats, Ints, Parameter, Params, Plugin, Range
 from selectfw.plugin.classifier import TOLERANCE, Classifier, Model, Scorer, Scores, Shape
 from selectfw.plugin.decision import decide
@@ -65,6 +66,7 @@ __all__ = [
     "Writer",
     "decide",
     "hookimpl",
+    "install_command",
     "listing",
     "match_columns",
     "nearest",

@@ -62,7 +62,7 @@ def test_a_model_classifies_a_new_frame_of_another_seeing(sky, tmp_path):
     assert pd.read_csv(out)[["id", "predicted"]].to_numpy().tolist() == [[f"s1-{i}", k] for i, k in enumerate(kinds)]
     assert (tmp_path / "new_overlays" / "frame.fits.jpg").is_file()
     counts = pd.read_csv(tmp_path / "new_composition.csv").set_index("class")["count"]
-    assert counts.to_dict() == {"galaxy": 12, "star": 24}
+    assert counts.to_dict() == {"galaxy": 12, "star": 24, "unknown": 0}
 
 
 def test_extract_writes_its_table_again_but_not_over_other_data(sky, tmp_path):
