@@ -65,7 +65,7 @@ def _shifted_axis(offsets: Floats, clouds: Clouds, names: Sequence[str], outputs
     terms[0, bands] = np.gradient(mean)
     terms[1, bands[1:-1]] = np.diff(mean, 2)
     terms = np.hstack(clouds.whitened(terms / clouds.deviations)).T
-    moved = np.hstack(clouds.whitened(np.median(offsets, axis=0, keepdims=True)))[0]
+    moved = np.hstack(clouds.whitened(offsets.mean(axis=0, keepdims=True)))[0]
     weights = np.linalg.lstsq(terms, moved)[0]
     explained = np.square(terms @ weights).sum() / max(np.square(moved).sum(), 1e-300)
     if explained < 0.5 or not 0.02 < abs(weights[0]) < 10:

@@ -12,7 +12,7 @@ from selectfw.selection.folds import stratified_folds
 from selectfw.selection.sample import name_order
 from selectfw.study.rows import TrainingRows
 
-_FOLDS = 5
+_FOLDS = 10
 _MOST_ROWS = 4000
 _MOST_CELLS = 2_000_000
 _FEWEST_ROWS = 500
