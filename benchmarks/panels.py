@@ -9,7 +9,7 @@ from sklearn.feature_selection import RFE, f_classif
 
 import selectfw
 from benchmarks import arena
-from benchmarks.commands import in_processes
+from benchmarks.commands import DATA, in_processes
 
 TABLES = [name for name in arena.TABLES if name not in ("glass", "madelon")]
 SIZES = (3, 5, 10)
@@ -79,6 +79,19 @@ def one_split(task: tuple[str, int]) -> list[dict[str, object]]:
     return peer_errors(*task) + our_errors(*task)
 
 
+STEADY = {
+    "kernels": {"data": {"example": "kernels"}},
+    "rice": {"data": {"path": str(DATA / "grain/rice_images")}, "extractors": ["grain"]},
+    "ARIES": {"data": {"path": str(DATA / "stars/aries_cutouts")}, "extractors": ["stargalaxy"]},
+    "dates": {"data": {"path": str(arena.TABLES["dates"])}},
+}
+
+
+def stability(name: str) -> float:
+    """In signals, of the default study's panel of five."""
+    return float(selectfw.run(STEADY[name], jobs=0).panels.set_index("size")["signal_stability"][5])
+
+
 def report(rows: pd.DataFrame) -> None:
     by_table = 100 * rows.pivot_table("error", ["size", "table"], "method", sort=False)
     means = by_table.groupby("size").mean()
@@ -94,3 +107,5 @@ def run() -> None:
         return
     tasks = [(name, seed) for name in TABLES for seed in range(arena.SPLITS)]
     report(pd.DataFrame([row for rows in in_processes(one_split, tasks) for row in rows]))
+    steady = pd.Series(in_processes(stability, STEADY), list(STEADY))
+    print(f"Stability of five features, in signals: {steady.round(2).to_dict()}, mean {steady.mean():.2f} (target 0.8)")

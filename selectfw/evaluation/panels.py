@@ -25,6 +25,21 @@ class FoundPanel:
     """Of each classifier that tried this size, with the winner first."""
 
 
+def trusted_search(held_out: Sequence[Floats], y: Ints, rows: Ints, criterion: Criterion, groups: Ints | None) -> int:
+    """Of the (repeats, n, K) probabilities on each search's subsets, whose are best on these rows.
+
+    The first search stands unless another beats its Brier score by a standard error. Otherwise chance would pick among
+    equals, and other rows would give another panel.
+    """
+    stakes = np.ones(len(rows)) if criterion.costs is None else criterion.costs.sum(axis=1)[y[rows]]
+    brier = Criterion(None, len(rows))
+    losses = [stakes * brier.losses(each[:, rows], y[rows]).mean(axis=0) for each in held_out]
+    among = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
+    gains = [losses[0] - each for each in losses]
+    clear = [gain.mean() if gain.mean() > standard_error(gain, among) + TIED else 0 for gain in gains]
+    return int(np.round(clear, 9).argmax())
+
+
 def picks(field: Sequence[Losses], folds: Ints, criterion: Criterion, groups: Ints | None) -> tuple[int, Ints]:
     """The winner on all rows, and (n,) the winner on the folds that each row is not in."""
     criteria, briers = np.array([each.criterion for each in field]), np.array([each.brier for each in field])

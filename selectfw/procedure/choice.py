@@ -32,12 +32,11 @@ class Choice:
     """Those of the features whose correlation with another of them differs between the classes."""
 
 
-def choose(problem: Problem, method: Method, offers: Sequence[Offer], standing: str | None = None) -> Choice:
-    """The last offer of the lender `standing` gives way only to one that is better by more than chance."""
+def choose(problem: Problem, method: Method, offers: Sequence[Offer]) -> Choice:
     if not method.selection.has_search:
         return _tuned(problem, method, Choice({}))
     if method.source is Source.OFFERS:
-        offer = best_offer(problem, method, offers, standing)
+        offer = best_offer(problem, method, offers)
         return _tuned(problem, method, Choice({}, offer.features, offer.path, offer.lender))
     if method.source is Source.SEARCH:
         return _searched(problem, method)

@@ -70,9 +70,9 @@ def fit(training: Training, method: Method, held: Ints | None, offers: Sequence[
 
 
 def fit_each(
-    training: Training, method: Method, held: Ints | None, lots: Sequence[Sequence[Offer]], standing: str | None = None
+    training: Training, method: Method, held: Ints | None, lots: Sequence[Sequence[Offer]]
 ) -> list[Fit | Refusal]:
-    """`fit` for each of several lots of offers. Those of the lender `standing` win unless they are clearly worse."""
+    """`fit` for each of several lots of offers."""
     try:
         prepared = prepare_problem(training, method, held)
     except CannotFit as error:
@@ -80,19 +80,14 @@ def fit_each(
     new = training.unseen if held is None else training.X[held]
     if len(new):
         new = prepared.preparation.apply(new)
-    return [_fit(prepared, method, offers, standing, new, is_final=held is None) for offers in lots]
+    return [_fit(prepared, method, offers, new, is_final=held is None) for offers in lots]
 
 
 def _fit(
-    prepared: PreparedProblem,
-    method: Method,
-    offers: Sequence[Offer],
-    standing: str | None,
-    new: Floats,
-    is_final: bool,
+    prepared: PreparedProblem, method: Method, offers: Sequence[Offer], new: Floats, is_final: bool
 ) -> Fit | Refusal:
     try:
-        choice = choose(tilted(prepared.problem), method, offers, standing)
+        choice = choose(tilted(prepared.problem), method, offers)
         chosen = replace(on_features(prepared.problem, choice.features), params=choice.params)
         trainable = Trainable.of(with_inner_folds(chosen, method.inner_folds), prepared.arranged)
         model = trainable.fit()

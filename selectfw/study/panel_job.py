@@ -1,50 +1,19 @@
 """Finds the panels: in every fold some classifiers search, and then each tries the subsets of each size."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import Any
+from dataclasses import replace
 
 from selectfw.evaluation.contender import Answers, Contender, Losses
 from selectfw.evaluation.panels import FoundPanel, chosen_on_other_folds, picks
-from selectfw.plugin import Floats, Ints, decide
+from selectfw.plugin import decide
 from selectfw.procedure.by_size import subsets_by_size
-from selectfw.procedure.fit import Fit, Refusal, fit_each
-from selectfw.procedure.method import Method
+from selectfw.procedure.fit import Fit
 from selectfw.procedure.offers import Offer
 from selectfw.records.basics import ModelId, Variant
-from selectfw.study.fitting import Setbacks, contender_of, held_out_of, judged, shares_and_costs
+from selectfw.study.fitting import Setbacks, contender_of, judged, shares_and_costs
+from selectfw.study.panel_trials import PART, Offers, Tried, Tuned, try_offers
 from selectfw.study.plan import Plan, PlannedModel
-from selectfw.work.unit import Batch, Crash, Job, Unit
-
-_PART = "the panels"
-
-Lots = list[list[Offer]]
-"""The offers of each size."""
-
-
-@dataclass(frozen=True, eq=False)
-class _Tuned:
-    label: str
-    method: Method
-    params: Sequence[dict[str, Any]]
-    """As the study tuned them: on all rows, then in each outer fold."""
-
-    @classmethod
-    def of(cls, model: Contender, method: Method) -> "_Tuned":
-        return cls(model.id.classifier, method, [model.fit.params, *model.fold_params])
-
-    def at(self, place: int) -> Method:
-        return self.method.fixed(self.params[place])
-
-
-@dataclass(frozen=True, eq=False)
-class _Tried:
-    """One classifier on the subsets of one size."""
-
-    classifier: _Tuned
-    fits: list[Fit]
-    """In each outer fold or, without any, on all rows."""
-    held_out: Floats
+from selectfw.work.unit import Batch, Crash, Job
 
 
 def find_panels(
@@ -56,26 +25,24 @@ def find_panels(
         return []
     best = next((each for each in selected if each.id.classifier == contenders[0].id.classifier), selected[0])
     triers = [
-        _Tuned.of(each, plan.panels.trying(each.method))
+        Tuned.of(each, plan.panels.trying(each.method))
         for each in selected
         if each is best or plan.panels.is_quick(each.method)
     ]
     trying = sum(plan.panels.trying_seconds(each.method) for each in triers) * len(plan.held)
 
     models = [*selected, *lenders]
-    searchers = _searchers(plan, models, best)
-    standing = _quickest(plan, searchers)
-    offers = yield from _search(plan, searchers, models, best, setbacks, ahead + trying)
-    by_size = yield from _try(plan, triers, offers, standing, setbacks, ahead)
+    offers = yield from _search(plan, models, best, setbacks, ahead + trying)
+    by_size = yield from try_offers(plan, triers, offers, setbacks, ahead)
     chosen = {index: _picked(plan, tried, plan.panels.sizes[index]) for index, tried in enumerate(by_size) if tried}
-    units = [_unit(plan, tried.classifier, 0, [offers[0][index]], standing) for index, (tried, _, _) in chosen.items()]
+    units = [tried.classifier.unit(plan, 0, [tried.offer]) for tried, _, _ in chosen.values()]
     finals = yield Batch(units, ahead)
 
     panels = []
     for (index, (tried, losses, field)), final in zip(chosen.items(), finals, strict=True):
         size = plan.panels.sizes[index]
         if isinstance(final, Crash):
-            setbacks.crashes[_PART] = final
+            setbacks.crashes[PART] = final
         elif isinstance(final[0], Fit):
             model = PlannedModel(ModelId(tried.classifier.label, Variant.PANEL, size=size), tried.classifier.at(0))
             contender = contender_of(plan, model, final[0], tried.fits if plan.held else [])
@@ -83,89 +50,53 @@ def find_panels(
     return panels
 
 
-def _searchers(plan: Plan, models: Sequence[Contender], best: Contender) -> list[_Tuned]:
+def _searchers(plan: Plan, models: Sequence[Contender], best: Contender) -> list[Tuned]:
     """Those that lend their subsets; failing these, the best that can afford it; failing that, the fastest."""
     searches = [(model, plan.panels.searching(model.method)) for model in models]
-    able = {model: _Tuned.of(model, method) for model, method in searches if method}
+    able = {model: Tuned.of(model, method) for model, method in searches if method}
     wanted = [tuned for model, tuned in able.items() if plan.panels.lends(model.method)]
     if able:
         return wanted or [next(iter(able.values()))]
     method = plan.fastest and plan.panels.searching(replace(best.method, entry=plan.fastest))
-    return [_Tuned(method.entry.name, method, [method.entry.params] * (1 + len(plan.held)))] if method else []
-
-
-def _quickest(plan: Plan, searchers: Sequence[_Tuned]) -> str | None:
-    """As a rule it estimates the least, so its subsets depend least on which rows it happens to see."""
-    by_time = sorted(searchers, key=lambda each: (plan.timing.procedure(each.method), each.label))
-    return by_time[0].label if by_time else None
+    return [Tuned(method.entry.name, method, [method.entry.params] * (1 + len(plan.held)))] if method else []
 
 
 def _search(
-    plan: Plan,
-    searchers: Sequence[_Tuned],
-    models: Sequence[Contender],
-    best: Contender,
-    setbacks: Setbacks,
-    ahead: float,
-) -> Job[list[Lots]]:
-    """The offers on all rows, then in each outer fold."""
-    sizes = plan.panels.sizes
+    plan: Plan, models: Sequence[Contender], best: Contender, setbacks: Setbacks, ahead: float
+) -> Job[list[list[Offers]]]:
+    """For each size, what each search offers. The quickest search comes first: as a rule it estimates the least."""
+    sizes, searchers = plan.panels.sizes, _searchers(plan, models, best)
+    searchers.sort(key=lambda each: (plan.timing.procedure(each.method), each.label))
     units = []
     for place, held in enumerate([None, *plan.held]):
         known = list(filter(None, ([model.fit.features, *model.fold_features][place] for model in models)))
         for each in searchers:
             arguments = held, sizes, known if each.method.shortlist else []
             units.append(plan.unit(subsets_by_size, each.at(place), arguments, plan.timing.procedure(each.method)))
-    done = iter((yield Batch(units, ahead)))
-    offers = []
-    for own in (best.fit.features, *best.fold_features):
-        lots = _beginnings(best, own or [], sizes)
-        for each in searchers:
-            subsets = next(done)
-            if isinstance(subsets, Crash):
-                setbacks.crashes[_PART] = subsets
-                continue
-            for lot, subset in zip(lots, subsets, strict=True):
-                lot += [Offer(each.label, subset)] if subset else []
-        offers.append(lots)
-    return offers
+    done = yield Batch(units, ahead)
+    found = [(each.label, done[start :: len(searchers)]) for start, each in enumerate(searchers)]
+    own = [_beginnings(best, subset or [], sizes) for subset in (best.fit.features, *best.fold_features)]
+
+    by_size: list[list[Offers]] = [[] for _ in sizes]
+    for label, places in (*found, (best.id.classifier, own)):
+        if crashes := [each for each in places if isinstance(each, Crash)]:
+            setbacks.crashes[PART] = crashes[0]
+            continue
+        for searches, subsets in zip(by_size, zip(*places, strict=True), strict=True):
+            if all(subsets):
+                searches.append([Offer(label, subset) for subset in subsets])
+    return by_size
 
 
-def _beginnings(model: Contender, subset: list[str], sizes: Sequence[int]) -> Lots:
+def _beginnings(model: Contender, subset: list[str], sizes: Sequence[int]) -> list[list[str]]:
     """The first so many features of a model's subset, where its search took the best ones first."""
     keep = set(model.method.selection.keep)
     subset = sorted(subset, key=lambda name: name not in keep)
     reach = len(subset) if model.method.ranks_features else 0
-    return [[Offer(model.id.classifier, subset[:size])] if size <= reach else [] for size in sizes]
+    return [subset[:size] if size <= reach else [] for size in sizes]
 
 
-def _unit(plan: Plan, classifier: _Tuned, place: int, lots: Lots, standing: str | None) -> Unit:
-    held: Ints | None = [None, *plan.held][place]
-    seconds = len(lots) * plan.timing.procedure(classifier.method)
-    return plan.unit(fit_each, classifier.at(place), (held, lots, standing), seconds)
-
-
-def _try(
-    plan: Plan, triers: Sequence[_Tuned], offers: Sequence[Lots], standing: str | None, setbacks: Setbacks, ahead: float
-) -> Job[list[list[_Tried]]]:
-    """For each size, the classifiers that ran in every fold."""
-    places = range(1, 1 + len(plan.held)) or range(1)
-    units = [_unit(plan, each, place, offers[place], standing) for place in places for each in triers]
-    done = yield Batch(units, ahead)
-    by_size: list[list[_Tried]] = [[] for _ in plan.panels.sizes]
-    for start, classifier in enumerate(triers):
-        folds: list[list[Fit | Refusal]] = done[start :: len(triers)]
-        if crashes := [each for each in folds if isinstance(each, Crash)]:
-            setbacks.crashes[_PART] = crashes[0]
-            continue
-        for tried, outcomes in zip(by_size, zip(*folds, strict=True), strict=True):
-            fits = [each for each in outcomes if isinstance(each, Fit)]
-            if len(fits) == len(outcomes):
-                tried.append(_Tried(classifier, fits, held_out_of(plan, fits)))
-    return by_size
-
-
-def _picked(plan: Plan, tried: Sequence[_Tried], size: int) -> tuple[_Tried, Losses, list[Losses]]:
+def _picked(plan: Plan, tried: Sequence[Tried], size: int) -> tuple[Tried, Losses, list[Losses]]:
     """A size's best classifier, the losses when each fold's is picked on the others, and everyone's own losses."""
     y, priors = plan.training.y, [each.classifier.method.entry.priors for each in tried]
     field = []

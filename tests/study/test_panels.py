@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import selectfw
 from selectfw.evaluation.contender import Losses
-from selectfw.evaluation.panels import picks, recommended
+from selectfw.evaluation.panels import picks, recommended, trusted_search
 from selectfw.selection.criterion import Criterion
 from studies import command, study, table_of
 from tables import base_table
@@ -237,3 +237,12 @@ def test_a_campaign_has_each_sizes_best_panel_and_consensus_signals(tmp_path):
     leader = results.document["signals"][0]
     assert (causes_in(leader["features"]), len(leader["features"]), leader["studies"]) == (["length"], 6, 2)
     assert "Consensus signals" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(("gain", "expected"), [(0.0, 0), (0.002, 0), (0.1, 2)])
+def test_the_first_search_stands_unless_another_is_better_by_more_than_chance(gain, expected):
+    rng, y = np.random.default_rng(0), np.arange(400) % 2
+    noise = rng.uniform(-0.2, 0.2, 400)
+    right = [0.7 + noise, 0.6 + noise, 0.7 + gain + rng.permutation(noise)]
+    held_out = [np.where(np.eye(2)[y] > 0, each[:, None], 1 - each[:, None])[None] for each in right]
+    assert trusted_search(held_out, y, np.arange(400), Criterion(1 - np.eye(2), 400), None) == expected

@@ -6,6 +6,7 @@ Both decompositions give each row a vector z_i, such that this is plain ridge re
 """
 
 from abc import ABC, abstractmethod
+from functools import cached_property
 
 import numpy as np
 
@@ -19,10 +20,8 @@ _NEGLIGIBLE = 1e-11
 class Regression(ABC):
     """For n rows, K classes, m centres and r directions."""
 
-    eigenvalues: Floats
-    """(r,) the diagonal of Σ z_i z_iᵀ, after the intercept's entry."""
-    moments: Floats
-    """(1 + r, K) Σ z_i √ω_i Y_iᵀ."""
+    _matrix: Floats
+    """What is decomposed for leave-one-out. One fit only solves it, which is many times as quick."""
     mean_values: Floats
     """(m,) the weighted mean of each bump over the rows."""
 
@@ -32,6 +31,25 @@ class Regression(ABC):
         self.weights = len(sample.whole.y) * sample.weights[sample.y]
         self.roots = np.sqrt(self.weights)
         self.targets = self.roots[:, None] * np.eye(len(sample.priors))[sample.y]
+        self.class_totals = self.roots @ self.targets
+
+    @cached_property
+    def _decomposed(self) -> tuple[Floats, Floats]:
+        eigenvalues, vectors = np.linalg.eigh(self._matrix)
+        return np.maximum(eigenvalues, 0), vectors
+
+    @property
+    def eigenvalues(self) -> Floats:
+        """(r,) the diagonal of Σ z_i z_iᵀ, after the intercept's entry."""
+        return self._decomposed[0]
+
+    @property
+    @abstractmethod
+    def moments(self) -> Floats:
+        """(1 + r, K) Σ z_i √ω_i Y_iᵀ."""
+
+    def _solved(self, penalty: float, right: Floats) -> Floats:
+        return np.asarray(np.linalg.solve(self._matrix + penalty * np.eye(len(right)), right))
 
     @abstractmethod
     def design(self, rows: Ints) -> Floats:
@@ -43,7 +61,7 @@ class Regression(ABC):
 
     def intercepts(self, coefficients: Floats) -> Floats:
         """(K,)"""
-        return np.asarray(self.moments[0] / self.weights.sum() - self.mean_values @ coefficients)
+        return np.asarray(self.class_totals / self.weights.sum() - self.mean_values @ coefficients)
 
     def diagonal(self, penalty: float) -> Floats:
         """(1 + r,) of the penalised normal equations."""
@@ -61,17 +79,18 @@ class OnAllRows(Regression):
         matrix -= self.mean_values
         matrix -= (matrix @ shares)[:, None]
         matrix *= np.outer(self.roots, self.roots)
-        eigenvalues, self.vectors = np.linalg.eigh(matrix)
-        self.eigenvalues = np.maximum(eigenvalues, 0)
-        self.moments = self.design(np.arange(len(shares))).T @ self.targets
+        self._matrix = matrix
+
+    @cached_property
+    def moments(self) -> Floats:
+        return np.asarray(self.design(np.arange(len(self.roots))).T @ self.targets)
 
     def design(self, rows: Ints) -> Floats:
-        return np.column_stack([self.roots[rows], self.vectors[rows] * np.sqrt(self.eigenvalues)])
+        return np.column_stack([self.roots[rows], self._decomposed[1][rows] * np.sqrt(self.eigenvalues)])
 
     def coefficients(self, penalty: float) -> Floats:
-        centred = self.targets - np.outer(self.roots, self.moments[0] / self.weights.sum())
-        shrunk = (self.vectors.T @ centred) / (self.eigenvalues + penalty)[:, None]
-        coefficients = self.roots[:, None] * (self.vectors @ shrunk)
+        centred = self.targets - np.outer(self.roots, self.class_totals / self.weights.sum())
+        coefficients = self.roots[:, None] * self._solved(penalty, centred)
         # They sum to 0 but for rounding, which a small penalty magnifies.
         return np.asarray(coefficients - np.outer(self.weights / self.weights.sum(), coefficients.sum(axis=0)))
 
@@ -96,22 +115,28 @@ class OnLandmarks(Regression):
             squares += features.T @ features
             products += features.T @ self.targets[rows]
 
-        total, class_totals = self.weights.sum(), self.roots @ self.targets
+        total = self.weights.sum()
         self.mean_values = origin + sums / total
         mean_features = sums / total @ whitener
         squares -= total * np.outer(mean_features, mean_features)
-        products -= np.outer(mean_features, class_totals)
-        eigenvalues, vectors = np.linalg.eigh(squares)
-        self.eigenvalues = np.maximum(eigenvalues, 0)
-        self.directions = whitener @ vectors
-        self.moments = np.vstack([class_totals, vectors.T @ products])
+        self._products = products - np.outer(mean_features, self.class_totals)
+        self._matrix = squares
+        self._whitener = whitener
+
+    @cached_property
+    def directions(self) -> Floats:
+        return np.asarray(self._whitener @ self._decomposed[1])
+
+    @cached_property
+    def moments(self) -> Floats:
+        return np.vstack([self.class_totals, self._decomposed[1].T @ self._products])
 
     def design(self, rows: Ints) -> Floats:
         features = (self.basis.values(self.X[rows]) - self.mean_values) @ self.directions
         return np.asarray(self.roots[rows, None] * np.column_stack([np.ones(len(rows)), features]))
 
     def coefficients(self, penalty: float) -> Floats:
-        return np.asarray(self.directions @ (self.moments[1:] / (self.eigenvalues + penalty)[:, None]))
+        return np.asarray(self._whitener @ self._solved(penalty, self._products))
 
 
 def _whitener(matrix: Floats) -> Floats:

@@ -1,0 +1,130 @@
+"""Each classifier tries the searches' subsets in the outer folds, and trusts one search for each size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from selectfw.evaluation.contender import Contender
+from selectfw.evaluation.panels import trusted_search
+from selectfw.plugin import Floats
+from selectfw.procedure.fit import Fit, Refusal, fit_each
+from selectfw.procedure.method import Method
+from selectfw.procedure.offers import Offer
+from selectfw.study.fitting import Setbacks, held_out_of
+from selectfw.study.plan import Plan
+from selectfw.work.unit import Batch, Crash, Job, Unit
+
+PART = "the panels"
+
+Offers = list[Offer]
+"""One search's subset of one size: on all rows, then in each outer fold."""
+
+_Outcomes = list[dict[frozenset[str], Fit | Refusal]]
+"""One classifier's, in each fold, by subset."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tuned:
+    label: str
+    method: Method
+    params: Sequence[dict[str, Any]]
+    """As the study tuned them: on all rows, then in each outer fold."""
+
+    @classmethod
+    def of(cls, model: Contender, method: Method) -> "Tuned":
+        return cls(model.id.classifier, method, [model.fit.params, *model.fold_params])
+
+    def at(self, place: int) -> Method:
+        return self.method.fixed(self.params[place])
+
+    def cheaply(self, plan: Plan) -> "Tuned":
+        """With the settings under which it compares subsets."""
+        classifier = plan.registry.classifiers[self.method.entry.name]
+        return replace(self, params=[dict(classifier.for_trials(params)) for params in self.params])
+
+    def unit(self, plan: Plan, place: int, offers: Sequence[Offer]) -> Unit:
+        """A fit to each of the offers."""
+        seconds = min(len(offers), len(plan.panels.sizes)) * plan.timing.procedure(self.method) / 2
+        arguments = [None, *plan.held][place], [[offer] for offer in offers]
+        return plan.unit(fit_each, self.at(place), arguments, seconds)
+
+
+@dataclass(frozen=True, eq=False)
+class Tried:
+    """One classifier on the subsets of one size."""
+
+    classifier: Tuned
+    offer: Offer
+    """On all rows."""
+    fits: list[Fit]
+    """In each outer fold or, without any, on all rows."""
+    held_out: Floats
+
+
+def try_offers(
+    plan: Plan, triers: Sequence[Tuned], by_size: Sequence[Sequence[Offers]], setbacks: Setbacks, ahead: float
+) -> Job[list[list[Tried]]]:
+    """For each size, the classifiers that ran in every fold."""
+    everything = [offers for searches in by_size for offers in searches]
+    cheap = {each: each.cheaply(plan) for each in triers}
+    rough = yield from _fit_all(plan, dict.fromkeys(cheap.values(), everything), setbacks, ahead)
+    outcomes = {each: rough[cheap[each]] for each in triers if cheap[each] in rough}
+    trusted = {each: [_trusted(plan, searches, its) for searches in by_size] for each, its in outcomes.items()}
+
+    again = {each: list(filter(None, trusted[each])) for each in trusted if cheap[each].params != each.params}
+    exact = yield from _fit_all(plan, again, setbacks, ahead)
+    outcomes = {each: its for each, its in outcomes.items() if each not in again} | exact
+    found: list[list[Tried]] = [[] for _ in by_size]
+    for classifier in filter(outcomes.__contains__, triers):
+        for tried, offers in zip(found, trusted[classifier], strict=True):
+            if offers and (fits := _fits(plan, offers, outcomes[classifier])):
+                tried.append(Tried(classifier, offers[0], fits, held_out_of(plan, fits)))
+    return found
+
+
+def _places(plan: Plan) -> range:
+    """The outer folds or, without any, all rows."""
+    return range(1, 1 + len(plan.held)) or range(1)
+
+
+def _fit_all(
+    plan: Plan, wanted: dict[Tuned, list[Offers]], setbacks: Setbacks, ahead: float
+) -> Job[dict[Tuned, _Outcomes]]:
+    """Of the classifiers that did not crash."""
+    jobs = [
+        (classifier, place, {frozenset(offers[place].features): offers[place] for offers in searches})
+        for classifier, searches in wanted.items()
+        for place in _places(plan)
+    ]
+    units = [classifier.unit(plan, place, list(distinct.values())) for classifier, place, distinct in jobs]
+    done = (yield Batch(units, ahead)) if units else []
+    outcomes: dict[Tuned, _Outcomes] = {classifier: [] for classifier in wanted}
+    for (classifier, _, distinct), fits in zip(jobs, done, strict=True):
+        if isinstance(fits, Crash):
+            setbacks.crashes[PART] = fits
+        else:
+            outcomes[classifier].append(dict(zip(distinct, fits, strict=True)))
+    return {classifier: its for classifier, its in outcomes.items() if len(its) == len(_places(plan))}
+
+
+def _fits(plan: Plan, offers: Offers, outcomes: _Outcomes) -> list[Fit]:
+    """In every fold, or else none."""
+    found = [its[frozenset(offers[place].features)] for place, its in zip(_places(plan), outcomes, strict=True)]
+    fits = [each for each in found if isinstance(each, Fit)]
+    return fits if len(fits) == len(found) else []
+
+
+def _trusted(plan: Plan, searches: Sequence[Offers], outcomes: _Outcomes) -> Offers:
+    """The offers of the search that does best on all rows and, for each fold, on the other folds. Or none."""
+    usable = [(offers, fits) for offers in searches if (fits := _fits(plan, offers, outcomes))]
+    if not usable:
+        return []
+    held_out = [held_out_of(plan, fits) for _, fits in usable]
+    y, trusted = plan.training.y, []
+    for place, held in enumerate([np.empty(0, dtype=np.int64), *plan.held]):
+        rows = np.delete(np.arange(len(y)), held)
+        offers, _ = usable[trusted_search(held_out, y, rows, plan.criterion, plan.rows.clusters)]
+        trusted.append(offers[place])
+    return trusted
