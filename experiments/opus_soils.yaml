@@ -10,6 +10,6 @@
 data:
   path: spectra/opus/soil
   label: site
-classifiers: [lda, plsda]
+classifiers: [plsda]
 selection: {intervals: 20}
 panels: {sizes: []}

@@ -259,3 +259,10 @@ def test_a_misspelt_path_or_column_gets_the_nearest_name(B, save, load):
     with pytest.raises(SpecFault, match="Did you mean 'class'") as fault:
         load(B, label="clas")
     assert fault.value.keys == ("data", "label")
+
+
+@pytest.mark.parametrize("count", ["1 716", "1 716 000"])
+def test_spaces_between_thousands_are_no_separator_in_a_table_of_words(load, count):
+    rows = [f"s{row};lot{row % 2};dry;clean;red;old;{count[:-1]}{row**2 % 10}\n" for row in range(8)]
+    dataset = load("id;class;state;purity;colour;age;count\n" + "".join(rows))
+    assert dataset.X[:, 0].tolist() == [int(count[:-1].replace(" ", "") + str(row**2 % 10)) for row in range(8)]

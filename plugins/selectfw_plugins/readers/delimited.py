@@ -121,4 +121,8 @@ def _fitness(sample: list[str], separator: str) -> float:
     width, count = widths.most_common(1)[0]
     cells = [cell for row in [row for row in rows if len(row) == width][-20:] for cell in row[:200] if cell]
     numerals = sum(bool(NUMERAL.fullmatch(cell)) for cell in cells)
+    # Spaces between thousands cut evenly too, but leave the true separators in every line, the header included.
+    semicolons = {line.count(";") for line in sample if line.strip()}
+    if separator == " " and len(semicolons) == 1 and min(semicolons) > 1:
+        return 0
     return count / len(rows) * (1 + numerals / max(len(cells), 1))
