@@ -53,6 +53,8 @@ def load_dataset(
         raise SpecFault(("data",), "Name the table or the images in data.path, or an example in data.example.")
     if extractors and frame is not None:
         raise SpecFault(("extractors",), "Extractors measure the images of data.path, not a DataFrame.")
+    if extractors and data.resample:
+        raise SpecFault(("data", "resample"), "This is for tables and spectra. An extractor has settings of its own.")
     try:
         if extractors:
             dataset = _from_images(data, registry, extractors, jobs, progress)

@@ -1,21 +1,24 @@
-"""The bands of a spectrum, and the names of their columns."""
+"""The axis of a spectrum: the names of its bands, and where other points lie on it."""
 
 import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.errors import InputError
-from selectfw.plugin.base import Floats
+from selectfw.plugin.base import Floats, Ints
 from selectfw.text import numeral
 
 FEWEST_BANDS = 5
 """So many columns whose names differ only in a number are taken for a spectrum."""
 _GAP = 3
 """A step between bands so many times as wide as a step beside it breaks a spectrum in two."""
+_NEAR = 0.05
+"""Two points are one if they lie within this share of a step. An instrument's calibration drifts by less."""
 
 _NUMBER = re.compile(r"(?:^-)?\d{1,9}(?:[.,]\d+)?")
 NUMBERED_BANDS = "band *"
@@ -98,3 +101,50 @@ def gaps(axis: Floats) -> NDArray[np.bool_]:
     steps = np.diff(axis)
     beside = np.minimum(np.append(steps[1:], np.inf), np.append(np.inf, steps[:-1]))
     return np.asarray(steps > _GAP * beside)
+
+
+@dataclass(frozen=True, eq=False)
+class Placing:
+    """Where m wanted points lie on an axis of two points or more."""
+
+    axis: Floats
+    wanted: Floats
+
+    @cached_property
+    def _order(self) -> Ints:
+        return np.argsort(self.axis)
+
+    @cached_property
+    def _steps(self) -> Ints:
+        """(m,) the step of the rising axis in which each lies, or the first or last."""
+        return (np.searchsorted(self.axis[self._order], self.wanted) - 1).clip(0, len(self.axis) - 2)
+
+    @cached_property
+    def _in_gap(self) -> NDArray[np.bool_]:
+        return np.asarray(gaps(self.axis[self._order])[self._steps])
+
+    @cached_property
+    def _shares(self) -> Floats:
+        """(m,) how far along its step each lies. Exactly 0 or 1 where it is a point of the axis."""
+        rising = self.axis[self._order]
+        widths = np.diff(rising)
+        shares = (self.wanted - rising[self._steps]) / widths[self._steps]
+        ends = shares.round().clip(0, 1)
+        reach = np.where(self._in_gap, _NEAR * widths.min() / widths[self._steps], _NEAR)
+        return np.where(np.abs(shares - ends) <= reach, ends, shares)
+
+    @property
+    def exact(self) -> NDArray[np.bool_]:
+        """(m,) those that are points of the axis."""
+        return np.isin(self._shares, (0, 1))
+
+    @property
+    def covered(self) -> NDArray[np.bool_]:
+        """(m,) those, and the ones between two neighbours. Nothing is made up beyond an end, or in a gap."""
+        return np.asarray(self.exact | ((self._shares > 0) & (self._shares < 1) & ~self._in_gap))
+
+    def values(self, spectra: Floats) -> Floats:
+        """(..., m) by straight lines from (..., points), and NaN where they are not covered."""
+        left, right = spectra[..., self._order[self._steps]], spectra[..., self._order[self._steps + 1]]
+        between = np.where(self.covered, left + self._shares * (right - left), np.nan)
+        return np.where(self._shares == 0, left, np.where(self._shares == 1, right, between))

@@ -37,7 +37,8 @@ def test_searches_conform(name):
     check_search(name)
 
 
-@pytest.mark.parametrize("name", ours(REGISTRY.extractors))
+# That one reads no photos, and is checked on cubes in tests/hyperspectral.
+@pytest.mark.parametrize("name", [name for name in ours(REGISTRY.extractors) if name != "hyperspectral"])
 def test_extractors_conform(name):
     check_extractor(name)
 

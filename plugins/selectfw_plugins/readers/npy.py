@@ -30,7 +30,7 @@ class Npy(Reader):
 
     def read(self, source: Source) -> Cells | Columns:
         with source.path.open("rb") as file:
-            _, dtype = _header(file, source.path.stat().st_size, "it")
+            _, dtype = read_header(file, source.path.stat().st_size, "it")
         if dtype.hasobject:
             raise InputError(f"it {PICKLED}")
         array = np.load(source.path, mmap_mode="r", allow_pickle=False)
@@ -55,7 +55,7 @@ class Npz(Reader):
             for member in archive.infolist():
                 name = member.filename.removesuffix(".npy")
                 with archive.open(member) as file:
-                    shape, dtype = _header(file, member.file_size, f"'{name}'")
+                    shape, dtype = read_header(file, member.file_size, f"'{name}'")
                 # A lone object, such as a dictionary of settings, is no column.
                 if dtype.hasobject and shape:
                     raise InputError(f"'{name}' {PICKLED}")
@@ -63,7 +63,7 @@ class Npz(Reader):
         return table_of(variables, source)
 
 
-def _header(file: IO[bytes], size: int, subject: str) -> tuple[tuple[int, ...], np.dtype[Any]]:
+def read_header(file: IO[bytes], size: int, subject: str) -> tuple[tuple[int, ...], np.dtype[Any]]:
     """The shape and type of an array that is all there, in a file of `size` bytes."""
     major, _ = np.lib.format.read_magic(file)
     read = np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0

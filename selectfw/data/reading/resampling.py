@@ -2,8 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,59 +10,9 @@ from selectfw.data.reading.batches import Known
 from selectfw.data.reading.sentinels import blank_sentinels
 from selectfw.data.table import Bools, Table
 from selectfw.errors import InputError
-from selectfw.plugin import Floats, Ints
-from selectfw.plugin.axes import NUMBERED_BANDS, Series, band_series, gaps
+from selectfw.plugin import Floats
+from selectfw.plugin.axes import NUMBERED_BANDS, Placing, Series, band_series
 from selectfw.spec.data import Reading
-
-NEAR = 0.05
-"""Two points are one if they lie within this share of a step. An instrument's calibration drifts by less."""
-
-
-@dataclass(frozen=True, eq=False)
-class Placing:
-    """Where m wanted points lie on an axis of two points or more."""
-
-    axis: Floats
-    wanted: Floats
-
-    @cached_property
-    def _order(self) -> Ints:
-        return np.argsort(self.axis)
-
-    @cached_property
-    def _steps(self) -> Ints:
-        """(m,) the step of the rising axis in which each lies, or the first or last."""
-        return (np.searchsorted(self.axis[self._order], self.wanted) - 1).clip(0, len(self.axis) - 2)
-
-    @cached_property
-    def _in_gap(self) -> Bools:
-        return np.asarray(gaps(self.axis[self._order])[self._steps])
-
-    @cached_property
-    def _shares(self) -> Floats:
-        """(m,) how far along its step each lies. Exactly 0 or 1 where it is a point of the axis."""
-        rising = self.axis[self._order]
-        widths = np.diff(rising)
-        shares = (self.wanted - rising[self._steps]) / widths[self._steps]
-        ends = shares.round().clip(0, 1)
-        reach = np.where(self._in_gap, NEAR * widths.min() / widths[self._steps], NEAR)
-        return np.where(np.abs(shares - ends) <= reach, ends, shares)
-
-    @property
-    def exact(self) -> Bools:
-        """(m,) those that are points of the axis."""
-        return np.isin(self._shares, (0, 1))
-
-    @property
-    def covered(self) -> Bools:
-        """(m,) those, and the ones between two neighbours. Nothing is made up beyond an end, or in a gap."""
-        return np.asarray(self.exact | ((self._shares > 0) & (self._shares < 1) & ~self._in_gap))
-
-    def values(self, spectra: Floats) -> Floats:
-        """(..., m) by straight lines from (..., points), and NaN where they are not covered."""
-        left, right = spectra[..., self._order[self._steps]], spectra[..., self._order[self._steps + 1]]
-        between = np.where(self.covered, left + self._shares * (right - left), np.nan)
-        return np.where(self._shares == 0, left, np.where(self._shares == 1, right, between))
 
 
 def described(axis: Floats, unit: str) -> str:

@@ -11,7 +11,6 @@ from selectfw.data.reading.batches import Known, check_cells
 from selectfw.data.reading.files import blaming, check_file, opened
 from selectfw.data.reading.folders import SpectrumFile, SpectrumFiles
 from selectfw.data.reading.resampling import (
-    Placing,
     about_resampling,
     check_unit,
     commonest,
@@ -22,7 +21,7 @@ from selectfw.data.reading.resampling import (
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
 from selectfw.plugin import Spectrum
-from selectfw.plugin.axes import Series, band_names, split_name
+from selectfw.plugin.axes import Placing, Series, band_names, split_name
 from selectfw.registry import Registry
 from selectfw.spec.data import Reading
 

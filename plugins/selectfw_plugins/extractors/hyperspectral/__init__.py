@@ -1,0 +1,120 @@
+"""The mean spectrum, size and shape of each kernel in a hyperspectral cube."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from selectfw.plugin import (
+    Band,
+    Condition,
+    Extractor,
+    Feature,
+    Files,
+    Floats,
+    Hints,
+    Image,
+    InputError,
+    Parameter,
+    Params,
+    Segment,
+    hookimpl,
+)
+from selectfw_plugins.extractors.grain import Grain
+from selectfw_plugins.extractors.hyperspectral.cube import MOST_BANDS
+from selectfw_plugins.extractors.hyperspectral.gathering import SUFFIXES, gather
+
+
+class _SizeAndShape(Grain):
+    families = ("size", "shape")
+
+
+_GRAIN = _SizeAndShape()
+_SHARED = ("dpi", "mm_per_pixel", "min_area", "max_area", "region", "exclude")
+"""The settings of `grain` that mean something in false colours."""
+_LEVEL = "level"
+"""A kernel's median over the bands, which is no feature. It tells counts from reflectances."""
+
+
+def _for_grain(params: Params) -> Params:
+    return _GRAIN.defaults() | {"correct_colour": False} | {name: params[name] for name in _SHARED if name in params}
+
+
+class Hyperspectral(Extractor):
+    """The mean spectrum, size and shape of each kernel in an ENVI or TIFF cube."""
+
+    name = "hyperspectral"
+    requires = (*Grain.requires, "tifffile")
+    extra = "hyperspectral"
+    suffixes = SUFFIXES
+    references = ("white", "dark")
+    parameters = (
+        *(parameter for parameter in Grain.parameters if parameter.name in _SHARED),
+        Parameter("rim", int, 1, "Pixels along a found outline that the spectrum leaves out.", minimum=0, maximum=50),
+        Parameter("wavelengths", list[float] | None, None, "In nm, for each band, in place of what the files say."),
+        Parameter("resample", list[float] | None, None, "[first, last, step] in nm: one axis for unlike cubes."),
+    )
+    frame_parameters = tuple(parameter.name for parameter in parameters if parameter.name in _SHARED)
+
+    def features(self, params: Params) -> Sequence[Feature]:
+        _check_axis(params["resample"])
+        return _GRAIN.features(_for_grain(params))
+
+    def band_features(self, bands: Sequence[Band], params: Params) -> Sequence[Feature]:
+        return [Feature(band.name, "spectrum", "", f"mean of the kernel's pixels at {band.name}") for band in bands]
+
+    def notes(self, params: Params) -> Sequence[str]:
+        return _GRAIN.notes(_for_grain(params))
+
+    def gather(self, paths: Sequence[Path], params: Params) -> Iterable[Files]:
+        return gather(paths)
+
+    def read(self, path: Path, params: Params) -> Image:
+        [files] = gather([path.absolute()]) or [Files(path)]
+        return self.read_files(files, params)
+
+    def read_files(self, files: Files, params: Params) -> Image:
+        from selectfw_plugins.extractors.hyperspectral.reading import read_image
+
+        return read_image(files, params)
+
+    def read_mask(self, path: Path, params: Params) -> Image:
+        return _GRAIN.read_mask(path, _for_grain(params))
+
+    def find(self, image: Image, hints: Hints, params: Params) -> Iterable[Segment]:
+        from selectfw_plugins.extractors.hyperspectral.kernels import with_spectra
+
+        found = _GRAIN.find(Image(image.pixels), hints, _for_grain(params))
+        # The user's own masks say exactly which pixels count.
+        return with_spectra(list(found), image, params["rim"] if hints.mask is None else 0)
+
+    def measure(self, segment: Segment, params: Params) -> Mapping[str, float]:
+        kernel = segment.context
+        return {**_GRAIN.measure(kernel.outline, _for_grain(params)), **kernel.by_band(), _LEVEL: kernel.level}
+
+    def conditions(
+        self, values: Mapping[str, Floats], constants: Mapping[str, float] | None, params: Params
+    ) -> Sequence[Condition]:
+        advice = "its white and dark references are missing or not its own. Give them with --set white=FILE, and dark"
+        brightness = Condition("kernels' brightness", values.get(_LEVEL, np.nan), "", 2.5, advice)
+        return [brightness, *_GRAIN.conditions(values, constants, _for_grain(params))]
+
+    def display(self, pixels: NDArray[Any]) -> NDArray[np.uint8]:
+        return _GRAIN.display(pixels)
+
+
+def _check_axis(axis: Sequence[float] | None) -> None:
+    if axis is None:
+        return
+    if len(axis) != 3 or not 0 < axis[2] <= axis[1] - axis[0] < MOST_BANDS * axis[2]:
+        raise InputError(
+            f"hyperspectral: resample takes [first, last, step] in nm, as in [1000, 1600, 5], for 2 to "
+            f"{MOST_BANDS:,} bands."
+        )
+
+
+@hookimpl
+def selectfw_extractors() -> list[Extractor]:
+    return [Hyperspectral()]

@@ -1,0 +1,103 @@
+"""Which files make up each cube: its header, its numbers, and the references that lie beside it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+from selectfw.plugin import Files
+
+TIFF = (".tif", ".tiff")
+_PLAINLY_ENVI = (".img", ".raw", ".bil", ".bip", ".bsq")
+_NUMBERS = (*_PLAINLY_ENVI, "", ".dat", ".bin", ".cube", ".hyspex")
+SUFFIXES = (".hdr", *_PLAINLY_ENVI, *(f"{suffix}.hdr" for suffix in _PLAINLY_ENVI), *TIFF)
+ROLES = ("white", "dark")
+_WORD = r"(?P<role>white|dark)(?P<ref>[-_ ]?ref(?:erence)?)?"
+_REFERENCE_NAMES = [re.compile(form) for form in (_WORD, rf"{_WORD}[-_ ](?P<of>.+)", rf"(?P<of>.+)[-_ ]{_WORD}")]
+
+
+def _stem(path: Path) -> str:
+    """What the files of one cube share, in lower case: x, for x.hdr, x.bil.hdr and x.bil."""
+    name = path.name.lower().removesuffix(".hdr")
+    return next((name.removesuffix(end) for end in (*_NUMBERS, *TIFF) if end and name.endswith(end)), name)
+
+
+class Folder:
+    """The cubes of one folder, by their stems."""
+
+    def __init__(self, path: Path) -> None:
+        self.files: dict[str, list[Path]] = {}
+        for file in sorted(path.iterdir()):
+            if file.is_file():
+                self.files.setdefault(_stem(file), []).append(file)
+        self.stems = {stem for stem, its in self.files.items() if any(f.name.lower().endswith(SUFFIXES) for f in its)}
+        self.references = {stem: found for stem in sorted(self.stems) if (found := self._as_reference(stem))}
+        """The role of each, and the stem of its cube, or "" if it serves all."""
+
+    def cube(self, path: Path) -> Files:
+        """The cube that a file is part of. A TIFF of the same name as an ENVI cube is its preview."""
+        alike = self.files.get(_stem(path), [])
+        headers = [file for file in alike if file.suffix.lower() == ".hdr"]
+        pictures = [file for file in alike if file.suffix.lower() in TIFF]
+        if not headers:
+            return Files(path)
+        # x.bil.hdr and x.bsq.hdr may both be there.
+        header = path if path in headers else max(headers, key=lambda file: file.stem.lower() == path.name.lower())
+        numbers = [file for file in alike if file not in headers and file not in pictures]
+        numbers = [file for file in numbers if file.name.lower() == header.stem.lower()] or numbers
+        if not numbers and pictures:
+            return Files(pictures[0], {"header": header})
+        beside = {f"numbers {place}": file for place, file in enumerate(numbers)}
+        return Files(header, beside | {f"preview {place}": file for place, file in enumerate(pictures)})
+
+    def _as_reference(self, stem: str) -> tuple[str, str] | None:
+        """White wheat is no reference, so the word alone is not enough."""
+        for form in _REFERENCE_NAMES:
+            if match := form.fullmatch(stem):
+                of = match.groupdict().get("of", "")
+                in_a_pair = not of and self.stems.issuperset(ROLES)
+                if match["ref"] or of in self.stems or in_a_pair:
+                    return match["role"], of
+        return None
+
+    def reference(self, role: str, of: str) -> Files | None:
+        stem = next((stem for stem, found in self.references.items() if found == (role, of)), None)
+        if stem is None:
+            return None
+        return self.cube(next(file for file in self.files[stem] if file.name.lower().endswith(SUFFIXES)))
+
+
+def gather(paths: Sequence[Path]) -> list[Files]:
+    folder = cache(Folder)
+    homes = {path.parent for path in paths}
+    cubes: dict[Path, Files] = {}
+    for path in paths:
+        here = folder(path.parent)
+        if _stem(path) in here.references:
+            continue
+        files = here.cube(path)
+        # References for all classes may lie above their folders, if the user's folder is that one or higher.
+        places = [(here, _stem(path)), (here, ""), *((folder(above), "") for above in path.parents if above in homes)]
+        for role in ROLES:
+            if found := next(filter(None, (place.reference(role, of) for place, of in places)), None):
+                files = _with_reference(files, role, found)
+        cubes.setdefault(files.path, files)
+    return _alike_in_references(list(cubes.values()))
+
+
+def _with_reference(files: Files, role: str, reference: Files) -> Files:
+    parts = {f"{role} {name}": path for name, path in reference.beside.items()}
+    guess = "Cubes that are named as white or dark references are applied (data.images.white, data.images.dark)."
+    return replace(files, beside={**files.beside, role: reference.path, **parts}, guess=guess)
+
+
+def _alike_in_references(cubes: list[Files]) -> list[Files]:
+    """Counts must not be mixed with reflectances. So a cube without what others have gets a file that is missing."""
+    for role in ROLES:
+        if any(role in files.beside for files in cubes):
+            cubes = [
+                replace(files, beside={role: files.path.with_name(f"{role}ref_{files.path.name}"), **files.beside})
+                for files in cubes
+            ]
+    return cubes

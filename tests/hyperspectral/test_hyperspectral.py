@@ -1,0 +1,189 @@
+"""The extractor hyperspectral, on simulated scans whose spectra are known."""
+
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import PIL.Image
+import pytest
+import tifffile
+
+import selectfw
+from cube_files import write_envi
+from selectfw.data.images import extract, extract_new
+from selectfw.data.load import load_dataset
+from selectfw.data.reading.kinds import extractor_for
+from selectfw.plugin import Hints, InputError
+from selectfw.registry import installed
+from selectfw.spec.base import Use
+from selectfw.spec.data import DataSpec
+from selectfw.testing import check_extractor
+from selectfw_plugins.examples.cube_scans import BELT, PLANTED, Camera, draw_tray
+from selectfw_plugins.examples.cubes import write_lots
+from selectfw_plugins.examples.kernel_scans import Layout
+from selectfw_plugins.extractors.hyperspectral import Hyperspectral, cube
+from studies import QUICK
+
+NM = np.arange(1100.0, 1600, 50)
+NAMES = [f"{nm:g} nm" for nm in NM]
+TRAY = draw_tray(Layout(kernels=5, touching=0, specks=0, cut=0, size=(36, 28), dpi=100), NM, 0, seed=0)
+CAMERA = Camera.of(TRAY.numbers.shape[1], NM, seed=0)
+TRUTH = np.array(list(TRAY.lines()))
+RAW, WHITE, DARK = (np.array(list(CAMERA.counts(lines, 1))) for lines in (TRUTH, [1.0] * 30, [0.0] * 20))
+
+
+@pytest.fixture(autouse=True)
+def kernels_lie_in_several_windows(monkeypatch):
+    monkeypatch.setattr(cube, "WINDOW", 10 * RAW[0].size)
+
+
+def save(folder, **cubes):
+    for name, values in cubes.items():
+        write_envi(folder / f"{name}.hdr", values, wavelengths=NM)
+    return folder
+
+
+def measured(path, images=None, **params):
+    data = DataSpec(path=str(path), images={key: str(value) for key, value in (images or {}).items()})
+    return extract(data, installed(), [Use(name="hyperspectral", params=params)])
+
+
+def assert_true_spectra(found, names=NAMES, wavelengths=NM):
+    """Shading scales a kernel's spectrum above the belt's, so its shape is what must be right."""
+    table = found.table
+    numbers = TRAY.numbers[table["y"].round().astype(int), table["x"].round().astype(int)]
+    assert sorted(numbers) == [1, 2, 3, 4, 5]
+    assert list(table)[-len(names) :] == names
+    true = np.array([np.interp(wavelengths, NM, spectrum) for spectrum in TRAY.spectra[numbers]])
+    ratios = (table[names].to_numpy() - BELT) / (true - BELT)
+    assert (np.ptp(ratios, axis=1) < 0.015).all()
+    assert ((ratios > 0.75) & (ratios < 1.1)).all()
+    np.testing.assert_allclose(table["area_px2"], np.bincount(TRAY.numbers.ravel())[numbers], rtol=0.15)
+
+
+@pytest.mark.parametrize(
+    ("white", "dark"),
+    [
+        ("white", "dark"),
+        ("WHITEREF_scan", "DARKREF_scan"),
+        ("whiteReference", "darkReference"),
+        ("scan_white", "scan_dark"),
+    ],
+)
+def test_references_beside_a_cube_give_reflectances(tmp_path, white, dark):
+    save(tmp_path, **{"scan": RAW, white: WHITE, dark: DARK})
+    for path in (tmp_path, tmp_path / "scan.hdr", tmp_path / "scan.img"):
+        assert_true_spectra(found := measured(path))
+        assert not any("left out" in note.text for note in found.notes)
+
+
+def test_named_references_come_first(tmp_path):
+    save(tmp_path, scan=RAW, tile=WHITE, shutter=DARK, whiteref=WHITE // 2)
+    assert_true_spectra(measured(tmp_path, {"white": tmp_path / "tile.hdr", "dark": tmp_path / "shutter.img"}))
+    with pytest.raises(InputError, match="swapped"):
+        measured(tmp_path, {"dark": tmp_path / "tile.hdr", "white": tmp_path / "shutter.img"})
+    save(tmp_path, tile=WHITE[:, 1:])
+    with pytest.raises(InputError, match="white reference has 141 samples"):
+        measured(tmp_path, {"white": tmp_path / "tile.hdr"})
+
+
+def test_white_wheat_is_no_reference(tmp_path):
+    table = measured(save(tmp_path, white=TRUTH, white_2=TRUTH, red=TRUTH)).table
+    assert set(table["image"]) == {"white.hdr", "white_2.hdr", "red.hdr"}
+
+
+def test_counts_are_not_mixed_with_reflectances(tmp_path):
+    found = measured(save(tmp_path, a=RAW, b=RAW, WHITEREF_a=WHITE, DARKREF_a=DARK))
+    assert set(found.table["image"][found.lost]) == {"b.hdr"}
+    assert any("no white reference, as other cubes do" in note.text for note in found.notes)
+
+
+def test_a_new_cube_without_references_is_withheld(tmp_path):
+    recipe = measured(save(tmp_path / "old", a=RAW, white=WHITE, dark=DARK)).recipe
+    found = extract_new([save(tmp_path / "new", counts=RAW, reflectances=TRUTH)], installed(), recipe)
+    assert ["references are missing" in sentence for sentence in found.drifted] == [True] * 5 + [False] * 5
+
+
+def test_a_frame_cameras_tiff_is_corrected_pixel_by_pixel(tmp_path):
+    light = np.linspace(0.4, 1, len(TRUTH), dtype=np.float32)[:, None, None] * CAMERA.gain
+    for name, values in {"scan": light * TRUTH, "white_ref": light}.items():
+        tifffile.imwrite(tmp_path / f"{name}.tif", np.moveaxis(values[..., ::-1], 2, 0))
+    assert_true_spectra(measured(tmp_path, wavelengths=NM[::-1].tolist()))
+    assert list(measured(tmp_path).table)[-2:] == ["band 9", "band 10"]
+
+
+def test_dead_pixels_and_bad_bands_are_left_out(tmp_path):
+    cubes = {"scan": RAW.copy(), "white": WHITE.copy(), "dark": DARK.copy()}
+    for values in cubes.values():
+        values[:, 3::7, 4] = values[:, np.nonzero(TRAY.numbers == 1)[1].mean().astype(int)] = 250
+    save(tmp_path, **cubes)
+    write_envi(tmp_path / "scan.hdr", cubes["scan"], "bsq", wavelengths=NM, more="bbl = {0,1,1,1,1,1,1,1,1,0}")
+    assert_true_spectra(measured(tmp_path), NAMES[1:-1], NM[1:-1])
+
+
+def test_a_users_mask_gives_the_plain_mean_of_its_pixels(tmp_path):
+    (tmp_path / "masks").mkdir()
+    PIL.Image.fromarray(TRAY.numbers.astype(np.uint8)).save(tmp_path / "masks" / "scan.png")
+    table = measured(save(tmp_path, scan=TRUTH), {"masks": tmp_path / "masks"}).table
+    numbers = TRAY.numbers[table["y"].round().astype(int), table["x"].round().astype(int)]
+    np.testing.assert_allclose(table[NAMES], [TRUTH[TRAY.numbers == k].mean(axis=0) for k in numbers], rtol=1e-5)
+
+
+def test_other_wavelengths_are_refused_or_resampled(tmp_path):
+    recipe = measured(save(tmp_path / "old", scan=TRUTH)).recipe
+    recalibrated = write_envi(tmp_path / "a.hdr", TRUTH, wavelengths=NM + 0.7)
+    assert_true_spectra(extract_new([recalibrated], installed(), recipe))
+    with pytest.raises(InputError, match="10 bands from 1120 nm"):
+        extract_new([write_envi(tmp_path / "b.hdr", TRUTH, wavelengths=NM + 20)], installed(), recipe)
+    axis = np.arange(1120, 1500, 40)
+    found = measured(tmp_path / "old", resample=[1120, 1500, 40])
+    assert_true_spectra(found, [f"{nm} nm" for nm in axis], axis)
+    assert len(extract_new([tmp_path / "b.hdr"], installed(), found.recipe).table.dropna()) == 5
+    with pytest.raises(InputError, match="from 1100 to 1550 nm"):
+        measured(tmp_path / "old", resample=[1000, 1500, 40])
+
+
+def test_it_keeps_the_contract_and_lends_its_bands_to_other_extractors(tmp_path):
+    header = save(tmp_path, scan=RAW, white=WHITE, dark=DARK) / "scan.hdr"
+    check_extractor("hyperspectral", images=[header])
+    extractor = Hyperspectral()
+    params = extractor.defaults() | {"rim": 0}
+    image = extractor.read(header, params)
+    segment = replace(next(iter(extractor.find(image, Hints(), params))), image=image)
+    values = extractor.measure(segment, params)
+    np.testing.assert_allclose(np.vstack(list(segment.spectra())).mean(axis=0), [values[name] for name in NAMES], 1e-6)
+
+
+def test_rank_needs_no_extractor_where_only_one_reads_the_files(tmp_path):
+    PIL.Image.new("L", (4, 4)).save(tmp_path / "scan.tif")
+    assert extractor_for(tmp_path, installed()) is None
+    assert extractor_for(save(tmp_path, scan=TRUTH), installed()) == "hyperspectral"
+    assert_true_spectra(measured(tmp_path))
+
+
+def test_a_planted_band_leads_and_new_cubes_are_classified(tmp_path, monkeypatch):
+    monkeypatch.undo()
+    write_lots(tmp_path / "old", scans=4, seed=1)
+    for name in ("sound", "damaged"):
+        (tmp_path / "new" / name).mkdir(parents=True)
+        for path in (tmp_path / "old" / name).glob("scan4.*"):
+            shutil.move(path, tmp_path / "new" / name)
+    images = {role: str(tmp_path / "old" / f"{role}.hdr") for role in ("white", "dark")}
+    spec = {"data": {"path": str(tmp_path / "old"), "images": images}, "extractors": ["hyperspectral"]}
+    spec |= {"transforms": ["snv"], "classifiers": ["lda"], "selection": {"intervals": 20, "max_features": 2}}
+    outcome = selectfw.run(QUICK | spec, tmp_path / "results", jobs=0).outcome
+    assert abs(float(outcome.signals[0].features[0].split()[0]) - PLANTED) <= 10
+    intervals = {row.name for row in outcome.block_ranking if ".." in row.name}
+    assert intervals == {f"{first} nm..{first + 20} nm" for first in range(1100, 1600, 25)}
+    table = selectfw.load_model(tmp_path / "results").predict(tmp_path / "new")
+    assert len(table) == 32
+    assert (table["predicted"] == table["image"].str.partition("/")[0]).mean() > 0.85
+
+
+def test_the_wheat_cubes_give_one_row_each(shared):
+    dataset = load_dataset(DataSpec(path=str(shared / "data/cubes/wheat")), installed(), [Use(name="hyperspectral")])
+    assert np.bincount(dataset.y).tolist() == [50, 50]
+    assert len(set(dataset.others["image"])) == 100
+    assert dataset.features[-10:] == tuple(f"band {k}" for k in range(1, 11))
+    assert dataset.groups is None
+    assert 0.05 < dataset.X[:, -10:].mean() < 0.6
