@@ -9,7 +9,7 @@ from selectfw.spec.base import Use
 from selectfw.spec.data import DataSpec
 from selectfw_plugins.extractors.stargalaxy import StarGalaxy
 from selectfw_plugins.extractors.stargalaxy.chips import Chip
-from selectfw_plugins.extractors.stargalaxy.reading import Layout
+from selectfw_plugins.extractors.stargalaxy.layers import Layout
 
 
 @pytest.fixture(autouse=True)

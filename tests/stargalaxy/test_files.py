@@ -46,11 +46,11 @@ def test_every_kind_of_file_gives_the_same_features(sky, tmp_path):
 
 
 def test_an_extension_is_chosen_by_name_and_a_wrong_name_is_explained(sky, tmp_path):
-    images = [fits.ImageHDU(sky.frame([(32, 32, w, 90)], (65, 65)), name=n) for n, w in (("G", 3), ("R", 6))]
+    images = [fits.ImageHDU(sky.frame([(32, 32, w, 90)], (65, 65)), name=n) for n, w in (("ONE", 3), ("TWO", 6))]
     fits.HDUList([fits.PrimaryHDU(), *images]).writeto(tmp_path / "bands.fits")
     assert "the first was read" in " ".join(note.text for note in sky.extract(tmp_path).notes)
-    assert sky.extract(tmp_path, params={"hdu": "r"}).table["fit_fwhm"][0] == approx(6, rel=0.05)
-    with pytest.raises(InputError, match=r"1 \(G\), 2 \(R\)"):
+    assert sky.extract(tmp_path, params={"hdu": "two"}).table["fit_fwhm"][0] == approx(6, rel=0.05)
+    with pytest.raises(InputError, match=r"1 \(ONE\), 2 \(TWO\)"):
         sky.extract(tmp_path, params={"hdu": "i"})
 
 

@@ -1,19 +1,32 @@
 """Features that tell stars from galaxies and from faults of the plate, after Murtagh (1994)."""
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw.plugin import Condition, Extractor, Feature, Floats, Hints, Image, Parameter, Params, Segment, hookimpl
+from selectfw.plugin import (
+    Band,
+    Condition,
+    Extractor,
+    Feature,
+    Files,
+    Floats,
+    Hints,
+    Image,
+    Parameter,
+    Params,
+    Segment,
+    hookimpl,
+)
 from selectfw_plugins.extractors.stargalaxy import exposure
-from selectfw_plugins.extractors.stargalaxy.features import FAMILIES
-
-FITS = tuple(name + packed for name in (".fits", ".fit", ".fts") for packed in ("", ".gz", ".bz2", ".fz"))
+from selectfw_plugins.extractors.stargalaxy.features import FAMILIES, colour_features
+from selectfw_plugins.extractors.stargalaxy.names import ARRAYS, FITS
 
 FINDING = (
     Parameter("threshold", float, 1.5, "t1, the detection threshold, in units of the sky's noise.", 0.1, 1000),
@@ -21,9 +34,22 @@ FINDING = (
     Parameter("match_radius", float, 3.0, "How far, in pixels, a segment may lie from its position.", 0, 100),
     Parameter("saturation", float | None, None, "The value from which pixels are clipped. Guessed if left out."),
     Parameter("negative", bool, False, "Whether objects are dark on a light sky."),
-    Parameter("hdu", str | None, None, "The number or name of the FITS extension to read."),
+    Parameter("hdu", str | None, None, "The number or name of the FITS extension, or of the array, to read."),
     Parameter("bad_bits", int | None, None, "The bits of a mask that mean bad. 0 ignores masks and weights.", 0),
     Parameter("band", int | None, None, "Which of a TIFF's pages or samples to measure, from 1.", minimum=1),
+)
+BANDS = (
+    Parameter(
+        "bands", list[str] | str | None, None, "The names of a cube's planes, or the bands to use; or `separate`."
+    ),
+    Parameter("detection", str, "sum", "The band in which objects are found and shapes measured, or their sum."),
+    Parameter("stack", bool | None, None, "Whether an array's first axis counts cutouts. Guessed if left out."),
+    Parameter(
+        "softening",
+        Literal["sdss"] | float | dict[str, float] | None,
+        None,
+        "For pixels in asinh magnitudes: b in maggies, as one number, by band, or `sdss`.",
+    ),
 )
 EXPOSURE = (
     Parameter("zero_point", float | str | None, None, "The magnitude of one count, or its key in the header."),
@@ -45,22 +71,30 @@ def _module(family: str) -> Any:
 class SkyExtractor(Extractor):
     requires = ("astropy", "sep", "imagecodecs")
     extra = "astro"
-    suffixes = (*FITS, ".fz", *Extractor.suffixes)
+    suffixes = (*FITS, *ARRAYS, *Extractor.suffixes)
     brightness = "log_snr"
-    frame_parameters = tuple(parameter.name for parameter in EXPOSURE)
+    frame_parameters = (*(parameter.name for parameter in EXPOSURE), "stack", "hdu")
     families: tuple[str, ...]
 
     def __init__(self) -> None:
-        self.parameters = FINDING + EXPOSURE + tuple(p for family in self.families for p in MEASURING[family])
+        self.parameters = FINDING + BANDS + EXPOSURE + tuple(p for family in self.families for p in MEASURING[family])
 
     def features(self, params: Params) -> Sequence[Feature]:
         exposure.check(params)
         return [feature for family in self.families for feature in FAMILIES[family]]
 
+    def gather(self, paths: Sequence[Path], params: Params) -> Iterable[Files]:
+        from selectfw_plugins.extractors.stargalaxy.gathering import gather
+
+        return gather(paths, params)
+
     def read(self, path: Path, params: Params) -> Image:
+        return self.read_files(Files(path), params)
+
+    def read_files(self, files: Files, params: Params) -> Image:
         from selectfw_plugins.extractors.stargalaxy.reading import read_image
 
-        return read_image(path, params)
+        return read_image(files, params)
 
     def read_mask(self, path: Path, params: Params) -> Image:
         from selectfw_plugins.extractors.stargalaxy.reading import read_mask
@@ -143,10 +177,24 @@ class Morphology(SkyExtractor):
 
 
 class StarGalaxy(Morphology):
-    """All star/galaxy features: traditional, haralick and morphology."""
+    """All star/galaxy features: traditional, haralick and morphology, and colours where there are bands."""
 
     name = "stargalaxy"
     families = tuple(FAMILIES)
+
+    def band_features(self, bands: Sequence[Band], params: Params) -> Sequence[Feature]:
+        return colour_features(bands)
+
+    def measure(self, segment: Segment, params: Params) -> Mapping[str, float]:
+        values = dict(super().measure(segment, params))
+        if segment.context.bands:
+            values |= _module("colours").measure(segment.context, values.get("fit_fwhm", math.nan))
+        return values
+
+    def relate(
+        self, values: Mapping[str, Floats], constants: Mapping[str, float], params: Params
+    ) -> Mapping[str, Floats]:
+        return {**super().relate(values, constants, params), **_module("colours").relate(values, constants)}
 
 
 @hookimpl

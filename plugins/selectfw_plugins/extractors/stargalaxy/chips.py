@@ -4,7 +4,7 @@ import math
 import re
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -27,6 +27,18 @@ class Chip:
     header: Any = None
     tables: tuple[Any, ...] = ()
     """The file's extensions with lookup tables."""
+
+    @property
+    def part(self) -> tuple[slice, slice]:
+        """Its rows and columns in the whole image."""
+        return slice(self.top, self.top + self.shape[0]), slice(0, self.shape[1])
+
+    def with_(self, **changes: Any) -> "Chip":
+        """A changed copy that keeps the WCS, which is slow to build."""
+        copy = replace(self, **changes)
+        if "wcs" in vars(self):
+            vars(copy)["wcs"] = self.wcs
+        return copy
 
     @cached_property
     def lacking(self) -> list[str]:

@@ -4,7 +4,10 @@ I is a pixel's value less the sky, σ the sky's noise, and S the object's segmen
 t2 is half the peak, or t1 if that is higher.
 """
 
-from selectfw.plugin import Feature
+from collections.abc import Sequence
+from itertools import pairwise
+
+from selectfw.plugin import Band, Feature
 from selectfw_plugins.extractors.textures import MEASURES
 
 APERTURES = (2, 4, 8, 16)
@@ -65,3 +68,14 @@ FAMILIES = {
     family: tuple(Feature(name, family, unit, text) for name, unit, text in rows)
     for family, rows in (("traditional", _TRADITIONAL), ("haralick", _HARALICK), ("morphology", _MORPHOLOGY))
 }
+
+
+def colour_features(bands: Sequence[Band]) -> list[Feature]:
+    """Of each band and the next."""
+    pairs = [f"{blue.name}-{red.name}" for blue, red in pairwise(bands)]
+    colour = "The colour {} in a Gaussian aperture that is the same in both bands, given their seeing"
+    gradient = "The colour {} in an aperture three times as wide as another, less that in the narrow one"
+    return [
+        *(Feature(pair, "colours", "mag", colour.format(pair)) for pair in pairs),
+        *(Feature(f"{pair}_gradient", "colours", "mag", gradient.format(pair)) for pair in pairs),
+    ]

@@ -17,6 +17,11 @@ _DETECTED = (
     f"Images of more than {LARGEST_CUTOUT} pixels a side were taken for frames, and all their objects were "
     "detected. If each shows one object in its centre, set data.images.objects to one."
 )
+_LARGE_CUTOUT = 128
+_EMPTY = (
+    f"Images of up to {LARGEST_CUTOUT} pixels a side were taken for cutouts, and some have nothing in their centre. "
+    "If they are small frames, set data.images.objects to many."
+)
 _NEIGHBOURS = (
     "Where a cutout's mask has several objects, that nearest to the centre was measured. "
     "For all of them, set data.images.objects to many."
@@ -29,7 +34,10 @@ def find_objects(image: Image, hints: Hints, params: Params) -> Iterator[Segment
     if hints.xy is not None or hints.sky is not None:
         segments = _at_positions(image, hints, params)
     elif hints.single or (hints.single is None and small):
-        segments = iter([_at_centre(image, hints, params)])
+        centre = _at_centre(image, hints, params)
+        segments = iter([centre])
+        if hints.single is None and "undetected" in centre.flags and min(image.pixels.shape) > _LARGE_CUTOUT:
+            notes += (_EMPTY,)
         if hints.single is None and hints.mask is not None and hints.mask.max() > 1:
             notes += (_NEIGHBOURS,)
     else:
@@ -37,7 +45,7 @@ def find_objects(image: Image, hints: Hints, params: Params) -> Iterator[Segment
         segments = (frame.whole(number) for frame in frames for number in frame.boxes)
         notes += (_DETECTED,) if hints.single is None else ()
     for segment in segments:
-        yield replace(segment, notes=notes) if notes else segment
+        yield replace(segment, notes=(*segment.notes, *notes)) if notes else segment
 
 
 def _at_centre(image: Image, hints: Hints, params: Params) -> Segment:
@@ -55,7 +63,7 @@ def _at_centre(image: Image, hints: Hints, params: Params) -> Segment:
     else:
         numbers = deblend(light, noise, threshold, clean=False)
     chip, exposure = image.header.chips[0], image.header.exposures[0]
-    box = Box(light, image.pixels >= chip.saturation, numbers, noise, threshold, chip, exposure)
+    box = Box(light, image.pixels >= chip.saturation, numbers, noise, threshold, chip, exposure, image)
     named = hints.stars is not None and hints.stars.xy is None and hints.stars.sky is None
     placed = any(math.hypot(u - x, v - y) <= params["match_radius"] for u, v in star_places(hints.stars, chip))
     return box.segment(nearest_number(numbers, x, y, radius), x, y, listed=named or placed)

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.ndimage import find_objects
 
 from selectfw.plugin import Floats, Hints, Image, Params, Segment
-from selectfw_plugins.extractors.stargalaxy import kernels, morphology, stars
+from selectfw_plugins.extractors.stargalaxy import colours, kernels, morphology, stars
 from selectfw_plugins.extractors.stargalaxy.chips import Chip
 from selectfw_plugins.extractors.stargalaxy.islands import LEAST_AREA, LEVELS
 from selectfw_plugins.extractors.stargalaxy.stamp import Box
@@ -27,6 +27,14 @@ def flat_sky(pixels: Floats) -> tuple[float, float]:
     sky, noise, peak = kernels.clipped_sky(pixels.ravel())
     # A model image, or a picture whose sky was cut to black, has no noise to set a threshold by.
     return sky, noise if noise > 1e-7 * (peak - sky) else 1e-4 * (peak - sky)
+
+
+def relative_noise(weights: NDArray[Any]) -> NDArray[np.float32]:
+    """The noise of each pixel over the usual one. A pixel without weight has no data, or is clipped, and gets 1."""
+    known = weights > 0
+    usual = np.median(weights[known][:: 1 + weights.size // 100_000]) if known.any() else 1.0
+    squares = np.divide(usual, weights, out=np.ones(weights.shape, dtype=np.float32), where=known)
+    return np.asarray(np.sqrt(squares.clip(1e-2, 1e4)))
 
 
 def deblend(light: NDArray[Any], noise: NDArray[Any] | float, threshold: float, clean: bool) -> NDArray[np.int32]:
@@ -63,11 +71,13 @@ class Frame:
     def __init__(self, image: Image, index: int, hints: Hints, params: Params) -> None:
         chip: Chip = image.header.chips[index]
         self.exposure, self.stars, mask = image.header.exposures[index], hints.stars, hints.mask
-        part = np.s_[chip.top : chip.top + chip.shape[0], : chip.shape[1]]
+        self.image, part = image, chip.part
         self.chip, self.params, self.raw = chip, params, image.pixels[part]
-        self.light, self.noise = _less_sky(self.raw)
+        self.relative = None if image.weights is None else relative_noise(image.weights[part])
+        self.light, self.noise = _less_sky(self.raw, self.relative)
         if mask is None:
-            self.numbers = deblend(self.light, self.noise, params["threshold"], clean=True)
+            noise = self.noise if self.relative is None else self.noise * self.relative
+            self.numbers = deblend(self.light, noise, params["threshold"], clean=True)
         else:
             self.numbers = np.ascontiguousarray(mask[part], dtype=np.int32)
         self.boxes = {number: box for number, box in enumerate(find_objects(self.numbers), 1) if box}
@@ -100,17 +110,11 @@ class Frame:
         if 2 * len(blank := light[numbers == 0]) > light.size:
             light -= kernels.clipped_sky(blank)[0]
         clipped, noise = self.raw[part] >= self.chip.saturation, float(self.noise[row, column])
-        box = Box(
-            light,
-            clipped,
-            numbers,
-            noise,
-            self.params["threshold"],
-            self.chip,
-            self.exposure,
-            self.chip.top + top,
-            left,
-        )
+        if self.relative is not None:
+            # The median is the sky's, even if the weights include the object's own noise.
+            noise *= float(np.median(self.relative[part]))
+        threshold, corner = self.params["threshold"], (self.chip.top + top, left)
+        box = Box(light, clipped, numbers, noise, threshold, self.chip, self.exposure, self.image, *corner)
         return box.segment(number, x - left, y - top, lambda: self.psf, number in self.listed)
 
     @cached_property
@@ -120,8 +124,9 @@ class Frame:
         stamps = [stamp for number in numbers if (stamp := self.whole(number).context)]
         if not stamps:
             return None
-        rows = [morphology.fitted(stamp) for stamp in stamps]
-        values = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+        rows = [morphology.fitted(stamp) | colours.ladders(stamp) for stamp in stamps]
+        names = dict.fromkeys(name for row in rows for name in row)
+        values = {name: np.array([row.get(name, np.nan) for row in rows]) for name in names}
         values["stated_fwhm"] = np.full(len(rows), self.exposure.fwhm)
         values["listed_star"] = np.full(len(rows), float(bool(self.listed)))
         return stars.calibrate(values, (), self.params)
@@ -138,16 +143,20 @@ class Frame:
         return sorted(numbers - {0})[:PSF_OBJECTS]
 
 
-def _less_sky(raw: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
-    """The image less its sky, and the sky's noise, both (H, W)."""
+def _less_sky(raw: NDArray[Any], relative: NDArray[Any] | None) -> tuple[NDArray[Any], NDArray[Any]]:
+    """The image less its sky, and the sky's noise where the `relative` noise is 1, both (H, W)."""
     small = max(raw.shape) <= LARGEST_CUTOUT
     some = np.s_[:, :] if small else np.s_[::5, ::5]
     sky, noise = flat_sky(raw[some].astype(float))
     light = np.subtract(raw, sky, out=np.empty(raw.shape, dtype=np.float32), casting="unsafe")
+    if relative is not None:
+        noise = flat_sky((light[some] / relative[some]).astype(float))[1]
     if small:
         return light, np.broadcast_to(noise, raw.shape)
     background = sep.Background(light, mask=np.isnan(light))
     background.subfrom(light)
     # sep estimates the mode, which whole counts can put a tenth of the noise below the sky's mean.
     light -= flat_sky(light[some].astype(float))[0]
+    if relative is not None:
+        background = sep.Background(light / relative, mask=np.isnan(light))
     return light, np.fmax(background.rms(), 0.2 * noise)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw.plugin import Floats, Segment
+from selectfw.plugin import Floats, Image, Segment
 from selectfw_plugins.extractors.stargalaxy import kernels
 from selectfw_plugins.extractors.stargalaxy.chips import Chip
 from selectfw_plugins.extractors.stargalaxy.exposure import Exposure
@@ -41,6 +41,9 @@ class Stamp:
     exposure: Exposure
     listed: bool
     """Whether the user lists it as a star."""
+    bands: tuple[str, ...]
+    planes: NDArray[Any] | None
+    """(h, w, bands), NaN where a band is saturated or has no data."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,7 @@ class Box:
     """In units of the noise."""
     chip: Chip
     exposure: Exposure
+    image: Image
     top: int = 0
     left: int = 0
     """Its corner in the whole image."""
@@ -87,10 +91,36 @@ class Box:
         states = zip(_FLAGS, (not detected, edge, saturated, blended, holes, listed), strict=True)
         flags = tuple(flag for flag, state in states if state)
         own = own[: count * detected]
+        notes = (_DARK,) if signal < -_DARK_FROM * noise * math.sqrt(area) else ()
+        rows, columns = slice(self.top, self.top + light.shape[0]), slice(self.left, self.left + light.shape[1])
+        planes = None if self.image.planes is None else self.image.planes[rows, columns]
+        bands = tuple(band.name for band in self.image.bands)
         stamp = Stamp(
-            light, kinds, own, x, y, a, b, noise, noise * self.threshold, ratio, frame_psf, self.exposure, listed
+            light,
+            kinds,
+            own,
+            x,
+            y,
+            a,
+            b,
+            noise,
+            noise * self.threshold,
+            ratio,
+            frame_psf,
+            self.exposure,
+            listed,
+            bands,
+            planes,
         )
-        return Segment(light, mask, self.top, self.left, flags, meta, context=stamp, frame=self.exposure.name)
+        return Segment(
+            light, mask, self.top, self.left, flags, meta, notes=notes, context=stamp, frame=self.exposure.name
+        )
 
 
+_DARK_FROM = 15
+"""How far below the sky, in units of its noise, no empty place would be."""
+_DARK = (
+    "Some objects are far darker than their sky. If the images are negatives, set `negative`. "
+    "If their pixels are asinh magnitudes, set `softening`."
+)
 _FLAGS = ("undetected", "edge", "saturated", "blended", "bad pixels", "listed star")

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from selectfw.plugin import Floats, Params
-from selectfw_plugins.extractors.stargalaxy import densest
+from selectfw_plugins.extractors.stargalaxy import colours, densest
 from selectfw_plugins.extractors.stargalaxy.locus import NO_KNEE, SCATTERS, Expected, Locus, Sizes, find_locus
 from selectfw_plugins.extractors.stargalaxy.psf import ERRORS, TERMS, carried, shifts, spread_at, terms_of
 
@@ -32,7 +32,7 @@ def guess(values: Mapping[str, Floats], params: Params) -> dict[str, float] | No
     """The constants of the PSF, even if the stars do not stand out as those of one exposure do."""
     psf = calibrate(values, (), params)
     if psf is None and "fit_fwhm" in values and (psf := densest.find_stars(values)):
-        psf["doubtful"] = 1.0
+        psf |= {"doubtful": 1.0} | colours.calibrate(values, psf, ())
     return psf
 
 
@@ -45,6 +45,11 @@ def calibrate(values: Mapping[str, Floats], usual: Sequence[Psf], params: Params
     if params.get("as_stored"):
         return densest.find_stars(values)
     usual = [each for each in usual if not each.get("doubtful")]
+    psf = _find(values, usual, params)
+    return psf and psf | colours.calibrate(values, psf, usual)
+
+
+def _find(values: Mapping[str, Floats], usual: Sequence[Psf], params: Params) -> dict[str, float] | None:
     psf = _stated(values)
     objects, listed = _well_measured(values)
     expected = _expected(psf, usual, given=params["fwhm"] is not None, listed=listed)

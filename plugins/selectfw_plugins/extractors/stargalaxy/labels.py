@@ -1,0 +1,89 @@
+"""The labels and other columns that come with a stack of cutouts."""
+
+import csv
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from selectfw.plugin import InputError
+from selectfw_plugins.extractors.stargalaxy.arrays import WHOLE, Array, arrays_in, explained
+from selectfw_plugins.extractors.stargalaxy.companions import LABEL_WORDS
+from selectfw_plugins.extractors.stargalaxy.names import IMAGE_WORDS, words_of
+
+Columns = dict[str, list[Any]]
+
+_MOST_CLASSES = 100
+"""Of labels that come as a column of zeros and ones for each class."""
+_SKY = (("alphawin_j2000", "deltawin_j2000"), ("alpha_j2000", "delta_j2000"), ("ra", "dec"))
+
+
+def label_among(arrays: Sequence[Array], images: Array) -> Array | None:
+    """The array that is named like the labels of these images, as `y_train` is for `x_train`."""
+    own = set(words_of(images.name)) - IMAGE_WORDS - {"x", "data"}
+    has_x = any(array.name.lower() == "x" and len(array.shape) == 1 for array in arrays)
+    for label in LABEL_WORDS:
+        for array in arrays:
+            words = set(words_of(array.name))
+            if (
+                label in words
+                and words - {label} <= own
+                and len(array.shape) in (1, 2)
+                and not (label == "y" and has_x)
+            ):
+                return array
+    return None
+
+
+def columns_of(arrays: Sequence[Array], images: Array) -> Columns:
+    """Every array with one value for each cutout. The labels, and RA and Dec, also come under the usual names."""
+    count = images.shape[0]
+    plain = [array for array in arrays if array.shape == (count,) and array.dtype.kind in "fiubUSO"]
+    columns = {array.name.rpartition("/")[2]: _cells(array.read(WHOLE)) for array in plain}
+    if labels := label_among(arrays, images):
+        columns["label"] = _labels(labels, count, f"'{labels.name}'")
+    spellings = {name.lower(): name for name in columns}
+    for ra, dec in _SKY:
+        if ra in spellings and dec in spellings:
+            take = columns.pop if ra == "ra" else columns.__getitem__
+            columns["ra"], columns["dec"] = take(spellings[ra]), take(spellings[dec])
+            break
+    return columns
+
+
+def columns_in(path: Path, count: int) -> Columns:
+    """Those of a file of labels: a numpy array, or text with a line for each cutout."""
+    if path.suffix.lower() == ".npy":
+        try:
+            array = arrays_in(path)[0]
+        except InputError as error:
+            raise InputError(f"its labels, {path.name}: {error}") from None
+        return {"label": _labels(array, count, path.name)}
+    with explained(path), path.open(encoding="utf-8-sig", newline="") as file:
+        rows = [[cell.strip() for cell in row] for row in csv.reader(file) if row]
+    if len(rows) == count and {len(row) for row in rows} == {1} and rows[0][0].lower() not in LABEL_WORDS:
+        return {"label": [row[0] for row in rows]}
+    places = [at for at, name in enumerate(rows[0] if rows else ()) if name.lower() in LABEL_WORDS[:-1]]
+    if len(rows) != count + 1 or len({len(row) for row in rows}) > 1 or not (places or len(rows[0]) == 1):
+        raise InputError(
+            f"{path.name} has {len(rows):,} lines, which are not the labels of {count:,} cutouts. Give it a line for "
+            "each and a column `label`, or rename it and give it as data.images.catalogue."
+        )
+    return {"label": [row[places[0] if places else 0] for row in rows[1:]]}
+
+
+def _labels(array: Array, count: int, subject: str) -> list[str | None]:
+    if len(array.shape) not in (1, 2) or array.shape[0] != count or array.shape[1:] > (_MOST_CLASSES,):
+        raise InputError(f"{subject} has the shape {array.shape}, for {count:,} cutouts. Give one label for each.")
+    values = array.read(WHOLE).reshape(count, -1)
+    cells = _cells(values[:, 0] if values.shape[1] == 1 else values.argmax(axis=1))
+    whole = (int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in cells)
+    return [None if cell != cell else str(cell) for cell in whole]
+
+
+def _cells(values: NDArray[Any]) -> list[Any]:
+    cells = np.asarray(values).tolist()
+    texts = (cell.decode(errors="replace") if isinstance(cell, bytes) else cell for cell in cells)
+    return [cell.strip() if isinstance(cell, str) else cell for cell in texts]

@@ -1,0 +1,183 @@
+"""Takes a file of arrays for one image or for a stack of cutouts, with their bands, masks and labels."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from selectfw.plugin import InputError, Params, listing
+from selectfw.plugin.pictures import MAX_PIXELS
+from selectfw_plugins.extractors.stargalaxy import hdus
+from selectfw_plugins.extractors.stargalaxy.arrays import EXTENSIONS, WHOLE, Array, arrays_in, explained
+from selectfw_plugins.extractors.stargalaxy.names import Role, band_in, role_in, split_bands, wanted_bands, words_of
+
+MOST_BANDS = 12
+"""Unless something says otherwise, an axis that is longer counts cutouts."""
+MOST_CUTOUTS = 5_000_000
+LARGEST_IN_EXTENSIONS = 256
+"""Extensions with a longer side are the chips of a mosaic, however many."""
+_SMALLEST = 5
+"""The least side of an image."""
+_BLOCKS = {False: 1 << 20, True: 1 << 24}
+"""The values that are read at once, by whether a file must be unpacked from its start for each reading."""
+_NO_DATA = -1e29
+"""SExtractor blanks the pixels of a VIGNET with −1e30."""
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One array of images. A catalogue of several chips has one for each."""
+
+    images: Array
+    planes: Mapping[Role, Array]
+    others: Sequence[Array]
+    """What may hold its labels and other columns."""
+    passed_over: Sequence[str] = ()
+    """The file's other arrays of images."""
+
+
+def parts_of(path: Path, params: Params) -> tuple[Part, ...]:
+    """Empty if the file holds no image."""
+    facts = path.stat()
+    return _parts(path, params["hdu"], (facts.st_mtime_ns, facts.st_size))
+
+
+@lru_cache(maxsize=4)
+def _parts(path: Path, chosen: str | None, state: tuple[int, int]) -> tuple[Part, ...]:
+    arrays = arrays_in(path)
+    pictures = [array for array in arrays if _holds_images(array)]
+    skies = [array for array in pictures if not role_in(words_of(array.name))]
+    if chosen is not None:
+        skies = [array for array in pictures if _is_called(array, str(chosen))]
+        if not skies and not hdus.is_fits(path):
+            raise InputError(f"it has no images '{chosen}'. Set `hdu` to one of {listing(a.name for a in pictures)}.")
+    if not skies:
+        return ()
+    if not hdus.is_fits(path):
+        skies = _bands_together(skies)
+    main = max(skies, key=lambda array: math.prod(array.shape))
+    alike = [array for array in skies if array is main or (array.table and array.name == main.name)]
+    rest = [] if hdus.is_fits(path) else [array.name for array in skies if array not in alike]
+    return tuple(_part(images, arrays, rest) for images in alike)
+
+
+def plane_in(path: Path) -> Array:
+    """The masks or weights in a file of their own."""
+    facts = path.stat()
+    return _plane(path, (facts.st_mtime_ns, facts.st_size))
+
+
+@lru_cache(maxsize=4)
+def _plane(path: Path, state: tuple[int, int]) -> Array:
+    arrays = [array for array in arrays_in(path) if _holds_images(array)]
+    if not arrays or math.prod(arrays[0].shape[-3:]) > MAX_PIXELS * MOST_BANDS:
+        raise InputError(f"{path.name} holds no masks or weights that fit it. Move that file away.")
+    return arrays[0]
+
+
+def _is_called(array: Array, chosen: str) -> bool:
+    return chosen.casefold() in (array.name.casefold(), array.name.casefold().rpartition("/")[2], array.table[4:])
+
+
+def _holds_images(array: Array) -> bool:
+    sides = array.shape[1:] if array.table else array.shape
+    return array.dtype.kind in "fiub" and len(array.shape) <= 4 and sum(side >= _SMALLEST for side in sides) >= 2
+
+
+def _bands_together(skies: list[Array]) -> list[Array]:
+    """Arrays such as `g`, `r` and `i` as one, with the bands last."""
+    names = [band_in(array.name) or "" for array in skies]
+    if len(skies) < 2 or len(set(names) - {""}) < len(names) or len({array.shape for array in skies}) > 1:
+        return skies
+
+    def read(stretch: slice) -> NDArray[Any]:
+        return np.stack([array.read(stretch) for array in skies], axis=-1)
+
+    return [replace(skies[0], name=", ".join(names), shape=(*skies[0].shape, len(skies)), read=read, names=names)]
+
+
+def _part(images: Array, arrays: Sequence[Array], passed_over: Sequence[str]) -> Part:
+    beside = [array for array in arrays if array is not images and images.table in ("", array.table)]
+    planes = {}
+    for array in beside:
+        if (found := role_in(words_of(array.name))) and _holds_images(array) and array.shape[0] == images.shape[0]:
+            planes[found[0]] = array
+    names = images.names
+    for array in beside:
+        if array.name.lower() in ("bands", "filters") and array.dtype.kind in "USO" and len(array.shape) == 1:
+            names = [text.decode() if isinstance(text, bytes) else str(text) for text in array.read(WHOLE)]
+    names = split_bands(names[0] if len(names) == 1 else names)
+    return Part(replace(images, names=names), planes, beside, passed_over)
+
+
+def is_stack(part: Part, labelled: bool, params: Params) -> bool:
+    """Whether its first axis counts cutouts."""
+    images = part.images
+    shape, count = images.shape, images.shape[0]
+    if len(shape) == 2 or images.table:
+        return len(shape) > 2
+    if params["stack"] is not None:
+        return bool(params["stack"])
+    if images.name == EXTENSIONS:
+        many = count > MOST_BANDS and max(shape[1:]) <= LARGEST_IN_EXTENSIONS
+        return labelled or (many and len(wanted_bands(params)) != count)
+    if len(shape) == 4:
+        return count > 1 or labelled
+    if labelled:
+        return True
+    spectral = any(str(header.get("CTYPE3", "")).startswith(("WAVE", "AWAV", "FREQ")) for header in images.headers)
+    bands_last = shape[2] <= MOST_BANDS and shape[2] < shape[1]
+    if count == 1 or spectral or bands_last or count in (len(images.names), len(wanted_bands(params))):
+        return False
+    return count > MOST_BANDS or params.get("trained_bands") == ()
+
+
+def check_size(part: Part, stacked: bool) -> None:
+    shape = part.images.shape
+    if math.prod(shape[stacked:]) > MAX_PIXELS:
+        raise InputError(f"its header promises images of more than {MAX_PIXELS:,} values. Cut them into parts.")
+    if stacked and shape[0] > MOST_CUTOUTS:
+        raise InputError(f"its header promises {shape[0]:,} cutouts, and a file may have {MOST_CUTOUTS:,}. Split it.")
+
+
+def values_of(path: Path, array: Array, item: int | None) -> NDArray[Any]:
+    """One cutout of a stack, or with None the whole array."""
+    with explained(path):
+        if item is None:
+            return array.read(WHOLE)
+        length = max(1, _BLOCKS[array.slow_to_seek] // math.prod(array.shape[1:]))
+        return np.asarray(_block(array, item - item % length, length)[item % length])
+
+
+@lru_cache(maxsize=3)
+def _block(array: Array, start: int, length: int) -> NDArray[Any]:
+    """Cutouts are asked for one by one, and mostly in order. The cache has room for a mask and a weight too."""
+    block = array.read(slice(start, min(start + length, array.shape[0])))
+    return np.where(block < _NO_DATA, np.nan, block) if block.dtype.kind == "f" else block
+
+
+def located(parts: Sequence[Part], item: int) -> tuple[Part, int]:
+    """The part that has a file's cutout, and its index there."""
+    for part in parts:
+        if item < part.images.shape[0]:
+            return part, item
+        item -= part.images.shape[0]
+    raise InputError("it has changed while it was read. Run again.")
+
+
+def bands_first(values: NDArray[Any], count: int) -> NDArray[Any]:
+    """(bands, h, w) from one image, whichever end its bands are at. `count` is their number if it is known, or 0."""
+    while values.ndim > 3 and len(values) == 1:
+        values = values[0]
+    if values.ndim > 3:
+        raise InputError(f"an image of it has the shape {values.shape}, with more axes than rows, columns and bands.")
+    if values.ndim == 2:
+        return values[None]
+    first, last = values.shape[0], values.shape[2]
+    at_the_end = last == count if (first == count) != (last == count) else last < first
+    return np.moveaxis(values, 2, 0) if at_the_end else values
