@@ -18,7 +18,7 @@ from selectfw.plugin import InputError, install_command
 from selectfw_plugins.extractors.stargalaxy import hdus
 from selectfw_plugins.extractors.stargalaxy.planes import is_sky
 from selectfw_plugins.readers.hdf5 import data_sets
-from selectfw_plugins.readers.npy import PICKLED, _header
+from selectfw_plugins.readers.npy import PICKLED, read_header
 
 WHOLE = slice(None)
 
@@ -88,7 +88,7 @@ def _fields(records: Array) -> list[Array]:
 
 def _of_npy(path: Path) -> Array:
     with path.open("rb") as file:
-        shape, dtype = _header(file, path.stat().st_size, "it")
+        shape, dtype = read_header(file, path.stat().st_size, "it")
     if dtype.hasobject:
         raise InputError(f"it {PICKLED}")
     return Array("array", shape, dtype, lambda stretch: np.array(np.load(path, "r", allow_pickle=False)[stretch]))
@@ -100,7 +100,7 @@ def _of_npz(path: Path) -> list[Array]:
         for member in archive.infolist():
             name = member.filename.removesuffix(".npy")
             with archive.open(member) as file:
-                shape, dtype = _header(file, member.file_size, f"'{name}'")
+                shape, dtype = read_header(file, member.file_size, f"'{name}'")
             # A lone object, such as a dictionary of settings, is of no use here.
             if dtype.hasobject and shape:
                 raise InputError(f"'{name}' {PICKLED}")
