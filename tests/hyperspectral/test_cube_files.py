@@ -132,6 +132,16 @@ def test_a_tiff_that_is_cut_short_does_not_just_lose_bands(tmp_path, options):
         open_cube(path)
 
 
+def test_a_tiff_whose_pixels_do_not_unpack(tmp_path):
+    path = tmp_path / "a.tif"
+    tifffile.imwrite(path, BY_BAND.astype("u2"), compression="zlib")
+    whole = path.read_bytes()
+    for content in (whole.replace(b"\x78\x9c", b"\0\0"), b"no picture"):
+        path.write_bytes(content)
+        with pytest.raises(InputError, match="damaged"):
+            assembled(open_cube(path))
+
+
 def test_real_cubes(shared):
     folder = shared / "data" / "cubes"
     wheat = [open_cube(path) for path in folder.glob("wheat/*/*.hdr")]

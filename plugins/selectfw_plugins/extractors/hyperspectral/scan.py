@@ -122,7 +122,7 @@ class Scan:
             parts.append(self.at(window, np.s_[:, samples], np.arange(cube.bands))[..., self.used])
         return np.concatenate(parts)
 
-    def picture(self) -> NDArray[np.uint16]:
+    def picture(self) -> NDArray[np.uint8]:
         """(lines, samples, 3) false colours, from the longest third of the bands as red to the shortest as blue."""
         cube, ends = self.cube, int(_NOISY_ENDS * len(self.used))
         inner = self.used[ends : len(self.used) - ends]
@@ -135,8 +135,8 @@ class Scan:
             colours[window.lines] += (values.reshape(-1, len(bands)) @ weights[bands]).reshape(len(values), -1, 3)
         # Through a median, so that a hot pixel does not darken all the rest.
         top = max(cv2.medianBlur(colours[lines], 3).max() for lines in stretches(cube.lines, 500))
-        colours *= 65535 / top if top > 0 else 0
-        return np.asarray(colours.clip(0, 65535, out=colours), np.uint16)
+        colours *= 255 / top if top > 0 else 0
+        return np.asarray(colours.clip(0, 255, out=colours), np.uint8)
 
     def mean_spectra(self, parts: Sequence[Indices]) -> Floats:
         """(parts, used bands) of sets of pixels that are numbered line by line."""

@@ -4,6 +4,7 @@ import html
 import math
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -74,13 +75,14 @@ class Tiff(Cube):
     def read(self, window: Window) -> NDArray[Any]:
         first, stop = window.bands.start, window.bands.stop
         layers = [layer for layer in self.layers if layer.bands.start < stop and first < layer.bands.stop]
-        parts = [layer.read(self.path, window.lines) for layer in layers]
+        with _blaming_damage():
+            parts = [layer.read(self.path, window.lines) for layer in layers]
         values = parts[0] if len(parts) == 1 else np.concatenate(parts, axis=2)
         return values[..., first - layers[0].bands.start : stop - layers[0].bands.start]
 
 
 def open_tiff(path: Path) -> Tiff:
-    with tifffile.TiffFile(path) as file:
+    with _blaming_damage(), tifffile.TiffFile(path) as file:
         pages = _main_pages(file)
         layers = _layers(file, pages)
         _check_promises(layers, path.stat().st_size)
@@ -95,6 +97,17 @@ def open_tiff(path: Path) -> Tiff:
             path=path,
             layers=layers,
         )
+
+
+@contextmanager
+def _blaming_damage() -> Iterator[None]:
+    """The library and its codecs raise errors of all kinds."""
+    try:
+        yield
+    except (InputError, MemoryError, OSError):
+        raise
+    except Exception as error:
+        raise InputError(f"it is damaged, or no TIFF ({type(error).__name__}: {error}). Copy it again.") from error
 
 
 def _damaged() -> InputError:
