@@ -55,15 +55,15 @@ def run(
     _run(read(spec), out, data_dir, jobs, cluster)
 
 
-def _extractors_for(folder: Path) -> list[str]:
+def _extractors_for(path: Path) -> list[str]:
     from selectfw.data.reading.kinds import extractor_for
     from selectfw.registry import installed
     from selectfw.report.terminal import Terminal
 
-    name = extractor_for(folder, installed())
+    name = extractor_for(path, installed())
     if name is None:
         return []
-    Terminal(stderr=True).line(f"The extractor is {name}, as no other reads these files (--extractor).")
+    Terminal(stderr=True).line(f"The extractor is {name}, as no other reads these images (--extractor).")
     return [name]
 
 
@@ -90,7 +90,7 @@ def rank(
         raise InputError(f"{data} is a spec, and rank takes a table or images. Use `selectfw run {data}`.")
     section: dict[str, Any] = {"path": str(data), "label": label, "group": group, "ignore": ignore}
     section |= {"labels": labels and {"path": str(labels)}, "resample": resample}
-    if not extractor and data.is_dir():
+    if not extractor:
         extractor = _extractors_for(data)
     name = data.resolve().name.strip(".").partition(".")[0].replace(":", "_") or None
     _run(WrittenSpec({"name": name, "data": section, "extractors": extractor}), out, None, jobs, None)

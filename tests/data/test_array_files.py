@@ -9,6 +9,7 @@ import pytest
 import scipy.io
 from matio import save_to_mat
 
+from selectfw.data.reading.kinds import extractor_for
 from selectfw.data.reading.tables import read_table
 from selectfw.errors import InputError
 from selectfw.registry import installed
@@ -173,6 +174,16 @@ def test_hdf5_does_not_lead_to_other_files(tmp_path, load, X, y):
     for name in ("link.h5", "stored.h5"):
         with pytest.raises(InputError, match="'X' lies in another file"):
             load(tmp_path / name)
+
+
+def test_a_stack_of_images_goes_to_an_extractor_unless_it_has_measurements_too(tmp_path, load, X, y):
+    images = np.random.default_rng(0).normal(size=(len(y), 16, 16))
+    np.savez(tmp_path / "stack.npz", images=images, label=y)
+    np.savez(tmp_path / "both.npz", images=images, label=y, X=X)
+    np.save(tmp_path / "table.npy", X.round())
+    chosen = [extractor_for(tmp_path / name, installed()) for name in ("stack.npz", "both.npz", "table.npy", "no.npy")]
+    assert chosen == ["stargalaxy", None, None, None]
+    assert "'images' is a stack of images (60 × 16 × 16)" in load(tmp_path / "both.npz").notes[0].text
 
 
 def test_real_files(shared, load):
