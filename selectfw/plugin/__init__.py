@@ -9,7 +9,7 @@ from selectfw.plugin.classifier import TOLERANCE, Classifier, Model, Scorer, Sco
 from selectfw.plugin.decision import decide
 from selectfw.plugin.estimator import Estimator
 from selectfw.plugin.example import Example
-from selectfw.plugin.extractor import Condition, Extractor, Feature
+from selectfw.plugin.extractor import Condition, Extractor, Feature, Settled
 from selectfw.plugin.image import Band, Files, Hints, Image, Planes, Segment
 from selectfw.plugin.patterns import match_columns
 from selectfw.plugin.reader import Cells, Claim, Columns, Reader, Source, Spectrum, SpectrumReader
@@ -55,6 +55,7 @@ __all__ = [
     "Scores",
     "Search",
     "Segment",
+    "Settled",
     "Shape",
     "Source",
     "Spectrum",

@@ -39,6 +39,15 @@ class Condition:
     """The likely cause and the remedy, as the second half of a sentence."""
 
 
+@dataclass(frozen=True)
+class Settled:
+    """Parameters that the training images have decided."""
+
+    params: Params
+    why_again: str = ""
+    """A sentence for the summary, if the training images must be measured again with them."""
+
+
 class Extractor(Plugin, ABC):
     """Only `features` and `measure` are required. `params` always holds every declared parameter.
 
@@ -60,6 +69,11 @@ class Extractor(Plugin, ABC):
     """The parameters that describe images and not the measuring, which `predict` may therefore be given anew."""
     references: tuple[str, ...] = ()
     """Which of `white` and `dark` it applies. The user's then come to `read_files` in `Files.beside`."""
+    sized: bool = False
+    """Whether the objects of a class are of about one size, as seeds are and galaxies are not. Then those of an odd
+    size are kept out of training, `find` gets `Hints.sizes` on new images, and a composition is given by area too."""
+    doubts: tuple[str, ...] = ()
+    """The flags for which an image gets an overlay, even if it shows one object and no reject."""
 
     @abstractmethod
     def features(self, params: Params) -> Sequence[Feature]:
@@ -158,6 +172,13 @@ class Extractor(Plugin, ABC):
         `values` are those of one frame's objects, and `constants` its own, if it has any.
         """
         return ()
+
+    def settle(self, flags: Mapping[str, float], params: Params) -> Settled:
+        """What all images of a study, and the new ones for its models, must have alike, such as a correction.
+
+        `flags` has the share of the training objects that have each flag.
+        """
+        return Settled({})
 
     def for_new_images(self, params: Params) -> Params:
         """The parameters to keep with a model: without those that held for the training images alone."""

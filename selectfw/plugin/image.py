@@ -79,7 +79,7 @@ class Image:
 
 @dataclass(frozen=True, eq=False)
 class Hints:
-    """What the user said about the objects of one image."""
+    """What the user, or the training of a model, says about the objects of one image."""
 
     mask: Ints | None = None
     """(H, W) the user's own segmentation: 0 for background, and 1, 2, ... for each object."""
@@ -91,6 +91,9 @@ class Hints:
     """Whether the image shows one object or many. None leaves it to the extractor."""
     stars: "Hints | None" = None
     """The objects from which the frame's constants are to be taken: at `xy` or `sky`, or else the cutout's own."""
+    sizes: tuple[tuple[float, float], ...] = ()
+    """For the new images of a `sized` extractor: the least and the greatest area in each class of training.
+    An area is a segment's pixels times the square of its `scale`."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +108,8 @@ class Segment:
     left: int = 0
     """The image's row and column of `pixels[0, 0]`. The box may reach over the image's edge."""
     flags: tuple[str, ...] = ()
-    """Words such as `edge` or `split`. They are counted by class, and the object is still measured."""
+    """Words such as `edge` or `split`. They are counted by class, and the object is still measured.
+    A composition gives those that are `broken` a share of their own."""
     meta: Mapping[str, float | str] = field(default_factory=dict)
     """Columns that are never candidates, such as `x`, `y` and `angle`."""
     rejected: str = ""
@@ -118,6 +122,12 @@ class Segment:
     """The exposure that a cutout comes from, where its file tells."""
     image: Image | None = None
     """The image that it lies on. The engine fills this in."""
+    scale: float = 1.0
+    """The side of a pixel, in a unit that all images share."""
+    holds: int = 0
+    """How many objects of the lot a reject is taken for: some for a clump, and none for dust or a label."""
+    miscount: float = 0.0
+    """The share by which the count of objects like this one may be wrong, as in a pile."""
 
     @property
     def bands(self) -> tuple[Band, ...]:

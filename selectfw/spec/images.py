@@ -27,6 +27,8 @@ class ImagesSpec(Section):
     """A table of stars, from which the seeing is taken: their positions, or the names of their cutouts."""
     objects: Literal["auto", "one", "many"] = "auto"
     """How many objects an image without a catalogue shows."""
+    odd_sizes: Literal["leave_out", "keep"] | None = None
+    """What becomes of objects far outside their class's sizes. They are left out, unless masks are given."""
     masks: str | None = None
     """A folder of your own masks, named like the images. 0 is background."""
     white: str | None = None

@@ -1,4 +1,5 @@
 import os
+from dataclasses import replace
 
 import numpy as np
 import PIL.Image
@@ -67,7 +68,17 @@ def plugins(calls):
         def find(self, image, hints, params):
             return []
 
-    return [Mean(), Blobs(), Relative(), Other()]
+    class Seeds(Blobs):
+        """Takes for a speck whatever is smaller than the objects of training."""
+
+        name, sized, doubts = "seeds", True, ("edge",)
+
+        def find(self, image, hints, params):
+            least = min(hints.sizes, default=[0])[0]
+            for segment in super().find(image, hints, params):
+                yield replace(segment, rejected="speck") if segment.mask.sum() < least else segment
+
+    return [Mean(), Blobs(), Relative(), Other(), Seeds()]
 
 
 class Bench:

@@ -5,6 +5,7 @@ import pytest
 from pytest import approx
 
 from selectfw.data.images import ImageRecipe, extract_new, thumbnails
+from selectfw.data.images.cache import Cache
 from selectfw.data.spectrum import spectrum
 from selectfw.errors import InputError
 from selectfw.plugin import Band, Extractor, Feature, Files, Image, Segment, image
@@ -135,6 +136,18 @@ def test_a_reference_is_no_image_and_serves_new_ones_until_another_is_given(benc
     assert new.table["900 nm"].tolist() == [0.25]
     with pytest.raises(InputError, match="applies no dark"):
         bench.extract(["cubes"], images={"dark": str(path)})
+
+
+@pytest.mark.parametrize("name", ["tile.raw", "tile"])
+def test_the_other_files_of_a_reference_enter_the_key_of_the_cache(bench, cubes, name):
+    put(bench, "a", 2)
+    white = put(bench, "../tile", 4)
+    entries = []
+    for content in (b"old", b"new"):
+        white.with_name(name).write_bytes(content)
+        found = bench.extract(["cubes"], images={"white": str(white)})
+        entries.append(Cache(found.toolkit).entry(found.sources[0]))
+    assert entries[0] != entries[1]
 
 
 def test_a_segment_reads_its_box_in_pieces(monkeypatch):

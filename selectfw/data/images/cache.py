@@ -20,7 +20,7 @@ FORMAT = 2
 class Cache:
     def __init__(self, toolkit: Toolkit) -> None:
         settings = [(t.extractor.name, t.version, source_hash(t.extractor), _telling(t.params)) for t in toolkit.tools]
-        key = json.dumps([FORMAT, environment_hash(), settings], sort_keys=True, default=repr)
+        key = json.dumps([FORMAT, environment_hash(), settings, toolkit.sizes], sort_keys=True, default=repr)
         digest = hashlib.sha256(key.encode())
         self.folder = cache_folder() / "features" / digest.hexdigest()[:24]
         # A stack, or a reference, is read once for all the images that it serves.

@@ -14,6 +14,7 @@ from PIL import ImageDraw, ImageFont
 from selectfw.data.images import cache
 from selectfw.data.images.extraction import Extraction
 from selectfw.data.images.measuring import Found, Outline, mask_of, measure_image, read_image
+from selectfw.data.images.sizes import ODD
 from selectfw.data.reading.folders import MARKER
 
 LONGEST = 3000
@@ -22,37 +23,73 @@ KEPT, FLAGGED, REJECTED = "#00e676", "#ffd600", "#ff1744"
 CLASSES = ("#00b0ff", "#ff9100", "#00e676", "#ea80fc", "#ffea00", "#18ffff", "#b388ff", "#ffffff", "#a1887f")
 
 
+def overlay_names(extraction: Extraction) -> dict[int, str]:
+    """The file name of the overlay of each image that gets one, by its index among the sources."""
+    names, taken, wanted = {}, set(), set(_worth_a_look(extraction))
+    for index in dict.fromkeys(extraction.places[:, 0].tolist()):
+        if index not in wanted:
+            continue
+        stem = re.sub(r"[^\w.-]+", "_", extraction.sources[index].name.removesuffix(".jpg")).strip(".")[-150:]
+        while stem.casefold() in taken:
+            stem += "_"
+        taken.add(stem.casefold())
+        names[index] = f"{stem}.jpg"
+    return names
+
+
 def write_overlays(extraction: Extraction, folder: Path, classes: Mapping[str, str] | None = None) -> list[Path]:
-    """A JPEG with numbered outlines for each image of several objects. `classes`, by id, colours them."""
-    places = extraction.places
-    crowded = np.flatnonzero(np.bincount(places[places[:, 1] >= 0, 0]) > 1)
-    rows = np.flatnonzero(np.isin(places[:, 0], crowded) & (places[:, 1] >= 0))
+    """A JPEG with numbered outlines for each image of several objects, or with rejects or doubts.
+
+    `classes`, by id, colours them.
+    """
+    places, names = extraction.places, overlay_names(extraction)
+    rows = np.flatnonzero(np.isin(places[:, 0], list(names)))
+    numbers = extraction.table["object"].tolist() if "object" in extraction.table else [1] * len(places)
+    flagged = (
+        _doubted(extraction)
+        if extraction.toolkit.finder.extractor.doubts
+        else extraction.table["flags"].to_numpy() != ""
+    )
     palette = _palette(sorted(set(classes.values()))) if classes else {}
-    ids, written, taken = extraction.table["id"].to_numpy(), [], set()
-    for name, pixels, segments, its in _images(extraction, rows.tolist()):
-        marks = [(segment, REJECTED, "") for segment in segments if segment.rejected]
+    ids, written = extraction.table["id"].to_numpy(), []
+    for index, pixels, segments, its in _images(extraction, rows.tolist()):
+        marks = [(segment, REJECTED, _reason(segment, segments)) for segment in segments if segment.rejected]
         legend = {"rejected": REJECTED} if marks else {}
         for row in its:
-            segment = segments[places[row, 1]]
-            if segment.rejected:
+            if places[row, 1] < 0 or (segment := segments[places[row, 1]]).rejected:
                 continue
             if classes is None:
-                key, colour = ("flagged", FLAGGED) if segment.flags else ("measured", KEPT)
+                key, colour = ("flagged", FLAGGED) if flagged[row] else ("measured", KEPT)
             else:
                 key = classes.get(ids[row], "no class")
                 colour = palette.get(key, REJECTED)
             legend[key] = colour
-            marks.append((segment, colour, str(extraction.table["object"].iat[row])))
-        stem = re.sub(r"[^\w.-]+", "_", name.removesuffix(".jpg")).strip(".")[-150:]
-        while stem.casefold() in taken:
-            stem += "_"
-        taken.add(stem.casefold())
+            marks.append((segment, colour, str(numbers[row])))
         folder.mkdir(parents=True, exist_ok=True)
         (folder / MARKER).touch()
-        written.append(folder / f"{stem}.jpg")
+        written.append(folder / names[index])
         picture = _overlay(extraction.toolkit.finder.extractor.display(pixels), marks, dict(sorted(legend.items())))
         picture.save(written[-1], quality=88, subsampling=0)
     return written
+
+
+def _doubted(extraction: Extraction) -> NDArray[np.bool_]:
+    """(n,) the rows with a flag that calls for a look."""
+    doubts = {ODD, *extraction.toolkit.finder.extractor.doubts}
+    return np.array([not doubts.isdisjoint(flags.split("; ")) for flags in extraction.table["flags"]], dtype=bool)
+
+
+def _worth_a_look(extraction: Extraction) -> list[int]:
+    """The indices of the images that get an overlay."""
+    sources, segments = extraction.places.T
+    crowded = np.flatnonzero(np.bincount(sources[segments >= 0]) > 1)
+    return [*crowded, *sources[_doubted(extraction)], *(reject.source for reject in extraction.set_aside)]
+
+
+def _reason(reject: Found, segments: Sequence[Found]) -> str:
+    """It is written on all but the smallest rejects, of which there may be hundreds."""
+    least = next((segment.area for segment in segments if not segment.rejected), 0) / 10
+    return reject.rejected if reject.area > max(least, 100) else ""
 
 
 def thumbnails(extraction: Extraction, ids: Iterable[str], size: int = 96) -> dict[str, bytes]:
@@ -77,8 +114,8 @@ def thumbnails(extraction: Extraction, ids: Iterable[str], size: int = 96) -> di
     return pictures
 
 
-def _images(extraction: Extraction, rows: Sequence[int]) -> Iterator[tuple[str, NDArray[Any], list[Found], list[int]]]:
-    """The name, pixels, segments and rows of each image that `rows` lie on, one image at a time."""
+def _images(extraction: Extraction, rows: Sequence[int]) -> Iterator[tuple[int, NDArray[Any], list[Found], list[int]]]:
+    """The index, pixels, segments and rows of each image that `rows` lie on, one image at a time."""
     by_source: dict[int, list[int]] = {}
     for row in rows:
         by_source.setdefault(int(extraction.places[row, 0]), []).append(row)
@@ -91,7 +128,7 @@ def _images(extraction: Extraction, rows: Sequence[int]) -> Iterator[tuple[str, 
         # The file may have gone or changed since it was measured, which is no reason to lose a whole study.
         if extraction.places[its, 1].max() < len(measured.segments):
             yield (
-                source.name,
+                index,
                 read_image(source, extraction.toolkit).pixels,
                 measured.segments,
                 its,
@@ -136,7 +173,7 @@ def _overlay(
     longest = max(shown.shape[:2])
     scale = LONGEST / longest if longest > LONGEST else max(1, 1200 // longest)
     picture = _resized(shown, scale)
-    across = scale * float(np.median([np.sqrt(segment.area) for segment, _, text in marks if text] or [0]))
+    across = scale * float(np.median([np.sqrt(segment.area) for segment, _, _ in marks if not segment.rejected] or [0]))
     for segment, colour, _ in marks:
         _draw_outline(picture, segment.outline, scale, colour, 2 if across > 25 else 1, (0, 0))
     draw, font = ImageDraw.Draw(picture), ImageFont.truetype(face, int(np.clip(across / 3, 10, 28)))
@@ -145,6 +182,9 @@ def _overlay(
         # A number would hide a small object, so there it stands beside it.
         x, anchor = (left + width / 2, "mm") if across > 25 else (left + width + 2, "lm")
         place = (x * scale, (top + height / 2) * scale)
+        if segment.rejected and text:
+            # The middle of a frame is not on it.
+            place, anchor = ((left + int(mask_of(segment.outline)[0].argmax())) * scale, top * scale), "la"
         draw.text(place, text, colour, font, anchor, stroke_width=1, stroke_fill="black")
     font, x, y = ImageFont.truetype(face, 20), 10.0, 5
     entries = []

@@ -1,6 +1,7 @@
 """From a `data:` section to a table with a row for every object."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from itertools import compress
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from selectfw.data.images import bands, drift, notes
+from selectfw.data.images import bands, drift, notes, sizes
 from selectfw.data.images.calibration import Calibration, calibrate, frames_of
 from selectfw.data.images.catalogues import column
 from selectfw.data.images.extraction import Definition, Extraction, ImageRecipe
@@ -48,10 +49,12 @@ def extract(
     With `afresh`, the user has said something about the new frames, so their constants are found again.
     """
     new = recipe is not None
-    toolkit = Toolkit.of(uses, registry, recipe.as_stored, recipe.bands) if recipe else Toolkit.of(uses, registry)
+    toolkit = _toolkit(uses, registry, recipe)
     found = _listed(data, registry, toolkit, recipe, every_row)
     named = named_columns(found, data, new)
     collector = _measured(found, toolkit, jobs, progress)
+    if not new:
+        toolkit, collector = _settled(toolkit, collector, found, jobs, progress)
     its_bands = _hold_to_bands(collector, found, named.get("label"), recipe)
     toolkit = toolkit.for_bands(its_bands)
     values = collector.finish()
@@ -72,7 +75,13 @@ def extract(
         cause = ": ".join(errors[0]) if errors else notes.tally(flags, objects.labels)
         raise InputError(f"No object could be measured. {cause}.")
 
+    areas = np.array([row.size for row in objects.rows])
+    sized = toolkit.finder.extractor.sized and not new
+    odd = sizes.odd_ones(objects, areas, ~lost & sized)
+    left_out = odd & sizes.leaves_out(data.images)
     rejects = collector.reject_table(found.table, named.get("label"))
+    plain_flags = [() if gone else its for its, gone in zip(flags, left_out, strict=True)]
+    flags = [(*its, sizes.ODD) if is_odd else its for its, is_odd in zip(flags, odd, strict=True)]
     table, named = object_table(objects, names, flags, features)
     group = named.get("group") or _own_group(table.drop(columns=features.columns), data, new)
     if data.group is None and _share_images(objects, lost):
@@ -84,7 +93,9 @@ def extract(
     said = [
         *map(Note, found.notes),
         *notes.of_extractors(toolkit),
-        *notes.about_objects(flags, objects.labels, lost, rejects),
+        *notes.about_objects(plain_flags, objects.labels, lost, rejects),
+        *notes.about_odd_sizes(list(compress(table["id"], odd)), bool(left_out.any())),
+        *notes.about_miscounts(objects, collector.rejects),
         *([] if new else notes.about_unmeasured(unmeasured)),
         *notes.about_uncalibrated(uncalibrated, homes, bool(calibration.pooled)),
         # A prediction words these itself, beside what it withholds.
@@ -97,11 +108,12 @@ def extract(
     if recipe is None:
         learnt: dict[str, Any] = {"ranges": drift.ranges_of(toolkit, values, frames), "frames_in_headers": in_headers}
         learnt |= {"unmeasured": unmeasured, "bands": list(its_bands)}
+        learnt["sizes"] = sizes.of_classes(objects, areas, ~lost & ~odd & sized)
         recipe = _recipe(data, toolkit, calibration).model_copy(update=learnt)
     return Extraction(
         table=table,
         definitions={f.name: Definition(f.family, f.unit, f.text) for f in toolkit.features},
-        lost=lost,
+        lost=lost | left_out,
         drifted=drifted,
         uncalibrated=uncalibrated,
         label=named.get("label"),
@@ -114,6 +126,9 @@ def extract(
         toolkit=toolkit,
         sources=tuple(found.sources),
         places=np.array([(row.source, row.segment) for row in objects.rows], dtype=np.int64),
+        sizes=areas,
+        miscounts=np.array([row.miscount for row in objects.rows]),
+        set_aside=collector.rejects,
     )
 
 
@@ -136,6 +151,26 @@ def extract_new(
     images = recipe.images.model_copy(update=extras)
     data = DataSpec(path=[str(path) for path in paths], id=recipe.id, images=images)
     return extract(data, registry, recipe.extractors, jobs, progress, recipe, every_row=True, afresh=bool(settings))
+
+
+def _toolkit(uses: Sequence[Use], registry: Registry, recipe: ImageRecipe | None) -> Toolkit:
+    if recipe is None:
+        return Toolkit.of(uses, registry)
+    toolkit = Toolkit.of(uses, registry, recipe.as_stored, recipe.bands)
+    return replace(toolkit, sizes=tuple(sorted(recipe.sizes.values())))
+
+
+def _settled(
+    toolkit: Toolkit, collector: Collector, found: Listing, jobs: int, progress: Progress
+) -> tuple[Toolkit, Collector]:
+    """With the parameters that the training images decide, and measured again if those call for it."""
+    settled = toolkit.finder.extractor.settle(collector.flag_shares(), toolkit.finder.params)
+    if not settled.why_again:
+        # Overlays look in the cache for what was measured with the parameters as they were.
+        return replace(toolkit, settled=settled.params), collector
+    found.notes.append(settled.why_again)
+    toolkit = toolkit.with_params(settled.params)
+    return toolkit, _measured(found, toolkit, jobs, progress)
 
 
 def _listed(

@@ -1,6 +1,6 @@
 """What an extraction gives, and what it takes to repeat it on new images."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -9,10 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 from pydantic import BaseModel, ConfigDict
 
+from selectfw.data.images.rows import Reject
 from selectfw.data.images.sources import ImageFile
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.notes import Note
-from selectfw.plugin import Band, Ints
+from selectfw.plugin import Band, Floats, Ints
 from selectfw.spec.base import Use
 from selectfw.spec.images import ImagesSpec
 
@@ -50,6 +51,8 @@ class ImageRecipe(BaseModel):
     """The paths of the user's white and dark references."""
     unmeasured: list[str] = []
     """The features that no training object had."""
+    sizes: dict[str, tuple[float, float]] = {}
+    """The least and the greatest area in each class, where the extractor is `sized`."""
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ class Extraction:
     definitions: Mapping[str, Definition]
     """The features, which alone are candidates."""
     lost: NDArray[np.bool_]
-    """(n,) the rows in which nothing could be measured. Their `flags` say why."""
+    """(n,) the rows with no measurement, and those of training with an odd size. Their `flags` say why."""
     drifted: tuple[str, ...]
     """For each row "", or a sentence on how its frame lies outside the range of training."""
     uncalibrated: NDArray[np.bool_]
@@ -88,4 +91,9 @@ class Extraction:
     sources: tuple[ImageFile, ...]
     places: Ints
     """(n, 2) each row's index in `sources` and among that image's segments, or −1 if it has no segment."""
+    sizes: Floats
+    miscounts: Floats
+    """(n,) each row's area, and the share by which the count of its like may be wrong."""
+    set_aside: Sequence[Reject]
+    """The rows of `rejects`."""
     id: str = "id"

@@ -31,6 +31,14 @@ class Found:
     values: dict[str, float] = field(default_factory=dict)
     error: str = ""
     frame: str = ""
+    scale: float = 1.0
+    holds: int = 0
+    miscount: float = 0.0
+
+    @property
+    def size(self) -> float:
+        """Its area in the unit that all images share."""
+        return self.area * self.scale**2
 
 
 @dataclass(frozen=True)
@@ -60,7 +68,7 @@ def measure_image(source: ImageFile, toolkit: Toolkit) -> Measured:
             fault = "bad mask"
             mask = fitted(finder.read_mask(source.mask, params), image, source.mask.name)
         fault = "failed"
-        hints = Hints(mask, source.xy, source.sky, source.single, source.stars)
+        hints = Hints(mask, source.xy, source.sky, source.single, source.stars, toolkit.sizes)
         segments = [_measure(replace(segment, image=image), toolkit) for segment in finder.find(image, hints, params)]
         if source.catalogued and len(segments) != len(source.rows):
             raise InputError(f"the extractor '{finder.name}' did not give one object for each position")
@@ -103,7 +111,8 @@ def _measure(segment: Segment, toolkit: Toolkit) -> Found:
     text = base64.b64encode(zlib.compress(np.packbits(mask).tobytes(), 1)).decode()
     outline = (top, left, mask.shape[0], mask.shape[1], text)
     flags, notes = list(segment.flags), list(segment.notes)
-    return Found(flags, meta, segment.rejected, notes, area, outline, values, error, segment.frame)
+    extent = float(segment.scale), int(segment.holds), float(segment.miscount)
+    return Found(flags, meta, segment.rejected, notes, area, outline, values, error, segment.frame, *extent)
 
 
 def mask_of(outline: Outline) -> NDArray[Any]:

@@ -1,6 +1,7 @@
 """What the summary says about losses, flags and groups."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from itertools import compress
 
@@ -10,6 +11,8 @@ from numpy.typing import NDArray
 
 from selectfw.data.images.extraction import ImageRecipe
 from selectfw.data.images.objects import Objects
+from selectfw.data.images.rows import Reject
+from selectfw.data.images.sizes import ODD
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.errors import listing
 from selectfw.notes import Note, NoteKind
@@ -44,6 +47,38 @@ def about_objects(
         counts = tally(([reason] for reason in rejects["reason"]), classes)
         notes.append(Note(f"Rejected, and listed in the table of rejects: {counts}.", NoteKind.HOUSEKEEPING))
     return notes
+
+
+def about_odd_sizes(ids: Sequence[str], left_out: bool) -> list[Note]:
+    if not ids:
+        return []
+    fate = "left out of training" if left_out else "kept"
+    other = "keep" if left_out else "leave_out"
+    text = (
+        f"Objects that are far larger or smaller than the rest of their class are flagged '{ODD}', and {fate}: "
+        f"{len(ids):,} ({listing(ids, 5)}). Look at their overlays. data.images.odd_sizes: {other} changes that."
+    )
+    return [Note(text)]
+
+
+def about_miscounts(objects: Objects, rejects: Sequence[Reject]) -> list[Note]:
+    """For the images whose count may be wrong by more than a twentieth."""
+    counts, doubts = Counter[int](), defaultdict[int, float](float)
+    for row in objects.rows:
+        counts[row.source] += row.segment >= 0
+        doubts[row.source] += row.miscount
+    for reject in rejects:
+        counts[reject.source] += reject.holds
+        doubts[reject.source] += reject.holds * reject.miscount
+    names = {row.source: image for row, image in zip(objects.rows, objects.images, strict=True)}
+    piles = [
+        f"{names[source]} has {counts[source]:,} ± {math.ceil(doubt):,}"
+        for source, doubt in doubts.items()
+        if doubt > counts[source] / 20
+    ]
+    if not piles:
+        return []
+    return [Note(f"Where objects lie in a pile, their count is uncertain: {listing(piles, 5)}. Spread them out.")]
 
 
 def about_errors(errors: Sequence[tuple[str, str]]) -> list[Note]:

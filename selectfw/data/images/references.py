@@ -36,4 +36,18 @@ def add_references(found: Listing, given: Mapping[str, Path], trained: Mapping[s
         )
     if given or trained:
         old = {role: Path(path) for role, path in trained.items()}
-        found.sources = [replace(source, beside={**old, **source.beside, **given}) for source in found.sources]
+        parts = {path: _parts_of(path) for path in (*old.values(), *given.values())}
+        for index, source in enumerate(found.sources):
+            beside = {**old, **source.beside, **given}
+            others = {
+                f"{role} {n}": part for role, path in beside.items() for n, part in enumerate(parts.get(path, ()))
+            }
+            found.sources[index] = replace(source, beside=beside | others)
+
+
+def _parts_of(reference: Path) -> list[Path]:
+    """The files that share its name, such as the data of a header. They too decide what is measured."""
+    if not reference.parent.is_dir():
+        return []
+    files = (path for path in reference.parent.iterdir() if path != reference and path.is_file())
+    return sorted(path for path in files if reference.stem in (path.name, path.stem))

@@ -1,7 +1,7 @@
 """The extractors that a spec names, working as one."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from selectfw.errors import InputError
@@ -30,6 +30,10 @@ class Toolkit:
     tools: tuple[Tool, ...]
     finder: Tool
     """The one that reads the images and finds the objects for all."""
+    sizes: tuple[tuple[float, float], ...] = ()
+    """As `Hints` has them."""
+    settled: Params = field(default_factory=dict)
+    """What a model keeps in place of the parameters that training left open."""
 
     @classmethod
     def of(
@@ -62,7 +66,15 @@ class Toolkit:
             ]
             own = tuple(feature for feature in features if _is_new(feature, extractor.name, known))
             tools.append(replace(tool, features=own))
-        return Toolkit(tuple(tools), _finder(tools))
+        return replace(self, tools=tuple(tools), finder=_finder(tools))
+
+    def with_params(self, params: Params) -> "Toolkit":
+        """With these values, for each extractor that has such a parameter."""
+        tools = [
+            replace(tool, params={name: params.get(name, value) for name, value in tool.params.items()})
+            for tool in self.tools
+        ]
+        return replace(self, tools=tuple(tools), finder=_finder(tools))
 
     @property
     def features(self) -> list[Feature]:
@@ -73,7 +85,7 @@ class Toolkit:
         """As a model keeps them."""
         return [
             Use(name=tool.extractor.name, params=dict(tool.extractor.for_new_images(tool.params)))
-            for tool in self.tools
+            for tool in self.with_params(self.settled).tools
         ]
 
     def overrides(self, *methods: str) -> bool:
