@@ -25,6 +25,13 @@ def predict(
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="An input column to carry through. May be repeated.")
     ] = None,
+    limit: Annotated[
+        list[str] | None,
+        typer.Option(metavar="[WHAT=]N%", help="Test purity: the most of other classes, or of WHAT. May be repeated."),
+    ] = None,
+    of: Annotated[
+        str | None, typer.Option(metavar="CLASS", help="What the lot should be. Default: its commonest class.")
+    ] = None,
     anyway: Annotated[bool, typer.Option("--anyway", help="Answer even where the data is unlike training.")] = False,
     catalogue: Annotated[Path | None, typer.Option(help="The objects on new frames. Default: detect them.")] = None,
     masks: Annotated[Path | None, typer.Option(metavar="DIR", help="Your own masks for new images.")] = None,
@@ -39,6 +46,7 @@ def predict(
     from selectfw.cli.overlays import overlays_beside
     from selectfw.errors import Drift, InputError
     from selectfw.prediction.model import load_model
+    from selectfw.prediction.purity import Limits
     from selectfw.report.bars import Bars
     from selectfw.report.terminal import Terminal
     from selectfw.results.export import exporting
@@ -48,6 +56,7 @@ def predict(
     images = saved.takes_images(data[0])
     if not images and (catalogue or masks or settings):
         raise InputError("--catalogue, --masks and --set are for images, and a model that was trained on images.")
+    limits = Limits.of(limit or [], of, saved.classes) if limit or of else None
     inputs = [*data, catalogue] if catalogue else data
     overlays = overlays_beside(out) if images else None
     with saved.predictions(priors, anyway) as predictions:
@@ -59,7 +68,9 @@ def predict(
             predictions.take(saved.parts(found or data, keep or ()))
             if found and overlays:
                 predicted.show_images(found, predictions, out, overlays, inputs, terminal)
-            predicted.show_composition(predictions.composition("image" if images else "file"), out, inputs, terminal)
+            source = "image" if images else "file"
+            predicted.show_composition(predictions.composition(source), out, inputs, terminal)
+            predicted.show_purity(predictions.purity(source, limits) if limits else None, out, inputs, terminal)
             write(predictions)
         predicted.show_counts(saved, predictions, terminal)
         terminal.line(f"Wrote {out}")

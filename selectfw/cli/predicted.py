@@ -1,23 +1,33 @@
 """What `selectfw predict` says, and writes beside its table."""
 
 from collections import Counter
+from collections.abc import Hashable, Mapping
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from selectfw.cli.overlays import draw_overlays
 from selectfw.data.images import Extraction, write_rejects
 from selectfw.errors import listing
+from selectfw.evaluation.purity import Obstacle, Verdict
 from selectfw.files.csv import write_csv
 from selectfw.files.output import remove_if_ours, replacing
+from selectfw.prediction.lots import UNKNOWN, own_label
 from selectfw.prediction.model import SavedModel
 from selectfw.prediction.predictions import Predictions
+from selectfw.prediction.purity import OTHER
 from selectfw.report.terminal import Terminal
 from selectfw.report.words import counted, percent
 
 _SHOWN = 40
 _NOTES = 5
 _COMPOSITION = rb"(image|file),class,count,"
+_PURITY = rb"(image|file),of,what,limit,"
+_NO_NUMBER = {
+    Obstacle.PILES: "More would not tell while so many lie in piles or are rejected. Spread them out.",
+    Obstacle.MODEL: "More would not tell: this model's errors are too many, or too loosely known. Train on more.",
+}
 
 
 def show_images(
@@ -29,7 +39,9 @@ def show_images(
         terminal.line(f"The rejects are in {rejects}")
     table = predictions.table()
     classified = table[table["predicted"] != ""]
-    if draw_overlays(found, overlays, dict(zip(classified["id"], classified["predicted"], strict=True))):
+    # As the composition counts them.
+    shown = classified["predicted"].mask(classified["far"], own_label(UNKNOWN, predictions.classes))
+    if draw_overlays(found, overlays, dict(zip(classified["id"], shown, strict=True))):
         terminal.line(f"Overlays, coloured by class, are in {overlays}")
 
 
@@ -43,12 +55,55 @@ def show_composition(composition: pd.DataFrame, out: Path, inputs: list[Path], t
         write_csv(composition, file)
     source = composition.columns[0]
     classes = composition["class"].nunique()
-    shown = composition.tail(max(1, _SHOWN // classes) * classes)
-    cells = [shown[source], shown["class"], shown["count"].map("{:,}".format)]
-    cells += [shown[name].map(percent) for name in ("counted", "share", "low", "high")]
-    columns = [source, "class", ">count", ">counted", ">corrected", ">from", ">to"]
+    last = composition.tail(max(1, _SHOWN // classes) * classes)
+    shown = last[last["share"].notna()]
+    if "area" in shown:
+        shown = shown[shown["count"] > 0]
+    cells = [shown["class"], shown["count"].map("{:,}".format)]
+    if "area" in shown:
+        cells += [_with_interval(shown, prefix) for prefix in ("", "area_")]
+        columns = ["class", ">count", ">by count", ">by area"]
+    else:
+        cells += [shown[name].map(percent) for name in ("counted", "share", "low", "high")]
+        columns = ["class", ">count", ">counted", ">corrected", ">from", ">to"]
     heading = f"Composition, with 95% intervals that allow for the model's errors ({target})"
-    terminal.table(heading, columns, zip(*cells, strict=True))
+    terminal.table(heading, [source, *columns], zip(shown[source], *cells, strict=True))
+    if "reasons" in last:
+        told = last[last["reasons"] != ""]
+        for lot, label, reasons in zip(told[source], told["class"], told["reasons"], strict=True):
+            terminal.line(f"{lot}, {label}: {reasons}")
+
+
+def _with_interval(table: pd.DataFrame, prefix: str) -> "pd.Series[str]":
+    share, low, high = (table[prefix + name].map(percent) for name in ("share", "low", "high"))
+    return share + " (" + low + " to " + high + ")"
+
+
+def show_purity(purity: pd.DataFrame | None, out: Path, inputs: list[Path], terminal: Terminal) -> None:
+    target = out.with_name(f"{out.stem}_purity.csv")
+    if purity is None or purity.empty:
+        remove_if_ours(target, _PURITY, inputs)
+        if purity is not None:
+            terminal.line("No lot has a composition, so none could be held to the limit.", "yellow")
+        return
+    with replacing(target, _PURITY, inputs, optional=["image", "file"]) as file:
+        write_csv(purity, file)
+    lots = purity.tail(_SHOWN).rename(columns={purity.columns[0]: "lot"}).to_dict("records")
+    terminal.items(f"Purity ({target})", [_verdict(lot) for lot in lots])
+
+
+def _verdict(lot: Mapping[Hashable, Any]) -> str:
+    what = f"not {lot['of']}" if lot["what"] == OTHER else lot["what"]
+    ends = f"{percent(lot['low'])} to {percent(lot['high'])}"
+    text = (
+        f"{lot['lot']}: {lot['verdict'].upper()}. {lot['count']:,} of {lot['objects']:,} objects are {what}. "
+        f"The true share is {ends}, and the limit {100 * lot['limit']:g}%."
+    )
+    if lot["verdict"] != Verdict.TOO_FEW:
+        return text
+    if pd.notna(lot["needed"]):
+        return f"{text} At these rates, about {lot['needed']:,} objects in all would tell."
+    return f"{text} {_NO_NUMBER[lot['obstacle']]}"
 
 
 def show_counts(saved: SavedModel, predictions: Predictions, terminal: Terminal) -> None:

@@ -1,5 +1,6 @@
 """The shares of the classes in a lot, from the counts of its predicted classes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,25 +32,55 @@ def _unmixed(predicted: Floats, rates: Floats) -> Floats:
     return shares
 
 
-def composition_with_unknown(counts: Ints, far: int, confusion: Ints) -> list[Share]:
-    """The classes, then the unknown. Strangers are taken to be far, and so is a share `FAR` of every class."""
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """The shares of m kinds in a lot."""
+
+    counted: Floats
+    corrected: Floats
+    """(m,)"""
+    lean: Floats
+    padded: Floats
+    """(draws, m) plausible shares. Those that are `padded` suppose half an object more of every kind, which keeps a
+    kind that was not seen possible. Among many kinds that would bias a small lot, so the `lean` suppose one in all."""
+
+    def weighted(self, weights: Floats, doubts: Floats) -> "Mixture":
+        """The shares by area, say, from each kind's mean area and the standard error of its logarithm."""
+        drawn = weights * np.exp(doubts * np.random.default_rng(1).standard_normal(self.lean.shape))
+        parts = self.counted * weights, self.corrected * weights, self.lean * drawn, self.padded * drawn
+        return Mixture(*(part / part.sum(axis=-1, keepdims=True) for part in parts))
+
+    def shares(self, slack: float = 0.0) -> list[Share]:
+        """`slack` is the share of the lot that may be miscounted. It widens every interval."""
+        lows, highs = np.quantile(self.lean, [0.025, 0.975], axis=0)
+        highs = np.maximum(highs, np.quantile(self.padded, 0.975, axis=0))
+        lows = np.minimum(lows, self.corrected) * (1 - slack)
+        highs = 1 - (1 - np.maximum(highs, self.corrected)) * (1 - slack)
+        figures = np.column_stack([self.counted, self.corrected, lows, highs]).round(6)
+        return [Share(seen, corrected, Interval(low, high)) for seen, corrected, low, high in figures.tolist()]
+
+
+def mixture(counts: Ints, confusion: Ints, far: int | None = None, apart: Sequence[int] = ()) -> Mixture:
+    """The K classes, then the unknown if `far` is given, then kinds that are counted `apart` from the model.
+
+    Strangers are taken to be far, and so is a share `FAR` of every class. The draws allow for the size of the lot's
+    sample and for that of the held-out `confusion` matrix.
+    """
     K = len(counts)
-    rates = np.zeros((K + 1, K + 1))
-    rates[:K, :K] = (1 - FAR) * (confusion + 0.5 / K)
-    rates[:K, K] = FAR * (confusion.sum(axis=1) + 0.5)
-    rates[K] = np.append(np.full(K, 1e-9), 1e9)
-    return _shares(np.append(counts, far), rates)
-
-
-def composition(counts: Ints, confusion: Ints) -> list[Share]:
-    """Each interval allows for the size of the lot's sample and for that of the held-out `confusion` matrix."""
-    return _shares(counts, np.asarray(confusion + 0.5 / len(counts)))
-
-
-def _shares(counts: Ints, evidence: Floats) -> list[Share]:
-    rng, counted = np.random.default_rng(0), counts / counts.sum()
-    shares = _unmixed(counted, evidence / evidence.sum(axis=1, keepdims=True))
+    seen = np.array([*counts, *([] if far is None else [far]), *apart])
+    evidence = 1e-9 + 1e9 * np.eye(len(seen))
+    evidence[:K, :K] = confusion + 0.5 / K
+    if far is not None:
+        evidence[:K, :K] *= 1 - FAR
+        evidence[:K, K] = FAR * (confusion.sum(axis=1) + 0.5)
+    rng, counted = np.random.default_rng(0), seen / seen.sum()
     rates = np.stack([rng.dirichlet(row, _DRAWS) for row in evidence], axis=1)
-    lows, highs = np.quantile(_unmixed(rng.dirichlet(counts + 0.5, _DRAWS), rates), [0.025, 0.975], axis=0)
-    figures = np.column_stack([counted, shares, np.minimum(lows, shares), np.maximum(highs, shares)]).round(6)
-    return [Share(seen, corrected, Interval(low, high)) for seen, corrected, low, high in figures.tolist()]
+    corrected = _unmixed(counted, evidence / evidence.sum(axis=1, keepdims=True))
+    padded = _unmixed(rng.dirichlet(seen + 0.5, _DRAWS), rates)
+    if seen.sum() > 100 * len(seen):
+        return Mixture(counted, corrected, padded, padded)
+    return Mixture(counted, corrected, _unmixed(rng.dirichlet(seen + 1 / len(seen), _DRAWS), rates), padded)
+
+
+def composition(counts: Ints, confusion: Ints, far: int | None = None) -> list[Share]:
+    return mixture(counts, confusion, far).shares()

@@ -1,52 +1,83 @@
-"""The composition of the lots among some predictions."""
+"""What the lots among some predictions hold."""
 
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
-import pandas as pd
 
-from selectfw.evaluation.composition import composition_with_unknown
-from selectfw.plugin import Ints
+from selectfw.data.images.rows import Reject
+from selectfw.plugin import Floats, Ints
 
-COLUMNS = ("class", "count", "counted", "share", "low", "high", "far")
+UNKNOWN, BROKEN, REJECTED, SET_ASIDE = "unknown", "broken", "rejected", "set aside"
+
+
+@dataclass(eq=False)
+class Matter:
+    """What is known of a lot whose objects have a size. Its kinds are the K classes, unknown, broken and rejected."""
+
+    sums: Floats
+    """(3, K + 3) each kind's count, the sum of its areas, and that of their squares."""
+    miscounts: Floats
+    """(K + 3,) by how many objects each count may be wrong."""
+    rejected: Counter[str] = field(default_factory=Counter)
+    """By reason, the objects that belong to the lot but could not be measured."""
+    set_aside: Counter[str] = field(default_factory=Counter)
+    """By reason, what is no part of it, such as dust."""
+
+    @classmethod
+    def empty(cls, classes: int) -> "Matter":
+        return cls(np.zeros((3, classes + 3)), np.zeros(classes + 3))
+
+    @property
+    def broken(self) -> int:
+        return int(self.sums[0, -2])
+
+    def add(self, kind: int, area: float, miscount: float, count: int = 1) -> None:
+        self.sums[:, kind] += count, area, area**2 / count
+        self.miscounts[kind] += count * miscount
+
+    def add_reject(self, reject: Reject) -> None:
+        if reject.holds:
+            self.add(-1, reject.size, reject.miscount, reject.holds)
+            self.rejected[reject.reason] += reject.holds
+        else:
+            self.set_aside[reject.reason] += 1
+
+    def __add__(self, other: "Matter") -> "Matter":
+        sums, miscounts = self.sums + other.sums, self.miscounts + other.miscounts
+        return Matter(sums, miscounts, self.rejected + other.rejected, self.set_aside + other.set_aside)
 
 
 @dataclass(frozen=True, eq=False)
 class Lot:
-    """(K,) counts of one table's or one image's rows, by their predicted class."""
+    """(K,) counts of one table's or one image's rows, by their predicted class. Broken objects are not among them."""
 
     name: str
     near: Ints
     far: Ints
     plain: Ints
     """The near ones under the priors of training, to which the held-out confusion matrix belongs."""
+    matter: Matter | None = None
+
+    @property
+    def apart(self) -> list[int]:
+        """The counts of the broken and the rejected, where there can be any."""
+        return [self.matter.broken, self.matter.rejected.total()] if self.matter else []
 
     @property
     def size(self) -> int:
-        return int(self.near.sum() + self.far.sum())
+        return int(self.near.sum() + self.far.sum()) + sum(self.apart)
 
 
 def together(name: str, lots: Sequence[Lot]) -> Lot:
     near, far, plain = np.sum([(lot.near, lot.far, lot.plain) for lot in lots], axis=0)
-    return Lot(name, near, far, plain)
+    matter = [lot.matter for lot in lots if lot.matter]
+    return Lot(name, near, far, plain, sum(matter[1:], matter[0]) if matter else None)
 
 
-def unknown_label(classes: Sequence[str]) -> str:
-    label = "unknown"
+def own_label(label: str, classes: Sequence[str]) -> str:
+    """One of our names for a kind, in brackets where a class has it."""
     while label in map(str.casefold, classes):
         label = f"({label})"
     return label
-
-
-def composition_table(lots: Sequence[Lot], classes: Sequence[str], confusion: Ints, source: str) -> pd.DataFrame:
-    """A row for each class of each lot, and one for its far rows. `source` heads the column of the lots' names."""
-    rows = []
-    for lot in lots:
-        strangers = int(lot.far.sum())
-        shares = composition_with_unknown(lot.plain, strangers, confusion)
-        counts, far = [*lot.near.tolist(), strangers], [*lot.far.tolist(), strangers]
-        for label, count, its_far, share in zip([*classes, unknown_label(classes)], counts, far, shares, strict=True):
-            ends = share.interval.low, share.interval.high
-            rows.append((lot.name, label, count, round(count / lot.size, 6), share.corrected, *ends, its_far))
-    return pd.DataFrame(rows, columns=[source, *COLUMNS])

@@ -15,6 +15,7 @@ from selectfw.plugin import Classifier
 from selectfw.prediction.judge import Judge
 from selectfw.prediction.mix import Priors
 from selectfw.prediction.predictions import Predictions
+from selectfw.prediction.purity import Limits
 from selectfw.prediction.sources import Part, TableReader, TableSource, of_images, of_tables
 from selectfw.progress import SILENT, Progress
 from selectfw.records.basics import ModelId, Variant
@@ -66,6 +67,25 @@ class SavedModel:
         with self.predictions(None, anyway) as predictions:
             images = self._fill(predictions, data, (), settings, anyway)
             return predictions.composition("image" if images else "file")
+
+    def purity(
+        self,
+        data: Any,
+        limit: float | str | Mapping[str, float | str],
+        *,
+        of: str | None = None,
+        anyway: bool = False,
+        settings: Mapping[str, Any] | None = None,
+    ) -> pd.DataFrame:
+        """Whether each table or image is within a `limit`, such as 0.02 or "2%": pass, fail or too few to tell.
+
+        The limit is on all that is not `of` one class, which by default is the lot's commonest. A mapping sets limits
+        by name: on `other`, on a class, on `unknown` or on `broken`.
+        """
+        limits = Limits.of(limit, of, self.classes)
+        with self.predictions(None, anyway) as predictions:
+            images = self._fill(predictions, data, (), settings, anyway)
+            return predictions.purity("image" if images else "file", limits)
 
     def _fill(
         self, predictions: Predictions, data: Any, keep: Sequence[str], settings: Mapping[str, Any] | None, anyway: bool

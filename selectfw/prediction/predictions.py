@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
+from itertools import compress
 from typing import Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from selectfw.data.images.rows import Reject
 from selectfw.errors import InputError, listing
 from selectfw.files.spool import Spool
 from selectfw.plugin import Floats, Ints
@@ -17,13 +19,16 @@ from selectfw.prediction.causes import explanation
 from selectfw.prediction.drift import Batch
 from selectfw.prediction.judge import Judge, Verdicts
 from selectfw.prediction.kept import Kind
-from selectfw.prediction.lots import Lot, composition_table, together
+from selectfw.prediction.lots import BROKEN, Lot, Matter, together
+from selectfw.prediction.purity import Limits, purity_table
+from selectfw.prediction.shares import composition_table
 from selectfw.prediction.sources import Origin, Part
 from selectfw.prediction.thinning import Thinned
 from selectfw.results.model_file import StoredModels
 from selectfw.results.predictions import prediction_table
 
 _ORIGIN = "\0origin"
+_BODY = {name: f"\0{name}" for name in ("area", "broken", "miscount")}
 _MIX_CELLS = 200_000
 
 
@@ -32,6 +37,7 @@ class Predictions:
 
     def __init__(self, stored: StoredModels, name: str, judge: Judge, priors: mix.Priors | None, anyway: bool) -> None:
         self._stored = stored
+        self.classes = stored.classes
         self._name = name
         self._judge = judge
         self._anyway = anyway
@@ -47,6 +53,8 @@ class Predictions:
         self._batches: dict[str, Batch] = {}
         self._whole = self._batch("all rows")
         self._kinds: defaultdict[str, Kind] = defaultdict(Kind)
+        self._rejects: list[tuple[Origin, Reject]] = []
+        self._sized = False
         self._drifted = np.empty(0, dtype=bool)
         """By origin."""
         self.drift: list[str] = []
@@ -82,6 +90,10 @@ class Predictions:
         table = pd.DataFrame(verdicts.probabilities, columns=self._probabilities)
         table = table.assign(far=verdicts.far, missing=verdicts.missing, typicality=verdicts.typicality)
         table[_ORIGIN] = np.broadcast_to(places, len(table))
+        if part.bodies is not None:
+            self._sized = True
+            table = table.join(part.bodies.rename(columns=_BODY))
+            self._rejects += part.rejects
         ours = {"predicted", *table, *part.about}
         kept = part.kept.rename(columns=lambda name: f"given_{name}" if name in ours else name)
         for column in map(str, kept):
@@ -138,7 +150,7 @@ class Predictions:
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
         for part in self._spool:
-            rest = part.drop(columns=["id", *self._probabilities, _ORIGIN])
+            rest = part.drop(columns=["id", *self._probabilities, _ORIGIN, *(_BODY.values() if self._sized else ())])
             for name, kind in self._kinds.items():
                 rest[name] = kind.typed(rest[name])
             yield pd.concat([self._answers(part), rest], axis=1)
@@ -151,14 +163,15 @@ class Predictions:
 
     def lots(self) -> list[Lot]:
         """Each table or image, and then all together. Rows that are withheld or uncalibrated are in none."""
-        counts = self._counts()
+        counts, matter = self._counts(), self._matter()
         members: dict[str | None, list[Lot]] = {}
         whole = True
         for origin, place in self._origins.items():
             if origin.uncalibrated or (self._drifted[place] and not self._anyway):
                 whole = False
             else:
-                members.setdefault(origin.lot, []).append(Lot(origin.lot or "", *counts[:, place]))
+                near, far, plain = counts[:, place]
+                members.setdefault(origin.lot, []).append(Lot(origin.lot or "", near, far, plain, matter[place]))
         lots = [together(name or "", parts) for name, parts in members.items()]
         shown = [lot for lot in lots if lot.name and lot.size > 1]
         if lots and (everything := together("all" if whole else "the rest", lots)).size > 1:
@@ -173,13 +186,42 @@ class Predictions:
             answers = pd.Index(classes).get_indexer(pd.Index(self._answers(part)["predicted"]))
             answered, far, origins = answers >= 0, part["far"].to_numpy(), part[_ORIGIN].to_numpy()
             plain = self._judge.answering.classes(np.nan_to_num(part[self._probabilities].to_numpy()))
+            answered &= ~self._broken(part)
             for layer, rows, chosen in ((0, ~far, answers), (1, far, answers), (2, ~far, plain)):
                 np.add.at(counts[layer], (origins[rows & answered], chosen[rows & answered]), 1)
         return counts
 
+    def _broken(self, part: pd.DataFrame) -> NDArray[np.bool_]:
+        """A model that was taught a class of broken objects is the better judge of them."""
+        taught = any(BROKEN in label.casefold() for label in self._stored.classes)
+        return part[_BODY["broken"]].to_numpy(bool) if self._sized and not taught else np.zeros(len(part), dtype=bool)
+
+    def _matter(self) -> list[Matter | None]:
+        """By origin."""
+        if not self._sized:
+            return [None] * len(self._origins)
+        classes = self._stored.classes
+        matter = [Matter.empty(len(classes)) for _ in self._origins]
+        for part in self._spool:
+            answers = pd.Index(classes).get_indexer(pd.Index(self._answers(part)["predicted"]))
+            kinds = np.select([self._broken(part), part["far"]], [len(classes) + 1, len(classes)], answers)
+            bodies = zip(part[_ORIGIN], kinds, part[_BODY["area"]], part[_BODY["miscount"]], strict=True)
+            for place, kind, area, miscount in compress(bodies, answers >= 0):
+                matter[place].add(kind, area, miscount)
+        for origin, reject in self._rejects:
+            matter[self._origins[origin]].add_reject(reject)
+        return list(matter)
+
     def composition(self, source: str) -> pd.DataFrame:
-        confusion = np.array(self._stored.confusions[self._name])
-        return composition_table(self.lots(), self._stored.classes, confusion, source)
+        """`source` heads the column of the lots' names."""
+        return composition_table(self.lots(), self._stored.classes, self._confusion, source)
+
+    def purity(self, source: str, limits: Limits) -> pd.DataFrame:
+        return purity_table(self.lots(), self._stored.classes, self._confusion, self._stored.group_rows, limits, source)
+
+    @property
+    def _confusion(self) -> Ints:
+        return np.array(self._stored.confusions[self._name])
 
 
 def _of_rows(verdicts: Verdicts, rows: NDArray[np.bool_]) -> Verdicts:

@@ -1,7 +1,7 @@
 """New rows from tables or from images, each with the batch and the lot that it belongs to."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +9,11 @@ import pandas as pd
 
 from selectfw.data.cleaning.new_rows import NewRows, read_rows
 from selectfw.data.images import Extraction
+from selectfw.data.images.rows import Reject
 from selectfw.errors import InputError
 from selectfw.plugin import Floats
 from selectfw.prediction.judge import CELLS, Judge
+from selectfw.prediction.lots import BROKEN
 from selectfw.registry import Registry
 from selectfw.results.model_file import StoredModels
 from selectfw.spec.data import DataSpec
@@ -43,6 +45,9 @@ class Part:
     X: Floats
     origins: Sequence[Origin]
     """One for each row, or one for all."""
+    bodies: pd.DataFrame | None = None
+    """For objects with a size: each one's `area`, whether it is `broken`, and its `miscount`."""
+    rejects: Sequence[tuple[Origin, Reject]] = ()
 
 
 class TableReader:
@@ -89,14 +94,31 @@ def of_images(reader: TableReader, found: Extraction, keep: Sequence[str]) -> It
     keep = [f"given_{name}" if f"given_{name}" in table else name for name in keep]
     for rows in reader.rows(table, keep):
         span = slice(done, done + len(rows.ids))
-        yield Part(about[span].reset_index(drop=True), pd.DataFrame(rows.kept), rows.X, origins[span])
+        part = Part(about[span].reset_index(drop=True), pd.DataFrame(rows.kept), rows.X, origins[span])
+        if found.toolkit.finder.extractor.sized:
+            part = replace(part, bodies=_bodies(found, span), rejects=() if done else _rejects(found, origins))
+        yield part
         done = span.stop
+
+
+def _bodies(found: Extraction, span: slice) -> pd.DataFrame:
+    broken = [BROKEN in flags.split("; ") for flags in found.table["flags"].iloc[span]]
+    return pd.DataFrame({"area": found.sizes[span], "broken": broken, "miscount": found.miscounts[span]})
+
+
+def _rejects(found: Extraction, origins: Sequence[Origin]) -> list[tuple[Origin, Reject]]:
+    """Every image has a row, if only an empty one."""
+    by_source = dict(zip(found.places[:, 0].tolist(), origins, strict=True))
+    return [(by_source[reject.source], reject) for reject in found.set_aside]
 
 
 def _origins(found: Extraction) -> list[Origin]:
     """An image of many objects is a batch. Cutouts go by their frames, or else by their folders."""
     table = found.table
     shared = table["image"].duplicated(keep=False).to_numpy()
+    # An image is a lot too where its objects are in clumps.
+    clumped = np.isin(found.places[:, 0], [reject.source for reject in found.set_aside if reject.holds > 1])
+    shared = shared | clumped
     frames = table["frame"].fillna("").astype(str) if "frame" in table else np.full(len(table), "")
     origins = []
     for row, (image, frame) in enumerate(zip(table["image"], frames, strict=True)):

@@ -6,7 +6,7 @@ import pytest
 
 import selectfw
 from lots import rows
-from selectfw.evaluation.composition import composition_with_unknown
+from selectfw.evaluation.composition import composition
 from selectfw.prediction.thinning import Thinned
 
 
@@ -54,7 +54,7 @@ def test_far_rows_are_unknown_in_the_composition(model):
 
 
 def test_the_false_alarms_are_no_unknown_share():
-    first, _, unknown = composition_with_unknown(np.array([9900, 0]), 100, np.diag([500, 500]))
+    first, _, unknown = composition(np.array([9900, 0]), np.diag([500, 500]), 100)
     assert unknown.counted == 0.01
     assert unknown.corrected < 0.001
     assert first.interval.high > 0.999

@@ -1,0 +1,67 @@
+"""The composition of some lots, as a table."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from selectfw.evaluation.composition import Mixture, Share, mixture
+from selectfw.plugin import Floats, Ints
+from selectfw.prediction.lots import BROKEN, REJECTED, SET_ASIDE, UNKNOWN, Lot, Matter, own_label
+
+COLUMNS = ("class", "count", "counted", "share", "low", "high", "far")
+_SPREAD = 0.25
+"""The standard deviation of the areas of one kind, as a share of their mean, until the lot shows more."""
+_UNSEEN = 0.7
+"""The doubt in the logarithm of the area of a kind that the lot does not show."""
+
+
+def composition_table(lots: Sequence[Lot], classes: Sequence[str], confusion: Ints, source: str) -> pd.DataFrame:
+    """A row for each kind in each lot. `source` heads the column of the lots' names."""
+    tables = [_of_lot(lot, classes, confusion).assign(**{source: lot.name}) for lot in lots]
+    if not tables:
+        return pd.DataFrame(columns=[source, *COLUMNS])
+    table = pd.concat(tables, ignore_index=True)
+    return table[[source, *table.columns[:-1]]]
+
+
+def _of_lot(lot: Lot, classes: Sequence[str], confusion: Ints) -> pd.DataFrame:
+    strangers = int(lot.far.sum())
+    kinds = [*classes, *(own_label(kind, classes) for kind in (UNKNOWN, BROKEN, REJECTED)[: 1 + len(lot.apart)])]
+    counts = np.array([*lot.near, strangers, *lot.apart])
+    mix = mixture(lot.plain, confusion, strangers, lot.apart)
+    slack = float(lot.matter.miscounts.sum()) / lot.size if lot.matter else 0.0
+    table = pd.DataFrame({"class": kinds, "count": counts, "counted": (counts / lot.size).round(6)})
+    table = table.join(_figures(mix.shares(slack), ""))
+    table["far"] = [*lot.far, strangers, *[0] * len(lot.apart)]
+    return _with_matter(table, lot.matter, mix, slack, classes) if lot.matter else table
+
+
+def _figures(shares: Sequence[Share], prefix: str) -> pd.DataFrame:
+    rows = [(share.corrected, share.interval.low, share.interval.high) for share in shares]
+    return pd.DataFrame(rows, columns=[prefix + name for name in ("share", "low", "high")])
+
+
+def _with_matter(
+    table: pd.DataFrame, matter: Matter, mix: Mixture, slack: float, classes: Sequence[str]
+) -> pd.DataFrame:
+    table["area"] = matter.sums[1].round(3)
+    table = table.join(_figures(mix.weighted(*_mean_areas(matter)).shares(slack), "area_"))
+    table["miscount"] = np.ceil(matter.miscounts).astype(int)
+    table["reasons"] = [""] * (len(table) - 1) + [_listed(matter.rejected)]
+    aside = {"class": own_label(SET_ASIDE, classes), "count": matter.set_aside.total(), "far": 0, "miscount": 0}
+    return pd.concat([table, pd.DataFrame([aside | {"reasons": _listed(matter.set_aside)}])], ignore_index=True)
+
+
+def _mean_areas(matter: Matter) -> tuple[Floats, Floats]:
+    """Of each kind, with the standard error of the logarithm. One that was not seen gets the lot's mean."""
+    counts, sums, squares = matter.sums
+    seen, n = sums > 0, np.maximum(counts, 1)
+    means = np.where(seen, sums / n, sums.sum() / counts.sum())
+    scatter = np.maximum(squares / means**2 - counts, 0)
+    return means, np.where(seen, np.sqrt((scatter + _SPREAD**2) / n / n), _UNSEEN)
+
+
+def _listed(reasons: Counter[str]) -> str:
+    return "; ".join(f"{reason} {count}" for reason, count in sorted(reasons.items()))
