@@ -39,15 +39,34 @@ def home(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def predicted(home):
-    ran = command("predict", "results/s", "mixed.png", "closer.png", "--out", "lot.csv", "--jobs", 1, cwd=home)
-    assert ran.returncode == 0, ran.stderr
-    return ran.stdout, pd.read_csv(home / "lot_composition.csv").set_index(["image", "class"])
+    words = ("mixed.png", "closer.png", "--out", "lot.csv", "--limit", "5%", "--limit", "slender=60%", "--jobs", 1)
+    ran = command("predict", "results/s", *words, cwd=home)
+    assert ran.returncode == 2, ran.stderr
+    return ran.stdout + ran.stderr, pd.read_csv(home / "lot_composition.csv").set_index(["image", "class"])
 
 
 def test_a_mixed_scan_gets_its_composition(predicted):
     mixed = predicted[1].loc["mixed.png"]
-    assert mixed["count"].to_dict() == {"plump": 12, "slender": 4}
+    assert mixed["count"].to_dict() == {
+        "plump": 12,
+        "slender": 4,
+        "unknown": 0,
+        "broken": 0,
+        "rejected": 0,
+        "set aside": 4,
+    }
     assert mixed["low"]["plump"] < 0.75 < mixed["high"]["plump"]
+    assert "mixed.png, set aside: speck 4" in predicted[0]
+
+
+def test_it_is_held_to_each_limit(home, predicted):
+    purity = pd.read_csv(home / "lot_purity.csv")
+    assert purity[["of", "what", "count", "objects"]].to_numpy().tolist() == [
+        ["plump", "other", 4, 16],
+        ["plump", "slender", 4, 16],
+    ]
+    assert "4 of 16 objects are not plump" in predicted[0]
+    assert "pass" not in set(purity["verdict"][:1])
 
 
 def test_the_overlay_gives_each_class_its_own_colour(home, predicted):
@@ -60,10 +79,10 @@ def test_the_overlay_gives_each_class_its_own_colour(home, predicted):
         assert painted[1 - own] == 0
 
 
-def test_a_scan_at_another_scale_is_called_far(predicted):
+def test_a_scan_at_another_scale_is_withheld(predicted):
     said, composition = predicted
-    assert composition.loc["closer.png", "far"].sum() == 6
-    assert "Do not trust the composition of closer.png:" in said
+    assert "closer.png" not in composition.index
+    assert "closer.png: 6 of 6 rows are unlike every class" in said
 
 
 def test_predict_lists_its_rejects(home, predicted):

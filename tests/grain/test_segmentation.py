@@ -184,8 +184,8 @@ def test_touching_real_kernels_are_counted_within_three_percent(shared):
     assert count(shared, "D (touching grains).jpg") == pytest.approx(count(shared, "B.jpg"), rel=0.03)
 
 
-def test_a_real_pile_is_counted_within_fifteen_percent(shared):
-    assert count(shared, "IWG.01.jpg") == pytest.approx(907, rel=0.15)
+def test_a_real_pile_is_counted_within_ten_percent(shared):
+    assert count(shared, "IWG.01.jpg") == pytest.approx(907, rel=0.1)
 
 
 def test_each_real_photo_gives_one_kernel(shared):

@@ -12,13 +12,15 @@ from selectfw.plugin import (
     Feature,
     Hints,
     Image,
-    InputError,
-    Parameter,
     Params,
     Segment,
+    Settled,
     hookimpl,
 )
 from selectfw_plugins.extractors.grain.definitions import FAMILIES, POWERS, column, declare
+from selectfw_plugins.extractors.grain.settings import PARAMETERS, Settings, unit
+
+_WITH_UNITS = {"size", "shape"}
 
 
 class Grain(Extractor):
@@ -28,22 +30,38 @@ class Grain(Extractor):
     families: tuple[str, ...] = tuple(FAMILIES)
     requires = ("cv2", "PIL", "imagecodecs")
     extra = "grain"
-    parameters = (
-        Parameter("dpi", float | None, None, "The scans' resolution, for lengths in mm.", minimum=1),
-        Parameter("mm_per_pixel", float | None, None, "The photos' scale, in place of dpi.", minimum=1e-6),
-        Parameter("band", int | None, None, "Which of a TIFF's pages or samples to measure, from 1.", minimum=1),
-    )
+    parameters = PARAMETERS
+    frame_parameters = ("dpi", "mm_per_pixel", "card_mm", "min_area", "max_area", "region", "exclude")
+    sized = True
+    doubts = ("split", "small", "large", "irregular", "pale", "broken", "edge", "parts", "tilted", "undetected")
 
     def features(self, params: Params) -> Sequence[Feature]:
-        return [feature for family in self.families for feature in declare(family, _scale(params)[1])]
+        Settings.of(params)
+        return [feature for family in self.families for feature in declare(family, unit(params))]
 
     def notes(self, params: Params) -> Sequence[str]:
-        if _scale(params)[1] == "mm" or not {"size", "shape"} & set(self.families):
-            return ()
-        return (
-            "Lengths are in pixels, so all images must share one scale. "
-            "For mm, give the extractor dpi or mm_per_pixel.",
-        )
+        notes = []
+        if unit(params) == "px" and _WITH_UNITS & set(self.families):
+            notes.append(
+                "Lengths are in pixels, so all images must share one scale. "
+                "For mm, give the extractor dpi, mm_per_pixel or card_mm."
+            )
+        settings = Settings.of(params)
+        if settings.region or settings.exclude:
+            notes.append("Only a part of each image is used, as the settings region and exclude say.")
+        return notes
+
+    def settle(self, flags: Mapping[str, float], params: Params) -> Settled:
+        """Corrected colours do not compare with the camera's, so the images of a study get one or the other."""
+        if params["correct_colour"] is not None:
+            return Settled({})
+        share = flags.get("corrected", 0.0)
+        correct = share >= 0.8
+        if share in (0.0, 1.0):
+            return Settled({"correct_colour": correct})
+        outcome = "The others are flagged uncorrected" if correct else "So that all compare, no colour is corrected"
+        why = f"Only {share:.0%} of the kernels have a usable colour card in their image. {outcome} (correct_colour)."
+        return Settled({"correct_colour": correct}, why)
 
     def read(self, path: Path, params: Params) -> Image:
         from selectfw_plugins.extractors.grain import kernel
@@ -58,17 +76,16 @@ class Grain(Extractor):
     def find(self, image: Image, hints: Hints, params: Params) -> Iterable[Segment]:
         from selectfw_plugins.extractors.grain import kernel
 
-        return kernel.find(image, hints)
+        return kernel.find(image, hints, Settings.of(params))
 
     def measure(self, segment: Segment, params: Params) -> Mapping[str, float]:
         from selectfw_plugins.extractors.grain import kernel
 
-        scale, unit = _scale(params)
-        return {
-            column(name, unit): value * scale ** POWERS.get(name, 0)
-            for family in self.families
-            for name, value in kernel.measure(segment, family).items()
-        }
+        values: dict[str, float] = {}
+        for family in self.families:
+            measured = kernel.measure(segment, family)
+            values |= _in_unit(measured, segment.scale, unit(params)) if family in _WITH_UNITS else measured
+        return values
 
     def display(self, pixels: NDArray[Any]) -> NDArray[np.uint8]:
         if pixels.dtype != np.uint16:
@@ -107,12 +124,8 @@ class Texture(Grain):
     name, families = "texture", ("texture",)
 
 
-def _scale(params: Params) -> tuple[float, str]:
-    """A pixel's side, and its unit. The files' own DPI tags are not read: a camera's mean nothing."""
-    dpi, mm = params["dpi"], params["mm_per_pixel"]
-    if dpi and mm:
-        raise InputError(f"The scale is given twice, as dpi {dpi:g} and as mm_per_pixel {mm:g}. Keep one.")
-    return (mm or 25.4 / dpi, "mm") if dpi or mm else (1.0, "px")
+def _in_unit(values: Mapping[str, float], scale: float, unit: str) -> dict[str, float]:
+    return {column(name, unit): value * scale ** POWERS.get(name, 0) for name, value in values.items()}
 
 
 @hookimpl

@@ -51,3 +51,27 @@ def grey(pixels: NDArray[Any]) -> Plane:
     """The luma of ITU-R BT.601, on the pixels' own scale."""
     values = pixels.astype(np.float32)
     return values if values.ndim == 2 else cv2.cvtColor(values, cv2.COLOR_RGB2GRAY)
+
+
+def level_gain(pixels: NDArray[Any]) -> float:
+    """What takes the pixels to 255 levels. Cameras often fill only 10 or 12 of their 16 bits."""
+    return 1.0 if pixels.dtype == np.uint8 else 255 / (float(pixels.max()) or 1)
+
+
+def grown(mask: Mask, reach: float) -> Mask:
+    """With the pixels that are at most `reach` away, in a time that does not depend on it."""
+    return np.asarray(cv2.distanceTransform((~mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5) <= reach)
+
+
+def opened(mask: Mask, radius: float) -> Mask:
+    """Without the parts into which no disc of this radius fits."""
+    return grown(depth(mask) > radius, radius + 0.5) & mask
+
+
+def around(plane: NDArray[Any], box: tuple[slice, slice], margin: int) -> NDArray[Any]:
+    """A box of an image, and a margin round it. Beyond the image, its last pixels repeat."""
+    rows, columns = box
+    top, left, bottom, right = rows.start - margin, columns.start - margin, rows.stop + margin, columns.stop + margin
+    height, width = plane.shape[:2]
+    lacking = (max(-top, 0), max(bottom - height, 0), max(-left, 0), max(right - width, 0))
+    return cv2.copyMakeBorder(plane[max(top, 0) : bottom, max(left, 0) : right], *lacking, cv2.BORDER_REPLICATE)

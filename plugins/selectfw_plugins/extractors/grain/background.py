@@ -1,7 +1,7 @@
 """How much each pixel differs from the background, whatever its colour and however it is lit."""
 
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import cv2
@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.plugin import Floats
-from selectfw_plugins.extractors.grain.arrays import Mask, Plane, largest_outline, median, rectangularity
+from selectfw_plugins.extractors.grain.arrays import Mask, Plane, level_gain, median
+from selectfw_plugins.extractors.grain.loops import colour_distances
 
 # A shadow keeps the background's hue, so a step in brightness counts for less than a step in colour.
 BRIGHTNESS_WEIGHT = 0.5
@@ -17,12 +18,13 @@ BRIGHTNESS_WEIGHT = 0.5
 LEAST_CONTRAST = 4.0
 # A sample within this share of the background's brightness is taken for background in other light.
 LIGHT_STEP = 0.08
-STRIP_PIXELS = 1_000_000
 _RIDGE = np.diag([1e-9, 0.01, 0.01, 0.01, 0.01, 0.01])
 
 
 @dataclass(frozen=True, eq=False)
 class Scene:
+    pixels: NDArray[Any]
+    """(H, W) or (H, W, 3)"""
     contrast: Plane
     """(H, W) each pixel's distance in colour from the background behind it."""
     floor: float
@@ -30,67 +32,64 @@ class Scene:
     typical: float
     """The contrast of most objects."""
     beyond: Mask | None = None
-    """(H, W) what lies off the sheet or tray, if its edge is in the picture."""
+    """(H, W) what lies off the sheet or tray, or is left out by the user."""
+    ground: Plane | None = None
+    """(h, w, channels) the background's colour from 0 to 255, on a coarse grid. A cut-out has none."""
+    gain: float = 1.0
+    """What takes the pixels to that scale."""
+
+    @cached_property
+    def lowest(self) -> float:
+        """The least contrast that can belong to an object. Unless much is weak, the ripples round edges do not."""
+        sample, usual = _sample(self.contrast), self.typical / 12
+        strong = (sample > self.typical / 2).view(np.uint8)
+        apart = cv2.dilate(strong, np.ones((5, 5), np.uint8)) == 0
+        weak = np.count_nonzero(apart & (sample > usual) & (sample < 2 * usual))
+        return max(self.floor, usual / 2 if weak > 0.2 * np.count_nonzero(strong) else usual)
+
+    def ground_at(self, x: float, y: float) -> Plane | None:
+        if self.ground is None:
+            return None
+        rows, columns = self.ground.shape[:2]
+        height, width = self.contrast.shape
+        row, column = int(np.clip(y * rows / height, 0, rows - 1)), int(np.clip(x * columns / width, 0, columns - 1))
+        return np.asarray(self.ground[row, column])
+
+    def light_at(self, x: float, y: float) -> Plane:
+        """(channels,) how the lamp and the lens show there. A channel in which the background is dark is 1."""
+        ground = self.ground_at(x, y)
+        if ground is None or self.ground is None:
+            return np.ones(1, np.float32)
+        return np.where(self.ground[::8, ::8].mean(axis=(0, 1)) < 50, 1, np.maximum(ground, 1))
 
 
-def survey(pixels: NDArray[Any], opaque: Mask | None = None) -> Scene:
-    """The scene of an (H, W) or (H, W, 3) image. The background is what most of its rim shows."""
-    if opaque is not None and opaque.any():
-        outline = largest_outline(opaque)
-        if rectangularity(outline) < 0.93:
-            return Scene(opaque.astype(np.float32), 0.25, 1.0)
-        return _survey(pixels, _beyond(outline, opaque.shape))
-    scene = _survey(pixels, None)
-    if np.count_nonzero(scene.contrast > scene.typical / 2) < 0.15 * scene.contrast.size:
-        return scene
-    # One large object with a made shape is not a kernel, but the sheet or dish on which the kernels lie.
-    outline = largest_outline(scene.contrast > scene.typical / 2)
-    area, radius = cv2.contourArea(outline), cv2.minEnclosingCircle(outline)[1]
-    sheet, dish = rectangularity(outline) > 0.93, area > 0.95 * np.pi * radius**2
-    if area < 0.15 * scene.contrast.size or not (sheet or dish):
-        return scene
-    inner = _survey(pixels, _beyond(outline, scene.contrast.shape))
-    return inner if sheet or _holds_many(inner, scene.typical) else scene
+def survey(pixels: NDArray[Any], beyond: Mask | None = None) -> Scene:
+    """The scene of an (H, W) or (H, W, 3) image.
 
-
-def _beyond(outline: NDArray[Any], shape: tuple[int, ...]) -> Mask:
-    outside = np.ones(shape, np.uint8)
-    hull = cv2.convexHull(outline)
-    cv2.fillConvexPoly(outside, hull, (0,))
-    cv2.polylines(outside, [hull], True, (1,), 3 + max(shape) // 200)
-    return outside.view(np.bool_)
-
-
-def _holds_many(scene: Scene, outer_contrast: float) -> bool:
-    """Tells a dish of kernels from the close-up of one round seed."""
-    strong = scene.contrast > max(scene.typical, outer_contrast / 2) / 2
-    areas = cv2.connectedComponentsWithStats(strong.view(np.uint8))[2][1:, cv2.CC_STAT_AREA]
-    return len(areas) > 0 and int(np.sum(areas > max(20, areas.max() / 10))) >= 8
-
-
-def _survey(pixels: NDArray[Any], beyond: Mask | None) -> Scene:
+    The background is what most of its rim shows, or most of what is not `beyond`.
+    """
     height, width = pixels.shape[:2]
-    pixels = pixels.reshape(height, width, -1)
-    # Cameras often fill only 10 or 12 of their 16 bits.
-    gain = 1.0 if pixels.dtype == np.uint8 else 255 / (float(pixels.max()) or 1)
+    image, pixels = pixels, pixels.reshape(height, width, -1)
+    gain = level_gain(pixels)
     step = max(1.0, max(height, width) / np.clip(max(height, width) / 8, 32, 128))
     rows, columns = (
         ((np.arange(n := max(1, round(side / step))) + 0.5) * side / n).astype(int) for side in (height, width)
     )
     grid = np.ix_(rows, columns)
     coarse = pixels[grid].astype(np.float32) * np.float32(gain)
-    model, clear = _fit(coarse, None if beyond is None else ~beyond[grid])
-    weights = _weights(np.array(cv2.mean(model, clear.view(np.uint8))[: pixels.shape[2]]))
-    model = (model @ weights).astype(np.float32)
+    ground, clear = _fit(coarse, None if beyond is None else ~beyond[grid])
+    weights = colour_weights(np.array(cv2.mean(ground, clear.view(np.uint8))[: pixels.shape[2]]))
+    model = (ground @ weights).astype(np.float32)
 
-    contrast = np.empty((height, width), np.float32)
-    add = np.ones((1, pixels.shape[2]), np.float32)
-    # Stretched down the image first, the model gives any strip by stretching its rows across.
-    model = cv2.resize(model, (len(columns), height))
-    for top in range(0, height, tall := max(1, STRIP_PIXELS // width)):
-        strip: Plane = cv2.transform(pixels[top : top + tall].astype(np.float32), weights * gain)
-        strip -= cv2.resize(model[top : top + tall], (width, len(strip)))
-        np.sqrt(cv2.transform(np.square(strip, out=strip), add), out=contrast[top : top + tall])
+    if pixels.shape[2] == 3:
+        contrast = np.empty((height, width), np.float32)
+        # Stretched down the image only, the model takes little memory.
+        tall = cv2.resize(model, (len(columns), height))
+        colour_distances(np.ascontiguousarray(pixels), (weights * gain).astype(np.float32), tall, contrast)
+    else:
+        contrast = cv2.resize(model, (width, height)).astype(np.float32, copy=False)
+        contrast -= pixels[..., 0] * np.float32(weights[0, 0] * gain)
+        np.abs(contrast, out=contrast)
     if beyond is not None:
         contrast[beyond] = 0
 
@@ -99,7 +98,7 @@ def _survey(pixels: NDArray[Any], beyond: Mask | None) -> Scene:
         # Only a noisy image is smoothed, since that also closes the gaps between small kernels.
         cv2.GaussianBlur(contrast, (0, 0), 1.0, dst=contrast)
         floor, typical = _levels(contrast, contrast[grid][clear])
-    return Scene(contrast, floor, typical, beyond)
+    return Scene(image, contrast, floor, typical, beyond, ground, gain)
 
 
 def _sample(plane: Plane) -> Plane:
@@ -119,7 +118,7 @@ def _levels(contrast: Plane, clear: Plane) -> tuple[float, float]:
     return floor, float(above[np.searchsorted(weight, weight[-1] / 2)])
 
 
-def _weights(colour: Plane) -> Plane:
+def colour_weights(colour: Plane) -> Plane:
     """The symmetric matrix that shrinks differences along `colour`. Black is taken for a dark grey."""
     along = np.abs(colour) + 20
     along /= np.linalg.norm(along)
@@ -144,9 +143,7 @@ def _fit(coarse: Plane, field: Mask | None) -> tuple[Plane, Mask]:
         seed[1:-1, 1:-1] = False
     else:
         seed = field
-    terms = _quadratic(height, width)
-    reach = max(height, width) / 48
-    model = np.full(coarse.shape, [median(channel) for channel in coarse[seed].T], np.float32)
+    trend = model = np.full(coarse.shape, [median(channel) for channel in coarse[seed].T], np.float32)
     clear, add = seed, np.ones((1, channels), np.float32)
     for turn in range(30):
         miss = np.sqrt(cv2.transform(np.square(coarse - model), add))
@@ -156,10 +153,25 @@ def _fit(coarse: Plane, field: Mask | None) -> tuple[Plane, Mask]:
         before, clear = clear, (miss <= np.maximum(light, noise)) & field
         if turn and np.count_nonzero(before != clear) <= clear.size / 1000:
             break
-        known = terms * clear.ravel()
-        fitted = np.linalg.solve(known @ terms.T + _RIDGE, known @ coarse.reshape(-1, channels))
-        model = (terms.T @ fitted).astype(np.float32).reshape(coarse.shape)
-        weight = clear.astype(np.float32)
-        local = cv2.GaussianBlur((coarse - model) * weight[..., None], (0, 0), reach).reshape(coarse.shape)
-        model += local / (cv2.GaussianBlur(weight, (0, 0), reach)[..., None] + 0.02)
+        trend, model = _follow(coarse, clear)
+    # Pale seeds pass for background in other light, but unlike a shadow they are outvoted all round.
+    if np.count_nonzero(clear & (miss > noise)) > clear.size / 400:
+        left = (2 * (coarse - trend) * clear[..., None] + 128.5).clip(0, 255).astype(np.uint8)
+        usual = cv2.medianBlur(left, max(height, width) // 14 * 2 + 1).reshape(left.shape)
+        odd = np.linalg.norm(left.astype(np.float32) - usual, axis=2) / 2 > 0.7 * noise
+        if np.count_nonzero(clear & odd) < np.count_nonzero(clear) / 3:
+            clear = clear & ~odd
+            model = _follow(coarse, clear)[1]
     return model, clear
+
+
+def _follow(coarse: Plane, clear: Mask) -> tuple[Plane, Plane]:
+    """The quadratic through the `clear` samples, and that with the local mean of what it leaves."""
+    height, width, channels = coarse.shape
+    terms, reach = _quadratic(height, width), max(height, width) / 48
+    known = terms * clear.ravel()
+    fitted = np.linalg.solve(known @ terms.T + _RIDGE, known @ coarse.reshape(-1, channels))
+    trend = (terms.T @ fitted).astype(np.float32).reshape(coarse.shape)
+    weight = clear.astype(np.float32)
+    local = cv2.GaussianBlur((coarse - trend) * weight[..., None], (0, 0), reach).reshape(coarse.shape)
+    return trend, trend + local / (cv2.GaussianBlur(weight, (0, 0), reach)[..., None] + 0.02)

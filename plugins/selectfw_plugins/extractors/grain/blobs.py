@@ -1,22 +1,23 @@
-"""The connected objects of a scene, and what the typical kernel among them looks like."""
+"""Connected pixels, and the measures of their shape that decide what they are."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw_plugins.extractors.grain.arrays import Mask, depth, ellipse, fill, largest_outline, median
-from selectfw_plugins.extractors.grain.background import Scene
-from selectfw_plugins.extractors.grain.loops import bound
+from selectfw_plugins.extractors.grain.arrays import Mask, Plane, depth, ellipse, fill, largest_outline, rectangularity
+from selectfw_plugins.extractors.grain.loops import bays, bound
 
 NOISE_PIXELS = 5
 """Anything smaller is not even listed as a speck."""
-SPECK, FOREIGN = 0.25, 6.0
-"""The least and the greatest area of a kernel, as multiples of the typical one's."""
+LEAST_PIXELS = 16
+"""Anything smaller is no kernel."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +29,8 @@ class Blob:
     left: int
     faint: bool = False
     """Weak and without a sharp edge, as stains, glare and shadows are."""
+    pale: bool = False
+    """Completed where it has nearly the background's colour."""
 
     @property
     def box(self) -> tuple[slice, slice]:
@@ -47,6 +50,29 @@ class Blob:
         return fill(self.outline, self.mask.shape)
 
     @cached_property
+    def filled_area(self) -> int:
+        return int(np.count_nonzero(self.filled))
+
+    @property
+    def middle(self) -> tuple[float, float]:
+        """The column and row of the middle of its box."""
+        return self.left + self.mask.shape[1] / 2, self.top + self.mask.shape[0] / 2
+
+    def within(self, other: "Blob") -> tuple[slice, slice]:
+        """Its box in the mask of one whose box holds it."""
+        top, left = self.top - other.top, self.left - other.left
+        return slice(top, top + self.mask.shape[0]), slice(left, left + self.mask.shape[1])
+
+    def surrounds(self, other: "Blob") -> bool:
+        """Whether one that it does not touch lies inside its outline."""
+        row, column = other.top - self.top, other.left + int(other.mask[0].argmax()) - self.left
+        return 0 <= row < self.mask.shape[0] and 0 <= column < self.mask.shape[1] and bool(self.filled[row, column])
+
+    @cached_property
+    def rectangularity(self) -> float:
+        return rectangularity(self.outline)
+
+    @cached_property
     def radius(self) -> float:
         """Of the largest circle that fits inside."""
         return float(depth(self.filled).max())
@@ -56,44 +82,55 @@ class Blob:
         return ellipse(cv2.moments(self.filled.view(np.uint8), True))[:2]
 
     @cached_property
-    def notches(self) -> tuple[float, float]:
-        """The depths of the two deepest bays of the outline, in pixels, less what the pixel grid explains."""
-        points = self.outline[:, 0].astype(np.float64)
-        corners = np.sort(cv2.convexHull(self.outline, returnPoints=False).ravel()).astype(np.int64)
+    def _bays(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Their depths, and the numbers of the points of the outline that lie deepest."""
+        corners = np.sort(cv2.convexHull(self.outline, returnPoints=False).ravel())
+        depths, bottoms = np.zeros(len(corners) + 2), np.zeros(len(corners) + 2, np.int64)
         # cv2.convexityDefects refuses outlines that touch themselves, as those of clumps do.
-        side = np.searchsorted(corners, np.arange(len(points)), side="right") - 1
-        start = points[corners[side]]
-        chord, offset = points[corners[(side + 1) % len(corners)]] - start, points - start
-        sag = np.abs(chord[:, 0] * offset[:, 1] - chord[:, 1] * offset[:, 0])
-        bays = np.zeros(len(corners) + 2)
-        np.maximum.at(bays, side % len(corners), sag / np.maximum(np.hypot(*chord.T), 1))
-        second, first = np.maximum(np.sort(bays)[-2:] - 0.6, 0)
-        return float(first), float(second)
+        bays(self.outline.reshape(-1, 2), corners, depths, bottoms)
+        return depths, bottoms
+
+    @cached_property
+    def notches(self) -> tuple[float, float, float]:
+        """The depths of the three deepest bays of the outline, in pixels, less what the pixel grid explains."""
+        third, second, first = np.maximum(np.sort(self._bays[0])[-3:] - 0.6, 0).tolist()
+        return first, second, third
+
+    def notch_points(self, count: int) -> list[tuple[int, int]]:
+        """The column and row, in its box, of the bottom of each of its deepest bays."""
+        depths, bottoms = self._bays
+        return [(x, y) for x, y in self.outline[bottoms[np.argsort(-depths)[:count]], 0].tolist()]
+
+    @cached_property
+    def misfit(self) -> float:
+        """The share of its area by which it differs from the ellipse with the same moments."""
+        moments = cv2.moments(self.filled.view(np.uint8), True)
+        length, width, angle = ellipse(moments)
+        y, x = np.nonzero(self.filled)
+        z = (x - moments["m10"] / len(x) + 1j * (y - moments["m01"] / len(x))) * np.exp(-1j * angle)
+        shared = np.count_nonzero(np.hypot(z.real / max(length, 1), z.imag / max(width, 1)) <= 0.5)
+        return float(max(len(x) + np.pi / 4 * length * width - 2 * shared, 0) / len(x))
 
     @property
     def hollow(self) -> bool:
         """Like a ring or a letter. A crease or a highlight leaves smaller holes."""
-        return self.area < 0.7 * int(np.count_nonzero(self.filled))
+        return self.area < 0.7 * self.filled_area
 
     @property
     def smooth(self) -> bool:
         """Whether it looks like one kernel. A germ or a kidney's curve makes one bay; a contact makes two."""
-        first, second = self.notches
+        first, second, _ = self.notches
         return first < 0.7 * self.radius and second < 0.3 * self.radius
 
+    @property
+    def whole(self) -> bool:
+        """More lenient than `smooth`, since neighbours dent a kernel's outline."""
+        return self.notches[0] < self.radius and self.notches[1] < 0.5 * self.radius
 
-@dataclass(frozen=True)
-class Typical:
-    """The usual kernel of one image, in pixels."""
-
-    area: float
-    length: float
-    width: float
-    small: float
-    large: float
-    """The areas of its small and its large kernels, which in a mixed lot are far from the usual one."""
-    others: tuple[tuple[float, float], ...]
-    """The lengths and widths of the kernels from small to large."""
+    @property
+    def oval(self) -> bool:
+        """Smooth and solid, but not a rectangle."""
+        return self.area >= LEAST_PIXELS and self.smooth and not self.hollow and self.rectangularity < 0.92
 
 
 def parts(mask: Mask, top: int = 0, left: int = 0, least: int = NOISE_PIXELS) -> Iterator[Blob]:
@@ -109,45 +146,22 @@ def parts(mask: Mask, top: int = 0, left: int = 0, least: int = NOISE_PIXELS) ->
         yield Blob(labels[y0:y1, x0:x1] == number, top + y + y0, left + x + x0)
 
 
-def find_blobs(scene: Scene) -> Iterator[Blob]:
-    """Each object is cut at half of its own contrast, so its size depends on neither colour nor light."""
-    for patch in parts(scene.contrast > max(scene.floor, scene.typical / 6)):
-        values = scene.contrast[patch.box][patch.mask]
-        strong = values[values > scene.typical / 2]
-        level = median(values if len(strong) < NOISE_PIXELS else strong)
-        inside = patch.mask & (scene.contrast[patch.box] > level / 2)
-        for blob in parts(inside, patch.top, patch.left):
-            weak = 2 * np.count_nonzero(blob.mask & (scene.contrast[blob.box] > scene.typical / 2)) < blob.area
-            yield replace(blob, faint=True) if weak and _fades(blob, scene) else blob
+def largest_part(mask: Mask, top: int = 0, left: int = 0) -> Blob | None:
+    return max(parts(mask, top, left), key=lambda blob: blob.area, default=None)
 
 
-def _fades(blob: Blob, scene: Scene) -> bool:
-    """Whether much of its contrast is still there a little way outside its edge."""
-    reach = 2 + int(blob.radius / 4)
-    rows, columns = (np.arange(part.start - reach, part.stop + reach) for part in blob.box)
-    height, width = scene.contrast.shape
-    around = scene.contrast[np.ix_(rows.clip(0, height - 1), columns.clip(0, width - 1))]
-    inside = np.pad(blob.filled, reach)
-    ring = ~inside & (cv2.distanceTransform((~inside).view(np.uint8), cv2.DIST_L2, 3) <= reach)
-    return bool(np.median(around[ring]) > 0.35 * np.median(around[inside]))
+def colour_of(blob: Blob, pixels: NDArray[Any], gain: float) -> Plane:
+    """(channels,) the median of up to about 500 of its pixels, on the scale that `gain` takes them to."""
+    step = 1 + int(np.sqrt(blob.area / 500))
+    sample = pixels[blob.box][::step, ::step][blob.mask[::step, ::step]]
+    if not len(sample):
+        sample = pixels[blob.box][blob.mask]
+    ordered = np.sort(sample.reshape(len(sample), -1), axis=0)
+    return np.asarray(gain * ordered[len(sample) // 2], np.float32)
 
 
-def typical_kernel(singles: Sequence[Blob]) -> Typical:
-    """The median of the size class that weighs most.
-
-    By count, dust would win, and by area alone, a coin. So a class weighs its area, but less if it has few
-    members, and less again if those are round.
-    """
-    blobs = sorted(singles, key=lambda blob: blob.area)
-    areas = np.array([blob.area for blob in blobs], dtype=np.float64)
-    counts = np.searchsorted(areas, areas * 1.4, side="right") - np.searchsorted(areas, areas / 1.4)
-    weights = areas * counts * np.sqrt(np.minimum(counts, 9))
-    for i in np.flatnonzero(counts < 3):
-        weights[i] /= 4 if blobs[i].axes[0] < 1.05 * blobs[i].axes[1] else 1
-    peak = areas[np.argmax(weights)]
-    alike = [blob for blob in blobs if peak / 2 < blob.area < peak * 1.5]
-    area, length, width = np.median([(blob.area, *blob.axes) for blob in alike], axis=0)
-    lot = [blob for blob in blobs if SPECK <= blob.area / area <= FOREIGN]
-    small, large = lot[len(lot) // 10].area, lot[-1 - len(lot) // 30].area
-    others = tuple(blob.axes for blob in lot if small <= blob.area <= large)
-    return Typical(float(area), float(length), max(float(width), 1.0), small, large, others)
+def middle_by_area(blobs: Sequence[Blob]) -> Blob | None:
+    """The one at which half of the area is reached, from small to large. Dust counts for little."""
+    ordered = sorted(blobs, key=lambda blob: blob.area)
+    areas = list(accumulate(blob.area for blob in ordered))
+    return ordered[bisect_left(areas, areas[-1] / 2)] if ordered else None

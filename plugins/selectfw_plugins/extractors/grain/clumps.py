@@ -15,8 +15,9 @@ from numpy.typing import NDArray
 
 from selectfw.plugin import Floats
 from selectfw_plugins.extractors.grain.arrays import Mask, Plane, depth, ellipse, grey
-from selectfw_plugins.extractors.grain.blobs import Blob, Typical, parts
+from selectfw_plugins.extractors.grain.blobs import Blob, largest_part
 from selectfw_plugins.extractors.grain.loops import best_poses
+from selectfw_plugins.extractors.grain.lot import Typical
 
 WIDTH = 10
 """Clumps are resampled until a kernel is this many pixels wide, so that resolution does not matter."""
@@ -148,8 +149,10 @@ def _place(soft: Plane, edges: Plane, axes: Axes, usual: float) -> list[Pose]:
     height, width = soft.shape
     shapes, rims, bodies = _templates(axes)
     rims, bodies = rims @ (height * width, width, 1), bodies @ (width, 1)
-    # A small ellipse fits into part of any kernel, so it needs more evidence.
-    handicaps = 0.15 * np.log(usual / (shapes[:, 0] * shapes[:, 1])).clip(0)
+    # A small ellipse fits into part of any kernel, so it needs more evidence. One that is larger than the
+    # usual needs less, or the long kernels of a mixed lot would each be taken for two short ones.
+    sizes = np.log(shapes[:, 0] * shapes[:, 1] / usual)
+    handicaps = -np.where(sizes < 0, 0.15, 0.12) * sizes
     deep = depth(soft > 0.5).ravel()
     possible = (deep > 0.38 * shapes[:, 1].min()) & (deep < HEAP * WIDTH)
     taken = np.zeros((height, width), np.uint8)
@@ -214,8 +217,8 @@ def _share(mask: Mask, poses: list[Pose], most: float = 1.4) -> list[Blob]:
     pieces = []
     for number, box in enumerate(boxes):
         own = owner[box] == number
-        if own.any() and (found := list(parts(own, box[0].start, box[1].start))):
-            pieces.append(max(found, key=lambda blob: blob.area))
+        if own.any() and (piece := largest_part(own, box[0].start, box[1].start)):
+            pieces.append(piece)
     return pieces
 
 

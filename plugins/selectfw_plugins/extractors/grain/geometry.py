@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from selectfw.plugin import Floats
 from selectfw_plugins.extractors.grain.arrays import Mask, Plane, ellipse
 from selectfw_plugins.extractors.grain.definitions import HARMONICS
-from selectfw_plugins.extractors.grain.loops import trace
+from selectfw_plugins.extractors.grain.loops import count_exits, trace
 
 SMOOTHING = 3.0
 """In steps along the outline: enough to remove the pixels' staircase."""
@@ -39,13 +39,8 @@ class Silhouette:
     @cached_property
     def perimeter(self) -> float:
         """From how often the lines of each direction leave the mask."""
-        height, width = self.mask.shape
-        padded = self._padded
-        inner = padded[3:-3, 3:-3]
-        exits = [
-            np.count_nonzero(inner > padded[3 + dy : 3 + dy + height, 3 + dx : 3 + dx + width])
-            for dy, dx in _STEPS.tolist()
-        ]
+        exits = np.empty(len(_STEPS), np.int64)
+        count_exits(self._padded, _STEPS, exits)
         return float(_CROFTON @ exits)
 
     @cached_property

@@ -1,6 +1,7 @@
 """Joins finding and measuring to the extractor contract."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from math import degrees
 from pathlib import Path
 from typing import Any
@@ -12,9 +13,23 @@ from scipy.ndimage import find_objects
 from selectfw.plugin import Hints, Image, InputError, Params, Segment
 from selectfw.plugin.pictures import read_picture
 from selectfw_plugins.extractors.grain.blobs import Blob
+from selectfw_plugins.extractors.grain.card import find_card
+from selectfw_plugins.extractors.grain.correction import WHITE
+from selectfw_plugins.extractors.grain.found import Found
 from selectfw_plugins.extractors.grain.geometry import Silhouette
-from selectfw_plugins.extractors.grain.segmentation import Found, segment
+from selectfw_plugins.extractors.grain.lot import Sizes
+from selectfw_plugins.extractors.grain.segmentation import sort_objects
+from selectfw_plugins.extractors.grain.settings import Settings
+from selectfw_plugins.extractors.grain.standard import Standard
 from selectfw_plugins.extractors.grain.surface import Surface
+from selectfw_plugins.extractors.grain.view import look_at
+
+PILE_MISCOUNT, CLUMP_MISCOUNT = 0.25, 0.5
+"""How wrong the count of the kernels cut from a pile may be, and that of an unresolved clump, from its area."""
+LEEWAY = 1.5
+"""The factor by which a seed's area may lie beyond those of its class in training."""
+_OF_THE_LOT = ("ragged", "oversize", "extra")
+_DEFAULTS = Settings()
 
 
 def read(path: Path, params: Params) -> Image:
@@ -22,22 +37,62 @@ def read(path: Path, params: Params) -> Image:
     return Image(picture.srgb(), picture.opaque, picture.orientation)
 
 
-def find(image: Image, hints: Hints) -> Iterator[Segment]:
+def find(image: Image, hints: Hints, settings: Settings = _DEFAULTS) -> Iterator[Segment]:
     if hints.xy is not None or hints.sky is not None:
         raise InputError("The grain extractors find kernels themselves. Remove data.images.catalogue.")
     pixels = _whole_levels(image.pixels)
-    objects = segment(pixels, image.header, hints.single) if hints.mask is None else _given(hints.mask)
+    if hints.mask is None:
+        view = look_at(pixels, image.header, settings.left_out(*pixels.shape[:2]))
+        standard = Standard.of(view.card, pixels, view.scene.beyond, settings)
+        objects = sort_objects(view, hints.single, _sizes(settings, hints, standard.scale))
+    else:
+        card = find_card(pixels) if settings.card_mm or settings.correct_colour is not False else None
+        standard = Standard.of(card, pixels, None, settings)
+        objects = list(_given(hints.mask))
     for found in objects:
-        blob = found.blob
-        if found.rejected:
-            meta = {"kernels": found.kernels} if found.kernels else {}
-            yield Segment(pixels[blob.box], blob.mask, blob.top, blob.left, (), meta, found.rejected)
-            continue
-        kernel = Silhouette(blob.filled)
-        place = {"x": blob.left + kernel.x, "y": blob.top + kernel.y, "angle": degrees(-kernel.angle) % 180}
-        flags = found.flags + ("grey",) * (pixels.ndim == 2)
-        box = pixels[blob.box]
-        yield Segment(box, kernel.mask, blob.top, blob.left, flags, place, context=Surface(box, kernel))
+        yield _reject(found, pixels, standard) if found.rejected else _kernel(found, pixels, standard)
+
+
+def _sizes(settings: Settings, hints: Hints, scale: float) -> Sizes:
+    least = (settings.min_area or 0) / scale**2
+    most = np.inf if settings.max_area is None else settings.max_area / scale**2
+    expected = [(low / LEEWAY / scale**2, high * LEEWAY / scale**2) for low, high in hints.sizes]
+    return Sizes(least, most, (*expected, (least, most)) if least else tuple(expected))
+
+
+def _reject(found: Found, pixels: NDArray[Any], standard: Standard) -> Segment:
+    blob = found.blob
+    meta = {"kernels": found.kernels} if found.kernels else {}
+    segment = Segment(pixels[blob.box], blob.mask, blob.top, blob.left, (), meta, found.rejected, scale=standard.scale)
+    if found.rejected == "clump":
+        return replace(segment, holds=max(found.kernels, 1), miscount=CLUMP_MISCOUNT)
+    return replace(segment, holds=int(found.rejected in _OF_THE_LOT))
+
+
+def _kernel(found: Found, pixels: NDArray[Any], standard: Standard) -> Segment:
+    blob = found.blob
+    kernel = Silhouette(blob.filled)
+    place = {"x": blob.left + kernel.x, "y": blob.top + kernel.y, "angle": degrees(-kernel.angle) % 180}
+    flags = found.flags + standard.flags + ("grey",) * (pixels.ndim == 2)
+    box = pixels[blob.box]
+    surface = Surface(box, kernel)
+    if standard.correction:
+        corrected = standard.correction.apply(box, place["x"], place["y"])
+        surface = Surface(corrected, kernel, WHITE)
+        box = np.rint(np.minimum(corrected / WHITE, 1) * np.iinfo(box.dtype).max).astype(box.dtype)
+    miscount = PILE_MISCOUNT if "pile" in flags else 0.0
+    return Segment(
+        box,
+        kernel.mask,
+        blob.top,
+        blob.left,
+        flags,
+        place,
+        notes=standard.notes,
+        context=surface,
+        scale=standard.scale,
+        miscount=miscount,
+    )
 
 
 def measure(segment: Segment, family: str) -> dict[str, float]:

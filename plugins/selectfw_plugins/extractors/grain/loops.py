@@ -116,3 +116,59 @@ def central_moments(values: NDArray[Any], out: Floats) -> None:
             second += step * step
             third += step * step * step
         out[k, 0], out[k, 1], out[k, 2] = mean, second / n, third / n
+
+
+@kernel
+def bays(points: NDArray[Any], corners: NDArray[Any], depths: Floats, bottoms: Ints) -> None:
+    """For each side of the hull of (n, 2) `points`, the greatest distance of a point from it, and that point.
+
+    `corners` are the ascending numbers of the points on the hull.
+    """
+    for side in range(len(corners)):
+        start, end = corners[side], corners[(side + 1) % len(corners)]
+        across, down = points[end, 0] - points[start, 0], points[end, 1] - points[start, 1]
+        length = max((across * across + down * down) ** 0.5, 1.0)
+        for step in range(1, (end - start) % len(points)):
+            i = (start + step) % len(points)
+            sag = abs(across * (points[i, 1] - points[start, 1]) - down * (points[i, 0] - points[start, 0])) / length
+            if sag > depths[side]:
+                depths[side], bottoms[side] = sag, i
+
+
+@kernel
+def colour_distances(pixels: NDArray[Any], weights: NDArray[Any], model: NDArray[Any], out: NDArray[Any]) -> None:
+    """How far each of (H, W, 3) pixels, times the (3, 3) `weights`, is from an (H, w, 3) model stretched across."""
+    width, columns = pixels.shape[1], model.shape[1]
+    lefts, shares = np.empty(width, np.int64), np.empty(width, np.float32)
+    for x in range(width):
+        place = min(max((x + 0.5) * columns / width - 0.5, 0.0), columns - 1.0)
+        lefts[x], shares[x] = int(place), place - int(place)
+    ground = np.empty((3, width), np.float32)
+    for y in range(pixels.shape[0]):
+        row, flat, distances = model[y], pixels[y].reshape(-1), out[y]
+        for x in range(width):
+            left, right, share = np.uint64(lefts[x]), np.uint64(min(lefts[x] + 1, columns - 1)), shares[x]
+            ground[0, x] = row[left, 0] + share * (row[right, 0] - row[left, 0])
+            ground[1, x] = row[left, 1] + share * (row[right, 1] - row[left, 1])
+            ground[2, x] = row[left, 2] + share * (row[right, 2] - row[left, 2])
+        # Apart from the look-ups above, this loop can be vectorised.
+        for x in range(width):
+            red, green, blue = np.float32(flat[3 * x]), np.float32(flat[3 * x + 1]), np.float32(flat[3 * x + 2])
+            total = np.float32(0)
+            for k in range(3):
+                step = weights[k, 0] * red + weights[k, 1] * green + weights[k, 2] * blue - ground[k, x]
+                total += step * step
+            distances[x] = np.sqrt(total)
+
+
+@kernel
+def count_exits(padded: NDArray[np.uint8], steps: Ints, out: Ints) -> None:
+    """For each (dy, dx) of `steps`, the pixels of a mask from which it leads outside. The mask has a margin of 3."""
+    height, width = padded.shape[0] - 6, padded.shape[1] - 6
+    for k in range(len(steps)):
+        exits = 0
+        for y in range(3, 3 + height):
+            here, there = padded[y, 3:], padded[y + steps[k, 0], 3 + steps[k, 1] :]
+            for x in range(width):
+                exits += here[x] > there[x]
+        out[k] = exits

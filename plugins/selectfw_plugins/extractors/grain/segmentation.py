@@ -1,167 +1,154 @@
 """Sorts the objects of an image into kernels, clumps to split, and rejects."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Any
 
-import cv2
-import numpy as np
 from numpy.typing import NDArray
 
-from selectfw_plugins.extractors.grain.arrays import Mask, rectangularity
-from selectfw_plugins.extractors.grain.background import Scene, survey
-from selectfw_plugins.extractors.grain.blobs import FOREIGN, SPECK, Blob, Typical, find_blobs, parts, typical_kernel
+from selectfw_plugins.extractors.grain import made
+from selectfw_plugins.extractors.grain.arrays import Mask
+from selectfw_plugins.extractors.grain.blobs import LEAST_PIXELS, Blob
+from selectfw_plugins.extractors.grain.broken import broken_among
 from selectfw_plugins.extractors.grain.clumps import split
+from selectfw_plugins.extractors.grain.contacts import Contacts, unlike_pair
+from selectfw_plugins.extractors.grain.found import Found
+from selectfw_plugins.extractors.grain.lot import GIANT, SMALL, Sizes, Typical, looks_like_seed, typical_kernel
+from selectfw_plugins.extractors.grain.props import set_aside
+from selectfw_plugins.extractors.grain.view import View, look_at
 
-LEAST_PIXELS = 16
-"""An image with no object as large as this shows no kernel."""
-# Areas, as multiples of the typical kernel's.
-PAIR = 1.5
 LARGE = 2.0
-
-
-@dataclass(frozen=True, eq=False)
-class Found:
-    blob: Blob
-    flags: tuple[str, ...] = ()
-    rejected: str = ""
-    kernels: int = 0
-    """About how many kernels an unresolved clump holds, or 0 if that is not known."""
+"""The area from which a kernel is flagged, as a multiple of the typical one's."""
+ANY_SIZE = Sizes()
 
 
 def segment(pixels: NDArray[Any], opaque: Mask | None = None, single: bool | None = None) -> list[Found]:
-    """The kernels and the rejects of an (H, W) or (H, W, 3) image, from top to bottom."""
-    scene = survey(pixels, opaque)
-    every = list(find_blobs(scene))
-    found = [Found(blob, rejected="faint" if blob.area >= LEAST_PIXELS else "speck") for blob in every if blob.faint]
-    blobs = [blob for blob in every if not blob.faint]
-    if candidates := [blob for blob in blobs if blob.area >= LEAST_PIXELS]:
-        main = _main(candidates, scene)
-        if single or (single is None and _stands_alone(main, candidates, scene)):
-            found += _photo(main, [blob for blob in blobs if blob is not main], scene)
+    """The kernels and the rejects of an (H, W) or (H, W, 3) image, of which nothing else is known."""
+    return sort_objects(look_at(pixels, opaque), single)
+
+
+def sort_objects(view: View, single: bool | None = None, sizes: Sizes = ANY_SIZE) -> list[Found]:
+    """The kernels and the rejects, from top to bottom."""
+    found, others = set_aside(view)
+    blobs = []
+    for blob in others:
+        if blob.area < max(LEAST_PIXELS, sizes.least) or _below_training(blob, view, sizes):
+            found.append(Found(blob, rejected="border" if view.at_border(blob) else "speck"))
+        elif blob.faint:
+            found.append(Found(blob, rejected="faint"))
         else:
-            found += _scan(blobs, scene, pixels, _typical(candidates, scene, pixels))
-    else:
-        found += [Found(blob, rejected="speck") for blob in blobs]
-    return sorted(found, key=lambda one: (one.blob.top, one.blob.left))
+            blobs.append(blob)
+    if single and not blobs and (things := [one for one in found if one.rejected == "foreign"]):
+        # The user says that there is a kernel, so it is one with straight sides.
+        found.remove(square := max(things, key=lambda one: one.blob.area))
+        blobs = [square.blob]
+    if blobs:
+        main = _main(blobs, view)
+        alone = single or (single is None and _stands_alone(main, blobs, view, sizes))
+        found += _photo(main, blobs, view, sizes) if alone else _scan(blobs, view, sizes)
+    return sorted((_within(one, sizes) for one in found), key=lambda one: (one.blob.top, one.blob.left))
 
 
-def _at_border(blob: Blob, scene: Scene) -> bool:
-    rows, columns = blob.box
-    height, width = scene.contrast.shape
-    if not (rows.start and columns.start and rows.stop < height and columns.stop < width):
-        return True
-    if scene.beyond is None:
-        return False
-    around = scene.beyond[rows.start - 1 : rows.stop + 1, columns.start - 1 : columns.stop + 1]
-    near = cv2.dilate(around.astype(np.uint8), np.ones((3, 3), np.uint8))[1:-1, 1:-1]
-    return bool(near[blob.mask].any())
+def _below_training(blob: Blob, view: View, sizes: Sizes) -> bool:
+    """Whether it is dust by the smallest seeds that are expected, even where no seed lies beside it."""
+    smallest = min(sizes.expected, default=(0, 0))[0]
+    return blob.area < smallest / 2 and not looks_like_seed(blob, view.scene, 2 * smallest)
 
 
-def _made(blob: Blob) -> bool:
-    """Labels, rulers and colour cards are rectangles. So are a few pixels of anything."""
-    return blob.area > 400 and rectangularity(blob.outline) > 0.93
+def _within(one: Found, sizes: Sizes) -> Found:
+    if one.rejected or sizes.least <= one.blob.filled_area <= sizes.most:
+        return one
+    return Found(one.blob, rejected="speck" if one.blob.filled_area < sizes.least else "oversize")
 
 
-def _main(blobs: list[Blob], scene: Scene) -> Blob:
+def _is_seed(blob: Blob, usual_area: float, view: View, sizes: Sizes) -> bool:
+    """Of something that is much smaller or thinner than the usual kernel."""
+    expected = sizes.expects(blob.area) and blob.whole and not blob.hollow
+    return expected or looks_like_seed(blob, view.scene, usual_area)
+
+
+def _is_dust(blob: Blob, typical: Typical, view: View, sizes: Sizes) -> bool:
+    slight = blob.area < SMALL * typical.area or blob.axes[1] < 0.35 * typical.width
+    return slight and not _is_seed(blob, typical.area, view, sizes)
+
+
+def _main(blobs: list[Blob], view: View) -> Blob:
     """What a photo of one kernel is of: the largest object, unless that only reaches in from the side."""
-    height, width = scene.contrast.shape
+    height, width = view.scene.contrast.shape
 
     def claim(blob: Blob) -> tuple[bool, int]:
         rows, columns = blob.box
         central = rows.start <= height / 2 < rows.stop and columns.start <= width / 2 < columns.stop
-        return (central or not _at_border(blob, scene)) and not _made(blob), blob.area
+        return central or not view.at_border(blob), blob.area
 
     return max(blobs, key=claim)
 
 
-def _stands_alone(main: Blob, blobs: list[Blob], scene: Scene) -> bool:
-    if main.notches[1] > 0.3 * main.radius or main.hollow or _made(main):
+def _stands_alone(main: Blob, blobs: list[Blob], view: View, sizes: Sizes) -> bool:
+    if main.notches[1] > 0.3 * main.radius or main.hollow or unlike_pair(main, view):
         return False
-    if _at_border(main, scene) and main.area < 0.05 * scene.contrast.size:
+    if view.at_border(main) and main.area < 0.05 * view.scene.contrast.size:
         return False
-    inner = [blob for blob in blobs if blob is not main and not _at_border(blob, scene)]
-    if any(blob.area >= SPECK * main.area for blob in inner):
+    inner = [blob for blob in blobs if blob is not main and not view.at_border(blob)]
+    if any(blob.area >= SMALL * main.area or _is_seed(blob, main.area, view, sizes) for blob in inner):
         return False
     return not inner or typical_kernel([main, *inner]).area > main.area / 2
 
 
-def _photo(main: Blob, rest: list[Blob], scene: Scene) -> Iterator[Found]:
-    flags = ("edge",) * _at_border(main, scene) + ("irregular",) * (not main.smooth)
-    yield Found(main, flags)
-    for blob in rest:
-        small = "speck" if blob.area < SPECK * main.area else "extra"
-        yield Found(blob, rejected="border" if _at_border(blob, scene) else small)
-
-
-def _scan(blobs: list[Blob], scene: Scene, pixels: NDArray[Any], typical: Typical | None) -> Iterator[Found]:
+def _photo(main: Blob, blobs: list[Blob], view: View, sizes: Sizes) -> Iterator[Found]:
+    yield Found(main, ("edge",) * view.at_border(main) + ("irregular",) * (not main.smooth) + ("pale",) * main.pale)
     for blob in blobs:
-        size = blob.area / typical.area if typical else float(blob.area >= LEAST_PIXELS)
-        border = _at_border(blob, scene)
-        if size < SPECK:
-            yield Found(blob, rejected="border" if border else "speck")
-        elif size > LARGE and _made(blob):
-            yield Found(blob, rejected="border" if border else "foreign")
-        elif typical is None:
-            yield Found(blob, rejected="border" if border else "clump")
-        elif _is_clump(blob, typical):
-            yield from _resolve(blob, scene, pixels, typical)
-        elif border or size > FOREIGN or blob.hollow or not _whole(blob):
-            yield Found(blob, rejected="border" if border else "foreign")
-        elif blob.axes[1] < 0.35 * typical.width:
-            yield Found(blob, rejected="fibre")
-        else:
-            yield Found(blob, ("large",) * (size > LARGE) + ("irregular",) * (not blob.smooth))
+        if blob is main:
+            continue
+        seed = blob.area >= SMALL * main.area or _is_seed(blob, main.area, view, sizes)
+        yield Found(blob, rejected="border" if view.at_border(blob) else "extra" if seed else "speck")
 
 
-def _typical(blobs: list[Blob], scene: Scene, pixels: NDArray[Any]) -> Typical | None:
-    """From the kernels that lie alone. Where only dust does, from the pieces of the largest clumps."""
-    inner = [blob for blob in blobs if not _at_border(blob, scene) and not _made(blob)]
+def _scan(blobs: list[Blob], view: View, sizes: Sizes) -> list[Found]:
+    pairs = {blob: unlike_pair(blob, view) for blob in blobs}
+    parted = [piece for pair in pairs.values() for piece in pair]
+    blobs = [blob for blob in blobs if not pairs[blob]] + parted
+    singles = _singles(blobs, view)
+    if not singles:
+        return [Found(blob, rejected="border" if view.at_border(blob) else "clump") for blob in blobs]
+    typical = typical_kernel(singles)
+    dust = {blob for blob in blobs if _is_dust(blob, typical, view, sizes)}
+    contacts = Contacts(view, [single for single in singles if single not in dust], typical)
+    found = []
+    for blob in blobs:
+        found += contacts.resolve(blob) or [_judge(blob, contacts, sizes, blob in parted, blob in dust)]
+    # The edge at which a kernel was cut from its neighbour is straight too.
+    broken = broken_among([one.blob for one in found if not one.rejected and "split" not in one.flags], view)
+    return [replace(one, flags=(*one.flags, "broken")) if one.blob in broken else one for one in found]
+
+
+def _judge(blob: Blob, contacts: Contacts, sizes: Sizes, parted: bool, dust: bool) -> Found:
+    """What one object is."""
+    view, typical = contacts.view, contacts.typical
+    size = blob.area / typical.area
+    if view.at_border(blob):
+        return Found(blob, rejected="border")
+    if dust:
+        return Found(blob, rejected="speck" if size < SMALL else "fibre")
+    if blob.hollow or not blob.whole or (_misshapen(blob) and len(contacts.singles) > 1 and not contacts.has_kin(blob)):
+        return Found(blob, rejected="foreign" if blob.hollow and blob.smooth else "ragged")
+    if size > GIANT and made.is_disc(blob) and not sizes.expects(blob.area):
+        return Found(blob, rejected="foreign")
+    doubts = {"split": parted, "small": size < SMALL, "large": size > LARGE, "irregular": not blob.smooth}
+    return Found(blob, tuple(flag for flag, holds in (doubts | {"pale": blob.pale}).items() if holds))
+
+
+def _misshapen(blob: Blob) -> bool:
+    return blob.misfit > 0.2 or blob.axes[0] > 8 * blob.axes[1]
+
+
+def _singles(blobs: list[Blob], view: View) -> list[Blob]:
+    """The kernels that lie alone. Where only dust does, also the pieces of the largest clumps."""
+    inner = [blob for blob in blobs if not view.at_border(blob)]
     singles = [blob for blob in inner if blob.smooth and not blob.hollow]
     typical = typical_kernel(singles) if singles else None
     clumps = sorted((blob for blob in inner or blobs if not blob.smooth), key=lambda blob: -blob.area)[:5]
-    alike = sum(blob.area > typical.area / 2 for blob in singles) if typical else 0
-    if typical and (not clumps or (alike >= 3 and sum(blob.area for blob in singles) > clumps[0].area / 20)):
-        return typical
-    pieces = [piece for clump in clumps for piece in split(clump, pixels, None) if piece.smooth]
-    return typical_kernel(singles + pieces) if pieces else typical
-
-
-def _piece_areas(typical: Typical) -> tuple[float, float]:
-    """The least and the greatest area of a kernel cut from a clump."""
-    return min(0.4 * typical.area, 0.6 * typical.small), max(2.5 * typical.area, 1.4 * typical.large)
-
-
-def _is_clump(blob: Blob, typical: Typical) -> bool:
-    size, (first, second) = blob.area / typical.area, blob.notches
-    if size > PAIR:
-        # Kernels side by side leave shallow notches, but a large kernel's notches grow with it.
-        return first > 0.25 * blob.radius or second > 0.12 * blob.radius or not blob.smooth
-    return blob.area > 2 * _piece_areas(typical)[0] and not blob.smooth and second > 0.2 * blob.radius
-
-
-def _whole(blob: Blob) -> bool:
-    """More lenient than `Blob.smooth`, since neighbours dent a kernel's outline."""
-    return blob.notches[0] < blob.radius and blob.notches[1] < 0.5 * blob.radius
-
-
-def _resolve(clump: Blob, scene: Scene, pixels: NDArray[Any], typical: Typical) -> Iterator[Found]:
-    pieces = split(clump, pixels, typical)
-    if len(pieces) == 1 and pieces[0].area > 0.9 * clump.area and not _at_border(clump, scene):
-        # One ellipse explains it all, so it is one kernel with a rough outline.
-        if clump.area < LARGE * typical.area and _whole(clump) and not clump.hollow:
-            yield Found(clump, ("irregular",))
-            return
-        pieces = []
-    rest = clump.mask.copy()
-    least, most = _piece_areas(typical)
-    for piece in pieces:
-        if least < piece.area < most and _whole(piece) and not _at_border(piece, scene):
-            top, left = piece.top - clump.top, piece.left - clump.left
-            rest[top : top + piece.mask.shape[0], left : left + piece.mask.shape[1]] &= ~piece.filled
-            yield Found(piece, ("split",))
-    for blob in parts(rest, clump.top, clump.left, least=int(SPECK * typical.area) + 1):
-        if _at_border(blob, scene):
-            yield Found(blob, rejected="border")
-        else:
-            yield Found(blob, rejected="clump", kernels=max(1, round(blob.area / typical.area)))
+    usual = sum(blob.area > typical.area / 2 for blob in singles) if typical else 0
+    if typical and (not clumps or (usual >= 3 and sum(blob.area for blob in singles) > clumps[0].area / 20)):
+        return singles
+    return singles + [piece for clump in clumps for piece in split(clump, view.scene.pixels, None) if piece.smooth]

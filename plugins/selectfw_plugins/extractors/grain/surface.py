@@ -26,10 +26,11 @@ _XYZ = (_XYZ / _XYZ.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 class Surface:
-    def __init__(self, pixels: NDArray[Any], silhouette: Silhouette) -> None:
-        """`pixels` are (h, w) or (h, w, 3), in 8 or 16 bits."""
+    def __init__(self, pixels: NDArray[Any], silhouette: Silhouette, white: int = 0) -> None:
+        """`pixels` are (h, w) or (h, w, 3), in 8 or 16 bits. `white` is their largest level, unless it is given."""
         self.pixels, self.silhouette = pixels, silhouette
-        self.gain = np.float32(255 / np.iinfo(pixels.dtype).max)
+        self.white = white or int(np.iinfo(pixels.dtype).max)
+        self.gain = np.float32(255 / self.white)
 
     @cached_property
     def core(self) -> Mask:
@@ -43,13 +44,13 @@ class Surface:
         if not stored.size:
             return {}
         planes = np.ascontiguousarray(stored.T)
-        linear = _linear(np.iinfo(stored.dtype).max).take(planes)
+        linear = _linear(self.white, np.iinfo(stored.dtype).max).take(planes)
         if len(planes) == 1:
             return _statistics(["lab_l"], 116 * _lab_curve(linear) - 16)
         x, y, z = _lab_curve(_XYZ @ linear)
         rgb = planes * self.gain
-        hue, saturation, _ = cv2.cvtColor(stored[None].astype(np.float32), cv2.COLOR_RGB2HSV)[0].T
-        values = _statistics(list(CHANNELS), np.stack([*rgb, 116 * y - 16, 500 * (x - y), 200 * (y - z), saturation]))
+        hue, saturation, _ = cv2.split(cv2.cvtColor(stored[None].astype(np.float32), cv2.COLOR_RGB2HSV))
+        values = _statistics(list(CHANNELS), np.stack([*rgb, 116 * y - 16, 500 * (x - y), 200 * (y - z), *saturation]))
         # Grey has no hue.
         if len(hue := hue[saturation > 0] * np.float32(np.pi / 180)):
             values |= {"hue_sin": float(np.sin(hue).mean()), "hue_cos": float(np.cos(hue).mean())}
@@ -89,9 +90,9 @@ class Surface:
 
 
 @cache
-def _linear(white: int) -> Plane:
+def _linear(white: int, top: int) -> Plane:
     """The light behind each stored level of sRGB."""
-    level = np.arange(white + 1) / white
+    level = np.arange(top + 1) / white
     return np.where(level > 0.04045, ((level + 0.055) / 1.055) ** 2.4, level / 12.92).astype(np.float32)
 
 
