@@ -22,7 +22,7 @@ class FoundPanel:
     losses: Losses
     """Of the whole choice: in each fold, of the subset and of the classifier."""
     field: list[Losses]
-    """Of each classifier that tried this size, with the winner first."""
+    """Of the winner, and then of each classifier on each search's subsets."""
 
 
 def trusted_search(held_out: Sequence[Floats], y: Ints, rows: Ints, criterion: Criterion, groups: Ints | None) -> int:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from selectfw.evaluation.contender import Answers, Contender, Losses
 from selectfw.evaluation.panels import FoundPanel, chosen_on_other_folds, picks
-from selectfw.plugin import decide
+from selectfw.plugin import Floats, decide
 from selectfw.procedure.by_size import subsets_by_size
 from selectfw.procedure.fit import Fit
 from selectfw.procedure.offers import Offer
@@ -96,16 +96,18 @@ def _beginnings(model: Contender, subset: list[str], sizes: Sequence[int]) -> li
     return [subset[:size] if size <= reach else [] for size in sizes]
 
 
+def _losses(plan: Plan, classifier: Tuned, held_out: Floats, size: int) -> Losses:
+    _, costs = shares_and_costs(plan, classifier.method.entry.priors)
+    return Losses.of(held_out, plan.training.y, plan.criterion, size, decide(held_out, costs=costs))
+
+
 def _picked(plan: Plan, tried: Sequence[Tried], size: int) -> tuple[Tried, Losses, list[Losses]]:
-    """A size's best classifier, the losses when each fold's is picked on the others, and everyone's own losses."""
-    y, priors = plan.training.y, [each.classifier.method.entry.priors for each in tried]
-    field = []
-    for each, its_priors in zip(tried, priors, strict=True):
-        predicted = decide(each.held_out, costs=shares_and_costs(plan, its_priors)[1])
-        field.append(Losses.of(each.held_out, y, plan.criterion, size, predicted))
+    """A size's best classifier, the losses when each fold's is picked on the others, and all that it has beaten."""
+    field = [_losses(plan, each.classifier, each.held_out, size) for each in tried]
     final, by_row = picks(field, plan.folds, plan.criterion, plan.rows.clusters)
     calibrated = {}
     for place in set(by_row.tolist()):
-        _, calibrated[place] = judged(plan, Answers.held_out_only(tried[place].held_out), priors[place], size)
-    field.insert(0, field.pop(final))
-    return tried[final], chosen_on_other_folds(calibrated, by_row), field
+        priors = tried[place].classifier.method.entry.priors
+        _, calibrated[place] = judged(plan, Answers.held_out_only(tried[place].held_out), priors, size)
+    beaten = [_losses(plan, each.classifier, rival, size) for each in tried for rival in each.rivals]
+    return tried[final], chosen_on_other_folds(calibrated, by_row), [field[final], *beaten]

@@ -61,6 +61,8 @@ class Tried:
     fits: list[Fit]
     """In each outer fold or, without any, on all rows."""
     held_out: Floats
+    rivals: list[Floats]
+    """Its held-out probabilities on each search's subsets."""
 
 
 def try_offers(
@@ -71,16 +73,18 @@ def try_offers(
     cheap = {each: each.cheaply(plan) for each in triers}
     rough = yield from _fit_all(plan, dict.fromkeys(cheap.values(), everything), setbacks, ahead)
     outcomes = {each: rough[cheap[each]] for each in triers if cheap[each] in rough}
-    trusted = {each: [_trusted(plan, searches, its) for searches in by_size] for each, its in outcomes.items()}
+    usable = {each: [_usable(plan, searches, its) for searches in by_size] for each, its in outcomes.items()}
+    trusted = {each: [_trusted(plan, searches) for searches in its] for each, its in usable.items()}
 
     again = {each: list(filter(None, trusted[each])) for each in trusted if cheap[each].params != each.params}
     exact = yield from _fit_all(plan, again, setbacks, ahead)
     outcomes = {each: its for each, its in outcomes.items() if each not in again} | exact
     found: list[list[Tried]] = [[] for _ in by_size]
     for classifier in filter(outcomes.__contains__, triers):
-        for tried, offers in zip(found, trusted[classifier], strict=True):
+        for tried, offers, searches in zip(found, trusted[classifier], usable[classifier], strict=True):
             if offers and (fits := _fits(plan, offers, outcomes[classifier])):
-                tried.append(Tried(classifier, offers[0], fits, held_out_of(plan, fits)))
+                rivals = [held_out for _, held_out in searches]
+                tried.append(Tried(classifier, offers[0], fits, held_out_of(plan, fits), rivals))
     return found
 
 
@@ -116,12 +120,16 @@ def _fits(plan: Plan, offers: Offers, outcomes: _Outcomes) -> list[Fit]:
     return fits if len(fits) == len(found) else []
 
 
-def _trusted(plan: Plan, searches: Sequence[Offers], outcomes: _Outcomes) -> Offers:
+def _usable(plan: Plan, searches: Sequence[Offers], outcomes: _Outcomes) -> list[tuple[Offers, Floats]]:
+    """Those that could be fitted in every fold, with their held-out probabilities."""
+    return [(offers, held_out_of(plan, fits)) for offers in searches if (fits := _fits(plan, offers, outcomes))]
+
+
+def _trusted(plan: Plan, usable: Sequence[tuple[Offers, Floats]]) -> Offers:
     """The offers of the search that does best on all rows and, for each fold, on the other folds. Or none."""
-    usable = [(offers, fits) for offers in searches if (fits := _fits(plan, offers, outcomes))]
     if not usable:
         return []
-    held_out = [held_out_of(plan, fits) for _, fits in usable]
+    held_out = [each for _, each in usable]
     y, trusted = plan.training.y, []
     for place, held in enumerate([np.empty(0, dtype=np.int64), *plan.held]):
         rows = np.delete(np.arange(len(y)), held)

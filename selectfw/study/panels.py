@@ -42,7 +42,7 @@ def panels_of(plan: Plan, found: Findings, best: Best) -> list[Panel]:
 
 
 def _error(plan: Plan, losses: Losses, field: list[Losses]) -> Estimate:
-    """The higher of two allowances for the choice of the classifier, since each alone falls a little short."""
+    """The higher of two allowances for the choice of search and classifier, since each alone falls a little short."""
     if not plan.held:
         return Estimate(losses.error)
     groups, seed = plan.rows.clusters, plan.spec.seed
