@@ -39,7 +39,7 @@ _LEVEL = "level"
 
 
 def _for_grain(params: Params) -> Params:
-    return _GRAIN.defaults() | {"correct_colour": False} | {name: params[name] for name in _SHARED if name in params}
+    return _GRAIN.defaults() | {"correct_colour": False} | {name: params[name] for name in _SHARED}
 
 
 class Hyperspectral(Extractor):
@@ -50,6 +50,7 @@ class Hyperspectral(Extractor):
     extra = "hyperspectral"
     suffixes = SUFFIXES
     references = ("white", "dark")
+    sized, doubts = Grain.sized, Grain.doubts
     parameters = (
         *(parameter for parameter in Grain.parameters if parameter.name in _SHARED),
         Parameter("rim", int, 1, "Pixels along a found outline that the spectrum leaves out.", minimum=0, maximum=50),
@@ -66,7 +67,12 @@ class Hyperspectral(Extractor):
         return [Feature(band.name, "spectrum", "", f"mean of the kernel's pixels at {band.name}") for band in bands]
 
     def notes(self, params: Params) -> Sequence[str]:
-        return _GRAIN.notes(_for_grain(params))
+        notes = []
+        if not (params["dpi"] or params["mm_per_pixel"]):
+            notes.append("Lengths are in pixels, so all cubes must share one scale. For mm, give dpi or mm_per_pixel.")
+        if params["region"] or params["exclude"]:
+            notes.append("Only a part of each cube is used, as the settings region and exclude say.")
+        return notes
 
     def gather(self, paths: Sequence[Path], params: Params) -> Iterable[Files]:
         return gather(paths)
