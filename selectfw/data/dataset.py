@@ -9,7 +9,7 @@ import pandas as pd
 from selectfw.data.account import Account
 from selectfw.data.images.extraction import Definition, Extraction
 from selectfw.data.reading.recipe import TableRecipe
-from selectfw.data.table import Bools
+from selectfw.data.table import Bools, Texts
 from selectfw.notes import Note
 from selectfw.plugin import Floats, Ints
 
@@ -20,6 +20,16 @@ class SetAside:
 
     column: str
     reason: str
+
+
+@dataclass(frozen=True, eq=False)
+class Whereabouts:
+    """Where the rows were read."""
+
+    files: Texts
+    lines: Ints
+    """(n,) each one's line in its file or, if that is `transposed`, its column."""
+    transposed: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +73,7 @@ class Dataset:
     """The name of the column of classes."""
     recipe: TableRecipe = field(default_factory=TableRecipe)
     """How to read new rows as these were read."""
+    whereabouts: Whereabouts | None = None
     extraction: Extraction | None = None
     """Where the rows are objects in images, all that was found in those."""
 

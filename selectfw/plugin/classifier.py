@@ -85,6 +85,10 @@ class Classifier(Plugin, ABC):
     `params` always holds every declared parameter. Methods use all the columns of the sample they are given.
     """
 
+    title: str = ""
+    """What the report calls it in a sentence, as in "the best model is a random forest"."""
+    uses_priors: bool = True
+    """False if its rule ignores the priors, so that the report does not claim them for it."""
     default_order: int | None = None
     """Set it to take part, at this place, in studies that name no classifiers."""
     default_settings: Params = MappingProxyType({})

@@ -16,6 +16,7 @@ class DummyRegression(ByRegression):
     """Least squares on a 0/1 column for each class: the largest fitted value wins."""
 
     name = "dummy_regression"
+    title = "regression on class indicators"
 
     def method(self, params: Params) -> "Method":
         from selectfw_plugins.classifiers.canonical.total import Dummies

@@ -33,6 +33,7 @@ class Logistic(Estimator):
     """Multinomial logistic regression with a ridge penalty."""
 
     name = "logistic"
+    title = "logistic regression"
     weighted = True
     parameters = (_inverse_penalty(1e-3, 1e4),)
 
@@ -50,6 +51,7 @@ class Tree(Estimator):
     """A classification tree."""
 
     name = "tree"
+    title = "a classification tree"
     weighted = True
     parameters = (
         Parameter(
@@ -77,6 +79,7 @@ class Forest(Estimator):
     """A random forest."""
 
     name = "forest"
+    title = "a random forest"
     default_order = 9
     # Tuning would take 150 fits in each fold, and a forest gains little by it.
     default_settings = MappingProxyType({"feature_power": 0.5, "min_samples_leaf": 1, "max_samples": 5000})
@@ -127,6 +130,7 @@ class Boosting(Estimator):
     """Gradient boosting of small trees, on binned features."""
 
     name = "boosting"
+    title = "gradient boosting"
     # The priors act by Bayes' rule, since binning weighted rows takes ten times as long as a small fit.
     weighted = False
     # A fit is hundreds of trees, so few settings are tried.
@@ -176,6 +180,7 @@ class Svm(Estimator):
     """A support vector machine, with probabilities calibrated by cross-validation."""
 
     name = "svm"
+    title = "a support vector machine"
     parameters = (
         _inverse_penalty(1e-1, 1e3),
         Parameter("kernel", Literal["rbf", "linear"], "rbf", "Gaussian or linear."),
@@ -213,6 +218,7 @@ class Mlp(Estimator):
     """A neural network with one hidden layer."""
 
     name = "mlp"
+    title = "a neural network"
     parameters = (
         Parameter(
             "units", int, 16, "Hidden units.", minimum=1, maximum=10_000, tune=Range(4, 64, log=True), simpler="lower"

@@ -14,7 +14,7 @@ from selectfw.data.cleaning.groups import GroupSearch, find_group, read_groups, 
 from selectfw.data.cleaning.labels import id_column, read_labels, row_ids
 from selectfw.data.cleaning.repeats import find_repeats
 from selectfw.data.cleaning.screening import Screening, screen
-from selectfw.data.dataset import Dataset, SetAside
+from selectfw.data.dataset import Dataset, SetAside, Whereabouts
 from selectfw.data.images import Extraction
 from selectfw.data.reading.notation import on_one_scale, typical_size
 from selectfw.data.reading.recipe import TableRecipe
@@ -90,6 +90,7 @@ def assemble(
         guesses=(*table.guesses, *guesses),
         label=label,
         recipe=recipe,
+        whereabouts=Whereabouts(table.files, table.lines, table.transposed),
         extraction=extraction,
     )
     dataset = replace(dataset, gaps_by_class=_gappy_features(dataset))

@@ -14,6 +14,7 @@ class Canonical(ByRegression):
     """LDA in the first canonical variates: the axes that best separate the classes."""
 
     name = "canonical"
+    title = "canonical discriminant analysis"
     parameters = (
         Parameter(
             "dimensions",
@@ -58,6 +59,8 @@ class NearestCentre(ByRegression):
     """The nearest class centre in the Mahalanobis metric of the total covariance (Murtagh's rule)."""
 
     name = "nearest_centre"
+    title = "the nearest class centre"
+    uses_priors = False
 
     def method(self, params: Params) -> "Method":
         from selectfw_plugins.classifiers.canonical.total import Centres

@@ -23,6 +23,7 @@ class FDA(Classifier):
     """Flexible discriminant analysis: LDA with curved boundaries (Hastie, Tibshirani and Buja 1994)."""
 
     name = "fda"
+    title = "flexible discriminant analysis"
     default_order = 5
     parameters = (
         Parameter(

@@ -14,6 +14,7 @@ class LDA(Gaussian):
     """Linear discriminant analysis: one covariance for all classes."""
 
     name = "lda"
+    title = "linear discriminant analysis"
     default_order = 1
     lends = True
 
@@ -25,6 +26,7 @@ class QDA(Gaussian):
     """Quadratic discriminant analysis: a covariance for each class."""
 
     name = "qda"
+    title = "quadratic discriminant analysis"
     default_order = 2
     lends = True
 
@@ -36,6 +38,7 @@ class RDA(Gaussian):
     """Regularised discriminant analysis: between LDA and QDA, with a ridge (Friedman 1989)."""
 
     name = "rda"
+    title = "regularised discriminant analysis"
     default_order = 3
     parameters = (
         Parameter(
@@ -52,6 +55,7 @@ class PDA(Gaussian):
     """Penalised discriminant analysis: LDA with λΩ added to the covariance (Hastie, Buja and Tibshirani 1995)."""
 
     name = "pda"
+    title = "penalised discriminant analysis"
     default_order = 4
     parameters = (
         Parameter("lambda", float, 1e-3, "weight of the penalty", minimum=0, tune=_PENALTIES, simpler="higher"),

@@ -14,6 +14,7 @@ class KernelFDA(Classifier):
     """Flexible discriminants on a kernel basis: smooth boundaries of any shape."""
 
     name = "kfda"
+    title = "kernel discriminant analysis"
     default_order = 8
     search = "borrow"
     tuning_rows = 1000

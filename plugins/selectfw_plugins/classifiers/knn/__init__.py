@@ -22,6 +22,7 @@ class KNN(Classifier):
     """k nearest neighbours, with votes weighted by the priors."""
 
     name = "knn"
+    title = "k nearest neighbours"
     default_order = 7
     lends = True
     parameters = (

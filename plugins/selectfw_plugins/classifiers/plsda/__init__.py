@@ -27,6 +27,7 @@ class Plsda(Classifier):
     """Partial least squares components followed by LDA, for many correlated features such as spectra."""
 
     name = "plsda"
+    title = "partial least squares discriminant analysis"
     default_order = 6
     parameters = (
         # A search runs before tuning. With too few components it would choose features for being uncorrelated
