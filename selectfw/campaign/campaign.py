@@ -13,11 +13,13 @@ from selectfw.campaign.standings import standing
 from selectfw.campaign.summary import datasets_of, summarise_campaign
 from selectfw.errors import InputError, StudyFailed
 from selectfw.evaluation.contender import Competitor
+from selectfw.progress import Progress
 from selectfw.records.campaign import CampaignOutcome, StudyId
 from selectfw.records.study import StudyOutcome
+from selectfw.report.reading import Placing
 from selectfw.report.words import settings
 from selectfw.results import model_file
-from selectfw.results.files import write_results
+from selectfw.results.files import read_results, write_results
 from selectfw.spec.campaign import Study
 from selectfw.spec.resolve import as_yaml
 from selectfw.study.outputs import predictions_of, write_errors, write_report, write_study
@@ -91,23 +93,29 @@ def run_campaign(
     if not entrants:
         raise stopped[ids[0].number]
 
-    driver.progress.begin("Writing the results", 1)
+    driver.progress.begin("Writing the results", len(entrants))
     entrants.sort(key=lambda each: each.id.number)
     datasets = datasets_of(entrants)
     winners = [front_runners[dataset.winner] for dataset in datasets]
     campaign = summarise_campaign(entrants, datasets, winners[0].outcome, stopped)
     if reports:
-        _write(campaign, winners, folder)
+        _write(campaign, winners, folder, driver.progress)
         (folder / "spec.yaml").write_text(as_yaml(studies[0].campaign), encoding="utf-8")
     return campaign, winners[0].predictions
 
 
-def _write(campaign: CampaignOutcome, winners: Sequence[_Finished], folder: Path) -> None:
+def _write(campaign: CampaignOutcome, winners: Sequence[_Finished], folder: Path, progress: Progress) -> None:
+    """Every study gets a page. Only the first of each data set gets pictures and overlays, which are slow and large."""
     from selectfw.report.page import write_page
 
-    homes = [folder / "studies" / winner.entrant.id.number for winner in winners]
     write_results(campaign, winners[0].predictions, folder)
-    shutil.copyfile(homes[0] / model_file.FILE, folder / model_file.FILE)
-    for winner, home in zip(winners, homes, strict=True):
-        write_report(winner.outcome, winner.predictions, winner.entrant.plan, home)
+    shutil.copyfile(folder / "studies" / winners[0].entrant.id.number / model_file.FILE, folder / model_file.FILE)
     write_page(campaign, winners[0].predictions, folder)
+    for dataset, winner in zip(campaign.datasets, winners, strict=True):
+        for row in dataset.leaderboard:
+            home, placing = folder / "studies" / row.study.number, Placing(dataset, row)
+            if row.study == dataset.winner:
+                write_report(winner.outcome, winner.predictions, winner.entrant.plan, home, placing)
+            else:
+                write_page(*read_results(home), home, None, placing)
+            progress.advance()

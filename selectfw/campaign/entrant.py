@@ -10,6 +10,7 @@ from selectfw.evaluation.contender import Losses
 from selectfw.notes import Note
 from selectfw.records.basics import Setback
 from selectfw.records.campaign import StudyId
+from selectfw.records.classes import ClassRow
 from selectfw.records.features import RankingRow, Signal
 from selectfw.records.models import Best, ComparisonRow
 from selectfw.records.panels import Panel
@@ -35,7 +36,9 @@ def as_text(varied: Mapping[str, object]) -> dict[str, str]:
 class Entrant:
     id: StudyId
     plan: Plan
+    titles: Mapping[str, str]
     best: Best
+    classes: Sequence[ClassRow]
     comparison: Sequence[ComparisonRow]
     ranking: Sequence[RankingRow]
     notes: Sequence[Note]
@@ -55,7 +58,9 @@ def entrant(study: StudyId, plan: Plan, found: Findings, outcome: StudyOutcome, 
     return Entrant(
         id=study,
         plan=plan,
+        titles=outcome.titles,
         best=outcome.best,
+        classes=outcome.classes,
         comparison=outcome.comparison,
         ranking=outcome.ranking,
         notes=outcome.notes,

@@ -26,6 +26,15 @@ def datasets_of(entrants: Sequence[Entrant]) -> list[Standings]:
     return datasets
 
 
+def _titles(entrants: Sequence[Entrant]) -> dict[str, str]:
+    """A label that stands for different classifiers in different studies gets none."""
+    titles: dict[str, str] = {}
+    for each in entrants:
+        for label, title in each.titles.items():
+            titles[label] = title if titles.get(label, title) == title else label
+    return titles
+
+
 def summarise_campaign(
     entrants: Sequence[Entrant],
     datasets: Sequence[Standings],
@@ -38,19 +47,22 @@ def summarise_campaign(
         Setback("all", reason, number) for number, reason in reasons.items() if isinstance(stopped[number], StudyFailed)
     ]
     failures += [replace(failure, study=each.id.number) for each in entrants for failure in each.failures]
+    titles = _titles(entrants)
     return CampaignOutcome(
         name=winner.name,
         seed=winner.seed,
         versions=winner.versions,
         data=winner.data,
         method=winner.method,
+        setup=winner.setup,
+        titles=titles,
         best=datasets[0].best,
         classifiers=winner.classifiers,
         confusion=winner.confusion,
         classes=winner.classes,
         failures=failures,
         notes=remarks.of_campaign({each.id.number: each.notes for each in entrants}, reasons),
-        answer=answer.of_campaign(datasets),
+        answer=[sentence for each in datasets for sentence in answer.of_dataset(each, titles).sentences],
         varied=list(entrants[0].id.settings),
         datasets=datasets,
         studies=[StudyModels(each.id, each.comparison) for each in entrants],

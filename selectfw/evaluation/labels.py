@@ -7,18 +7,23 @@ import numpy as np
 
 from selectfw.evaluation.contender import Competitor, Contender
 from selectfw.plugin import Floats, Ints, decide
-from selectfw.records.classes import Clusters, Suspect
+from selectfw.records.classes import Clusters, Place, Suspect
 
 SURE = 0.9
 _ROWS = 4000
-_DIMENSIONS = 10
+DIMENSIONS = 10
 _STARTS = 5
 _LEAST_VARIANCE = 1e-3
 """It keeps a component from collapsing onto a few rows."""
 
 
 def suspects(
-    best: Competitor, contenders: Sequence[Contender], y: Ints, ids: Sequence[str], classes: Sequence[str]
+    best: Competitor,
+    contenders: Sequence[Contender],
+    y: Ints,
+    ids: Sequence[str],
+    places: Sequence[Place | None],
+    classes: Sequence[str],
 ) -> list[Suspect]:
     """Rows that the best model is `SURE` are of another class, where most classifiers name that class too."""
     leading = {each.id.classifier: each for each in reversed(contenders)}.values()
@@ -28,7 +33,7 @@ def suspects(
     rows = np.flatnonzero((other != y) & (sure >= SURE) & (agreement > 0.5))
     ordered: list[int] = rows[np.lexsort((-sure[rows].round(9), -agreement[rows]))].tolist()
     return [
-        Suspect(ids[row], classes[y[row]], classes[other[row]], float(sure[row]), float(agreement[row]))
+        Suspect(ids[row], classes[y[row]], classes[other[row]], float(sure[row]), float(agreement[row]), places[row])
         for row in ordered
     ]
 
@@ -47,9 +52,9 @@ def clusters(X: Floats, y: Ints, K: int, seed: int) -> Clusters:
     rng = np.random.default_rng([seed, 4])
     rows = np.sort(rng.permutation(len(y))[:_ROWS])
     Z, y = standardised(X[rows]), y[rows]
-    if Z.shape[1] > _DIMENSIONS:
+    if Z.shape[1] > DIMENSIONS:
         left, singular, _ = np.linalg.svd(Z, full_matrices=False)
-        Z = left[:, :_DIMENSIONS] * singular[:_DIMENSIONS] / np.sqrt(Z.shape[1] / _DIMENSIONS)
+        Z = left[:, :DIMENSIONS] * singular[:DIMENSIONS] / np.sqrt(Z.shape[1] / DIMENSIONS)
     mixture = GaussianMixture(K, reg_covar=_LEAST_VARIANCE, n_init=_STARTS, init_params="k-means++", random_state=seed)
     # A mixture that has not quite converged serves as well. Rounding keeps the features' units from steering it.
     with warnings.catch_warnings(action="ignore"):

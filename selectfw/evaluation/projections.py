@@ -6,7 +6,7 @@ import numpy as np
 
 from selectfw.evaluation.labels import standardised
 from selectfw.plugin import Floats, Ints
-from selectfw.records.classes import Projections
+from selectfw.records.classes import PairOrigin, Projections
 
 _POINTS = 1500
 
@@ -34,7 +34,7 @@ def canonical_variates(X: Floats, y: Ints) -> tuple[Floats, Floats]:
     return scores / np.maximum(within, 1e-12) * np.where(scores[0] < 0, -1, 1), shares
 
 
-def projections(X: Floats, y: Ints, pair: Floats, pair_names: Sequence[str]) -> Projections:
+def projections(X: Floats, y: Ints, pair: Floats, pair_names: Sequence[str], origin: PairOrigin) -> Projections:
     """Up to `_POINTS` rows, with the small classes whole, on the canonical variates of X and on a pair of columns."""
     counts, rng = np.bincount(y), np.random.default_rng(0)
     most = max(size for size in range(1, _POINTS + 1) if size == 1 or np.minimum(counts, size).sum() <= _POINTS)
@@ -47,4 +47,5 @@ def projections(X: Floats, y: Ints, pair: Floats, pair_names: Sequence[str]) -> 
         canonical_shares=shares.tolist(),
         pair=pair[rows].tolist(),
         pair_features=list(pair_names),
+        pair_origin=origin,
     )

@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from selectfw.records.data import Grouping
+from selectfw.records.classes import ClassRow
+from selectfw.records.data import CriterionName, Grouping
 from selectfw.records.models import Best, ComparisonRow
 from selectfw.records.panels import Panel
 from selectfw.records.study import Outcome
@@ -78,10 +79,14 @@ class Standings:
     name: str
     classes: Mapping[str, int]
     grouping: Grouping | None
+    criterion: CriterionName | None
+    """By which its studies are placed. None in results from before it was recorded."""
     leaderboard: Sequence[LeaderRow]
     best: Best
     """With its error corrected for the choice among all those studies' models."""
     chosen_among: int | None
+    recoveries: Sequence[ClassRow]
+    """How well that model finds each class."""
     ranking: Sequence[ConsensusRow]
     agreement: float | None
     """The mean rank correlation between two studies."""
@@ -90,6 +95,7 @@ class Standings:
 
     @property
     def winner(self) -> StudyId:
+        """The first on the leaderboard, which may only tie with others."""
         return self.leaderboard[0].study
 
     @property

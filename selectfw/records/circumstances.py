@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from selectfw.notes import Note
 from selectfw.records.basics import ModelId
+from selectfw.records.data import CriterionName
 
 
 @dataclass(frozen=True)
@@ -14,6 +15,8 @@ class GroupSpread:
     are_scans: bool
     classes_in_one: Sequence[str]
     classes_in_two: Sequence[str]
+    found: str | None
+    """The column, if it was found by its values."""
     independent: int | None
     """How many sets of rows are left out in turn. None if they are single rows."""
 
@@ -22,6 +25,7 @@ class GroupSpread:
 class Setting:
     """What follows from the spec and the data alone."""
 
+    titles: Mapping[str, str]
     broken_plugins: Sequence[str]
     data_notes: Sequence[Note]
     groups: GroupSpread | None
@@ -43,13 +47,15 @@ class Setting:
 
 @dataclass(frozen=True)
 class SelectionEffect:
-    """The best model on a selected subset, beside the best on all features."""
+    """The best model on a subset, beside the best on all features. Each has its mean held-out criterion."""
 
+    criterion: CriterionName
     selected: ModelId
     size: int
-    selected_error: float
+    fixed: bool
+    selected_loss: float
     on_all: ModelId
-    on_all_error: float
+    on_all_loss: float
     won: bool
     beyond_chance: bool
 
@@ -58,6 +64,7 @@ class SelectionEffect:
 class Course:
     """What happened as the study ran."""
 
+    titles: Mapping[str, str]
     refusals: Mapping[ModelId, str]
     crashes: Mapping[ModelId | str, str]
     """By the model, or the name of another part."""

@@ -2,8 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 from selectfw.records.basics import Estimate, Matrix
+
+PairOrigin: TypeAlias = Literal["panel", "search", "ranking"]
+"""The panel of two, the first two of the best classifier's own subset, or the top of the ranking."""
 
 
 @dataclass(frozen=True)
@@ -103,12 +107,24 @@ class Tradeoff:
 
 
 @dataclass(frozen=True)
+class Place:
+    """Where a row is in the user's file, as an editor or a spreadsheet counts."""
+
+    file: str
+    number: int
+    is_column: bool
+    """As in a transposed file. Otherwise it is a line."""
+
+
+@dataclass(frozen=True)
 class Suspect:
     id: str
     label: str
     predicted: str
     probability: float
     agreement: float
+    place: Place | None = None
+    """None for a row that is no line or column of a file."""
 
 
 @dataclass(frozen=True)
@@ -129,3 +145,5 @@ class Projections:
     canonical_shares: Sequence[float]
     pair: Sequence[Sequence[float]]
     pair_features: Sequence[str]
+    pair_origin: PairOrigin | None
+    """None in results from before it was recorded."""

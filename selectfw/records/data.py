@@ -28,6 +28,8 @@ class DataSummary:
     classes: Mapping[str, int]
     """The labelled rows of each, repeats included."""
     unlabelled: int
+    numbered: bool
+    """Whether the rows' ids only count them, and come from no column."""
     account: Account
     grouping: Grouping | None
     features: Sequence[str]
@@ -48,6 +50,10 @@ class MethodSummary:
     search_params: Params
     search_title: str | None
     """What the search calls itself in a sentence, if anything."""
+    kept: Sequence[str]
+    """The features that every subset had to have."""
+    fixed: bool
+    """Whether those left nothing to choose, so that the subsets were not selected at all."""
     criterion: CriterionName
     ties: Literal["one_se", "exact"]
     least_loss: bool
@@ -56,6 +62,7 @@ class MethodSummary:
     average: bool
     """Whether an average of the leading models competed."""
     priors: str | Mapping[str, float]
+    """The study's. An entry may have its own."""
     transforms: Sequence[str]
     extractors: Sequence[str]
     blocks: bool

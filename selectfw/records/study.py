@@ -21,6 +21,8 @@ from selectfw.records.data import DataSummary, MethodSummary
 from selectfw.records.features import BlockRow, FeatureRow, RankingSummary, Signal
 from selectfw.records.models import Best, ClassifierResult, ComparisonRow, FittedModel
 from selectfw.records.panels import Panel
+from selectfw.records.profiles import Distribution, SignalMap, Spectra
+from selectfw.records.setup import Setup
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +34,10 @@ class Outcome:
     versions: Mapping[str, str]
     data: DataSummary
     method: MethodSummary
+    setup: Setup | None
+    """None in results from before it was recorded."""
+    titles: Mapping[str, str]
+    """What classifiers are called in a sentence, by their labels."""
     best: Best
     classifiers: Sequence[ClassifierResult]
     confusion: Matrix
@@ -71,3 +77,6 @@ class StudyOutcome(Outcome):
     suspects: Sequence[Suspect]
     clusters: Clusters
     projections: Projections
+    distributions: Sequence[Distribution]
+    signal_map: SignalMap | None
+    spectra: Spectra | None

@@ -1,120 +1,144 @@
-"""The answer of a study or a campaign, in a few sentences."""
+"""The answer of a study or of a campaign's data set: what separates the classes, what to measure, and the error."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from selectfw.errors import listing
 from selectfw.notes import NoteKind
-from selectfw.records.basics import Interval, ModelId, Variant
+from selectfw.records.basics import ModelId, Variant
 from selectfw.records.campaign import Standings
+from selectfw.records.classes import ClassRow
 from selectfw.records.data import Grouping
 from selectfw.records.models import Best
 from selectfw.records.study import StudyOutcome
-from selectfw.report import few
-from selectfw.report.remarks import TOO_FEW_GROUPS
-from selectfw.report.words import CRITERIA, counted, model_title, percent, settings, spoken, studies
+from selectfw.report import few, reading
+from selectfw.report.few import Finding
+from selectfw.report.remarks import NO_BETTER, TOO_FEW_GROUPS
+from selectfw.report.words import CRITERIA, choices, counted, loss, percent, spelt_out, studies
 
-_MANY_FEATURES = 100
-"""With more than this, the answer names blocks too, where there are any."""
-_CHANCE = {True: "", False: " That may be no better than the majority class.", None: f" {TOO_FEW_GROUPS}"}
+_MOSTLY_MISSED = 0.5
+"""The completeness below which a class is."""
 
 
-def of_study(study: StudyOutcome) -> list[str]:
+@dataclass(frozen=True)
+class Answer:
+    signals: Finding | None
+    panel: Finding | None
+    study: Finding | None
+    """In a campaign, which study did best."""
+    error: Finding
+    warnings: Sequence[str]
+
+    @property
+    def sentences(self) -> list[str]:
+        findings = filter(None, (self.signals, self.panel, self.study, self.error))
+        return [*(sentence for finding in findings for sentence in finding.sentences), *self.warnings]
+
+
+def of_study(study: StudyOutcome) -> Answer:
     best = study.best
-    sentences = [*_about_features(study), *few.about_panels(study), _about_the_model(study)]
-    if best.error.interval is None:
-        return [*sentences, *_about_found_groups(study.data.grouping, best), _unvalidated(best)]
-    sentences.append(
-        f"Expect {percent(best.error.value)} error on new rows {_within(best.error.interval)}, against"
-        f" {percent(best.majority_error)} for always answering '{best.majority_class}'."
+    about_error = [_about_the_model(study), *_about_the_error(best, study.data.grouping, study.titles, "Expect")]
+    if best.members:
+        about_error.append(_about_the_best_single(study))
+    verdicts = [note.text for note in study.notes if note.kind is NoteKind.CHANCE]
+    return Answer(
+        signals=few.signals_of(study),
+        panel=few.panel_of(study),
+        study=None,
+        error=Finding(percent(best.error), about_error),
+        warnings=[*_mostly_missed(study.classes), *verdicts],
     )
-    verdicts = [note.text for note in study.notes if note.kind in (NoteKind.CHANCE, NoteKind.SELECTION)]
-    return [*sentences, *_about_found_groups(study.data.grouping, best), *verdicts]
 
 
-def _within(interval: Interval) -> str:
-    return f"(95% interval {percent(interval.low)} to {percent(interval.high)})"
-
-
-def _unvalidated(best: Best) -> str:
-    return f"Its leave-one-out error is {percent(best.error.value)}, which flatters it: validation is off."
-
-
-def _about_features(study: StudyOutcome) -> list[str]:
-    best = study.best
-    if study.ranking[0].gain is None:
-        return [f"The ranking is off; the chosen features are {listing(study.fitted[best.single].features)}."]
-    sentences = list(few.about_signals(study)) if any(row.above_noise for row in study.signals) else []
-    blocks = [row.name for row in study.block_ranking if row.above_noise]
-    if blocks and not study.data.definitions and len(study.ranking) > _MANY_FEATURES:
-        share = f"{len(blocks):,} of {counted(len(study.block_ranking), 'block')}"
-        sentences.append(f"Above the noise {'is' if len(blocks) == 1 else 'are'} {share}, led by {spoken(blocks[:3])}.")
-    if sentences:
-        return sentences
-    if above := [row.name for row in study.ranking if row.above_noise]:
-        return [f"Above the noise {'is' if len(above) == 1 else 'are'} {listing(above, 6)}."]
-    if best.error.interval and best.beats_majority is not False:
-        scarce = "groups" if study.data.grouping else "rows"
-        return [f"No feature rises above the noise threshold: there are too few {scarce} to tell which ones matter."]
-    return ["No feature rises above the noise threshold."]
+def of_dataset(dataset: Standings, titles: Mapping[str, str]) -> Answer:
+    best = dataset.best
+    opening = "Allowing for that choice, expect" if len(dataset.leaderboard) > 1 else "Expect"
+    verdicts = {True: [], False: [NO_BETTER], None: [TOO_FEW_GROUPS] if best.error.interval else []}
+    return Answer(
+        signals=few.consensus_signals_of(dataset),
+        panel=few.best_panel_of(dataset, titles),
+        study=_about_the_studies(dataset, titles),
+        error=Finding(percent(best.error), list(_about_the_error(best, dataset.grouping, titles, opening))),
+        warnings=[*_mostly_missed(dataset.recoveries), *verdicts[best.beats_majority]],
+    )
 
 
 def _on_features(study: StudyOutcome, model: ModelId, size: int) -> str:
     candidates = len(study.data.features)
     if size == candidates:
-        return f"on all {counted(candidates, 'feature')}"
+        return f"on all {candidates:,} features" if size > 1 else "on the one feature"
     if model.variant is Variant.ALL:
         return f"on all features (less {candidates - size:,} that it cannot use)"
+    if model.variant is Variant.SELECTED and study.method.fixed:
+        return f"on {counted(size, 'fixed feature')}"
     return f"on {size:,} of the {candidates:,} features"
 
 
 def _about_the_model(study: StudyOutcome) -> str:
     best, criterion = study.best, study.method.criterion
     subset = _on_features(study, best.model, len(best.features))
-    score = percent(best.criterion) if criterion == "balanced_error" else f"{best.criterion:.3g}"
-    merit = "" if criterion == "error" else f", with a {CRITERIA[criterion]} of {score}"
-    if not best.members:
-        return f"The best model is {best.model.classifier} {subset}{merit}."
-    winner, single = (next(row for row in study.comparison if row.model == each) for each in (best.model, best.single))
-    return (
-        f"The best model is an average of {len(best.members)} models {subset}{merit}. The best single classifier is"
-        f" {single.model.classifier} {_on_features(study, single.model, single.features)}, with a nested error of"
-        f" {percent(single.error)} against {percent(winner.error)}."
-    )
-
-
-def _about_found_groups(grouping: Grouping | None, best: Best) -> list[str]:
-    if grouping is None or not grouping.found:
-        return []
-    said = (
-        f"Rows with the same '{grouping.column}' belong together, so its {counted(grouping.count, 'group')} were held"
-        " out whole, and the error is for a new one (data.group: none turns this off)."
-    )
-    if contrast := best.random_folds:
-        said += f" By random folds it would seem to be {percent(contrast.error)} ({model_title(contrast.model)})."
-    return [said]
-
-
-def of_campaign(datasets: Sequence[Standings]) -> list[str]:
-    return [sentence for dataset in datasets for sentence in _about_a_dataset(dataset)]
-
-
-def _about_a_dataset(dataset: Standings) -> Iterator[str]:
-    best, rivals = dataset.best, [row.study.settings for row in dataset.leaderboard]
-    choices = {key: value for key, value in dataset.winner.settings.items() if any(its[key] != value for its in rivals)}
-    model = f"{model_title(best.model)} ({counted(len(best.features), 'feature')})"
-    made = f", with {settings(choices)}" if choices else ""
-    yield f"On {dataset.name}, the best of {studies(len(rivals))} is {model}{made}."
+    merit = "" if criterion == "error" else f", with a {CRITERIA[criterion]} of {loss(best.criterion, criterion)}"
     if best.members:
-        yield f"That study's best single classifier is {model_title(best.single)}."
-    if interval := best.error.interval:
-        error = f"{percent(best.error.value)} error {_within(interval)}"
-        yield f"Allowing for that choice, expect {error}.{_CHANCE[best.beats_majority]}"
+        return f"The best model is an average of {len(best.members)} models {subset}{merit}."
+    classifier = spelt_out(best.model.classifier, study.titles)
+    return f"The {'best' if reading.competitors(study) > 1 else 'only'} model is {classifier} {subset}{merit}."
+
+
+def _about_the_best_single(study: StudyOutcome) -> str:
+    single = study.best.single
+    subset = _on_features(study, single, len(study.fitted[single].features))
+    return f"The best single classifier is {spelt_out(single.classifier, study.titles)} {subset}."
+
+
+def _about_the_error(best: Best, grouping: Grouping | None, titles: Mapping[str, str], opening: str) -> Iterator[str]:
+    error, interval = percent(best.error), best.error.interval
+    if interval:
+        yield (
+            f"{opening} {error} error on new rows (95% interval {percent(interval.low)} to {percent(interval.high)}),"
+            f" against {percent(best.majority_error)} for always answering '{best.majority_class}'."
+        )
+    if grouping and grouping.found:
+        said = (
+            f"Rows with the same '{grouping.column}' belong together, so its {counted(grouping.count, 'group')} were"
+            " held out whole, and the error is for a new one."
+        )
+        if contrast := best.random_folds:
+            said += (
+                f" By random folds it would seem to be {percent(contrast.error)} ({spelt_out(contrast.model, titles)})."
+            )
+        yield said
+    if not interval:
+        yield f"Its leave-one-out error is {error}, which flatters it: validation is off."
+
+
+def _mostly_missed(classes: Sequence[ClassRow]) -> Iterator[str]:
+    found = {row.label: share.value for row in classes if (share := row.recovery.completeness)}
+    missed = sorted((label for label in found if found[label] < _MOSTLY_MISSED), key=found.__getitem__)
+    if len(missed) == 1:
+        yield f"The class '{missed[0]}' is mostly missed: {percent(found[missed[0]])} of its rows are found."
+    elif missed:
+        shares = listing((f"'{label}' ({percent(found[label])} found)" for label in missed), 6)
+        yield f"{len(missed)} classes are mostly missed: {shares}."
+
+
+def _about_the_studies(dataset: Standings, titles: Mapping[str, str]) -> Finding:
+    best, first, count = dataset.best, dataset.winner, len(dataset.leaderboard)
+    ties = [row.study.number for row in reading.tied(dataset)]
+    own = reading.own_settings(dataset, first)
+    named = f"study {first.number} ({choices(own)})" if own else f"study {first.number}"
+    if len(ties) > 1:
+        who = (
+            f"all {count:,} studies"
+            if len(ties) == count
+            else f"{len(ties):,} of the {count:,} studies ({listing(ties)})"
+        )
+        headline = f"{len(ties):,} studies tie"
+        verdict = (
+            f"On {dataset.name} there is no winner: {who} tie, as far as these rows show. The figures are for {named}."
+        )
     else:
-        yield _unvalidated(best)
-    yield from _about_found_groups(dataset.grouping, best)
-    yield from few.about_a_campaign(dataset)
-    agreement = "" if dataset.agreement is None else f" (mean rank correlation {dataset.agreement:.2f})"
-    if above := [row.name for row in dataset.ranking if row.above_noise]:
-        yield f"The leading features are {spoken(above[:3])}{agreement}."
-    elif dataset.ranking[0].importance is not None:
-        yield "No feature rises above the noise threshold in most of the studies."
+        headline = f"Study {first.number}"
+        verdict = f"On {dataset.name}, the {f'best of {studies(count)}' if count > 1 else 'only one'} is {named}."
+    model = f"Its best model is {spelt_out(best.model, titles)} ({counted(len(best.features), 'feature')})."
+    single = [f"Its best single classifier is {spelt_out(best.single, titles)}."] if best.members else []
+    return Finding(headline, [verdict, model, *single])

@@ -1,14 +1,26 @@
-"""The part of the answer that says what separates the classes, and how few features are enough."""
+"""The parts of the answer that say what separates the classes, and how few features are enough."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 
 from selectfw.errors import listing
+from selectfw.records.basics import Variant
 from selectfw.records.campaign import Standings
 from selectfw.records.panels import Panel
 from selectfw.records.study import StudyOutcome
-from selectfw.report.words import counted, percent, spoken, with_interval
+from selectfw.report import reading
+from selectfw.report.words import counted, percent, spelt_out, spoken
 
-_NAMED = 4
+_MANY_FEATURES = 100
+"""With more than this, the answer names blocks too, where there are any."""
+_LISTED = 30
+
+
+@dataclass(frozen=True)
+class Finding:
+    headline: str
+    """A word or two, for the page to set large."""
+    sentences: Sequence[str]
 
 
 def _signal(name: str, features: Sequence[str]) -> str:
@@ -17,57 +29,136 @@ def _signal(name: str, features: Sequence[str]) -> str:
     return f"{name} (and {len(features) - 1:,} like it)" if name in features else f"{name} ({len(features):,} features)"
 
 
-def about_signals(study: StudyOutcome) -> Iterator[str]:
+def _about_signals(study: StudyOutcome) -> Iterator[str]:
     above = [row for row in study.signals if row.above_noise]
-    named = spoken(_signal(row.name, row.features) for row in above[:_NAMED])
-    if len(above) > _NAMED:
+    named = spoken(_signal(row.name, row.features) for row in above[: reading.NAMED_SIGNALS])
+    if len(above) > reading.NAMED_SIGNALS:
         yield f"{len(above):,} signals separate the classes, led by {named}."
     else:
         yield f"{counted(len(above), 'signal')} {'separates' if len(above) == 1 else 'separate'} the classes: {named}."
     if len(above) == 1:
         return
     if needed := [row.name for row in above if row.needed]:
-        yield f"Of these, {spoken(needed)} {'adds' if len(needed) == 1 else 'add'} what no other does."
+        yield f"Of the {len(above):,}, {spoken(needed)} {'adds' if len(needed) == 1 else 'add'} what no other does."
     elif all(row.needed is not None for row in above):
         yield "As far as these rows show, the others can make up for any one of them."
 
 
-def _contents(study: StudyOutcome, panel: Panel) -> str:
-    blocks = study.data.blocks if study.method.blocks and len(panel.features) > panel.size else {}
-    owners = {column: name for name, columns in blocks.items() for column in columns}
-    return listing(dict.fromkeys(owners.get(name, name) for name in panel.features), 30)
+def _about_blocks(study: StudyOutcome) -> Iterator[str]:
+    blocks = [row.name for row in study.block_ranking if row.above_noise]
+    if blocks and not study.data.definitions and len(study.ranking) > _MANY_FEATURES:
+        share = f"{len(blocks):,} of {counted(len(study.block_ranking), 'block')}"
+        yield f"Above the noise {'is' if len(blocks) == 1 else 'are'} {share}, led by {spoken(blocks[:3])}."
 
 
-def _size(panel: Panel) -> str:
+def signals_of(study: StudyOutcome) -> Finding:
+    if study.ranking[0].gain is None:
+        return Finding("Not tested", ["No gains were measured, so no feature was tested against noise."])
+    blocks = list(_about_blocks(study))
+    if count := sum(bool(row.above_noise) for row in study.signals):
+        return Finding(counted(count, "signal"), [*_about_signals(study), *blocks])
+    if above := [row.name for row in study.ranking if row.above_noise]:
+        said = f"Above the noise {'is' if len(above) == 1 else 'are'} {listing(above, 6)}."
+        return Finding(counted(len(above), "feature"), [said, *blocks])
+    if blocks:
+        return Finding("Only blocks", blocks)
+    said = "No feature rises above the noise threshold"
+    if study.best.error.interval and study.best.beats_majority is not False:
+        said += f": there are too few {'groups' if study.data.grouping else 'rows'} to tell which ones matter"
+    return Finding("Nothing clear", [f"{said}."])
+
+
+def panel_size(panel: Panel) -> str:
     return counted(panel.size, "block" if len(panel.features) > panel.size else "feature")
 
 
-def about_panels(study: StudyOutcome) -> Iterator[str]:
+def _outcome(panel: Panel, titles: Mapping[str, str]) -> str:
+    """`9.0% error under a random forest`"""
+    said = f"error under {spelt_out(panel.classifier, titles)}"
+    if panel.error.interval:
+        return f"{percent(panel.error)} {said}"
+    return f"{percent(panel.error)} leave-one-out {said}, which flatters it"
+
+
+def _enough(panel: Panel, contents: str, titles: Mapping[str, str]) -> str:
+    return (
+        f"{panel_size(panel)} {'is' if panel.size == 1 else 'are'} enough: {contents}. That gives"
+        f" {_outcome(panel, titles)}, which these rows cannot tell from the best model's."
+    )
+
+
+def _asked(panel: Panel, contents: str, titles: Mapping[str, str]) -> str:
+    return f"The best panel of {panel_size(panel)} is {contents}, with {_outcome(panel, titles)}."
+
+
+def _why_no_panel(study: StudyOutcome) -> str:
+    if not study.best.error.interval:
+        return "No panel is recommended, since validation is off."
+    if not study.best.beats_majority:
+        return "No panel is recommended, since no model is shown to beat guessing."
+    closest = min(study.panels, key=lambda panel: panel.criterion)
+    return (
+        f"None of the panels that were tried, of up to {panel_size(study.panels[-1])}, does as well as the best model."
+        f" The closest has {panel_size(closest)}, with {_outcome(closest, study.titles)}."
+    )
+
+
+def _fixed(study: StudyOutcome) -> Finding:
+    kept = study.method.kept
+    sentences = [f"The subset was fixed, not selected: {listing(reading.in_blocks(study, kept), _LISTED)}."]
+    for panel in study.panels if study.best.beats_majority else ():
+        verdict = "these rows cannot tell from" if panel.recommended else "is worse than"
+        sentences.append(f"It gives {_outcome(panel, study.titles)}, which {verdict} the best model's.")
+    return Finding(counted(len(kept), "fixed feature"), sentences)
+
+
+def _without_panels(study: StudyOutcome) -> Finding | None:
     best = study.best
-    against = f"against {percent(best.error.value)} for the best model"
-    for panel in study.panels:
-        kind = "error" if panel.error.interval else "leave-one-out error, which flatters it,"
-        result = f"{_contents(study, panel)}, with {with_interval(panel.error)} {kind} under {panel.classifier}"
-        if panel.recommended:
-            yield f"{_size(panel)} {'is' if panel.size == 1 else 'are'} enough: {result}, {against}."
-        elif panel.asked:
-            yield f"The best panel of {_size(panel)} is {result}."
-    if study.panels and best.beats_majority and not any(panel.recommended for panel in study.panels):
-        closest = min(study.panels, key=lambda panel: panel.criterion)
-        yield (
-            f"No panel of up to {_size(study.panels[-1])} does as well as the best model. The closest has"
-            f" {_size(closest)}, with {with_interval(closest.error)} error {against}."
-        )
+    if best.model.variant is not Variant.SELECTED or best.beats_majority is False:
+        return None
+    contents = listing(reading.in_blocks(study, best.features), _LISTED)
+    return Finding(counted(len(best.features), "feature"), [f"The best model uses {contents}."])
 
 
-def about_a_campaign(dataset: Standings) -> Iterator[str]:
-    if above := [row for row in dataset.signals if (row.share_above_noise or 0) > 0.5]:
-        named = spoken(_signal(row.name, row.features) for row in above[:_NAMED])
-        yield f"Across the studies the leading signals are {named}."
-    for row in dataset.panels:
-        if (panel := row.panel).recommended or panel.asked:
-            enough = " That is enough to match the best study's model." * panel.recommended
-            yield (
-                f"The best panel of {_size(panel)} is that of study {row.study}: {listing(panel.features, 30)}, with"
-                f" {with_interval(panel.error)} error.{enough}"
-            )
+def panel_of(study: StudyOutcome) -> Finding | None:
+    if study.method.fixed:
+        return _fixed(study)
+    if not study.panels:
+        return _without_panels(study)
+    named = [panel for panel in study.panels if panel.recommended]
+    named += [panel for panel in study.panels if panel.asked and not panel.recommended]
+    sentences = []
+    for panel in named:
+        contents = listing(reading.in_blocks(study, panel.features), _LISTED)
+        sentences.append((_enough if panel.recommended else _asked)(panel, contents, study.titles))
+    if not any(panel.recommended for panel in named):
+        sentences.append(_why_no_panel(study))
+    return Finding(panel_size(named[0]) if named else "No panel", sentences)
+
+
+def consensus_signals_of(dataset: Standings) -> Finding | None:
+    if dataset.ranking[0].importance is None:
+        return None
+    if signals := [row for row in dataset.signals if (row.share_above_noise or 0) > 0.5]:
+        names = [_signal(row.name, row.features) for row in signals]
+        headline = counted(len(names), "signal")
+    else:
+        names = [row.name for row in dataset.ranking if row.above_noise]
+        headline = counted(len(names), "feature")
+    if not names:
+        return Finding("Nothing clear", [f"On {dataset.name}, no feature is above the noise in most of the studies."])
+    verb, link = "is" if len(names) == 1 else "are", ", led by" if len(names) > reading.NAMED_SIGNALS else ":"
+    said = f"On {dataset.name}, {headline} {verb} above the noise in most of the studies"
+    return Finding(headline, [f"{said}{link} {spoken(names[: reading.NAMED_SIGNALS])}."])
+
+
+def best_panel_of(dataset: Standings, titles: Mapping[str, str]) -> Finding | None:
+    named = [row for row in dataset.panels if row.panel.recommended]
+    named += [row for row in dataset.panels if row.panel.asked and not row.panel.recommended]
+    sentences = []
+    for row in named:
+        contents = f"{listing(row.panel.features, _LISTED)} (from study {row.study})"
+        sentences.append(_asked(row.panel, contents, titles))
+        if row.panel.recommended:
+            sentences.append(f"That size was enough to match the best model of study {dataset.winner.number}.")
+    return Finding(panel_size(named[0].panel), sentences) if named else None

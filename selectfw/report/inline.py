@@ -5,7 +5,24 @@ from xml.etree import ElementTree
 
 from markupsafe import Markup
 
+from selectfw.report.figures import canvas
+from selectfw.report.figures.panels import STRIP
+
 _DIGITS = re.compile(r"(\.\d\d)\d+")
+_COLOUR = re.compile(r"#[0-9a-f]{6}\b")
+_THEMED = {
+    "#ffffff": "var(--paper)",
+    canvas.INK: "var(--ink)",
+    canvas.SOFT: "var(--soft)",
+    canvas.SLATE: "var(--slate)",
+    canvas.GREY: "var(--grey)",
+    canvas.PALE: "var(--pale)",
+    canvas.FAINT: "var(--faint)",
+    canvas.BAR: "var(--bar)",
+    canvas.BLUE: "var(--blue)",
+    canvas.RED: "var(--red)",
+}
+"""The colours that follow the reader's theme, by their names in report.css."""
 
 
 def inline(svg: str) -> Markup:
@@ -17,8 +34,10 @@ def inline(svg: str) -> Markup:
         element.attrib = {name.rpartition("}")[2]: value for name, value in element.items()}
         if element.tag != "text":
             element.text = None
-        if element.tag == "g":
+        if element.tag == "g" and not element.get("id", "").startswith(STRIP):
             element.attrib.pop("id", None)
+        if style := element.get("style"):
+            element.set("style", _COLOUR.sub(lambda found: _THEMED.get(found[0], found[0]), style))
         for name in {"x", "y", "d", "transform"} & set(element.keys()):
             element.set(name, _DIGITS.sub(r"\1", " ".join(element.attrib[name].split())))
     for group in root.iter("g"):

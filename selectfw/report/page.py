@@ -1,26 +1,34 @@
-"""`report.html`: one file that needs neither a network nor scripts. Its wording is in templates/."""
+"""`report.html`: one file that needs no network, and reads in full without its script. Its wording is in templates/."""
 
 import re
-from functools import cache
+from base64 import b64encode
+from collections.abc import Iterator, Mapping
+from functools import cache, partial
+from hashlib import sha256
+from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from selectfw.data.images import Extraction
 from selectfw.data.spectrum import spectrum
 from selectfw.errors import listing
+from selectfw.evaluation.labels import DIMENSIONS
 from selectfw.notes import NoteKind
 from selectfw.records.basics import Matrix, Variant
 from selectfw.records.campaign import CampaignOutcome
 from selectfw.records.study import StudyOutcome
-from selectfw.report import reading, words
+from selectfw.report import answer, few, histograms, markup, reading, words
 from selectfw.report.facts import laid_out
-from selectfw.report.galleries import galleries
-from selectfw.report.inline import inline
+from selectfw.report.galleries import Galleries, galleries
 from selectfw.report.methods import methods
 from selectfw.report.printing import printable
+from selectfw.report.reading import Placing
+
+STUDIES_WITH_FIGURES = 12
+"""Of each leaderboard. Figures take longer to draw than many a study of a large campaign takes to run."""
 
 
 def _gain(value: float | None, digits: int = 4) -> str:
@@ -35,17 +43,6 @@ def _p_value(value: float | None) -> str:
     return "–" if value is None else "< 0.001" if value < 0.001 else f"{value:.3f}" if value < 0.1 else f"{value:.2f}"
 
 
-def _name(name: object, most: int | None = None) -> Markup:
-    """A short name stays whole. A long one may break, at _, / and . first, or be cut to `most`."""
-    text = printable(str(name))
-    if most and len(text) > most:
-        short = f"{text[: most // 2]}…{text[-(most // 2) :]}"
-        return Markup('<span class="long" title="{}">{}</span>').format(text, short)
-    if max(map(len, text.split()), default=0) <= 16 and len(text) <= 40:
-        return escape(text)
-    return Markup('<span class="long">{}</span>').format(Markup("<wbr>").join(re.split(r"(?<=[_/.])", text)))
-
-
 def _mix_ups(matrix: Matrix) -> list[tuple[int, int, int]]:
     """The count, the true class and the predicted class of each kind of mistake, commonest first."""
     cells = [(count, i, j) for i, row in enumerate(matrix) for j, count in enumerate(row) if count and i != j]
@@ -54,6 +51,10 @@ def _mix_ups(matrix: Matrix) -> list[tuple[int, int, int]]:
 
 def _shown(value: object) -> object:
     return printable(value) if type(value) is str else value
+
+
+def _compact(text: str) -> str:
+    return re.sub(r"\n\s+", "\n", text.lstrip())
 
 
 @cache
@@ -72,18 +73,49 @@ def _templates() -> Environment:
         "spoken": words.spoken,
         "model": words.model_title,
         "settings": words.settings,
+        "choices": words.choices,
+        "setting_name": words.setting_name,
         "stretch": words.stretch,
+        "place": words.place,
+        "panel_size": few.panel_size,
         "listing": listing,
         "number": "{:,}".format,
         "share": lambda value: "–" if value is None else f"{value:.0%}",
+        "yes_or_no": {True: "yes", False: "no", None: "–"}.get,
         "gain": _gain,
         "points": _points,
         "p_value": _p_value,
-        "name": _name,
+        "name": markup.name,
+        "names": markup.names,
+        "words": markup.words,
         "mix_ups": _mix_ups,
     }
-    templates.globals |= {"reading": reading, "spectrum": spectrum, "Variant": Variant}
+    # The page's policy lets this one script run, and no user's text is ever part of it.
+    script = _compact(files("selectfw.report").joinpath("templates/report.js").read_text(encoding="utf-8"))
+    templates.globals |= {
+        "script": Markup(script),
+        "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
+        "reading": reading,
+        "histograms": histograms,
+        "spectrum": spectrum,
+        "Variant": Variant,
+        "CRITERIA": words.CRITERIA,
+        "CLUSTER_DIMENSIONS": DIMENSIONS,
+        "STUDIES_WITH_FIGURES": STUDIES_WITH_FIGURES,
+    }
     return templates
+
+
+def _users_names(outcome: StudyOutcome | CampaignOutcome) -> Iterator[str]:
+    data = outcome.data
+    yield from (*data.features, *data.classes, *data.blocks, *(each.column for each in data.set_aside))
+    if isinstance(outcome, StudyOutcome):
+        yield from (signal.name for signal in outcome.signals)
+        return
+    for dataset in outcome.datasets:
+        yield from dataset.classes
+        yield from (row.name for row in dataset.ranking)
+        yield from (row.name for row in dataset.signals)
 
 
 def _context(outcome: StudyOutcome | CampaignOutcome) -> dict[str, object]:
@@ -94,7 +126,65 @@ def _context(outcome: StudyOutcome | CampaignOutcome) -> dict[str, object]:
         "fitted": outcome.fitted,
         "kind": "study" if isinstance(outcome, StudyOutcome) else "campaign",
         "criterion": words.CRITERIA[outcome.method.criterion],
+        "spelt": partial(words.spelt_out, titles=outcome.titles),
     }
+
+
+def _of_study(study: StudyOutcome, predictions: pd.DataFrame) -> dict[str, object]:
+    unlabelled = predictions[~predictions["label"].isin(study.data.classes)]
+    return {
+        "found": answer.of_study(study),
+        "answered": int(unlabelled["predicted"].isin(study.data.classes).sum()),
+        "strangers": int(unlabelled["far"].sum()) if "typicality" in predictions else None,
+    }
+
+
+def page_of(
+    outcome: StudyOutcome | CampaignOutcome,
+    predictions: pd.DataFrame,
+    figures: Mapping[str, Markup],
+    pictures: Galleries | None = None,
+    placing: Placing | None = None,
+) -> str:
+    """The HTML. A figure that is not among `figures` is left out with its caption."""
+    if isinstance(outcome, StudyOutcome):
+        template, own = "study.html", _of_study(outcome, predictions)
+    else:
+        template, own = (
+            "campaign.html",
+            {"answers": [answer.of_dataset(each, outcome.titles) for each in outcome.datasets]},
+        )
+    notes = {kind: [note.text for note in outcome.notes if note.kind is kind] for kind in NoteKind}
+    page = (
+        _templates()
+        .get_template(template)
+        .render(
+            _context(outcome) | own,
+            figures=figures,
+            galleries=pictures,
+            placing=placing,
+            prose=markup.Prose(_users_names(outcome)),
+            methods=methods(outcome),
+            cautions=[*notes[NoteKind.FAILURE], *notes[NoteKind.CAUTION]],
+            housekeeping=notes[NoteKind.HOUSEKEEPING],
+            on_chance=notes[NoteKind.CHANCE],
+            on_selection=notes[NoteKind.SELECTION],
+        )
+    )
+    return _compact(page)
+
+
+def _write_figures(outcome: StudyOutcome | CampaignOutcome, folder: Path) -> dict[str, Markup]:
+    from selectfw.report.figures import drawings
+    from selectfw.report.inline import inline
+
+    figures = {}
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, draw in drawings(outcome).items():
+        svg = draw().svg(salt=name)
+        (folder / f"{name}.svg").write_bytes(svg.encode())
+        figures[name] = inline(svg)
+    return figures
 
 
 def write_page(
@@ -102,27 +192,13 @@ def write_page(
     predictions: pd.DataFrame,
     folder: Path,
     extraction: Extraction | None = None,
+    placing: Placing | None = None,
 ) -> None:
     """Write report.html and figures/NAME.svg. With an `extraction`, the page has galleries."""
-    from selectfw.report.figures import drawings
-
-    figures = {}
-    (folder / "figures").mkdir(parents=True, exist_ok=True)
-    for name, draw in drawings(outcome).items():
-        svg = draw().svg(salt=name)
-        (folder / "figures" / f"{name}.svg").write_bytes(svg.encode())
-        figures[name] = inline(svg)
-    notes = sorted(outcome.further_notes, key=lambda note: note.kind is not NoteKind.FAILURE)
-    template = _templates().get_template("study.html" if isinstance(outcome, StudyOutcome) else "campaign.html")
-    page = template.render(
-        _context(outcome),
-        figures=figures,
-        galleries=galleries(predictions, list(outcome.data.classes), extraction) if extraction else None,
-        methods=methods(outcome),
-        cautions=[note.text for note in notes if note.kind is not NoteKind.HOUSEKEEPING],
-        housekeeping=[note.text for note in notes if note.kind is NoteKind.HOUSEKEEPING],
-    )
-    (folder / "report.html").write_bytes(re.sub(r"\n\s+", "\n", page.lstrip()).encode())
+    is_drawn = placing is None or placing.row.rank <= STUDIES_WITH_FIGURES
+    figures = _write_figures(outcome, folder / "figures") if is_drawn else {}
+    pictures = galleries(predictions, list(outcome.data.classes), extraction) if extraction else None
+    (folder / "report.html").write_bytes(page_of(outcome, predictions, figures, pictures, placing).encode())
 
 
 def notebook_summary(outcome: StudyOutcome | CampaignOutcome) -> str:

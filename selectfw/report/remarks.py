@@ -4,11 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from selectfw.errors import listing
 from selectfw.notes import Note, NoteKind
-from selectfw.records.basics import ModelId
+from selectfw.records.basics import ModelId, Variant
 from selectfw.records.circumstances import Course, GroupSpread, SelectionEffect, Setting
 from selectfw.records.models import Best
-from selectfw.report.words import counted, model_title, percent, spoken
+from selectfw.report.words import CRITERIA, counted, loss, model_title, spelt_out, spoken
 
+NO_BETTER = "No model beats the majority class by more than chance."
 TOO_FEW_GROUPS = "There are too few groups to tell whether the best model beats the majority class by more than chance."
 _FEW_GROUPS = 10
 _MOST_REASONS = 3
@@ -20,7 +21,7 @@ def part_title(part: ModelId | str) -> str:
 
 def before_running(setting: Setting) -> list[Note]:
     broken = [Note(text) for text in setting.broken_plugins]
-    economies = [Note(text, NoteKind.HOUSEKEEPING) for text in _about_the_searches(setting)]
+    economies = [Note(text, NoteKind.HOUSEKEEPING) for text in (*_about_the_searches(setting), *_overrules(setting))]
     return [*broken, *setting.data_notes, *map(Note, _about_the_plan(setting)), *economies]
 
 
@@ -28,14 +29,19 @@ def _about_the_plan(setting: Setting) -> Iterator[str]:
     if setting.groups:
         yield from _about_groups(setting.groups, validated=setting.folds > 0)
     if not setting.folds:
-        yield "Validation is off. Errors are the searches' own leave-one-out errors, which flatter the models."
+        yield "Validation is off. Errors are leave-one-out errors, which flatter whatever was chosen by them."
     elif setting.folds < setting.folds_asked:
         yield (
             f"There are {setting.folds} outer folds, not {setting.folds_asked}, since folds cannot outnumber the groups"
             " or rows."
         )
     if setting.rival_feature:
-        yield f"The rival score '{setting.rival_feature}' is also a candidate feature, since data.features lists it."
+        yield f"The rival score '{setting.rival_feature}' is also a candidate feature, so the models may build on it."
+
+
+def _overrules(setting: Setting) -> Iterator[str]:
+    if setting.groups and setting.groups.found:
+        yield f"The group '{setting.groups.found}' was found by its values (data.group: none turns this off)."
 
 
 def _about_the_searches(setting: Setting) -> Iterator[str]:
@@ -47,7 +53,7 @@ def _about_the_searches(setting: Setting) -> Iterator[str]:
     if setting.borrowers:
         lenders = f", including {spoken(setting.lenders)}" if setting.lenders else ""
         yield (
-            f"An own search would be slow for {spoken(setting.borrowers)}, so in each fold the subset is the best of"
+            f"There is no own search for {spoken(setting.borrowers)}: in each fold the subset is the best of"
             f" those that the other classifiers chose{lenders}. Give a classifier `search: own` to have it search."
         )
     if rough := setting.inner_folds:
@@ -71,24 +77,31 @@ def _about_groups(groups: GroupSpread, validated: bool) -> Iterator[str]:
 
 
 def after_running(course: Course, best: Best) -> Iterator[Note]:
-    refused = {model_title(model): reason for model, reason in course.refusals.items()}
+    titles = course.titles
+    refused = {_in_full(model, titles): reason for model, reason in course.refusals.items()}
     for reason, names in _by_reason(refused).items():
-        yield Note(f"{spoken(names)} cannot run: {reason}.")
+        yield Note(f"There is no result for {spoken(names)}, which cannot run: {reason}.")
     for part, message in course.crashes.items():
-        yield Note(f"FAILED: {part_title(part)}: {message}.", NoteKind.FAILURE)
+        title = _in_full(part, titles) if isinstance(part, ModelId) else part
+        yield Note(f"FAILED: {title}: {message}.", NoteKind.FAILURE)
     unusable = {label: _first_reasons(reasons) for label, reasons in course.unusable.items()}
     for reason, labels in _by_reason(unusable).items():
         yield Note(f"{spoken(labels)} had to leave out features: {reason}.", NoteKind.HOUSEKEEPING)
     if course.stand_in_ranker:
-        yield Note(f"The ranking is under {course.stand_in_ranker}, as {best.single.classifier} is too slow for it.")
+        ranker, slow = spelt_out(course.stand_in_ranker, titles), spelt_out(best.single.classifier, titles)
+        yield Note(f"The ranking is under {ranker}, as it would be too slow under {slow}.")
     if course.ranking_rows:
         yield Note(f"The ranking is made on {course.ranking_rows:,} of the rows, as all would be too slow.")
     if best.beats_majority is False:
-        yield Note("No model beats the majority class by more than chance.", NoteKind.CHANCE)
+        yield Note(NO_BETTER, NoteKind.CHANCE)
     elif best.beats_majority is None and best.error.interval:
         yield Note(TOO_FEW_GROUPS, NoteKind.CHANCE)
     elif course.selection:
-        yield Note(_about_selection(course.selection), NoteKind.SELECTION)
+        yield Note(_about_selection(course.selection, titles), NoteKind.SELECTION)
+
+
+def _in_full(model: ModelId, titles: Mapping[str, str]) -> str:
+    return spelt_out(model, titles) + " on a subset" * (model.variant is Variant.SELECTED)
 
 
 def _by_reason(reasons: Mapping[str, str]) -> dict[str, list[str]]:
@@ -103,17 +116,21 @@ def _first_reasons(reasons: Sequence[str]) -> str:
     return "; ".join(reasons[:_MOST_REASONS]) + more
 
 
-def _about_selection(effect: SelectionEffect) -> str:
-    subset = counted(effect.size, "selected feature")
-    errors = (
-        f"{percent(effect.selected_error)} error for {effect.selected.classifier} on {subset},"
-        f" {percent(effect.on_all_error)} for {effect.on_all.classifier} on all"
-    )
+def _about_selection(effect: SelectionEffect, titles: Mapping[str, str]) -> str:
+    criterion = CRITERIA[effect.criterion]
+    subject = "Fixing the features" if effect.fixed else "Selection"
     if not effect.won:
-        return f"Selection did not help: {errors}."
-    if not effect.beyond_chance:
-        return f"Selection did not lower the error by more than chance: {errors}."
-    return f"Selection helped: {errors}."
+        verdict = f"did not lower the {criterion}"
+    elif not effect.beyond_chance:
+        verdict = f"did not lower the {criterion} by more than chance"
+    else:
+        verdict = f"lowered the {criterion}"
+    on_subset, on_all = (
+        f"{loss(value, effect.criterion)} for {spelt_out(model.classifier, titles)}"
+        for model, value in ((effect.selected, effect.selected_loss), (effect.on_all, effect.on_all_loss))
+    )
+    subset = counted(effect.size, "fixed feature" if effect.fixed else "selected feature")
+    return f"{subject} {verdict}: in the outer folds it is {on_subset} on {subset}, and {on_all} on all."
 
 
 def of_campaign(notes: Mapping[str, Sequence[Note]], stopped: Mapping[str, str]) -> list[Note]:

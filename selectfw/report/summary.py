@@ -10,6 +10,7 @@ from selectfw.records.features import FeatureRow, RankingRow, Signal
 from selectfw.records.models import ComparisonRow
 from selectfw.records.panels import Panel
 from selectfw.records.study import Outcome, StudyOutcome
+from selectfw.report.reading import tied
 from selectfw.report.terminal import Terminal
 from selectfw.report.words import account, counted, model_title, percent, settings, stretch, with_interval
 
@@ -89,7 +90,7 @@ def _model_cells(study: StudyOutcome, row: ComparisonRow) -> dict[str, object]:
     if study.best.test:
         test = study.best.test if row.model == study.best.model else model and model.test
         cells[">test errors"] = test.errors if test else "–"
-    cells["tuned"] = settings({name: model.params[name] for name in model.tuned}) if model else ""
+    cells["tuned"] = settings({name: model.params[name] for name in model.tuned}) if model and model.trials else ""
     return cells
 
 
@@ -152,14 +153,15 @@ def _show_study(terminal: Terminal, study: StudyOutcome) -> None:
         by = f" by {best.single.classifier}" if best.members else ""
         blocks = {} if study.data.definitions else study.data.blocks
         owners = {column: name for name, columns in blocks.items() for column in columns}
-        terminal.line(f"Chosen{by}: {listing(dict.fromkeys(owners.get(name, name) for name in chosen), 30)}")
+        heading = "Fixed" if study.method.fixed else f"Chosen{by}"
+        terminal.line(f"{heading}: {listing(dict.fromkeys(owners.get(name, name) for name in chosen), 30)}")
 
 
-def _leader_cells(row: LeaderRow) -> list[object]:
+def _leader_cells(row: LeaderRow, ties: Sequence[LeaderRow]) -> list[object]:
     leader = row.leader
     error = percent(leader.nested_error)
     return [
-        row.rank,
+        "tied" if len(ties) > 1 and row in ties else row.rank,
         row.study.number,
         *row.study.settings.values(),
         model_title(leader.model, brief=True),
@@ -176,7 +178,9 @@ def _consensus_cells(row: ConsensusRow) -> list[object]:
 def _show_campaign(terminal: Terminal, campaign: CampaignOutcome) -> None:
     for dataset in campaign.datasets:
         columns = [">#", "study", *campaign.varied, "best model", ">features", ">nested error"]
-        terminal.table(f"Leaderboard for {dataset.name}", columns, map(_leader_cells, dataset.leaderboard[:_TOP]))
+        ties = tied(dataset)
+        leaders = [_leader_cells(row, ties) for row in dataset.leaderboard[:_TOP]]
+        terminal.table(f"Leaderboard for {dataset.name}", columns, leaders)
         columns = [">#", "feature", ">mean rank", ">ranks", ">studies above noise"]
         terminal.table(f"Consensus ranking for {dataset.name}", columns, map(_consensus_cells, dataset.ranking[:_TOP]))
         if dataset.panels:

@@ -1,11 +1,13 @@
 """Numbers and names, as the terminal and the report both write them."""
 
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from math import floor, log10
 
 from selectfw.data.account import Account
 from selectfw.errors import listing
 from selectfw.records.basics import Estimate, ModelId, Variant
-from selectfw.records.classes import Stretch
+from selectfw.records.classes import Place, Stretch
 from selectfw.records.data import CriterionName
 
 CRITERIA: Mapping[CriterionName, str] = {
@@ -20,7 +22,14 @@ def percent(share: Estimate | float | None) -> str:
     if share is None:
         return "–"
     value = 100 * (share.value if isinstance(share, Estimate) else share)
-    return f"{value:.2f}%" if 0 < value < 1 or 99 < value < 100 else f"{value:.1f}%"
+    # What is neither none nor all must not be rounded to either.
+    gap = round(min(value, 100 - value), 9)
+    digits = max(2, -floor(log10(gap))) if 0 < gap < 1 else 1
+    return f"{value:.{digits}f}%"
+
+
+def loss(value: float, criterion: CriterionName) -> str:
+    return percent(value) if criterion in ("error", "balanced_error") else f"{value:.3g}"
 
 
 def with_interval(share: Estimate | None) -> str:
@@ -65,6 +74,36 @@ def model_title(model: ModelId, brief: bool = False) -> str:
             return "the average of the leading models"
         case _:
             return model.name
+
+
+def spelt_out(model: ModelId | str, titles: Mapping[str, str]) -> str:
+    """A model, or a classifier by its label, as in `linear discriminant analysis on all features`."""
+    if isinstance(model, str):
+        return titles.get(model, model)
+    return model_title(replace(model, classifier=titles.get(model.classifier, model.classifier)))
+
+
+def place(where: Place) -> str:
+    """`line 9`, or `column 28 (AB)` with the letters that a spreadsheet shows."""
+    if not where.is_column:
+        return f"line {where.number}"
+    letters, rest = "", where.number
+    while rest:
+        rest, letter = divmod(rest - 1, 26)
+        letters = chr(ord("A") + letter) + letters
+    return f"column {where.number} ({letters})"
+
+
+def setting_name(key: str) -> str:
+    """A spec's key in words: `max features` for selection.max_features, `knn metric` for classifiers.knn.metric."""
+    section, *rest = key.split(".")
+    is_plain = rest and section in ("selection", "validation", "classifiers", "extractors", "transforms")
+    return " ".join(rest if is_plain else [section, *rest]).replace("_", " ")
+
+
+def choices(varied: Mapping[str, str]) -> str:
+    """`search: forward; criterion: brier`"""
+    return "; ".join(f"{setting_name(key)}: {value}" for key, value in varied.items())
 
 
 def stretch(within: Stretch | None) -> str:

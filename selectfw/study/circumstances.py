@@ -1,27 +1,28 @@
 """Gathers what qualifies a study's results, for `report/remarks.py` to put into words."""
 
-import numpy as np
-
 from selectfw.evaluation.statistics import LEVEL, paired_test
 from selectfw.procedure.method import Source
 from selectfw.records.basics import Variant
 from selectfw.records.circumstances import Course, GroupSpread, SelectionEffect, Setting
 from selectfw.study.plan import Plan
+from selectfw.study.setup import groups_by_class, is_fixed, titles_of
 from selectfw.study.stages import Findings
 
 
 def setting_of(plan: Plan) -> Setting:
     rival, models = plan.questions.rival, plan.planned_models
+    choosers = [] if is_fixed(plan) else models
     return Setting(
+        titles=titles_of(plan),
         broken_plugins=plan.registry.broken,
         data_notes=plan.dataset.notes,
         groups=_group_spread(plan),
         folds_asked=plan.spec.validation.folds,
         folds=plan.fold_count,
-        borrowers=[each.id.classifier for each in models if each.method.source is Source.OFFERS],
+        borrowers=[each.id.classifier for each in choosers if each.method.source is Source.OFFERS],
         lenders=[each.id.classifier for each in plan.lenders],
-        shortlists={each.id.classifier: each.method.shortlist for each in models if each.method.shortlist},
-        search_rows={each.id.classifier: each.method.search_rows for each in models if each.method.search_rows},
+        shortlists={each.id.classifier: each.method.shortlist for each in choosers if each.method.shortlist},
+        search_rows={each.id.classifier: each.method.search_rows for each in choosers if each.method.search_rows},
         inner_folds={each.id: each.method.inner_folds for each in models if each.method.inner_folds},
         rival_feature=rival.column if rival and rival.column in plan.dataset.features else None,
     )
@@ -31,11 +32,12 @@ def _group_spread(plan: Plan) -> GroupSpread | None:
     training, dataset, clusters = plan.training, plan.dataset, plan.rows.clusters
     if training.groups is None:
         return None
-    spans = {label: len(np.unique(training.groups[training.y == k])) for k, label in enumerate(training.classes)}
+    spans = groups_by_class(plan)
     return GroupSpread(
         are_scans=dataset.extraction is not None and not plan.spec.data.group and not dataset.group_found,
         classes_in_one=[label for label, span in spans.items() if span == 1],
         classes_in_two=[label for label, span in spans.items() if span == 2],
+        found=dataset.group if dataset.group_found else None,
         independent=None if clusters is None else int(clusters.max()) + 1,
     )
 
@@ -44,6 +46,7 @@ def course_of(plan: Plan, found: Findings) -> Course:
     assert found.ranker
     ranker = found.ranker.method.entry.name
     return Course(
+        titles=titles_of(plan),
         refusals=found.refusals,
         crashes={part: crash.message for part, crash in found.crashes.items()},
         unusable=_unusable(found),
@@ -68,11 +71,13 @@ def _selection_effect(plan: Plan, found: Findings) -> SelectionEffect | None:
         return None
     selected, on_all = leaders[Variant.SELECTED], leaders[Variant.ALL]
     return SelectionEffect(
+        criterion=plan.selection.criterion,
         selected=selected.id,
         size=len(selected.features),
-        selected_error=selected.losses.error,
+        fixed=is_fixed(plan),
+        selected_loss=float(selected.losses.criterion.mean()),
         on_all=on_all.id,
-        on_all_error=on_all.losses.error,
+        on_all_loss=float(on_all.losses.criterion.mean()),
         won=selected.losses.standing() < on_all.losses.standing(),
         beyond_chance=paired_test(selected.losses.criterion, on_all.losses.criterion, plan.rows.clusters) < LEVEL,
     )

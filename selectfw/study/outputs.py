@@ -12,6 +12,7 @@ from selectfw.evaluation.contender import Competitor, Contender
 from selectfw.files.csv import write_csv
 from selectfw.procedure.territory import FAR
 from selectfw.records.study import StudyOutcome
+from selectfw.report.reading import Placing
 from selectfw.report.remarks import part_title
 from selectfw.results import model_file
 from selectfw.results.files import write_results
@@ -98,10 +99,12 @@ def write_errors(found: Findings, folder: Path, prefix: str = "") -> None:
             log.write(f"{prefix}{part_title(part)}: {crash.message}\n{crash.trace}\n")
 
 
-def write_report(outcome: StudyOutcome, predictions: pd.DataFrame, plan: Plan, folder: Path) -> None:
+def write_report(
+    outcome: StudyOutcome, predictions: pd.DataFrame, plan: Plan, folder: Path, placing: Placing | None = None
+) -> None:
     """The report, and the files that come from images."""
     from selectfw.report.page import write_page
 
     if extraction := plan.dataset.extraction:
         write_files(extraction, folder)
-    write_page(outcome, predictions, folder, extraction)
+    write_page(outcome, predictions, folder, extraction, placing)

@@ -7,17 +7,21 @@ from selectfw.evaluation import features
 from selectfw.evaluation.contender import Contender
 from selectfw.plugin import Floats
 from selectfw.records.basics import Variant
+from selectfw.records.classes import PairOrigin
 from selectfw.records.features import BlockRow, FeatureRow, RankingSummary, Signal
 from selectfw.selection.sample import name_order
 from selectfw.study.plan import Plan
+from selectfw.study.setup import is_fixed, kept_features
 from selectfw.study.stages import Findings
 
 _LEADING, _MOST_WITH_STAND_INS = 10, 60
 
 
-def _fold_subsets(found: Findings, names: Sequence[str]) -> list[Sequence[str]]:
-    """The best classifier's, in each outer fold."""
-    return [subset or names for subset in (found.best_selected or found.best).fold_features]
+def _fold_subsets(plan: Plan, found: Findings) -> list[Sequence[str]]:
+    """Those that the best classifier chose in the outer folds. There are none where it had no choice."""
+    if found.best_selected is None or is_fixed(plan):
+        return []
+    return [subset or plan.features for subset in found.best_selected.fold_features]
 
 
 def _searches(contender: Contender) -> bool:
@@ -27,8 +31,8 @@ def _searches(contender: Contender) -> bool:
 def feature_ranking(plan: Plan, found: Findings, X: Floats, names: list[str]) -> list[FeatureRow]:
     """`X` and `names` are in the order of the names."""
     gains = features.gains_of(found.ranking, len(names), plan.training.classes)
-    votes = [each.features for each in found.contenders if _searches(each)]
-    rows = features.feature_rows(names, gains, found.roles, found.best.features, _fold_subsets(found, names), votes)
+    votes = [each.features for each in found.contenders if _searches(each) and not is_fixed(plan)]
+    rows = features.feature_rows(names, gains, found.roles, found.best.features, _fold_subsets(plan, found), votes)
     leading = [row.name for row in rows[:_LEADING] if row.above_noise is not False]
     chosen = found.best_selected.features if found.best_selected else []
     signals = found.signal_names
@@ -41,7 +45,7 @@ def signal_ranking(plan: Plan, found: Findings, ranking: Sequence[FeatureRow]) -
     """Best first: by gain or, without that, by their best features' ranks."""
     names = [each.name for each in found.signals]
     gains = features.gains_of(found.signal_ranking, len(names), plan.training.classes)
-    often = features.shares(features.in_signals(_fold_subsets(found, plan.features), found.signal_names), names)
+    often = features.shares(features.in_signals(_fold_subsets(plan, found), found.signal_names), names)
     ranks = {row.name: row.rank for row in ranking}
     rows = [
         Signal(
@@ -66,17 +70,20 @@ def block_ranking(plan: Plan, found: Findings) -> list[BlockRow]:
     names = list(blocks)
     names = [names[j] for j in name_order(names)]
     owners = {column: name for name, columns in blocks.items() for column in columns}
-    subsets = [list({owners[column] for column in subset}) for subset in _fold_subsets(found, plan.features)]
+    subsets = [list({owners[column] for column in subset}) for subset in _fold_subsets(plan, found)]
     often = features.shares(subsets, names)
     gains = features.gains_of(found.block_ranking, len(names), plan.training.classes)
     rows = [BlockRow(0, name, gains[j], often[j], len(blocks[name])) for j, name in enumerate(names)]
     return features.best_first(rows)
 
 
-def ranking_summary(found: Findings, names: list[str]) -> RankingSummary:
+def ranking_summary(plan: Plan, found: Findings, names: list[str]) -> RankingSummary:
     assert found.ranker
     ranking, of_blocks = found.ranking, found.block_ranking
-    subsets = _fold_subsets(found, names) if found.best_selected else []
+    # Features that every subset must have would make any search look stable.
+    kept = set(kept_features(plan))
+    subsets = [[name for name in subset if name not in kept] for subset in _fold_subsets(plan, found)]
+    signals = {name: signal for name, signal in found.signal_names.items() if name not in kept}
     return RankingSummary(
         classifier=found.ranker.method.entry.name,
         params=found.ranker.method.entry.params,
@@ -86,14 +93,23 @@ def ranking_summary(found: Findings, names: list[str]) -> RankingSummary:
         subsets=ranking.subsets if ranking else 0,
         max_size=ranking.cap if ranking else None,
         rows=found.ranker.rows,
-        stability=features.stability(subsets, names),
-        signal_stability=features.signal_stability(subsets, found.signal_names),
+        stability=features.stability(subsets, [name for name in names if name not in kept]),
+        signal_stability=features.signal_stability(subsets, signals),
     )
 
 
-def best_pair(found: Findings, ranking: Sequence[FeatureRow]) -> list[str]:
-    """The first two features of the best classifier's search, else the top two that do not stand in for each other."""
-    selected = found.best_selected
-    first = selected.features if selected and selected.method.ranks_features else []
-    top = sorted((row.name for row in ranking[:30]), key=lambda name: name in ranking[0].stand_ins)
-    return list(dict.fromkeys([*first, *top]))[:2]
+def best_pair(plan: Plan, found: Findings, ranking: Sequence[FeatureRow]) -> tuple[list[str], PairOrigin]:
+    """Two features to plot, or the only one. Features that were forced into a subset did not earn their place."""
+    if not plan.selection.keep:
+        for panel in found.panels:
+            if panel.size == len(panel.model.features) == 2:
+                return panel.model.features, "panel"
+        own = found.best_selected
+        if own and _searches(own) and own.method.ranks_features and own.final.path:
+            # A subset that was taken whole lists its features by name.
+            added = {step.feature for step in own.final.path.steps}
+            if len(own.features) > 1 and added.issuperset(own.features[:2]):
+                return own.features[:2], "search"
+    first, *rest = ranking
+    rest.sort(key=lambda row: row.signal == first.signal)
+    return [row.name for row in (first, *rest[:1])], "ranking"

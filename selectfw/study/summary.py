@@ -10,16 +10,19 @@ from selectfw.evaluation import classes, labels, thresholds
 from selectfw.evaluation.comparison import compare
 from selectfw.evaluation.projections import projections
 from selectfw.records.basics import ModelId, Setback, Variant
-from selectfw.records.classes import PurityCut, RivalResult
+from selectfw.records.classes import Place, PurityCut, RivalResult, Suspect
 from selectfw.records.data import DataSummary, Grouping, MethodSummary
+from selectfw.records.models import Best
 from selectfw.records.study import StudyOutcome
 from selectfw.report import answer, remarks
 from selectfw.selection.sample import name_order
+from selectfw.study import profiles
 from selectfw.study.circumstances import course_of, setting_of
 from selectfw.study.models import best_of, classifier_results
 from selectfw.study.panels import panels_of
 from selectfw.study.plan import Plan
 from selectfw.study.rankings import best_pair, block_ranking, feature_ranking, ranking_summary, signal_ranking
+from selectfw.study.setup import is_fixed, kept_features, setup_of, titles_of
 from selectfw.study.stages import Findings
 
 _MOST_SUSPECTS = 1000
@@ -36,6 +39,7 @@ def data_summary(plan: Plan) -> DataSummary:
         hash=training.digest[:16],
         classes=dict(zip(dataset.classes, counts.tolist(), strict=True)),
         unlabelled=int((dataset.y < 0).sum()),
+        numbered=dataset.recipe.id is None,
         account=dataset.account,
         grouping=grouping,
         features=plan.features,
@@ -53,6 +57,8 @@ def _method_summary(plan: Plan, found: Findings) -> MethodSummary:
         search=spec.selection.search,
         search_params=spec.selection.search_params,
         search_title=plan.search.title if plan.search else None,
+        kept=kept_features(plan),
+        fixed=is_fixed(plan),
         criterion=spec.selection.criterion,
         ties=spec.selection.ties,
         least_loss=found.winner.answers.answering.costs is not None,
@@ -94,6 +100,21 @@ def _purity(plan: Plan, found: Findings) -> list[PurityCut]:
     return cuts
 
 
+def _places(plan: Plan) -> list[Place | None]:
+    """Of each training row. An object in an image and a spectrum in a folder are found by their ids."""
+    where, paths = plan.dataset.whereabouts, plan.spec.data.path
+    if where is None or not paths or plan.dataset.extraction or any(Path(path).is_dir() for path in paths):
+        return [None] * len(plan.rows.order)
+    return [Place(where.files[row], int(where.lines[row]), where.transposed) for row in plan.rows.order]
+
+
+def _suspects(plan: Plan, found: Findings, best: Best) -> list[Suspect]:
+    if best.beats_majority is False:
+        return []
+    ids, training = [plan.dataset.ids[row] for row in plan.rows.order], plan.training
+    return labels.suspects(found.winner, found.contenders, training.y, ids, _places(plan), training.classes)
+
+
 def _setback(part: ModelId | str, reason: str) -> Setback:
     return Setback(part.name if isinstance(part, ModelId) else part, reason)
 
@@ -115,11 +136,10 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
     X, names = plan.rows.prepared()[:, order], [plan.features[j] for j in order]
     best, held_out, predicted = best_of(plan, found), found.winner.answers.held_out, found.winner.answers.predicted
     ranking = feature_ranking(plan, found, X, names)
-    used, pair = X[:, np.isin(names, found.best.features)], best_pair(found, ranking)
-    ids = [plan.dataset.ids[row] for row in plan.rows.order]
-    suspects = (
-        [] if best.beats_majority is False else labels.suspects(found.winner, found.contenders, y, ids, class_names)
-    )
+    signals, panels = signal_ranking(plan, found, ranking), panels_of(plan, found, best)
+    used = X[:, np.isin(names, found.best.features)]
+    pair, pair_origin = best_pair(plan, found, ranking)
+    suspects = _suspects(plan, found, best)
     bins = [classes.in_bins(column, y, predicted, groups, class_names) for column in plan.questions.bins.values()]
     singles = (each.features[0] for each in found.baselines if each.id.variant is Variant.SINGLE)
     outcome = StudyOutcome(
@@ -128,6 +148,8 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
         versions=plan.versions(),
         data=data_summary(plan),
         method=_method_summary(plan, found),
+        setup=setup_of(plan),
+        titles=titles_of(plan),
         best=best,
         classifiers=classifier_results(plan, found),
         confusion=classes.confusion(y, predicted, len(class_names)),
@@ -140,9 +162,9 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
         best_single_feature=next(singles, None),
         ranking=ranking,
         block_ranking=block_ranking(plan, found),
-        signals=signal_ranking(plan, found, ranking),
-        panels=panels_of(plan, found, best),
-        importance=ranking_summary(found, names),
+        signals=signals,
+        panels=panels,
+        importance=ranking_summary(plan, found, names),
         bins=[each for of_column in bins for each in of_column],
         rival=_rival(plan, found),
         purity=_purity(plan, found),
@@ -151,6 +173,9 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
         suspect_count=len(suspects),
         suspects=suspects[:_MOST_SUSPECTS],
         clusters=labels.clusters(used, y, len(class_names), plan.spec.seed),
-        projections=projections(used, y, X[:, [names.index(name) for name in pair]], pair),
+        projections=projections(used, y, X[:, [names.index(name) for name in pair]], pair, pair_origin),
+        distributions=profiles.distributions(plan, ranking, signals, panels),
+        signal_map=profiles.signal_map(X, names, signals),
+        spectra=profiles.spectra(plan, X, names),
     )
-    return replace(outcome, answer=answer.of_study(outcome))
+    return replace(outcome, answer=answer.of_study(outcome).sentences)

@@ -1,27 +1,10 @@
 import numpy as np
-import pandas as pd
+import PIL.Image
 import pytest
 
 import selectfw
+from pages import IMAGE, LONG, SCRIPT, run, table
 from selectfw.report.page import write_page
-
-QUICK = {"validation": {"folds": 3}, "importance": {"subsets": 6, "max_size": 2}, "tuning": {"trials": 3}}
-SCRIPT = "<script>document.title='ran'</script>"
-IMAGE = "<img src=x onerror=\"document.title='ran'\">"
-LONG = "a_very_long_name_" * 5 + "W" * 60
-
-
-def table(features, classes, rows=12):
-    """`rows` of each class, whose centres differ in the first four features."""
-    rng = np.random.default_rng(0)
-    y, X = np.repeat(np.arange(len(classes)), rows), rng.normal(size=(rows * len(classes), len(features)))
-    X[:, :4] += 2 * rng.normal(size=(len(classes), 4))[y, : len(features)]
-    return pd.DataFrame(X, columns=features).assign(kind=np.array(classes)[y])
-
-
-def run(frame, data=None, **spec):
-    spec = QUICK | {"classifiers": ["lda"], "data": {"label": "kind"} | (data or {})} | spec
-    return selectfw.run(spec, data=frame, jobs=0)
 
 
 def awkward(folder):
@@ -62,8 +45,10 @@ def single(folder):
 
 
 def spectra(folder):
-    frame = table([f"nm{1100 + 2 * j}" for j in range(3000)], ["x", "y"], 10)
-    return run(frame, classifiers=["lda", "qda"], selection={"max_features": 2})
+    """Bands with a stretch cut out, beside two columns of size."""
+    bands = [f"{place} nm" for place in (*range(1100, 2100, 2), *range(2300, 3500, 2))]
+    frame = table([*bands, "area", "major-axis length"], ["x", "y"], 10)
+    return run(frame, selection={"max_features": 2})
 
 
 def crowded(folder):
@@ -83,7 +68,34 @@ def described(folder):
     return run(table([SCRIPT, "b", "c"], ["x", "y", "z"]), classifiers=classifiers, selection={"search": "none"})
 
 
-CASES = {case.__name__: case for case in (awkward, everything, bare, single, spectra, crowded, campaign, described)}
+def photos(folder):
+    """Photos of round and of long kernels, with one long kernel filed as round. One photo of each has two."""
+    rng = np.random.default_rng(0)
+    y, x = np.mgrid[-48:48, -48:48]
+
+    def kernel(is_long):
+        a, b = rng.normal((32, 12) if is_long else (20, 18), 0.8)
+        return np.where((x / a) ** 2 + (y / b) ** 2 < 1, 200, 20) + rng.integers(8, size=x.shape)
+
+    for label in ("long", "round"):
+        (folder / "photos" / label).mkdir(parents=True)
+        for number in range(14):
+            pixels = np.hstack([kernel(label == "long" or number == 13) for _ in range(1 if number else 2)])
+            PIL.Image.fromarray(pixels.astype(np.uint8)).save(folder / "photos" / label / f"{number}.png")
+    spec = {
+        "data": {"path": str(folder / "photos")},
+        "extractors": ["size", "shape"],
+        "classifiers": ["lda"],
+        "selection": {"max_features": 1},
+        "validation": {"folds": 3},
+        "importance": {"subsets": 4, "max_size": 1},
+    }
+    return selectfw.run(spec, folder / "out", jobs=0)
+
+
+CASES = {
+    case.__name__: case for case in (awkward, everything, bare, single, spectra, crowded, campaign, described, photos)
+}
 
 
 @pytest.fixture(scope="session")
@@ -94,8 +106,10 @@ def reports(tmp_path_factory):
     def report(name):
         if name not in made:
             folder = tmp_path_factory.mktemp(name)
-            made[name] = CASES[name](folder), folder
-            write_page(made[name][0].outcome, made[name][0].predictions, folder)
+            results = CASES[name](folder)
+            if results.folder is None:
+                write_page(results.outcome, results.predictions, folder)
+            made[name] = results, results.folder or folder
         return made[name]
 
     report.names = list(CASES)

@@ -7,15 +7,17 @@ from xml.etree import ElementTree
 
 import matplotlib
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
+from pages import BARE, run, table
 from selectfw.data.spectrum import spectrum
 from selectfw.errors import InputError
 from selectfw.report.figures import drawings, figure
 from selectfw.report.figures.canvas import labels_for, styled, width_of
 
-ALWAYS = {"ranking", "comparison", "confusion", "reliability", "purity", "canonical", "pair"}
+ALWAYS = {"ranking", "comparison", "confusion", "reliability", "purity", "canonical", "pair", "signal_map"}
 
 
 def texts(svg):
@@ -26,7 +28,7 @@ def texts(svg):
     ("case", "names"),
     [
         ("bare", ALWAYS),
-        ("spectra", ALWAYS | {"spectrum", "path", "signals", "panels"}),
+        ("spectra", ALWAYS | {"spectrum", "spectra", "path", "signals", "panels"}),
         ("everything", ALWAYS | {"path", "front", "tuning", "blocks", "bins", "signals", "panels"}),
         ("campaign", {"leaderboard", "ranking", "effects", "front", "confusion"}),
     ],
@@ -52,9 +54,63 @@ def test_a_spectrum_has_each_gain_at_its_wavelength(reports):
     results = reports("spectra")[0]
     axes, gains = results.plot("spectrum").axes[0], results.ranking.set_index("feature")["importance"]
     x, y = axes.lines[0].get_data()
-    assert x.tolist() == list(range(1100, 7100, 2))
-    assert y.tolist() == [gains[f"nm{wavelength:.0f}"] for wavelength in x]
+    assert np.flatnonzero(np.isnan(x)).tolist() == [500], "the line must break where bands were cut out"
+    x, y = np.delete(x, 500), np.delete(y, 500)
+    assert x.tolist() == [*range(1100, 2100, 2), *range(2300, 3500, 2)]
+    assert y.tolist() == [gains[f"{wavelength:.0f} nm"] for wavelength in x]
     assert axes.get_xlabel() == "Wavelength (nm)"
+
+
+@pytest.mark.parametrize(
+    ("names", "label", "title"),
+    [
+        ("{}", "Wavenumbers", "Wavenumber"),
+        ("{}", "kind", "Position in the spectrum"),
+        ("wavelength_{}", "kind", "Wavelength"),
+    ],
+)
+def test_bare_numbers_are_wavelengths_only_if_something_says_so(names, label, title):
+    frame = table([names.format(800 + 2 * j) for j in range(6)], ["x", "y"]).rename(columns={"kind": label})
+    results = run(frame, {"label": label}, **BARE)
+    assert [results.plot(name).axes[-1].get_xlabel() for name in ("spectrum", "spectra")] == [title, title]
+
+
+def test_spectra_have_each_classes_mean_and_spread_and_the_ranges_that_matter():
+    rng, y, places = np.random.default_rng(0), np.repeat(["x", "y"], 30), np.arange(900, 1140, 10)
+    X = np.repeat(rng.normal(size=(60, 12)), 2, axis=1) + 0.05 * rng.normal(size=(60, 24))
+    X[y == "y", 10:12] += 4
+    frame = pd.DataFrame(X, columns=[f"{place} nm" for place in places]).assign(area=rng.normal(size=60), kind=y)
+    upper, lower = run(frame, panels={"sizes": []}).plot("spectra").axes
+    shading, _, *spreads = upper.collections
+    [shaded] = shading.get_paths()
+    assert (shaded.vertices[:, 0].min(), shaded.vertices[:, 0].max()) == (995, 1015)
+    for line, spread, label in zip(upper.lines, spreads, "xy", strict=True):
+        mean, deviation = X[y == label].mean(axis=0), X[y == label].std(axis=0, ddof=1)
+        np.testing.assert_allclose(line.get_data(), [places, mean], rtol=1e-6)
+        assert spread.get_paths()[0].vertices[:, 1].max() == pytest.approx((mean + deviation).max(), rel=1e-6)
+    assert lower.lines[1].get_ydata()[10] == pytest.approx((X[30:, 10].mean() - X[:30, 10].mean()) / 2, rel=1e-5)
+
+
+def test_the_map_has_the_rank_correlations_with_each_signal_in_one_box():
+    frame = table(["a", "b", "c", "d"], ["x", "y"], 30)
+    frame = frame.assign(z=-np.exp(frame["a"]), m=frame["c"] + 0.1 * frame["d"])
+    axes = run(frame, **BARE).plot("signal_map").axes[0]
+    names = [text.get_text() for text in axes.texts]
+    expected = frame[names].corr("spearman").abs()
+    np.testing.assert_allclose(np.sqrt(axes.images[0].get_array()[..., 3]), expected, atol=0.006)
+    boxes = [set(names[box.get_x() : box.get_x() + box.get_width()]) for box in axes.patches]
+    assert sorted(map(sorted, boxes)) == [["a", "z"], ["b"], ["c", "m"], ["d"]]
+
+
+@pytest.mark.parametrize("features", [["a"], ["a", "b"]])
+def test_far_outliers_are_ringed_and_explained_inside_the_figure(features):
+    frame = table(features, ["x", "y"], 60)
+    frame.loc[5, "a"] = 1e4
+    plot = run(frame, **BARE).plot("pair")
+    [note] = [text for text in plot.texts if text.get_text().startswith("Far out")]
+    assert len(plot.axes[0].lines[-1].get_xdata()) == 1
+    with styled():
+        assert all(plot.bbox.contains(*corner) for corner in note.get_window_extent().corners())
 
 
 @pytest.mark.parametrize(

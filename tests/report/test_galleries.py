@@ -4,37 +4,17 @@ import io
 import re
 
 import numpy as np
+import pandas as pd
 import PIL.Image
 import pytest
 
-import selectfw
-
-pytest.importorskip("cv2")
+from pages import Page
 
 
 @pytest.fixture(scope="module")
-def photographed(tmp_path_factory):
-    """The results and the page for photos of round and of long kernels, with one long kernel filed as round."""
-    folder, rng = tmp_path_factory.mktemp("photos"), np.random.default_rng(0)
-    y, x = np.mgrid[-48:48, -48:48]
-    for label in ("long", "round"):
-        (folder / "photos" / label).mkdir(parents=True)
-        for number in range(14):
-            a, b = rng.normal((32, 12) if label == "long" or number == 13 else (20, 18), 0.8)
-            pixels = np.where((x / a) ** 2 + (y / b) ** 2 < 1, 200, 20) + rng.integers(8, size=x.shape)
-            PIL.Image.fromarray(pixels.astype(np.uint8)).save(folder / "photos" / label / f"{number}.png")
-    spec = {
-        "data": {"path": str(folder / "photos")},
-        "extractors": ["size", "shape"],
-        "classifiers": ["lda"],
-        "selection": {"max_features": 1},
-        "validation": {"folds": 3},
-        "importance": {"subsets": 4, "max_size": 1},
-    }
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("SELECTFW_CACHE", str(folder / "cache"))
-        results = selectfw.run(spec, folder / "out", jobs=0)
-    return results, (folder / "out" / "report.html").read_text(encoding="utf-8")
+def photographed(reports):
+    results, folder = reports("photos")
+    return results, (folder / "report.html").read_text(encoding="utf-8")
 
 
 def test_each_class_has_a_gallery_of_its_own_objects(photographed):
@@ -47,14 +27,38 @@ def test_each_class_has_a_gallery_of_its_own_objects(photographed):
 
 
 def test_the_misfiled_object_leads_the_confident_mistakes(photographed):
-    first = re.search(r'class="mistakes">.*?alt="([^"]*)"><b>(\w+)</b> → (\w+)', photographed[1], re.S)
-    assert first.groups() == ("round/13.png", "round", "long")
+    name, caption = re.search(r'mistakes">.*?alt="([^"]*)">(.*?)</summary>', photographed[1], re.S).groups()
+    assert name.startswith("round/13.png")
+    assert Page(caption).text.startswith("round → long")
+
+
+def test_a_picture_has_its_id_its_position_and_its_flags(photographed):
+    results, page = photographed
+    objects = pd.read_csv(results.folder / "features.csv", keep_default_na=False).set_index("id")
+    pictures = re.findall(r'alt="([^"]*)".*?</summary>(.*?)</details>', page, re.S)
+    assert len(pictures) > 20
+    for name, details in pictures:
+        found, text = objects.loc[name], Page(details).text
+        assert text.startswith(name)
+        assert f"At x = {found['x']:.1f}, y = {found['y']:.1f} in {found['image']}" in text
+        assert (found["flags"] or "No flags") in text
+
+
+def test_a_picture_links_to_the_overlay_of_its_own_image_if_there_is_one(photographed):
+    results, page = photographed
+    pictures = re.findall(r'alt="([^"#]*)(.*?)</details>', page, re.S)
+    links = {image: Page(details).values("href") for image, details in pictures}
+    assert {label for label in ("long", "round") if links[f"{label}/0.png"]} == {"long", "round"}
+    for image, its in links.items():
+        overlay = f"overlays/{image.replace('/', '_')}.jpg"
+        assert its == [overlay] * (results.folder / overlay).is_file()
 
 
 def test_features_are_defined_and_families_compared(photographed):
     results, page = photographed
     text, definitions = html.unescape(page), results.document["data"]["definitions"]
     for feature in results.ranking["feature"]:
-        assert " · ".join(filter(None, (definitions[feature][key] for key in ("family", "unit", "text")))) in text
+        about = definitions[feature]
+        assert f"{about['text']} ({', '.join(filter(None, (about['family'], about['unit'])))})" in text
     labels = {text.get_text().split()[0] for text in results.plot("families").axes[0].texts}
     assert labels >= {"Selected", "size", "shape"}

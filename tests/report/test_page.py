@@ -1,9 +1,9 @@
 import re
 from dataclasses import replace
-from html.parser import HTMLParser
 
 import pytest
 
+from pages import Page, page
 from selectfw.notes import Note, NoteKind
 from selectfw.records.basics import Setback
 from selectfw.report.page import notebook_summary, write_page
@@ -12,41 +12,16 @@ from selectfw.report.words import percent
 CASES = ["awkward", "everything", "bare", "single", "spectra", "crowded", "campaign", "described"]
 
 
-class Page(HTMLParser):
-    """The tags and the visible text of some HTML."""
-
-    def __init__(self, html):
-        super().__init__()
-        self.tags, self.pieces = [], []
-        self.feed(re.sub(r"<(style|title)\b.*?</\1>", "", html, flags=re.S))
-        self.text = " ".join("".join(self.pieces).split())
-
-    def handle_starttag(self, tag, attrs):
-        self.tags.append((tag, dict(attrs)))
-        self.pieces.append(" " * (tag in ("td", "th", "small", "text")))
-
-    def handle_data(self, data):
-        self.pieces.append(data)
-
-    def values(self, attribute):
-        return [attrs[attribute] for _, attrs in self.tags if attribute in attrs]
-
-
 def read(folder):
     return Page((folder / "report.html").read_text(encoding="utf-8"))
 
 
-def altered(results, folder, **changes):
-    write_page(replace(results.outcome, **changes), results.predictions, folder)
-    return read(folder)
-
-
 @pytest.mark.parametrize("case", CASES)
-def test_the_page_opens_with_the_answer(reports, case):
+def test_the_first_screen_is_the_answer_and_has_no_key_of_the_spec(reports, case):
     results, folder = reports(case)
-    document = results.document
-    opening = f"selectfw {document['kind']} {document['name']} {' '.join(document['answer'])}"
-    assert read(folder).text.startswith(opening)
+    first = read(folder).part("answer")
+    assert [sentence for sentence in results.document["answer"] if sentence not in first] == []
+    assert not re.search(r"\b(data|selection|validation|tuning)\.\w|max_features|(is|under) (lda|plsda)\b", first)
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -60,29 +35,36 @@ def test_every_note_is_shown_and_no_missing_value_leaks(reports, case):
 @pytest.mark.parametrize("case", CASES)
 def test_links_lead_to_the_page_itself_or_to_each_saved_figure(reports, case):
     folder = reports(case)[1]
-    page = read(folder)
-    ids, links = page.values("id"), set(page.values("href"))
+    shown = read(folder)
+    ids, links = shown.values("id"), set(shown.values("href"))
     assert len(ids) == len(set(ids))
     assert {link[1:] for link in links if link.startswith("#")} <= set(ids)
-    files = {link for link in links if not link.startswith(("#", "studies/"))}
+    files = {link for link in links if not link.startswith(("#", "studies/", "data:"))}
     assert files == {f"figures/{path.name}" for path in (folder / "figures").iterdir()}
-    assert not page.values("src")
+    assert not shown.values("src")
     assert not re.search(r"https?:|@import|url\((?!#)", (folder / "report.html").read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize("case", ["awkward", "campaign"])
 def test_users_text_stays_text_in_the_page_and_in_a_notebook(reports, case):
     results, folder = reports(case)
-    for page in (read(folder), Page(notebook_summary(results.outcome))):
-        assert "<script>document.title='ran'</script>" in page.text
-        assert not {"script", "img", "u", "s"} & {tag for tag, _ in page.tags}
+    for shown, scripts in ((read(folder), 1), (Page(notebook_summary(results.outcome)), 0)):
+        assert "<script>document.title='ran'</script>" in shown.text
+        tags = [tag for tag, _ in shown.tags]
+        assert not {"img", "u", "s"} & set(tags)
+        assert tags.count("script") == scripts
 
 
-def test_control_characters_are_spelt_out(reports, tmp_path):
+def test_every_page_has_the_same_script_so_no_users_text_is_in_it(reports):
+    pages = [(reports(case)[1] / "report.html").read_text(encoding="utf-8") for case in CASES]
+    assert len({re.search("<script>(.*)</script>", each, re.S)[1] for each in pages}) == 1
+
+
+def test_control_characters_are_spelt_out(reports):
     results = reports("bare")[0]
-    page = altered(results, tmp_path, ranking=[replace(results.outcome.ranking[0], name="bell\x07")])
-    assert "bell\\x07" in page.text
-    assert "\x07" not in page.text
+    text = page(results, ranking=[replace(results.outcome.ranking[0], name="bell\x07")]).text
+    assert "bell\\x07" in text
+    assert "\x07" not in text
 
 
 def test_the_same_results_give_the_same_bytes(reports, tmp_path):
@@ -112,10 +94,10 @@ def test_the_tables_hold_the_numbers_of_the_results(reports):
     assert f"constant {next(c['reason'] for c in document['data']['set_aside'] if c['column'] == 'constant')}" in text
 
 
-def test_the_confusion_matrix_has_true_classes_as_rows(reports, tmp_path):
-    page = altered(reports("bare")[0], tmp_path, confusion=[[11, 7], [3, 19]])
-    assert "Predicted True x y x 11 7 y 3 19" in page.text
-    assert "x taken for y (7 of 18)" in page.text
+def test_the_confusion_matrix_has_true_classes_as_rows(reports):
+    text = page(reports("bare")[0], confusion=[[11, 7], [3, 19]]).text
+    assert "Predicted True x y x 11 7 y 3 19" in text
+    assert "x taken for y (7 of 18)" in text
 
 
 def test_the_methods_say_what_was_run(reports):
@@ -132,36 +114,43 @@ def test_a_study_claims_nothing_that_was_turned_off(reports):
     assert not re.search("[Nn]ested|Expected error|above noise|subset size|Tuning|Quote", text)
 
 
-def test_a_failure_is_announced_before_the_first_section(reports, tmp_path):
+def test_a_failure_is_announced_before_the_first_section(reports):
     notes = [*(Note(f"Note {number}.") for number in range(12)), Note("FAILED: mine: boom.", NoteKind.FAILURE)]
-    text = altered(reports("bare")[0], tmp_path, failures=[Setback("mine", "boom")], notes=notes).text
+    text = page(reports("bare")[0], failures=[Setback("mine", "boom")], notes=notes).text
     assert text.index("Part of this run failed") < text.index("FAILED: mine: boom.") < text.index("Note 0.")
 
 
-def test_the_page_stays_small_with_3000_features(reports):
-    folder = reports("spectra")[1]
-    assert (folder / "report.html").stat().st_size < 250_000
-    assert "The first 100 of 3,000" in read(folder).text
+def test_every_feature_is_in_the_table_in_the_order_of_the_ranking(reports):
+    results, folder = reports("spectra")
+    rows = read(folder).rows("Error alone")
+    assert [row["Feature"].removesuffix(" chosen") for row in rows] == [
+        f"{row.rank}{row.name}" for row in results.outcome.ranking
+    ]
+    assert [row["Error alone"] for row in rows] == [percent(row.error_alone) for row in results.outcome.ranking]
 
 
-def test_a_campaign_lists_its_studies_and_links_to_the_winner(reports):
-    results, folder = reports("campaign")
-    page = read(folder)
-    assert f"studies/{results.best['study']}/report.html" in page.values("href")
-    for row in results.document["leaderboard"]:
-        assert f"{row['rank']}{row['study']} {percent(row['nested_error'])}" in page.text
+def test_a_page_of_20_000_features_is_under_5_mb(reports):
+    """With names as long as a gene's, every column of the table, and no feature in a signal of its own name."""
+    results, folder = reports("everything")
+    study, names = results.outcome, [f"ENSG{j:011}.{j % 17}" for j in range(20_000)]
+    model, signal = replace(study.ranking[0], stand_ins=[]), study.signals[0]
+    ranking = [replace(model, rank=j + 1, name=name, signal=names[j - 1]) for j, name in enumerate(names)]
+    signals = [replace(signal, rank=j + 1, name=names[j], features=names[j : j + 8]) for j in range(0, 20_000, 8)]
+    html = page(results, ranking=ranking, signals=signals, data=replace(study.data, features=names)).html
+    assert all(f"</i>{name}" in html for name in names[::500])
+    assert len(html.encode()) + (folder / "report.html").stat().st_size < 5_000_000
 
 
 def test_a_notebook_shows_the_answer_and_the_leaders(reports):
     results = reports("everything")[0]
-    page, top = Page(results._repr_html_()), results.document["ranking"][0]
-    assert " ".join(results.document["answer"]) in page.text
-    assert f"{top['feature']} {top['importance']:.4f} yes" in page.text
+    text, top = Page(results._repr_html_()).text, results.document["ranking"][0]
+    assert " ".join(results.document["answer"]) in text
+    assert f"{top['feature']} {top['importance']:.4f} yes" in text
 
 
-def test_a_notes_kind_decides_its_place_whatever_its_words(reports, tmp_path):
+def test_a_notes_kind_decides_its_place_whatever_its_words(reports):
     notes = [Note("Missing values, said in warning."), Note("Swept up.", NoteKind.HOUSEKEEPING)]
-    text = altered(reports("bare")[0], tmp_path, notes=notes).text
+    text = page(reports("bare")[0], notes=notes).text
     places = [text.index(part) for part in ("Keep in mind", notes[0].text, "What was set aside", notes[1].text)]
     assert places == sorted(places)
 

@@ -48,7 +48,8 @@ def test_an_average_wins_and_the_answer_names_the_best_single_classifier(folder)
     assert (best["model"], best["variant"]) == ("average", "average")
     assert {"lda:all", "knn"} <= best["members"].keys() and sum(best["members"].values()) == pytest.approx(1)
     assert best["single"]["model"] == compared.index[1]
-    assert f"The best single classifier is {best['single']['classifier']}" in " ".join(results.document["answer"])
+    title = results.document["titles"][best["single"]["classifier"]]
+    assert f"The best single classifier is {title} on" in " ".join(results.document["answer"])
     page = (folder / "report.html").read_text(encoding="utf-8")
     assert "What the average is made of" in page and "weighted average" in page
     assert "average" in results._repr_html_()

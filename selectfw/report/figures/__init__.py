@@ -6,42 +6,48 @@ from functools import partial
 from selectfw.data.spectrum import spectrum
 from selectfw.errors import InputError, nearest
 from selectfw.records.basics import Variant
-from selectfw.records.campaign import CampaignOutcome, LeaderRow
+from selectfw.records.campaign import CampaignOutcome, LeaderRow, Standings
 from selectfw.records.models import ComparisonRow
 from selectfw.records.study import StudyOutcome
-from selectfw.report.figures import classes, features, models, panels, probabilities, tuning
+from selectfw.report.figures import classes, features, models, panels, probabilities, profiles, tuning
 from selectfw.report.figures.canvas import Plot, styled
-from selectfw.report.reading import families, numbered, searchers
+from selectfw.report.reading import families, numbered, own_settings, searchers
 
 Drawings = dict[str, Callable[[], Plot]]
 
 
-def _model(row: ComparisonRow) -> tuple[str, ComparisonRow]:
+def _model(row: ComparisonRow, subset: str) -> tuple[str, ComparisonRow]:
     if row.model.variant is Variant.AVERAGE:
         return "average of the leaders", row
-    given = {Variant.SELECTED: f"{row.features:,} selected", Variant.ALL: "all features", Variant.SINGLE: "best single"}
+    given = {Variant.SELECTED: f"{row.features:,} {subset}", Variant.ALL: "all features", Variant.SINGLE: "best single"}
     return f"{row.model.classifier}, {given[row.model.variant]}", row
 
 
-def _family(row: ComparisonRow) -> tuple[str, ComparisonRow]:
-    title = row.model.family or ("All features" if row.model.variant is Variant.ALL else "Selected")
+def _family(row: ComparisonRow, subset: str) -> tuple[str, ComparisonRow]:
+    title = row.model.family or ("All features" if row.model.variant is Variant.ALL else subset.capitalize())
     return f"{title} ({row.features:,})", row
 
 
-def _leader(row: LeaderRow) -> tuple[str, ComparisonRow]:
-    return f"{row.study.number}: {', '.join(row.study.settings.values())}", row.leader
+def _leader(dataset: Standings, row: LeaderRow) -> tuple[str, ComparisonRow]:
+    values = ", ".join(own_settings(dataset, row.study).values())
+    return f"{row.study.number}: {values}" if values else row.study.number, row.leader
 
 
 def _of_study(study: StudyOutcome) -> Drawings:
     found: Drawings = {}
     about, majority = study.importance, study.best.majority_error
+    subset = "fixed" if study.method.fixed else "selected"
     if features.measure_of(study.ranking):
         found["ranking"] = partial(features.ranking, study.ranking, about.threshold)
         if axis := spectrum(study.data.features):
             found["spectrum"] = partial(features.along_spectrum, study, axis)
     if study.signals and study.signals[0].gain:
         found["signals"] = partial(features.ranking, study.signals, about.signal_threshold)
-    if study.panels:
+    if study.signal_map:
+        found["signal_map"] = partial(profiles.signal_map, study.signal_map, study.signals)
+    if study.spectra:
+        found["spectra"] = partial(profiles.spectra, study, study.spectra)
+    if study.panels and not study.method.fixed:
         unit = "blocks" if study.method.blocks else "features"
         found["panels"] = partial(panels.by_size, study.panels, study.best.error, unit)
     if study.block_ranking:
@@ -49,11 +55,11 @@ def _of_study(study: StudyOutcome) -> Drawings:
     fitted = [row for row in study.comparison if row.model in study.fitted or row.model.variant is Variant.AVERAGE]
     if alone := families(study):
         own = [row for row in fitted if row.model.classifier == study.best.single.classifier]
-        found["families"] = partial(models.errors, [_family(row) for row in own + alone], majority)
+        found["families"] = partial(models.errors, [_family(row, subset) for row in own + alone], majority)
     if searchers(study):
         found["path"] = partial(models.paths, study)
     single = [row for row in study.comparison if row.model.variant is Variant.SINGLE]
-    found["comparison"] = partial(models.errors, [_model(row) for row in fitted + single], majority)
+    found["comparison"] = partial(models.errors, [_model(row, subset) for row in fitted + single], majority)
     for index, column in enumerate(dict.fromkeys(each.column for each in study.bins)):
         bins = [each for each in study.bins if each.column == column]
         found[numbered("bins", index)] = partial(classes.in_bins, bins)
@@ -72,7 +78,7 @@ def _of_study(study: StudyOutcome) -> Drawings:
 def _of_campaign(campaign: CampaignOutcome) -> Drawings:
     found: Drawings = {}
     for index, dataset in enumerate(campaign.datasets):
-        leaders = [_leader(row) for row in dataset.leaderboard[: features.BARS]]
+        leaders = [_leader(dataset, row) for row in dataset.leaderboard[: features.BARS]]
         majority = dataset.best.majority_error
         found[numbered("leaderboard", index)] = partial(models.errors, leaders, majority, with_training=False)
         found[numbered("ranking", index)] = partial(features.consensus, dataset.ranking)

@@ -23,12 +23,15 @@ from matplotlib.textpath import text_to_path
 from matplotlib.ticker import MaxNLocator
 
 from selectfw.plugin import Floats
+from selectfw.plugin.axes import gaps
 from selectfw.records.basics import Interval
+from selectfw.records.profiles import Axis as BandAxis
 from selectfw.report.printing import printable
 
 WIDTH, FONT, LINE = 340.0, 9.0, 14.0
 INK, SOFT, GREY, FAINT, BLUE, RED = "#1c2430", "#586271", "#a7b0bc", "#e7eaee", "#1f66a8", "#c4472a"
-_COLOURS = (BLUE, "#e08a00", "#13946c", "#c2508f", "#58aee0", "#7a55b5", "#8a5a33", "#98a51f", RED, "#4d5661")
+BAR, PALE, SLATE = "#4f97d6", "#cdd3db", "#4d5661"
+_COLOURS = (BLUE, "#e08a00", "#13946c", "#c2508f", "#58aee0", "#7a55b5", "#8a5a33", "#98a51f", RED, SLATE)
 _MARKERS = "o^sDvPX"
 _EAST_ASIAN = ("Noto Sans CJK SC", "Noto Sans CJK JP", "PingFang SC", "Hiragino Sans", "Microsoft YaHei", "Yu Gothic")
 
@@ -194,6 +197,16 @@ def ends_of(intervals: Sequence[Interval | None]) -> tuple[Floats, Floats]:
     lows = np.array([each and each.low for each in intervals], dtype=float)
     highs = np.array([each and each.high for each in intervals], dtype=float)
     return lows, highs
+
+
+def with_breaks(places: Floats, *curves: Floats) -> list[Floats]:
+    """The places on a spectrum's axis and curves along it, with NaN where a line must not bridge missing bands."""
+    breaks = np.flatnonzero(gaps(places if places[0] < places[-1] else -places)) + 1
+    return [np.insert(values, breaks, np.nan) for values in (places, *curves)]
+
+
+def axis_title(axis: BandAxis) -> str:
+    return axis.quantity.capitalize() + f" ({axis.unit})" * bool(axis.unit)
 
 
 def in_percent(axis: Axis) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import to_rgb
+from numpy.typing import NDArray
 
 from selectfw.plugin import Floats
 from selectfw.records.basics import Estimate
@@ -22,6 +23,7 @@ from selectfw.report.figures.canvas import (
     Style,
     canvas,
     chart,
+    dot,
     in_percent,
     labels_for,
     panel,
@@ -30,6 +32,7 @@ from selectfw.report.figures.canvas import (
     width_of,
 )  # fmt: skip
 
+_MOVED = "Far out: drawn at the edge", dot(SOFT, size=9, hollow=True)
 _NAMED = 40
 """With more classes than this, figures give only their numbers."""
 _FEW = 6
@@ -115,24 +118,25 @@ def in_bins(bins: Sequence[Bin]) -> Plot:
     return plot
 
 
-def _fenced(points: Floats, classes: Floats) -> tuple[Floats, bool]:
-    """The points with far outliers moved in, lest they squeeze the rest into a corner, and whether any were."""
+def _fenced(points: Floats, classes: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    """The points with far outliers moved in, lest they squeeze the rest into a corner, and which those are."""
     low, high = np.quantile(points, [0.02, 0.98], axis=0)
     centres = np.array([np.median(points[classes == k], axis=0) for k in np.unique(classes)])
     low, high = np.minimum(low, centres.min(axis=0)), np.maximum(high, centres.max(axis=0))
     reach = np.where(high > low, 0.6 * (high - low), np.inf)
     inside = np.clip(points, low - reach, high + reach)
-    return inside, bool((inside != points).any())
+    return inside, np.asarray((inside != points).any(axis=1))
 
 
 def _scatter(study: StudyOutcome, coordinates: Sequence[Sequence[float]], titles: Sequence[str]) -> Plot:
     names, classes = list(study.data.classes), np.array(study.projections.classes)
     points, moved = _fenced(np.array(coordinates), classes)
     numbers = len(names) > _FEW and points.shape[1] > 1
+    key = [_MOVED] if moved.any() else []
     if points.shape[1] > 1:
-        plot, axes = chart(titles[0], titles[1], class_key(names, numbers), 240)
+        plot, axes = chart(titles[0], titles[1], [*class_key(names, numbers), *key], 240)
     else:
-        plot, axes = row_chart(names[:_NAMED], titles[0])
+        plot, axes = row_chart(names[:_NAMED], titles[0], key)
         # Steps of the golden ratio spread the points evenly across their row.
         points = np.column_stack([points, classes + 0.6 * (np.arange(len(classes)) * 0.618034 % 1 - 0.5)])
     size = 5 if len(points) < 300 else 4 if len(points) < 900 else 3.2
@@ -143,10 +147,7 @@ def _scatter(study: StudyOutcome, coordinates: Sequence[Sequence[float]], titles
             box = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": series(k)["color"], "alpha": 0.9}
             x, y = np.median(points[classes == k], axis=0)
             axes.text(x, y, str(k + 1), size=8, ha="center", va="center_baseline", bbox=box)
-    if moved:
-        axes.text(
-            1, 1, "Far outliers are drawn at the edge", color=SOFT, size=7.5, ha="right", transform=axes.transAxes
-        )
+    axes.plot(*points[moved].T, **_MOVED[1])
     return plot
 
 

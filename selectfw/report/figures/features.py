@@ -12,21 +12,25 @@ from selectfw.records.campaign import ConsensusRow
 from selectfw.records.features import FeatureRow, RankingRow
 from selectfw.records.study import StudyOutcome
 from selectfw.report.figures.canvas import (
+    BAR,
     BLUE,
     GREY,
     INK,
+    PALE,
     THRESHOLD,
     Plot,
+    axis_title,
     chart,
     dot,
     ends_of,
     in_percent,
     row_chart,
     whole_numbers,
+    with_breaks,
 )
+from selectfw.report.reading import plain_axis
 
 BARS = 20
-_BAR, _PALE = "#4f97d6", "#cdd3db"
 _NOISE = "Noise threshold", THRESHOLD
 
 
@@ -54,10 +58,10 @@ def measure_of(rows: Sequence[RankingRow]) -> Measure | None:
 def ranking(rows: Sequence[RankingRow], threshold: float | None) -> Plot:
     measure, rows = measure_of(rows), rows[:BARS]
     assert measure
-    colours = [_PALE if row.above_noise is False else _BAR for row in rows]
+    colours = [PALE if row.above_noise is False else BAR for row in rows]
     shades = [
         (label, dot(colour, "s", 7))
-        for label, colour in (("Above noise", _BAR), ("Not above", _PALE))
+        for label, colour in (("Above noise", BAR), ("Not above", PALE))
         if colour in colours
     ]
     key = [] if threshold is None else [*shades, _NOISE]
@@ -85,9 +89,10 @@ def along_spectrum(study: StudyOutcome, axis: Spectrum) -> Plot:
     x, y = np.array(list(axis.places.values())), measure.values[order]
     is_subset = study.best.single.variant is Variant.SELECTED
     chosen = np.array([is_subset and study.ranking[place].selected for place in order])
-    key = [_NOISE] * (threshold is not None) + [("In the best model", dot(INK, size=4.5))] * bool(chosen.any())
-    plot, axes = chart(axis.quantity.capitalize() + f" ({axis.unit})" * bool(axis.unit), measure.title, key)
-    axes.plot(x, y, color=BLUE, linewidth=1.2 if len(x) < 400 else 0.6)
+    users = "In the fixed subset" if study.method.fixed else "In the best classifier's subset"
+    key = [_NOISE] * (threshold is not None) + [(users, dot(INK, size=4.5))] * bool(chosen.any())
+    plot, axes = chart(axis_title(study.spectra.axis if study.spectra else plain_axis(axis)), measure.title, key)
+    axes.plot(*with_breaks(x, y), color=BLUE, linewidth=1.2 if len(x) < 400 else 0.6)
     axes.plot(x[chosen], y[chosen], **dot(INK, size=4.5 if chosen.sum() < 60 else 2))
     if threshold is None:
         in_percent(axes.yaxis)

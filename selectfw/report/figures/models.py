@@ -25,7 +25,7 @@ from selectfw.report.figures.canvas import (
     whole_numbers,
 )
 from selectfw.report.reading import searchers
-from selectfw.report.words import CRITERIA
+from selectfw.report.words import CRITERIA, setting_name
 
 _ROWS = 40
 _CHOSEN = "Chosen", dot(INK, size=9, hollow=True)
@@ -70,7 +70,7 @@ def effects(rows: Sequence[Effect]) -> Plot:
     lines: list[str | Effect] = []
     for row in rows[:_ROWS]:
         lines += [row] if row.setting in lines else [row.setting, row]
-    titles = [line.value if isinstance(line, Effect) else line for line in lines]
+    titles = [line.value if isinstance(line, Effect) else setting_name(line) for line in lines]
     mean, best = ("Mean of its studies", dot(BLUE)), ("Best", dot(SOFT, "D", 4.5, hollow=True))
     headings = [isinstance(line, str) for line in lines]
     plot, axes = row_chart(titles, "Error", [mean, best, ("Mean of all", THRESHOLD)], headings)

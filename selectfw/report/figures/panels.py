@@ -1,6 +1,7 @@
 """The error of the best panel against its size."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,6 +20,8 @@ from selectfw.report.figures.canvas import (
     whole_numbers,
 )
 
+STRIP = "size-"
+"""With a size, the id of the unseen strip by which the page's script lets a reader pick it."""
 _ENOUGH = "Enough", dot(INK, size=11, hollow=True)
 
 
@@ -39,6 +42,9 @@ def by_size(panels: Sequence[Panel], best: Estimate, unit: str) -> Plot:
     axes.axhline(best.value, **THRESHOLD)
     for panel in enough:
         axes.plot(panel.size, panel.error.value, **_ENOUGH[1], clip_on=False, zorder=4)
+    edges = [sizes[0] - 0.5, *((small + large) / 2 for small, large in pairwise(sizes)), sizes[-1] + 1]
+    for size, (left, right) in zip(sizes, pairwise(edges), strict=True):
+        axes.axvspan(left, right, gid=f"{STRIP}{size}", facecolor="none", linewidth=0, zorder=5)
     axes.set(xlim=(0, sizes[-1] + 1), ylim=(0, 1.05 * np.nanmax([0.005, best.value, *errors, *highs])))
     whole_numbers(axes.xaxis)
     in_percent(axes.yaxis)

@@ -12,6 +12,7 @@ FORMAT = 2
 
 Counts: TypeAlias = list[list[int]]
 Values: TypeAlias = dict[str, JsonValue]
+Criterion: TypeAlias = Literal["error", "balanced_error", "brier", "cost"]
 _WITH_SETTINGS = ConfigDict(extra="allow")
 """Such a row also has a key for each varied setting."""
 
@@ -45,6 +46,7 @@ class Data(Groups):
     rows: int
     rows_counted: int
     rows_unlabelled: int
+    rows_numbered: bool
     rows_read: int
     rows_left_out: list[LeftOut]
     classes: dict[str, int]
@@ -59,7 +61,9 @@ class Method(TypedDict):
     search: str
     search_params: Values
     search_title: str | None
-    criterion: Literal["error", "balanced_error", "brier", "cost"]
+    kept: list[str]
+    fixed: bool
+    criterion: Criterion
     ties: Literal["one_se", "exact"]
     least_loss: bool
     calibrated: bool
@@ -73,6 +77,37 @@ class Method(TypedDict):
     joint: bool
     folds: int
     repeats: int
+
+
+class ClassifierSetup(TypedDict):
+    label: str
+    fixed: Values
+    conditions: dict[str, Values]
+    priors: str | dict[str, float] | None
+    scaled: bool
+
+
+class PluginUse(TypedDict):
+    name: str
+    params: Values
+
+
+class Filled(TypedDict):
+    by_median: int
+    by_drawing: int
+    after_transforms: int
+
+
+class Setup(TypedDict):
+    classifiers: list[ClassifierSetup]
+    lenders: list[str]
+    extractors: list[PluginUse]
+    transforms: list[PluginUse]
+    filled: Filled
+    classes_in_one_group: list[str]
+    max_features: int | None
+    choose: Literal["best", "one_se", "last"]
+    costs: list[list[float]] | None
 
 
 class Test(TypedDict):
@@ -356,6 +391,9 @@ class Suspect(TypedDict):
     predicted: str
     probability: float
     agreement: float
+    file: NotRequired[str]
+    line: NotRequired[int]
+    column: NotRequired[int]
 
 
 class Clusters(TypedDict):
@@ -373,6 +411,7 @@ class Canonical(TypedDict):
 
 class Pair(TypedDict):
     features: list[str]
+    origin: Literal["panel", "search", "ranking"] | None
     points: list[list[float]]
 
 
@@ -380,6 +419,27 @@ class Projections(TypedDict):
     classes: list[int]
     canonical: Canonical
     pair: Pair
+
+
+class Distribution(TypedDict):
+    feature: str
+    low: float
+    high: float
+    counts: Counts
+    medians: list[float | None]
+
+
+class SignalMap(TypedDict):
+    features: list[str]
+    likeness: list[list[float]]
+
+
+class Spectra(TypedDict):
+    quantity: str
+    unit: str
+    places: list[float]
+    means: list[list[float]]
+    deviations: list[list[float]]
 
 
 class Common(TypedDict):
@@ -390,6 +450,8 @@ class Common(TypedDict):
     versions: dict[str, str]
     data: Data
     method: Method
+    setup: Setup | None
+    titles: dict[str, str]
     best: Best
     models: list[Model]
     failures: list[Setback]
@@ -418,6 +480,9 @@ class Study(Common):
     suspects: list[Suspect]
     clusters: Clusters
     projections: Projections
+    distributions: list[Distribution]
+    signal_map: SignalMap | None
+    spectra: Spectra | None
 
 
 class Dataset(Groups):
@@ -425,7 +490,9 @@ class Dataset(Groups):
     rows: int
     classes: dict[str, int]
     studies: int
+    criterion: Criterion | None
     best: Best
+    recoveries: list[Class]
     agreement: float | None
 
 

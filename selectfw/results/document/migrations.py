@@ -11,6 +11,21 @@ def _from_format_1(document: Json) -> None:
     _add_accounts_and_names(document)
     _add_plain_models(document)
     _add_signals_and_panels(document)
+    _add_setup_and_profiles(document)
+
+
+def _add_setup_and_profiles(document: Json) -> None:
+    """Format 1 had neither. A subset was fixed if no search got beyond its start."""
+    document |= {"setup": None, "titles": {}}
+    document["data"]["rows_numbered"] = False
+    searched = [model for model in document["models"] if model["path"]]
+    fixed = bool(searched) and all([step["action"] for step in model["path"]] == ["start"] for model in searched)
+    document["method"] |= {"fixed": fixed, "kept": searched[0]["selected"] if fixed else []}
+    for place, dataset in enumerate(document.get("datasets", [])):
+        dataset |= {"criterion": None, "recoveries": [] if place else document["classes"]}
+    if document["kind"] == "study":
+        document |= {"distributions": [], "signal_map": None, "spectra": None}
+        document["projections"]["pair"]["origin"] = None
 
 
 def _add_signals_and_panels(document: Json) -> None:

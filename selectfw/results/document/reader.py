@@ -25,6 +25,7 @@ from selectfw.records.classes import (
     ClassRow,
     Clusters,
     Detection,
+    Place,
     Projections,
     PurityCut,
     Recovery,
@@ -51,8 +52,9 @@ from selectfw.records.models import (
     TrialResult,
 )
 from selectfw.records.panels import ClassScore, Panel
+from selectfw.records.profiles import Distribution, SignalMap
 from selectfw.records.study import Outcome, StudyOutcome
-from selectfw.results.document import layout
+from selectfw.results.document import details, layout
 
 
 def outcome_of(document: layout.Document) -> StudyOutcome | CampaignOutcome:
@@ -66,6 +68,8 @@ def _common(stored: layout.Common) -> Outcome:
         versions=stored["versions"],
         data=_data(stored["data"]),
         method=MethodSummary(**stored["method"]),
+        setup=details.read_setup(stored["setup"]) if stored["setup"] else None,
+        titles=stored["titles"],
         best=_best(stored["best"]),
         classifiers=[_classifier(model) for model in stored["models"]],
         confusion=stored["confusion"],
@@ -93,9 +97,12 @@ def _study(stored: layout.Study) -> StudyOutcome:
         reliability=[_reliability(row) for row in stored["reliability"]],
         tradeoffs=[_tradeoff(row) for row in stored["tradeoffs"]],
         suspect_count=stored["suspect_count"],
-        suspects=[Suspect(**row) for row in stored["suspects"]],
+        suspects=[_suspect(row) for row in stored["suspects"]],
         clusters=Clusters(**stored["clusters"]),
         projections=_projections(stored["projections"]),
+        distributions=[Distribution(**row) for row in stored["distributions"]],
+        signal_map=SignalMap(**stored["signal_map"]) if stored["signal_map"] else None,
+        spectra=details.read_spectra(stored["spectra"]) if stored["spectra"] else None,
     )
 
 
@@ -130,6 +137,7 @@ def _data(stored: layout.Data) -> DataSummary:
         hash=stored["hash"],
         classes=stored["classes"],
         unlabelled=stored["rows_unlabelled"],
+        numbered=stored["rows_numbered"],
         account=_account(stored["rows_read"], stored["rows_counted"], stored["rows_left_out"]),
         grouping=_grouping(stored),
         features=stored["features"],
@@ -365,6 +373,16 @@ def _tradeoff(stored: layout.Tradeoff) -> Tradeoff:
     return Tradeoff(stored["class"], stored["thresholds"], stored["completeness"], stored["purity"])
 
 
+def _suspect(stored: layout.Suspect) -> Suspect:
+    place = None
+    if "file" in stored:
+        is_column = "column" in stored
+        place = Place(stored["file"], stored["column"] if is_column else stored["line"], is_column)
+    return Suspect(
+        stored["id"], stored["label"], stored["predicted"], stored["probability"], stored["agreement"], place
+    )
+
+
 def _projections(stored: layout.Projections) -> Projections:
     canonical, pair = stored["canonical"], stored["pair"]
     return Projections(
@@ -374,6 +392,7 @@ def _projections(stored: layout.Projections) -> Projections:
         canonical_shares=canonical["shares"],
         pair=pair["points"],
         pair_features=pair["features"],
+        pair_origin=pair["origin"],
     )
 
 
@@ -413,9 +432,11 @@ def _standings(dataset: layout.Dataset, campaign: layout.Campaign, studies: Mapp
         name=name,
         classes=dataset["classes"],
         grouping=_grouping(dataset),
+        criterion=dataset["criterion"],
         leaderboard=leaderboard,
         best=_best(dataset["best"]),
         chosen_among=dataset["best"].get("chosen_among"),
+        recoveries=[_class(row) for row in dataset["recoveries"]],
         ranking=[_consensus(row) for row in campaign["ranking"] if row["dataset"] == name],
         agreement=dataset["agreement"],
         signals=[_consensus_signal(row) for row in campaign["signals"] if row["dataset"] == name],

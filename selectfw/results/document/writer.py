@@ -41,7 +41,7 @@ from selectfw.records.models import (
 )
 from selectfw.records.panels import Panel
 from selectfw.records.study import Outcome, StudyOutcome
-from selectfw.results.document import layout
+from selectfw.results.document import details, layout
 
 R = TypeVar("R", layout.Leader, layout.ComparedInStudy)
 
@@ -59,6 +59,8 @@ def _common(outcome: Outcome) -> layout.Common:
         "versions": dict(outcome.versions),
         "data": _data(outcome.data),
         "method": _method(outcome.method),
+        "setup": details.write_setup(outcome.setup) if outcome.setup else None,
+        "titles": dict(outcome.titles),
         "best": _best(outcome.best),
         "notes": [note.text for note in outcome.notes],
         "note_kinds": [note.kind.value for note in outcome.notes],
@@ -96,6 +98,9 @@ def _study(study: StudyOutcome) -> layout.Study:
             "table": clusters.table,
         },
         "projections": _projections(study.projections),
+        "distributions": [details.write_distribution(each) for each in study.distributions],
+        "signal_map": details.write_signal_map(study.signal_map) if study.signal_map else None,
+        "spectra": details.write_spectra(study.spectra) if study.spectra else None,
     }
 
 
@@ -133,6 +138,7 @@ def _data(data: DataSummary) -> layout.Data:
         "rows": data.rows,
         "rows_counted": data.account.used,
         "rows_unlabelled": data.unlabelled,
+        "rows_numbered": data.numbered,
         "rows_read": data.account.read,
         "rows_left_out": _left_out(data.account),
         **_groups(data.grouping),
@@ -153,6 +159,8 @@ def _method(method: MethodSummary) -> layout.Method:
         "search": method.search,
         "search_params": dict(method.search_params),
         "search_title": method.search_title,
+        "kept": list(method.kept),
+        "fixed": method.fixed,
         "criterion": method.criterion,
         "ties": method.ties,
         "least_loss": method.least_loss,
@@ -501,13 +509,20 @@ def _tradeoff(curve: Tradeoff) -> layout.Tradeoff:
 
 
 def _suspect(suspect: Suspect) -> layout.Suspect:
-    return {
+    row: layout.Suspect = {
         "id": suspect.id,
         "label": suspect.label,
         "predicted": suspect.predicted,
         "probability": suspect.probability,
         "agreement": suspect.agreement,
     }
+    if place := suspect.place:
+        row["file"] = place.file
+        if place.is_column:
+            row["column"] = place.number
+        else:
+            row["line"] = place.number
+    return row
 
 
 def _projections(points: Projections) -> layout.Projections:
@@ -518,7 +533,11 @@ def _projections(points: Projections) -> layout.Projections:
             "shares": list(points.canonical_shares),
             "points": [list(point) for point in points.canonical],
         },
-        "pair": {"features": list(points.pair_features), "points": [list(point) for point in points.pair]},
+        "pair": {
+            "features": list(points.pair_features),
+            "origin": points.pair_origin,
+            "points": [list(point) for point in points.pair],
+        },
     }
 
 
@@ -538,7 +557,9 @@ def _dataset(dataset: Standings) -> layout.Dataset:
         "classes": dict(dataset.classes),
         "studies": len(dataset.leaderboard),
         **_groups(dataset.grouping),
+        "criterion": dataset.criterion,
         "best": _winner(dataset),
+        "recoveries": [_class(row) for row in dataset.recoveries],
         "agreement": dataset.agreement,
     }
 

@@ -1,0 +1,62 @@
+"""Users' names as HTML. Each stays text, and on one line wherever a line has room for it."""
+
+import re
+from collections.abc import Iterable
+from unicodedata import east_asian_width
+
+from markupsafe import Markup, escape
+
+from selectfw.errors import listing
+from selectfw.report.printing import printable
+
+_UNBREAKABLE = re.compile(r"[\w.]*", re.ASCII)
+_BREAKS_FIRST = re.compile(r"(?<=[_/])")
+_SPEC_KEY = re.compile(r"(?<![\w./>-])(?:data|selection|tuning|validation|importance|panels|report)(?:\.[a-z_]+)+")
+_WIDEST = 32
+"""In letters of ordinary width. A wider name may not fit a phone."""
+
+
+def _is_long(text: str) -> bool:
+    return len(text) + sum(each.isupper() / 2 + (east_asian_width(each) in "WF") for each in text) > _WIDEST
+
+
+def _needs_marking(text: str) -> bool:
+    return not _UNBREAKABLE.fullmatch(text) or _is_long(text)
+
+
+def name(given: object, most: int | None = None) -> Markup:
+    """A long one breaks where no line has room for it, at _ and / first. Beyond `most`, it loses its middle."""
+    text = printable(str(given))
+    if most and len(text) > most:
+        return Markup('<bdi class="long" title="{}">{}…{}</bdi>').format(text, text[: most // 2], text[-(most // 2) :])
+    if _is_long(text):
+        return Markup('<bdi class="long">{}</bdi>').format(Markup("<wbr>").join(_BREAKS_FIRST.split(text)))
+    return escape(text) if _UNBREAKABLE.fullmatch(text) else Markup("<bdi>{}</bdi>").format(text)
+
+
+def names(given: Iterable[object], most: int) -> Markup:
+    """Joined by commas, and cut off after `most`."""
+    return Markup(listing(map(name, given), most))
+
+
+def words(text: object) -> Markup:
+    """Text in a table's cell, which may wrap between its words."""
+    return Markup(" ").join(map(name, str(text).split(" ")))
+
+
+def _with_keys(text: str) -> Markup:
+    return Markup(_SPEC_KEY.sub(r"<code>\g<0></code>", str(escape(text))))
+
+
+class Prose:
+    """Marks the names, and the keys of the spec, within sentences that were worded as plain text."""
+
+    def __init__(self, known: Iterable[str]) -> None:
+        self._breakable = [text for text in set(map(printable, known)) if _needs_marking(text)]
+        self._breakable.sort(key=len, reverse=True)
+
+    def __call__(self, sentence: object) -> Markup:
+        text = printable(str(sentence))
+        present = [re.escape(each) for each in self._breakable if each in text]
+        pieces = re.split(rf"(?<!\w)({'|'.join(present)})(?!\w)", text) if present else [text]
+        return Markup().join(name(piece) if place % 2 else _with_keys(piece) for place, piece in enumerate(pieces))
