@@ -15,7 +15,7 @@ class Reason(StrEnum):
     HEADER = "the header again"
     FOOTNOTE = "a footnote"
     SUMMARY = "a summary of other rows"
-    UNMEASURED = "not measured"
+    UNMEASURED = "not measured, or of an odd size"
     UNLABELLED = "no label"
     REPEAT = "a repeat of another row"
     KNOWN_GROUP = "its group is in the training data"

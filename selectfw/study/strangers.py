@@ -29,6 +29,7 @@ class Territories:
 
         self._sample = _evenly(training.y, min(_MOST_ROWS, max(_MOST_CELLS // len(names), _FEWEST_ROWS)))
         self._X = rows.preparation.measured(training.X[self._sample])
+        self._copies = _proportional(self._X) if rows.dataset.extraction else np.zeros((0, 2), dtype=np.int64)
         self._y = training.y[self._sample]
         groups = None if rows.clusters is None else np.unique(rows.clusters[self._sample], return_inverse=True)[1]
         self._folds = stratified_folds(self._y, groups, _FOLDS, np.random.default_rng([seed, 0]))
@@ -41,7 +42,9 @@ class Territories:
     def place_of(self, features: Sequence[str]) -> int | None:
         """Where the territory of these features is among those `found`. None if all of them are categories."""
         wanted, names = set(features), self._rows.preparation.outputs
-        columns = tuple(j for j in self._measurements if names[j] in wanted)
+        taken = [j for j in self._measurements if names[j] in wanted]
+        repeated = {j for j, k in self._copies.tolist() if names[k] < names[j] and names[k] in wanted}
+        columns = tuple(j for j in taken if j not in repeated)
         if columns and columns not in self._places:
             found, held_out = territories.territory(self._X, np.array(columns), self._y, self._folds, self._ridge)
             self._places[columns] = len(self.found)
@@ -67,6 +70,16 @@ class Territories:
             whole = self.found[self.whole]
             typicality[self._sample] = whole.typicality(self._held_out[self.whole], among_reference=True)
         return typicality
+
+
+def _proportional(X: Floats) -> Ints:
+    """(pairs, 2) columns with a constant ratio, such as a radius in pixels and in widths of one frame's PSF.
+
+    That ratio is a constant of the frame. The extractor judges it, and knows how far it may move.
+    """
+    X = np.nan_to_num(X)
+    units = X / np.maximum(np.linalg.norm(X, axis=0), 1e-300)
+    return np.argwhere(units.T @ units > 1 - 1e-12)
 
 
 def _evenly(y: Ints, most: int) -> Ints:

@@ -263,3 +263,13 @@ def test_a_test_table_whose_groups_cannot_be_checked_gets_a_note(load, save, bag
     later = frame[90:] if bags is None else frame[90:].assign(bag=bags)
     training = frame.assign(bag=[f"b{each}" for each in number])[:90]
     assert words in said(load(training, test=str(save(later, "test.csv"))))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "noted"), [("folder", "01", False), ("Classes", "xy", False), ("scan", "xy", True)]
+)
+def test_a_column_that_only_spells_the_label_is_not_taken_for_too_few_groups(name, values, noted):
+    frame, _ = samples(sizes=(1,), count=60)
+    frame["label"] = "class " + frame["label"].astype(str)
+    frame[name] = frame["label"].map({f"class {k}": f"class {value}" for k, value in enumerate(values)})
+    assert ("too few groups" in said(loaded(frame, label="label"))) == noted

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from selectfw.data.account import Reason
+from selectfw.data.cleaning.bookkeeping import bookkeeping
 from selectfw.data.cleaning.features import category_levels, matrix
 from selectfw.data.cleaning.gaps import about_gaps, about_gaps_by_class, gaps_by_class
 from selectfw.data.cleaning.group_names import implied_names, may_name_groups
@@ -16,6 +17,7 @@ from selectfw.data.cleaning.repeats import find_repeats
 from selectfw.data.cleaning.screening import Screening, screen
 from selectfw.data.dataset import Dataset, SetAside, Whereabouts
 from selectfw.data.images import Extraction
+from selectfw.data.names import LABEL_NAME
 from selectfw.data.reading.notation import on_one_scale, typical_size
 from selectfw.data.reading.recipe import TableRecipe
 from selectfw.data.reading.sentinels import Sentinels, blank_sentinels
@@ -138,7 +140,11 @@ def _search(
         spoken_for |= {*extraction.definitions, "image", "flags"}
     free = [name for name in table.names if name not in spoken_for]
     quantities = screening.quantities
+    if extraction:
+        # A catalogue's own measurements are no features, but nor do their rounded values name anything.
+        quantities = quantities | (set(free) - bookkeeping(table, free).keys())
     candidates = [name for name in free if may_name_groups(table, name, name in quantities)]
+    candidates = [name for name in candidates if not _spells_the_label(table, name, label)]
     if not extraction:
         candidates += implied_names(table, [name for name in candidates if name not in quantities], y)
     candidates += table.beside
@@ -149,6 +155,15 @@ def _search(
     original = find_repeats(values, y, None, data.repeats)[0]
     rows = np.flatnonzero((y >= 0) & (original == np.arange(len(y))))
     return find_group(table, candidates, screening, measured, rows, y)
+
+
+def _spells_the_label(table: Table, name: str, label: str) -> bool:
+    """As the folder of each class does. A column such as `scan`, with one value for each class, says more."""
+    if name not in table.text and not LABEL_NAME.fullmatch(folded(name)):
+        return False
+    pairs = set(zip(table.spelling(name), table.spelling(label), strict=True))
+    is_one_to_one = len(pairs) == len({own for own, _ in pairs}) == len({its for _, its in pairs})
+    return is_one_to_one and (bool(LABEL_NAME.fullmatch(folded(name))) or all(own == its for own, its in pairs))
 
 
 def _recipe(table: Table, data: DataSpec, screening: Screening, sentinels: Sentinels) -> TableRecipe:
