@@ -16,51 +16,78 @@ SIZES = {
     "r20": "The radius that holds 20% of the light within two Petrosian radii",
     "r50": "The radius that holds half of the light within two Petrosian radii",
     "r80": "The radius that holds 80% of the light within two Petrosian radii",
-    "kron_radius": "The light's mean distance from the centre, within six semi-major axes",
+    "kron_radius": "The light's mean distance from the centre (Kron's radius)",
     "petrosian_radius": "The radius where the surface brightness falls to 0.2 of its mean inside",
-    "fwhm": "The diameter of a disc with the area that is above half the peak",
-    "fit_fwhm": "The FWHM of an elliptical Moffat profile (β = 5), fitted allowing for saturation",
+    "fwhm": "Its width at half the peak, as the diameter of a disc with that area",
+    "fit_fwhm": "The width at half the peak of a fitted star-like profile (Moffat, β = 5), allowing for saturation",
 }
 
 _TRADITIONAL = [
-    ("log_luminosity", "log10 counts", "log10 of L, the sum of the sky-subtracted pixels of the segment"),
-    ("peak_to_total", "", "The highest pixel over L"),
-    ("surface_brightness_low", "counts/px²", "The mean of the segment's pixels above the threshold"),
-    ("surface_brightness_high", "counts/px²", "The mean of the segment's pixels above half the peak"),
-    ("spike_aligned", "", "The fourfold pattern in a ring around the core, along the spike angle: Re c4"),
-    ("spike_strength", "", "The fourfold pattern in a ring around the core, at any angle: abs c4"),
-    ("ellipticity", "", "1 − b/a, from the flux-weighted second moments of the segment"),
-    ("area_ratio", "", "The pixels above half the peak over those above the threshold"),
-    ("peak_offset", "px", "The distance from the centroid to the peak, or to the mean of tied peaks"),
+    ("log_luminosity", "log10 counts", "How bright it is: log10 of all its light above the sky"),
+    ("peak_to_total", "", "How peaked it is: the brightest pixel's share of the light"),
+    ("surface_brightness_low", "counts/px²", "The mean brightness of all its pixels"),
+    ("surface_brightness_high", "counts/px²", "The mean brightness of its core, above half the peak"),
+    ("spike_aligned", "", "How strong a cross of diffraction spikes is, at the telescope's own angle"),
+    ("spike_strength", "", "How strong a cross of diffraction spikes is, at any angle"),
+    ("ellipticity", "", "How elongated it is: 0 if round (1 − short axis / long axis)"),
+    ("area_ratio", "", "The share of its area that is brighter than half the peak"),
+    ("peak_offset", "px", "How far its brightest point lies from its centre of light"),
 ]
 
 _HARALICK = [
-    (f"{name}_{kind}", "bits" if "entropy" in name else "", f"{words} four angles of the {text}")
-    for kind, words in (("mean", "The mean over"), ("spread", "The range over"))
+    (f"{name}_{kind}", "bits" if "entropy" in name else "", words.format(text, text[0].upper() + text[1:]))
+    for kind, words in (
+        ("mean", "{1}, averaged over four angles"),
+        ("spread", "How much this differs between four angles: {0}"),
+    )
     for name, text in MEASURES.items()
 ]
 
 _MORPHOLOGY = [
     *((name, "px", text) for name, text in SIZES.items()),
-    ("concentration", "", "5 log10(r80 / r20)"),
+    (
+        "concentration",
+        "",
+        "How much its light gathers at the centre: 5 log10 of the radius with 80% of it over that with 20%",
+    ),
     *(
         (f"flux_{inner}_{2 * inner}", "", f"The light within {inner} pixels over that within {2 * inner}")
         for inner in APERTURES[:-1]
     ),
-    ("gini", "", "The Gini coefficient of the segment's pixels: 0 if all are equal, 1 if one has all light"),
-    ("m20", "", "log10 of the share of the second moment that the brightest 20% of the light has"),
-    ("asymmetry", "", "The share of the light that differs after a half turn, less what noise explains"),
-    ("signal_to_noise", "log10", "The fitted profile's flux over its error from the sky's noise"),
+    (
+        "gini",
+        "",
+        "How unequally its pixels share the light: 0 if all are equal, 1 if one has it all (Gini coefficient)",
+    ),
+    ("m20", "", "How far the brightest fifth of its light lies from the centre: low for one bright core (M20)"),
+    (
+        "asymmetry",
+        "",
+        "How lopsided it is: the share of the light that differs after a half turn, less what noise explains",
+    ),
+    ("signal_to_noise", "log10", "How far it stands out of the sky's noise: the fitted light over its error"),
     ("fit_peak", "log10 σ", "The fitted profile's height, which may lie above saturation"),
-    ("fit_ellipticity", "", "1 − b/a of the fitted profile"),
-    ("fit_misfit", "log10", "The mean squared residual under the fitted profile, over the sky's variance"),
-    ("halo", "", "The light from 1 to 3 FWHM that the fitted profile lacks, over the profile's light"),
-    *((f"{name}_psf", "PSF FWHM", f"{name} over the FWHM of the frame's stars") for name in SIZES),
-    ("spread", "", "How much better the PSF widened by an exponential disc matches than the PSF; 0 for stars"),
-    ("size_excess", "ln", "ln of fit_fwhm over that of the frame's stars of the same brightness"),
-    ("size_significance", "asinh σ", "size_excess over its error"),
-    ("shape_significance", "asinh σ", "How far the elongation is from that of the frame's stars, over its error"),
-    ("halo_significance", "asinh σ", "halo less that of the frame's stars of the same brightness, over its error"),
+    ("fit_ellipticity", "", "How elongated the fitted profile is: 0 if round"),
+    ("fit_misfit", "log10", "How badly a star-like profile fits it, compared with the sky's noise"),
+    ("halo", "", "How much light surrounds it beyond a star-like profile, from one to three widths out"),
+    *((f"{name}_psf", "PSF FWHM", f"{text}, in widths of the frame's stars") for name, text in SIZES.items()),
+    ("spread", "", "How much better a slightly widened star matches it than a star does: 0 for stars"),
+    ("size_excess", "ln", "How much wider it is than the frame's stars of the same brightness: 0 for stars"),
+    (
+        "size_significance",
+        "asinh σ",
+        "How surely it is wider than the frame's stars of the same brightness: the excess over its error",
+    ),
+    (
+        "shape_significance",
+        "asinh σ",
+        "How surely its elongation differs from that of the frame's stars: the difference over its error",
+    ),
+    (
+        "halo_significance",
+        "asinh σ",
+        "How surely it has more halo than the frame's stars of the same brightness: the excess over its error",
+    ),
     ("resolved", "", "The chance that the size is not a star's, with even odds beforehand"),
 ]
 
@@ -73,8 +100,8 @@ FAMILIES = {
 def colour_features(bands: Sequence[Band]) -> list[Feature]:
     """Of each band and the next."""
     pairs = [f"{blue.name}-{red.name}" for blue, red in pairwise(bands)]
-    colour = "The colour {} in a Gaussian aperture that is the same in both bands, given their seeing"
-    gradient = "The colour {} in an aperture three times as wide as another, less that in the narrow one"
+    colour = "The colour {}: how much brighter it is in the second band than in the first, in matched apertures"
+    gradient = "How much redder its outskirts are than its core, in {}"
     return [
         *(Feature(pair, "colours", "mag", colour.format(pair)) for pair in pairs),
         *(Feature(f"{pair}_gradient", "colours", "mag", gradient.format(pair)) for pair in pairs),

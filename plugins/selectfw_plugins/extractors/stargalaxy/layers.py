@@ -100,12 +100,12 @@ def stacked(parts: list[NDArray[Any]], fill: float) -> NDArray[Any]:
     return whole
 
 
-def in_sdss_magnitudes(planes: NDArray[Any]) -> bool:
-    """Whether the sky of five planes lies at the asinh magnitudes that SDSS gives to no flux in u, g, r, i and z."""
-    if len(planes) != len(_SDSS_SOFTENING) or planes.dtype.kind != "f":
+def in_sdss_magnitudes(images: NDArray[Any]) -> bool:
+    """Whether the sky of (n, 5, h, w) images lies at the asinh magnitudes of no flux in SDSS's u, g, r, i and z."""
+    if images.shape[1] != len(_SDSS_SOFTENING) or images.dtype.kind != "f":
         return False
     no_flux = -2.5 * np.log10(list(_SDSS_SOFTENING.values()))
-    skies = np.percentile(np.nan_to_num(planes.reshape(len(planes), -1)), 80, axis=1)
+    skies = np.median(np.percentile(np.nan_to_num(images), 80, axis=(2, 3)), axis=0)
     return bool((np.abs(skies - no_flux) < 0.6).all())
 
 

@@ -1,5 +1,6 @@
 """Reads FITS files, arrays and ordinary pictures as an image of the sky, with its bands if it has several."""
 
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -80,7 +81,7 @@ def _array_layers(files: Files, params: Params) -> dict[str, Layer]:
     count = len(part.images.names) or len(wanted_bands(params))
     stored = stacks.bands_first(stacks.values_of(path, part.images, index), count)
     stated = part.images.names
-    if params["softening"] is None and not params["negative"] and in_sdss_magnitudes(stored):
+    if params["softening"] is None and not params["negative"] and _from_sdss(path, part, item is not None, count):
         stated, params = stated or list("ugriz"), {**params, "softening": "sdss"}
     names = name_planes(stated, len(stored), params)
     sources = {role: (path, array) for role, array in part.planes.items()}
@@ -102,6 +103,14 @@ def _array_layers(files: Files, params: Params) -> dict[str, Layer]:
         its_planes = [plane.of_band(at, len(names)) for plane in planes]
         layers[name] = layer_of(stored[at], part.images.headers, its_planes, params, name)
     return layers
+
+
+@lru_cache(maxsize=4)
+def _from_sdss(path: Path, part: stacks.Part, stacked: bool, count: int) -> bool:
+    """Judged once for a whole stack, since a bright neighbour can hide the sky of one cutout."""
+    items = range(min(part.images.shape[0], 15)) if stacked else [None]
+    images = [stacks.bands_first(stacks.values_of(path, part.images, item), count) for item in items]
+    return in_sdss_magnitudes(np.array(images))
 
 
 def _read_picture(path: Path, params: Params) -> Image:
