@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -15,9 +16,6 @@ from astropy.io import fits
 from scipy.ndimage import gaussian_filter
 
 import selectfw
-from selectfw.data.images import Extraction, ImageRecipe, extract_new
-from selectfw.evaluation.composition import composition
-from selectfw.registry import installed
 
 STARS = Path(__file__).resolve().parents[2] / "shared" / "data" / "stars"
 NAME = r"^(?P<frame>[Jj]?(?P<field>\d{4}|[^_]+).*)_\d+_\d+_\d+$"
@@ -32,38 +30,48 @@ def _trained(data: dict[str, Any], folder: Path) -> Any:
     return selectfw.load_model(folder)
 
 
-def _classified(model: Any, paths: list[Path], catalogue: Path | None = None) -> tuple[Any, Extraction]:
-    """The class of each object, even where `predict` would withhold it."""
-    recipe = ImageRecipe.model_validate(model.stored.image_recipe)
-    found = extract_new(paths, installed(), recipe, catalogue=catalogue)
-    return model.predict(found.table)["predicted"].to_numpy(), found
+@dataclass(frozen=True)
+class Outcome:
+    """What `predict` makes of some images."""
+
+    table: pd.DataFrame
+    """With a class even where it would be withheld, and the catalogue's `label` if there is one."""
+    withheld: str
+    """Why, or ""."""
+    shares: pd.DataFrame
+
+    def interval(self) -> tuple[float, float] | None:
+        """That of the galaxies' share in all the images, if there is a composition."""
+        galaxies = self.shares[self.shares["class"] == "galaxy"] if len(self.shares) else self.shares
+        return (galaxies["low"].iloc[-1], galaxies["high"].iloc[-1]) if len(galaxies) else None
 
 
-def _copied(cutouts: pd.DataFrame, folder: Path) -> list[Path]:
-    """Under names that tell the frame apart, and nothing else."""
-    folder.mkdir()
-    return [Path(shutil.copy(path, folder / f"new_{i}_{i}.jpg")) for i, path in enumerate(cutouts["path"])]
+def _predicted(model: Any, paths: list[Path], catalogue: Path | None = None) -> Outcome:
+    found = model.extract(paths, catalogue)
+    with model.predictions(None, anyway=True) as predictions:
+        predictions.take(model.parts(found, ["label"] if catalogue else []))
+        return Outcome(predictions.table(), " ".join(predictions.drift), predictions.composition("image"))
 
 
-def _share(predicted: Any, confusion: Any) -> Any:
-    return composition(np.array([(predicted == name).sum() for name in ("galaxy", "star")]), confusion)[0]
-
-
-def _thinned(model: Any, frame: pd.DataFrame, scratch: Path) -> list[dict[str, Any]]:
-    """One held-out frame at its natural mix, at 75% galaxies, and without a star."""
+def _mixes(frame: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """A frame's cutouts as they are, without a star, and thinned to 75% galaxies."""
     galaxies, stars = frame[frame["label"] == "galaxy"], frame[frame["label"] == "star"]
-    mixes = [("natural", stars), ("no stars", stars[:0])]
-    mixes += [(f"draw {draw + 1}", stars.sample(len(galaxies) // 3, random_state=draw)) for draw in range(DRAWS)]
-    confusion, rows = np.array(model.stored.confusions[model.name]), []
-    for mix, its_stars in mixes:
-        cutouts = pd.concat([galaxies, its_stars])
-        predicted, found = _classified(model, _copied(cutouts, scratch / f"{frame['frame'].iloc[0]} {mix}"))
-        truth, share = len(galaxies) / len(cutouts), _share(predicted, confusion)
-        row = {"frame": frame["frame"].iloc[0], "mix": mix, "galaxies": len(galaxies), "predicted": predicted}
-        row |= {"found": (predicted[: len(galaxies)] == "galaxy").sum(), "confusion": confusion}
-        row |= {"holds": share.interval.low <= truth <= share.interval.high}
-        rows.append(row | {"told": not found.uncalibrated.any(), "drifted": any(found.drifted)})
-    return rows
+    kept = {"natural": stars, "no stars": stars[:0]}
+    kept |= {f"draw {draw + 1}": stars.sample(len(galaxies) // 3, random_state=draw) for draw in range(DRAWS)}
+    return {mix: pd.concat([galaxies, its]) for mix, its in kept.items()}
+
+
+def _scored(model: Any, cutouts: pd.DataFrame, scratch: Path) -> dict[str, Any]:
+    """The cutouts get names that tell their frames apart, and nothing else."""
+    folder, frames = Path(tempfile.mkdtemp(dir=scratch)), cutouts["frame"].factorize()[0]
+    names = [folder / f"new{frame}_{i}_{i}.jpg" for i, frame in enumerate(frames)]
+    outcome = _predicted(model, [Path(shutil.copy(*pair)) for pair in zip(cutouts["path"], names, strict=True)])
+    galaxies = (cutouts["label"] == "galaxy").to_numpy()
+    found = (outcome.table["predicted"].to_numpy() == "galaxy")[galaxies].sum()
+    truth, (low, high) = galaxies.mean(), outcome.interval() or (math.nan, math.nan)
+    counts = {"given": not math.isnan(low), "holds": low <= truth <= high, "withheld": bool(outcome.withheld)}
+    counts["share"] = f" [{truth:.1%}: {low:.1%} to {high:.1%}]"
+    return {"galaxies": galaxies.sum(), "found": found, "far": outcome.table["far"].mean(), **counts}
 
 
 def _aries(scratch: Path) -> None:
@@ -73,25 +81,25 @@ def _aries(scratch: Path) -> None:
     cutouts = cutouts.assign(path=paths, label=[path.parent.name for path in paths])
     galaxies = cutouts[cutouts["label"] == "galaxy"].groupby(["field", "frame"]).size()
     rich = galaxies[galaxies >= 24].reset_index()
-    fields, rows = list(rich["field"].unique()), []
+    fields, rows, lots = list(rich["field"].unique()), [], []
     for turn in range(2):
         held = cutouts["field"].isin(fields[turn::2])
         data = {"path": [str(path) for path in cutouts["path"][~held]], "group": "field", "images": {"pattern": NAME}}
         model = _trained(data, scratch / f"aries{turn}")
-        for _, frame in cutouts[held & cutouts["frame"].isin(rich["frame"])].groupby("frame"):
-            rows += _thinned(model, frame, scratch)
-    table = pd.DataFrame(rows)
+        frames = {
+            name: _mixes(its) for name, its in cutouts[held & cutouts["frame"].isin(rich["frame"])].groupby("frame")
+        }
+        for mix in next(iter(frames.values())):
+            rows += [{"frame": name, "mix": mix, **_scored(model, its[mix], scratch)} for name, its in frames.items()]
+            lots.append({"mix": mix, **_scored(model, pd.concat([its[mix] for its in frames.values()]), scratch)})
+    table, together = pd.DataFrame(rows), pd.DataFrame(lots).groupby("mix").sum()
     print(f"ARIES: the {len(rich)} frames with 24 galaxies or more, held out by sky field in two turns; LDA")
     for mix, its in table.groupby("mix", sort=False):
-        counted, told = np.concatenate(list(its["predicted"])), its[its["told"]]
-        # Each turn's model has its own errors, which weigh as its frames do.
-        confusion = np.mean(list(its["confusion"]), axis=0).round().astype(int)
-        share = _share(counted, confusion)
         print(
-            f"  {mix}: galaxy completeness {its['found'].sum() / its['galaxies'].sum():.1%}; "
-            f"galaxies {its['galaxies'].sum() / len(counted):.1%}, estimated {share.corrected:.1%} "
-            f"({share.interval.low:.1%} to {share.interval.high:.1%}); stars told on {len(told)} frames, "
-            f"whose own interval holds on {told['holds'].sum()}; out of range: {its['drifted'].sum()}"
+            f"  {mix}: galaxy completeness {its['found'].sum() / its['galaxies'].sum():.1%}, "
+            f"far {its['far'].mean():.1%}, frames withheld {its['withheld'].sum()}. The interval holds the truth for "
+            f"{its['holds'].sum()} of the {its['given'].sum()} frames that get one, and for "
+            f"{together['holds'][mix]} of {together['given'][mix]} turns' frames together{together['share'][mix]}"
         )
     table["completeness"] = table["found"] / table["galaxies"]
     by_frame = table.pivot(index="frame", columns="mix", values="completeness")
@@ -120,27 +128,29 @@ def _sdss(scratch: Path) -> None:
         return scratch / f"{name}.fits"
 
     def trained_on(path: Path) -> Any:
-        data = {"path": str(path), "label": "label", "images": {"catalogue": str(catalogue)}}
+        data = {"path": str(path), "label": "label", "group": "none", "images": {"catalogue": str(catalogue)}}
         return _trained(data, path.with_suffix(""))
 
     original = written("original", pixels)
     model = trained_on(original)
-    classes, _ = _classified(model, [original], catalogue)
+    classes = _predicted(model, [original], catalogue).table["predicted"]
     print("SDSS: LDA on all features of the r frame's 273 objects")
     rescaled = written("rescaled", 200 * pixels, BUNIT="count", MAGZP=22.5 + 2.5 * math.log10(200))
     for name, path in (("changed to match", rescaled), ("left as it was", written("unstated", 200 * pixels))):
-        predicted, found = _classified(model, [path], catalogue)
-        print(f"  × 200, zero point {name}: {(predicted != classes).sum()} classes change. {max(found.drifted)}")
+        outcome = _predicted(model, [path], catalogue)
+        changes = (outcome.table["predicted"] != classes).sum()
+        print(f"  × 200, zero point {name}: {changes} classes change. {_verdict(outcome)}")
     for seeing in (1.2, 1.35, 1.8):
         path = written(f"blurred{100 * seeing:.0f}", _blurred(pixels, seeing))
-        predicted, found = _classified(model, [path], catalogue)
+        outcome = _predicted(model, [path], catalogue)
         trained_on(path)
         there = pd.read_csv(path.with_suffix("") / "predictions.csv")
-        errors = (predicted != found.table["label"]).mean(), (there["predicted"] != there["label"]).mean()
-        verdict = f"Withheld. {max(found.drifted)}" if any(found.drifted) else "Answered."
-        print(
-            f"  Blurred to {seeing}″: error {errors[0]:.1%}, and {errors[1]:.1%} held out if trained there. {verdict}"
-        )
+        errors = [(table["predicted"] != table["label"]).mean() for table in (outcome.table, there)]
+        print(f"  Blurred to {seeing}″: error {errors[0]:.1%}; {errors[1]:.1%} if trained there. {_verdict(outcome)}")
+
+
+def _verdict(outcome: Outcome) -> str:
+    return f"Withheld. {outcome.withheld}" if outcome.withheld else "Answered."
 
 
 def run() -> None:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.plugin import InputError
-from selectfw_plugins.extractors.stargalaxy.arrays import WHOLE, Array, arrays_in, explained
+from selectfw_plugins.extractors.stargalaxy.arrays import WHOLE, Array, arrays_in
 from selectfw_plugins.extractors.stargalaxy.companions import LABEL_WORDS
 from selectfw_plugins.extractors.stargalaxy.names import IMAGE_WORDS, words_of
 
@@ -17,6 +17,7 @@ Columns = dict[str, list[Any]]
 
 _MOST_CLASSES = 100
 """Of labels that come as a column of zeros and ones for each class."""
+_AS_CATALOGUE = "For any other form of table, rename it, and give it as data.images.catalogue."
 _SKY = (("alphawin_j2000", "deltawin_j2000"), ("alpha_j2000", "delta_j2000"), ("ra", "dec"))
 
 
@@ -61,15 +62,19 @@ def columns_in(path: Path, count: int) -> Columns:
         except InputError as error:
             raise InputError(f"its labels, {path.name}: {error}") from None
         return {"label": _labels(array, count, path.name)}
-    with explained(path), path.open(encoding="utf-8-sig", newline="") as file:
-        rows = [[cell.strip() for cell in row] for row in csv.reader(file) if row]
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
+        separator = max(",;\t", key=lines[0].count) if lines else ","
+        rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator) if "".join(row).strip()]
+    except (OSError, ValueError, csv.Error):
+        raise InputError(f"its labels, {path.name}, are no UTF-8 text. {_AS_CATALOGUE}") from None
     if len(rows) == count and {len(row) for row in rows} == {1} and rows[0][0].lower() not in LABEL_WORDS:
         return {"label": [row[0] for row in rows]}
     places = [at for at, name in enumerate(rows[0] if rows else ()) if name.lower() in LABEL_WORDS[:-1]]
     if len(rows) != count + 1 or len({len(row) for row in rows}) > 1 or not (places or len(rows[0]) == 1):
         raise InputError(
-            f"{path.name} has {len(rows):,} lines, which are not the labels of {count:,} cutouts. Give it a line for "
-            "each and a column `label`, or rename it and give it as data.images.catalogue."
+            f"{path.name} has {len(rows):,} lines, which are not the labels of {count:,} cutouts. It needs a line for "
+            f"each, and a column `label`. {_AS_CATALOGUE}"
         )
     return {"label": [row[places[0] if places else 0] for row in rows[1:]]}
 
