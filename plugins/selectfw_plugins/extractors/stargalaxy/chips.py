@@ -15,6 +15,11 @@ from selectfw.plugin import Floats, InputError
 LOOKUP_TABLES = {"WCSDVARR": r"CPDIS\d|CPERR\d|DP\d.*", "D2IMARR": r"D2IM.*|AXISCORR"}
 """The extensions that hold tables of distortion, and the cards that call for them."""
 _SIP_CARDS = r"[AB]P?_(ORDER|DMAX|\d+_\d+)"
+_WCS_CARDS = re.compile(
+    r"NAXIS|WCS|C(TYPE|RVAL|RPIX|DELT|UNIT|ROTA)|(CD|PC|PV|PS|DP|DQ)\d|C[PQ](DIS|ERR)|L(ON|AT|ONG)POLE|RADEC?SYS|EQUINOX"
+    r"|EPOCH|(DATE|MJD)-OBS|[AB]P?_|D2IM|AXISCORR|WAT\d|PROJP|PLT|AMD|CNPIX|PPO\d|[XY]PIXELSZ"
+)
+"""How the cards begin that wcslib reads, also in IRAF's and the DSS's forms. The rest would only slow it down."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +65,8 @@ class Chip:
         if not str(self.header.get("CTYPE1", "")).strip().upper().endswith("-SIP"):
             unwanted.append(_SIP_CARDS)
         with warnings.catch_warnings(action="ignore"):
-            cards = [c for c in self.header.cards if not any(re.fullmatch(keys, c.keyword) for keys in unwanted)]
+            cards = [card for card in self.header.cards if _WCS_CARDS.match(card.keyword)]
+            cards = [card for card in cards if not any(re.fullmatch(keys, card.keyword) for keys in unwanted)]
             wcs = WCS(fits.Header(cards, copy=True), fits.HDUList([fits.PrimaryHDU(), *self.tables]), naxis=2)
         return wcs if wcs.has_celestial else None
 
