@@ -122,6 +122,25 @@ def test_a_band_with_larger_pixels_keeps_its_flux(sky, tmp_path):
         assert sky.extract(tmp_path).table["g-r"][0] == approx(0, abs=0.02)
 
 
+def test_mosaics_are_matched_chip_by_chip_and_each_band_has_its_own_mask(sky, tmp_path):
+    def mosaic(name, chips):
+        fits.HDUList(
+            [fits.PrimaryHDU(), *(fits.ImageHDU(pixels, sky.header(dec=dec)) for dec, pixels in chips)]
+        ).writeto(tmp_path / name)
+
+    def chip(height):
+        return sky.frame([(30, 30, 3, height)], (60, 60), height)
+
+    blemish = np.zeros((60, 60))
+    blemish[29:32, 33] = 1
+    mosaic("a_r.fits", [(36, chip(200)), (37, chip(201))])
+    mosaic("a_g.fits", [(37, chip(402)), (36, chip(100) + 500 * blemish)])
+    mosaic("a_g_mask.fits", [(37, 0 * blemish), (36, blemish)])
+    table = sky.extract(tmp_path, params={"threshold": 3}).table
+    assert table["g-r"].tolist() == approx([COLOURS[0], -COLOURS[0]], abs=0.03)
+    assert table["dec"].round().tolist() == [36, 37]
+
+
 def test_a_saturated_band_has_no_colour_and_a_dropout_has_a_limit(sky, tmp_path):
     cube = planes(sky, "ggri")
     cube[0], cube[3] = sky.frame([], (41, 41)), np.minimum(3 * cube[3], 500)

@@ -65,7 +65,9 @@ def columns_in(path: Path, count: int) -> Columns:
     try:
         lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
         separator = max(",;\t", key=lines[0].count) if lines else ","
-        rows = [[cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator) if "".join(row).strip()]
+        rows = [
+            [cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator) if "".join(row).strip()
+        ]
     except (OSError, ValueError, csv.Error):
         raise InputError(f"its labels, {path.name}, are no UTF-8 text. {_AS_CATALOGUE}") from None
     if len(rows) == count and {len(row) for row in rows} == {1} and rows[0][0].lower() not in LABEL_WORDS:
