@@ -1,3 +1,4 @@
+import gc
 import os
 from pathlib import Path
 
@@ -14,6 +15,8 @@ settings.register_profile(
     suppress_health_check=HealthCheck,
 )
 settings.load_profile("seeded")
+# With all these libraries loaded, collecting as often as Python does takes a good part of the time.
+gc.set_threshold(30_000)
 
 
 @pytest.fixture(scope="session")

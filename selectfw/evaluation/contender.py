@@ -133,10 +133,16 @@ def margin(field: Sequence[Losses], criterion: Criterion, groups: Ints | None) -
 
 def winner(criteria: Floats, briers: Floats, sizes: Ints, margin: float | None) -> int:
     """The place of the best of some models, from the mean losses of each."""
+    return int(winners_of(criteria[None], briers[None], sizes, margin)[0])
+
+
+def winners_of(criteria: Floats, briers: Floats, sizes: Ints, margin: float | None) -> Ints:
+    """The same for each of (samples, models) means."""
+    sizes = np.broadcast_to(sizes, criteria.shape)
     if margin is None:
-        return int(np.lexsort((briers.round(8), sizes, criteria.round(10)))[0])
-    untied = criteria > criteria.min() + margin + TIED
-    return int(np.lexsort((sizes, briers.round(8), untied))[0])
+        return np.asarray(np.lexsort((briers.round(8), sizes, criteria.round(10)))[:, 0])
+    untied = criteria > criteria.min(axis=1, keepdims=True) + margin + TIED
+    return np.asarray(np.lexsort((sizes, briers.round(8), untied))[:, 0])
 
 
 C = TypeVar("C", bound=Competitor)

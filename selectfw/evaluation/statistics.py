@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import ndtr, stdtrit
 
-from selectfw.evaluation.contender import Losses, winner
+from selectfw.evaluation.contender import Losses, winners_of
 from selectfw.plugin import Floats, Ints
 from selectfw.records.basics import Estimate, Interval
 from selectfw.selection.criterion import standard_error
 
 LEVEL = 0.05
 _RESAMPLES = 1000
+_CELLS = 1 << 19
 _FLIPS = 4000
 _Z = 1.959964
 
@@ -82,14 +83,17 @@ def headline(field: Sequence[Losses], margin: float | None, groups: Ints | None,
     losses = np.array([[_sums(getattr(each, kind), groups) for each in field] for kind in kinds])
     rows, sizes = _sums(np.ones(len(field[0].wrong)), groups), np.array([each.size for each in field])
     rng, judged = np.random.default_rng([seed, 3]), []
-    for _ in range(_RESAMPLES):
-        drawn = np.bincount(rng.integers(len(rows), size=len(rows)), minlength=len(rows)).astype(np.float64)
+    step = max(1, _CELLS // len(rows))
+    for start in range(0, _RESAMPLES, step):
+        samples = rng.integers(len(rows), size=(min(step, _RESAMPLES - start), len(rows)))
+        drawn = np.array([np.bincount(each, minlength=len(rows)) for each in samples], dtype=np.float64)
+        drawn = drawn[(drawn == 0).any(axis=1)].T
         missed = (drawn == 0).astype(np.float64)
-        if missed.any():
-            criteria, _, briers = losses @ drawn / (rows @ drawn)
-            picked = winner(criteria, briers, sizes, margin)
-            judged.append([losses[:2, model] @ missed / (rows @ missed) for model in (picked, 0)])
-    winners, firsts = np.array(judged).transpose(1, 2, 0)
+        criteria, _, briers = losses @ drawn / (rows @ drawn)
+        picked = winners_of(criteria.T, briers.T, sizes, margin)
+        outside = losses[:2] @ missed / (rows @ missed)
+        judged.append([outside[:, picked, np.arange(len(picked))], outside[:, 0]])
+    winners, firsts = np.concatenate(judged, axis=-1)
     optimism = np.maximum((winners - firsts).mean(axis=1), 0)
     error = min(field[0].error + float(optimism[1]), 1.0)
     wilson = share_interval(field[0].wrong, groups, error)

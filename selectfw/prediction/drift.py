@@ -13,7 +13,7 @@ _CHANCE = 0.05
 _LEVEL = 1e-4
 _REMOTE = 3.0
 """A row that lies this many times as far out as any held-out one is not explained by its group."""
-_LARGEST_GROUP = 10
+_LARGEST_GROUP = 4
 """However large a group is, its rows count for at least one in so many."""
 _CELLS = 100_000
 

@@ -17,7 +17,7 @@ import yaml
 from tables import base_table
 
 CHECKOUT = Path(__file__).resolve().parents[2]
-QUICK = {"validation": {"folds": 3}, "importance": {"subsets": 4}, "tuning": {"trials": 3}}
+QUICK = {"validation": {"folds": 3}, "importance": {"subsets": 4}, "tuning": {"trials": 3}, "panels": {"sizes": [2]}}
 
 pytestmark = pytest.mark.xdist_group("install")
 
@@ -115,6 +115,7 @@ def test_a_classifier_with_only_fit_runs_every_search_in_a_campaign(fresh):
         "classifiers": ["near"],
         "tuning": {"trials": 2, "joint": True},
         "importance": {"subsets": 0},
+        "panels": {"sizes": []},
         "campaign": {"vary": {"selection.search": searches}},
     }
     results = fresh.study("campaign", spec)

@@ -89,4 +89,6 @@ def test_predictions_for_several_tables_name_their_file(home, ranked):
 
 
 def test_a_model_of_a_table_refuses_a_folder(home, ranked):
-    assert "trained on a table" in command("predict", "results/b", ".", "--out", "q.csv", cwd=home).stderr
+    (home / "photos").mkdir()
+    refused = command("predict", "results/b", "photos", "--out", "q.csv", cwd=home)
+    assert (refused.returncode, "photos is a folder" in refused.stderr) == (2, True)

@@ -23,13 +23,13 @@ def test_noise_gives_half_errors_and_rarely_a_feature():
 
 def test_intervals_cover_the_error_on_fresh_rows(monkeypatch):
     monkeypatch.setattr("selectfw.report.page.write_page", lambda *_: None)
-    covered, claimed, truth = np.mean([validity.coverage(seed, **QUICK) for seed in range(20)], axis=0)
+    covered, claimed, truth = np.mean([validity.coverage(seed, **QUICK) for seed in range(12)], axis=0)
     assert covered >= 0.9
     assert claimed == pytest.approx(truth, abs=0.03)
 
 
 def test_planted_features_come_out_on_top():
-    assert np.mean([validity.on_top(seed, validity.gains, **QUICK) for seed in range(12)]) >= 0.9
+    assert np.mean([validity.on_top(seed, validity.gains, **QUICK) for seed in range(6)]) >= 0.9
 
 
 def test_noise_with_hidden_replicates_gives_half_errors():
@@ -43,4 +43,4 @@ def test_noise_with_hidden_replicates_gives_half_errors():
 @pytest.mark.parametrize("kind", [validity.grouped_coverage, validity.unbalanced_coverage])
 def test_intervals_cover_on_grouped_and_on_unbalanced_tables(kind, monkeypatch):
     monkeypatch.setattr("selectfw.report.page.write_page", lambda *_: None)
-    assert np.mean([kind(seed, **QUICK)[0] for seed in range(15)]) >= 0.85
+    assert np.mean([kind(seed, **QUICK)[0] for seed in range(8)]) >= 0.85

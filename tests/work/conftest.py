@@ -66,6 +66,7 @@ classifiers: [slow, rda]
 tuning: {trials: 12}
 validation: {folds: 4}
 importance: {subsets: 8}
+panels: {sizes: [2]}
 campaign:
   vary:
     selection.search: [forward, backward]
