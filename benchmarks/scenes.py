@@ -14,8 +14,8 @@ from selectfw_plugins.extractors.grain.segmentation import segment
 
 REAL = Path(__file__).resolve().parents[2] / "shared" / "data" / "grain"
 PHOTOS = range(10_000, 10_200)
-PILES = range(10_000, 10_020)
-"""The method was developed on seeds below 1,000."""
+PILES = range(20_000, 20_020)
+"""The method was developed on seeds below 1,000, and the doubt of a pile's count on piles 10,000 to 10,019."""
 SHARED = 0.5
 """A seed is found if it and one row have more than this share of their joint area in common."""
 
@@ -74,12 +74,16 @@ def _real_photos() -> None:
     print(f"Photos of one seed: {counts[1]} of {len(paths)} give one row")
 
 
-def run() -> None:
-    cv2.setNumThreads(1)
-    _separate_seeds()
+def _simulated_piles() -> None:
     for seed in PILES:
         setup = random_pile(seed)
         photo = draw_photo(setup, seed)
         _pile(f"Simulated pile, up to {setup.overlap:.0%} overlap", photo.pixels, len(photo.kinds))
+
+
+def run() -> None:
+    cv2.setNumThreads(1)
+    _separate_seeds()
+    _simulated_piles()
     if REAL.is_dir():
         _real_photos()

@@ -140,5 +140,5 @@ def test_a_piles_count_comes_with_its_doubt(tmp_path):
     PIL.Image.fromarray(pile.pixels).save(tmp_path / "pile.png")
     counted = extract(DataSpec(path=[str(tmp_path)]), installed(), [Use(name="size")])
     doubt = counted.miscounts.sum()
-    assert 0 < doubt <= 10 and abs(len(counted.table) - len(pile.kinds)) <= doubt
+    assert 0 < doubt <= 0.3 * 40 + 0.01 and abs(len(counted.table) - len(pile.kinds)) <= doubt
     assert any(f"pile.png has {len(counted.table)} ± {np.ceil(doubt):.0f}" in note.text for note in counted.notes)

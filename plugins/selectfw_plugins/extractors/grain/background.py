@@ -42,10 +42,13 @@ class Scene:
     def lowest(self) -> float:
         """The least contrast that can belong to an object. Unless much is weak, the ripples round edges do not."""
         sample, usual = _sample(self.contrast), self.typical / 12
+        weak = (sample > usual) & (sample < 2 * usual)
         strong = (sample > self.typical / 2).view(np.uint8)
+        least = 0.2 * np.count_nonzero(strong)
+        if np.count_nonzero(weak) <= least:
+            return max(self.floor, usual)
         apart = cv2.dilate(strong, np.ones((5, 5), np.uint8)) == 0
-        weak = np.count_nonzero(apart & (sample > usual) & (sample < 2 * usual))
-        return max(self.floor, usual / 2 if weak > 0.2 * np.count_nonzero(strong) else usual)
+        return max(self.floor, usual / 2 if np.count_nonzero(weak & apart) > least else usual)
 
     def ground_at(self, x: float, y: float) -> Plane | None:
         if self.ground is None:

@@ -18,6 +18,7 @@ NOISE_PIXELS = 5
 """Anything smaller is not even listed as a speck."""
 LEAST_PIXELS = 16
 """Anything smaller is no kernel."""
+_SMALL_BOX = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,13 +138,27 @@ def parts(mask: Mask, top: int = 0, left: int = 0, least: int = NOISE_PIXELS) ->
     x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
     if not width:
         return
-    count, labels = cv2.connectedComponents(mask[y : y + height, x : x + width].view(np.uint8))
+    mask = mask[y : y + height, x : x + width]
+    if mask.size < _SMALL_BOX and (blob := _only_part(mask.copy(), top + y, left + x)):
+        yield from [blob] * (blob.area >= least)
+        return
+    count, labels = cv2.connectedComponents(mask.view(np.uint8))
     # OpenCV's own statistics take several times as long as its labelling.
     boxes = np.zeros((count, 5), np.int64)
     bound(np.asarray(labels, np.int32), boxes)
     for number in np.flatnonzero(boxes[:, 4] >= least).tolist():
         y0, x0, y1, x1, _ = boxes[number].tolist()
         yield Blob(labels[y0:y1, x0:x1] == number, top + y + y0, left + x + x0)
+
+
+def _only_part(mask: Mask, top: int, left: int) -> Blob | None:
+    """Most masks are one solid blob. Tracing shows that sooner than labelling, and its outline is needed anyway."""
+    outlines = cv2.findContours(mask.view(np.uint8), cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
+    if len(outlines) != 1:
+        return None
+    blob = Blob(mask, top, left)
+    vars(blob).update(outline=outlines[0], filled=mask)
+    return blob
 
 
 def largest_part(mask: Mask, top: int = 0, left: int = 0) -> Blob | None:

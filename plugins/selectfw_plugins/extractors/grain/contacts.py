@@ -106,7 +106,7 @@ class Contacts:
             if view.at_border(blob):
                 yield Found(blob, rejected="border")
             else:
-                yield Found(blob, rejected="clump", kernels=max(1, round(blob.area / typical.area)))
+                yield Found(blob, rejected="clump", kernels=max(1, round(blob.area / typical.mean_area)))
 
 
 def _notched(blob: Blob, typical: Typical) -> bool:

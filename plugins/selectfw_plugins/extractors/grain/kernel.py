@@ -24,7 +24,7 @@ from selectfw_plugins.extractors.grain.standard import Standard
 from selectfw_plugins.extractors.grain.surface import Surface
 from selectfw_plugins.extractors.grain.view import look_at
 
-PILE_MISCOUNT, CLUMP_MISCOUNT = 0.25, 0.5
+PILE_MISCOUNT, CLUMP_MISCOUNT = 0.3, 0.5
 """How wrong the count of the kernels cut from a pile may be, and that of an unresolved clump, from its area."""
 LEEWAY = 1.5
 """The factor by which a seed's area may lie beyond those of its class in training."""

@@ -38,6 +38,7 @@ class Typical:
     small: float
     large: float
     """The areas of its small and its large kernels, which in a mixed lot are far from the usual one."""
+    mean_area: float
     others: tuple[tuple[float, float], ...]
     """The lengths and widths of the kernels from small to large."""
 
@@ -65,7 +66,8 @@ def typical_kernel(singles: Sequence[Blob]) -> Typical:
     lot = [blob for blob in blobs if SMALL <= blob.area / area <= GIANT]
     small, large = lot[len(lot) // 10].area, lot[-1 - len(lot) // 30].area
     others = tuple(blob.axes for blob in lot if small <= blob.area <= large)
-    return Typical(float(area), float(length), max(float(width), 1.0), small, large, others)
+    mean = float(np.mean([blob.area for blob in lot]))
+    return Typical(float(area), float(length), max(float(width), 1.0), small, large, mean, others)
 
 
 def alike(one: Plane, other: Plane, leniency: float = 1.0) -> bool:

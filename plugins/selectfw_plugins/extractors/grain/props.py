@@ -46,7 +46,7 @@ def _blocks(view: View) -> tuple[list[Blob], list[Blob]]:
 
 
 def _angular(blob: Blob) -> bool:
-    return not blob.oval or blob.rectangularity > 0.84 or blob.axes[0] > 5 * blob.axes[1]
+    return not blob.oval or blob.rectangularity > 0.84 or blob.area > 16 * blob.radius**2
 
 
 def _is_frame(blob: Blob) -> bool:

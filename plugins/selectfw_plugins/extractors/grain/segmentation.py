@@ -117,6 +117,9 @@ def _scan(blobs: list[Blob], view: View, sizes: Sizes) -> list[Found]:
     found = []
     for blob in blobs:
         found += contacts.resolve(blob) or [_judge(blob, contacts, sizes, blob in parted, blob in dust)]
+    if any("pile" in one.flags for one in found):
+        # Kernels that were poured overlap in the small clumps too.
+        found = [replace(one, flags=("split", "pile")) if one.flags == ("split",) else one for one in found]
     # The edge at which a kernel was cut from its neighbour is straight too.
     broken = broken_among([one.blob for one in found if not one.rejected and "split" not in one.flags], view)
     return [replace(one, flags=(*one.flags, "broken")) if one.blob in broken else one for one in found]

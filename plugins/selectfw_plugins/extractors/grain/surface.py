@@ -66,7 +66,7 @@ class Surface:
             BLUR,
             borderType=cv2.BORDER_CONSTANT,
         )
-        light = smooth[..., 0] / np.maximum(smooth[..., 1], 1e-6)
+        light = cv2.extractChannel(smooth, 0) / np.maximum(cv2.extractChannel(smooth, 1), 1e-6)
         half_x, half_y = (int(np.abs(along).max()) + 1 for along in kernel.curve.T)
         cos, sin = np.cos(kernel.angle), np.sin(kernel.angle)
         place = np.array([[cos, -sin, kernel.x], [sin, cos, kernel.y]])
@@ -119,8 +119,12 @@ def _statistics(channels: list[str], values: Plane) -> dict[str, float]:
     mean, sd = moments[:, 0], np.sqrt(moments[:, 1]) * varies
     skew = moments[:, 2] / np.where(varies, sd, np.nan) ** 3
     table = np.column_stack([mean, sd, skew, _percentiles(values, PERCENTILES)])
-    names = [f"{channel}_{statistic}" for channel in channels for statistic in STATISTICS]
-    return dict(zip(names, table.ravel().tolist(), strict=True))
+    return dict(zip(_names(tuple(channels)), table.ravel().tolist(), strict=True))
+
+
+@cache
+def _names(channels: tuple[str, ...]) -> list[str]:
+    return [f"{channel}_{statistic}" for channel in channels for statistic in STATISTICS]
 
 
 def quantise(light: Plane, core: Mask) -> NDArray[np.int8]:
