@@ -129,6 +129,13 @@ def test_real_beans_are_counted_beside_their_card_at_any_size_and_turn(shared):
         assert (found[""], found["card"]) == (32, 1)
 
 
+def test_real_dark_kernels_are_measured_without_their_shadows(shared):
+    pixels = real(shared, "scans/wheat_seeds.jpg")
+    # The shadows are light grey, and the kernels dark red.
+    light = [np.mean(pixels[one.blob.box][one.blob.mask][:, 2] > 150) for one in kept(pixels)]
+    assert max(light) < 0.01
+
+
 def test_real_pale_seeds_are_found_whole(shared):
     for path in sorted((shared / "data/grain/species/safflower").glob("*.jpg")):
         (seed,) = kept(read_picture(path).srgb())

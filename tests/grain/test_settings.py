@@ -142,3 +142,10 @@ def test_a_piles_count_comes_with_its_doubt(tmp_path):
     doubt = counted.miscounts.sum()
     assert 0 < doubt <= 0.3 * 40 + 0.01 and abs(len(counted.table) - len(pile.kinds)) <= doubt
     assert any(f"pile.png has {len(counted.table)} ± {np.ceil(doubt):.0f}" in note.text for note in counted.notes)
+
+
+def test_a_model_in_pixels_takes_no_scale(tmp_path):
+    PIL.Image.fromarray(draw_photo(PLAIN, 0).pixels).save(tmp_path / "a.png")
+    trained = extract(DataSpec(path=[str(tmp_path)]), installed(), [Use(name="size")])
+    with pytest.raises(InputError, match="area_mm2 where the model has area_px2"):
+        extract_new([tmp_path], installed(), trained.recipe, settings={"dpi": "300"})

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from selectfw.data.images.extraction import ImageRecipe
-from selectfw.errors import InputError, nearest
+from selectfw.errors import InputError, listing, nearest
 from selectfw.registry import Registry
 from selectfw.spec.base import SpecFault, Use
 from selectfw.spec.checking import fold
@@ -33,6 +33,12 @@ def with_settings(recipe: ImageRecipe, settings: Mapping[str, Any], registry: Re
         except SpecFault as fault:
             raise InputError(f"{fault.keys[0]}: {fault.message}") from None
         uses.append(Use(name=use.name, params=use.params | {name: checked[name] for name in its}))
+        before, after = (extractor.features(extractor.defaults() | each.params) for each in (use, uses[-1]))
+        if changed := [(old.name, new.name) for old, new in zip(before, after, strict=False) if old.name != new.name]:
+            raise InputError(
+                f"With {listing(its)}, new images would have {changed[0][1]} where the model has {changed[0][0]}. "
+                "Leave that out, or train with such a setting too."
+            )
     paths = {name: str(Path(given[name]).absolute()) for name in files if name in given}
     images = recipe.images.model_copy(update=paths)
     return recipe.model_copy(update={"extractors": uses, "images": images})

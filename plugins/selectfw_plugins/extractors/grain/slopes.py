@@ -14,6 +14,7 @@ from selectfw_plugins.extractors.grain.arrays import Plane, around, depth, fill,
 from selectfw_plugins.extractors.grain.background import Scene, colour_weights
 from selectfw_plugins.extractors.grain.blobs import LEAST_PIXELS, Blob, largest_part, parts
 from selectfw_plugins.extractors.grain.signs import (
+    CLEAR,
     are_kernels,
     cover_of,
     holds,
@@ -89,6 +90,11 @@ def _widened(blobs: list[Blob], wider: Blob, slopes: Slopes, scene: Scene) -> li
     if are_kernels(inner, scene) and not true_ellipse(wider):
         return blobs
     covered = cover_of(inner, wider)
+    main = max(inner, key=lambda blob: blob.area)
+    stark = main.oval and median(scene.contrast[main.box][main.mask]) > 1.4 * CLEAR
+    if stark and main.filled_area > 0.6 * wider.filled_area:
+        # All that such a kernel can gain is its shadow.
+        return blobs
     rim = 1.5 + slopes.blur
     deep = depth(wider.filled) > rim
     buried = np.concatenate([slopes.along(one)[deep[one.within(wider)][_rows_and_columns(one)]] for one in inner])
