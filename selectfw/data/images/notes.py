@@ -112,8 +112,8 @@ def about_uncalibrated(uncalibrated: NDArray[np.bool_], frames: Sequence[str], s
     names = listing(dict.fromkeys(compress(frames, uncalibrated)), 3)
     outcome = "They are guessed" if standing_in else "The features that need them are missing"
     text = (
-        f"The frames of {uncalibrated.sum():,} objects ({names}) do not tell their constants, such as the seeing: "
-        f"they have too few objects, or the stars cannot be told among them. {outcome}. "
+        f"Objects whose frame does not tell its constants, such as the seeing: {uncalibrated.sum():,} ({names}). "
+        f"It has too few objects, or the stars cannot be told among them. {outcome}. "
         "If you know the stars, list them in data.images.stars, or for a prediction with --set stars=FILE."
     )
     return [Note(text)]
