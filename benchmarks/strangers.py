@@ -23,7 +23,7 @@ EXPERIMENTS = Path(__file__).parents[1] / "experiments"
 SPECS = ("wheat_seeds", "splus", "sorghum", "olive_oils", "aries", "sdss_frame", "rice_images")
 PLAIN = ("grain/Rice_Cammeo_Osmancik.arff", "grain/wheat_kernels_two_years.csv", "stars/skyserver_dr14.csv")
 # Typicality does not depend on the classifier.
-QUICK = {"classifiers": ["knn"], "selection": {"search": "none"}, "validation": {"folds": 2}}
+QUICK = {"classifiers": [{"pda": {"lambda": 1}}], "selection": {"search": "none"}, "validation": {"folds": 2}}
 QUICK |= {"importance": {"subsets": 0}, "tuning": {"trials": 0}}
 FOLDS = 3
 SINGLE_ROWS = 10

@@ -3,7 +3,7 @@
 import numpy as np
 
 from selectfw.plugin import Floats, Ints
-from selectfw.procedure.territory import Clouds, Territory
+from selectfw.procedure.territory import FAR, Clouds, Territory
 
 RIDGE = 1e-3
 """Added to each variance within the classes, so that rounding does not make strangers where columns are linked."""
@@ -68,6 +68,18 @@ def _reaches(own: Floats, y: Ints, K: int) -> Floats:
     return reaches
 
 
+def _ranges(X: Floats, y: Ints) -> Floats:
+    lows, highs, columns = [], [], np.arange(X.shape[1])
+    for k in range(y.max() + 1):
+        # Gaps are sorted to the end.
+        ordered = np.sort(X[y == k], axis=0)
+        known = np.isfinite(ordered).sum(axis=0)
+        spare = (FAR * known).astype(np.int64)
+        lows.append(ordered[spare, columns])
+        highs.append(ordered[known - 1 - spare, columns])
+    return np.array([np.fmin.reduce(lows), np.fmax.reduce(highs)])
+
+
 def territory(measured: Floats, columns: Ints, y: Ints, folds: Ints, ridge: float) -> tuple[Territory, Floats]:
     """Of some columns, and each row's remoteness while its fold was held out: NaN if there was none to be had."""
     X, K = measured[:, columns], y.max() + 1
@@ -83,7 +95,7 @@ def territory(measured: Floats, columns: Ints, y: Ints, folds: Ints, ridge: floa
     own = distances[np.arange(len(y)), y]
     judged = np.isfinite(own[:, 0]) & known.any(axis=1)
     if not judged.any():
-        nowhere = Territory(columns, _clouds(X, y, floors, ridge), np.zeros(2), np.ones(K), np.empty(0))
+        nowhere = Territory(columns, _clouds(X, y, floors, ridge), np.zeros(2), np.ones(K), np.empty(0), _ranges(X, y))
         return nowhere, np.full(len(y), np.nan)
 
     usual = np.maximum(np.median(own[judged], axis=0), [1e-9, 1])
@@ -91,4 +103,4 @@ def territory(measured: Floats, columns: Ints, y: Ints, folds: Ints, ridge: floa
     reaches = _reaches(own[judged] @ weights, y[judged], K)
     remoteness = np.where(judged, (distances @ weights / reaches).min(axis=1), np.nan)
     reference = np.sort(remoteness[judged])
-    return Territory(columns, _clouds(X, y, floors, ridge), weights, reaches, reference), remoteness
+    return Territory(columns, _clouds(X, y, floors, ridge), weights, reaches, reference, _ranges(X, y)), remoteness

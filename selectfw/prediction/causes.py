@@ -8,6 +8,7 @@ import numpy as np
 from selectfw.data.spectrum import spectrum
 from selectfw.errors import listing
 from selectfw.plugin import Floats
+from selectfw.prediction.ranges import Excursion
 from selectfw.procedure.territory import Clouds, Territory
 
 _MOVED = 2.0
@@ -40,6 +41,18 @@ def explanation(measured: Floats, territory: Territory, outputs: Sequence[str]) 
     figures = (f"{names[j]} (now {medians[j]:.4g}, was {usual[j]:.4g})" for j in moved)
     cause = cause or _cause(X[:, moved], [names[j] for j in moved], usual[moved], clouds.deviations[moved])
     return f"The columns that moved: {listing(figures, _SHOWN)}. The likely cause is {cause}."
+
+
+def beyond_range(excursion: Excursion, measured: Floats, territory: Territory, outputs: Sequence[str]) -> str:
+    """The rest of a sentence on the rows of an excursion. `measured` is a sample of their batch."""
+    j, clouds = excursion.place, territory.clouds
+    name, (low, high) = outputs[territory.columns[j]], territory.ranges[:, j]
+    values = measured[:, territory.columns[[j]]]
+    cause = _UNKNOWN
+    if np.isfinite(values).any():
+        cause = _cause(values, [name], np.median(clouds.means[:, [j]], axis=0), clouds.deviations[[j]])
+    side = "below" if excursion.is_below else "above"
+    return f"lie {side} every class in {name}, where training had {low:.4g} to {high:.4g}. The likely cause is {cause}."
 
 
 def _least_expected(offsets: Floats, clouds: Clouds) -> list[int]:

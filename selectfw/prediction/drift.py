@@ -1,12 +1,15 @@
 """Whether a batch of rows as a whole has left the range of training."""
 
-from dataclasses import dataclass
+from functools import cached_property
 
 from scipy.special import betainc
 
-from selectfw.prediction.judge import Verdicts
+from selectfw.prediction.causes import beyond_range, explanation
+from selectfw.prediction.judge import Judge, Verdicts
+from selectfw.prediction.ranges import Excursion, Ranges
 from selectfw.prediction.thinning import Thinned
 from selectfw.procedure.territory import FAR
+from selectfw.results.model_file import StoredModels
 
 _CHANCE = 0.05
 """The most of an ordinary batch that may be far, as when all of it is of one awkward class."""
@@ -18,43 +21,67 @@ _LARGEST_GROUP = 4
 _CELLS = 100_000
 
 
-@dataclass
 class Batch:
     """The rows of one table, image or frame, as they stream by."""
 
-    name: str
-    group_rows: float
-    """How many rows a group had in training."""
-    strangers: Thinned
-    rows: int = 0
-    far: int = 0
-    remote: int = 0
-
-    @classmethod
-    def empty(cls, name: str, group_rows: float, columns: int) -> "Batch":
-        return cls(name, group_rows, Thinned(columns, max(50, _CELLS // columns)))
+    def __init__(self, name: str, stored: StoredModels, judge: Judge) -> None:
+        self.name = name
+        self._group_rows = stored.group_rows
+        self._judge = judge
+        self._rows = 0
+        self._far = 0
+        self._remote = 0
+        columns = len(judge.preparation.outputs)
+        self._strangers = Thinned(columns, max(50, _CELLS // columns))
+        self._ranges = None
+        # An extractor knows better how far the conditions of an image may move.
+        if judge.territories and stored.image_recipe is None:
+            self._ranges = Ranges(judge.territories[-1], stored.smallest_class, _LEVEL)
+            self._sample = Thinned(columns, max(50, _CELLS // columns))
 
     def add(self, verdicts: Verdicts) -> None:
-        self.rows += int((verdicts.excess >= 0).sum())
-        self.far += int(verdicts.far.sum())
-        self.remote += int((verdicts.excess > _REMOTE).sum())
-        self.strangers.add(verdicts.measured[verdicts.far])
+        self._rows += int((verdicts.excess >= 0).sum())
+        self._far += int(verdicts.far.sum())
+        self._remote += int((verdicts.excess > _REMOTE).sum())
+        self._strangers.add(verdicts.measured[verdicts.far])
+        if self._ranges:
+            self._ranges.add(verdicts.measured)
+            self._sample.add(verdicts.measured)
 
     @property
     def is_mostly_far(self) -> bool:
-        return self.far > self.rows / 2
+        return self._far > self._rows / 2
 
     @property
-    def has_many_far(self) -> bool:
-        """More than chance allows."""
-        worth = 1 / min(self.group_rows, _LARGEST_GROUP)
-        return _beyond_chance(worth * self.far, worth * self.rows, _CHANCE)
+    def _has_many_far(self) -> bool:
+        worth = 1 / min(self._group_rows, _LARGEST_GROUP)
+        return _beyond_chance(worth * self._far, worth * self._rows, _CHANCE)
+
+    @cached_property
+    def _excursion(self) -> Excursion | None:
+        return self._ranges.excursion() if self._ranges else None
+
+    @property
+    def is_doubtful(self) -> bool:
+        return self._has_many_far or self._excursion is not None
 
     @property
     def has_drifted(self) -> bool:
-        if self.is_mostly_far and self.has_many_far:
+        if self.is_mostly_far and self._has_many_far:
             return True
-        return self.remote > self.rows / 2 and _beyond_chance(self.remote, self.rows, 2 * FAR)
+        # Of few groups, a new one may well be the most extreme in some column.
+        if self._excursion and self._excursion.share > 0.5 and self._group_rows == 1:
+            return True
+        return self._remote > self._rows / 2 and _beyond_chance(self._remote, self._rows, 2 * FAR)
+
+    def verdict(self) -> str:
+        """On a batch that is doubtful or has drifted."""
+        outputs = self._judge.preparation.outputs
+        if self._ranges and self._excursion and not self.is_mostly_far:
+            said = beyond_range(self._excursion, self._sample.rows, self._ranges.territory, outputs)
+            return f"{self.name}: {self._excursion.rows:,} of {self._rows:,} rows {said}"
+        why = explanation(self._strangers.rows, self._judge.territories[0], outputs)
+        return f"{self.name}: {self._far:,} of {self._rows:,} rows are unlike every class, where 1% is usual. {why}"
 
 
 def _beyond_chance(hits: float, trials: float, chance: float) -> bool:

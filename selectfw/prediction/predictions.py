@@ -15,7 +15,6 @@ from selectfw.errors import InputError, listing
 from selectfw.files.spool import Spool
 from selectfw.plugin import Floats, Ints
 from selectfw.prediction import mix
-from selectfw.prediction.causes import explanation
 from selectfw.prediction.drift import Batch
 from selectfw.prediction.judge import Judge, Verdicts
 from selectfw.prediction.kept import Kind
@@ -51,7 +50,7 @@ class Predictions:
         self._spool = Spool()
         self._origins: dict[Origin, int] = {}
         self._batches: dict[str, Batch] = {}
-        self._whole = self._batch("all rows")
+        self._whole = Batch("all rows", stored, judge)
         self._kinds: defaultdict[str, Kind] = defaultdict(Kind)
         self._rejects: list[tuple[Origin, Reject]] = []
         self._sized = False
@@ -74,9 +73,6 @@ class Predictions:
         if self._estimates_mix and self._old_mix is not None:
             self.mix = mix.estimated_mix(self._ordinary_rows(), self._old_mix)
 
-    def _batch(self, name: str) -> Batch:
-        return Batch.empty(name, self._stored.group_rows, len(self._judge.preparation.outputs))
-
     def _add(self, part: Part) -> None:
         verdicts = self._judge(part.X)
         places = [self._origins.setdefault(origin, len(self._origins)) for origin in part.origins]
@@ -84,7 +80,7 @@ class Predictions:
         self._whole.add(verdicts)
         for name in dict.fromkeys(origin.batch for origin in part.origins):
             if name not in self._batches:
-                self._batches[name] = self._batch(name)
+                self._batches[name] = Batch(name, self._stored, self._judge)
             self._batches[name].add(_of_rows(verdicts, batches == name))
 
         table = pd.DataFrame(verdicts.probabilities, columns=self._probabilities)
@@ -115,15 +111,11 @@ class Predictions:
             frames.setdefault(origin.drifted, []).append(origin.batch)
         explained = {name for names in frames.values() for name in names}
         self.drift = [f"{listing(dict.fromkeys(names), 3)}: {sentence}" for sentence, names in frames.items()]
-        self.drift += [self._said_of(batch) for batch in reported if batch.name not in explained]
-        doubtful = (batch for batch in batches if batch.has_many_far and batch.name not in drifted | explained)
-        self.notes += [self._said_of(batch) for batch in doubtful]
+        self.drift += [batch.verdict() for batch in reported if batch.name not in explained]
+        doubtful = (batch for batch in batches if batch.is_doubtful and batch.name not in drifted | explained)
+        self.notes += [batch.verdict() for batch in doubtful]
         if self._anyway:
             self.notes[:0] = [f"Answered anyway. {each}" for each in self.drift]
-
-    def _said_of(self, batch: Batch) -> str:
-        why = explanation(batch.strangers.rows, self._judge.territories[0], self._judge.preparation.outputs)
-        return f"{batch.name}: {batch.far:,} of {batch.rows:,} rows are unlike every class, where 1% is usual. {why}"
 
     def _withheld(self, part: pd.DataFrame) -> NDArray[np.bool_]:
         return np.asarray(self._drifted[part[_ORIGIN].to_numpy()] & (not self._anyway))

@@ -87,6 +87,8 @@ class Territory:
     """(K,) the weighted distance that counts as 1 in each class."""
     reference: Floats
     """The remoteness of held-out rows, ascending. Without any, what lies beyond 1 is far."""
+    ranges: Floats
+    """(2, s) in each column, no class has more than 1% of its rows below the first or above the second."""
 
     def remoteness(self, measured: Floats) -> Floats:
         """(m,) from the nearest class, for rows of all prepared columns. NaN for a row with none of its own."""

@@ -74,6 +74,7 @@ class StoredTerritory:
     weights: Floats
     reaches: Floats
     reference: Floats
+    ranges: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -153,6 +154,8 @@ class StoredModels:
     """The place of that of all measured columns."""
     group_rows: float
     """How many rows a group had, on average."""
+    smallest_class: int
+    """Its number of training rows."""
     balanced: bool
     """Whether the models answer for the least balanced error."""
 
@@ -169,7 +172,7 @@ def _from_format_1(content: Content) -> Content:
         for place, name in enumerate(predictors)
     }
     territories = [_territory_of_format_1(predictor) for predictor in predictors.values()]
-    strangers = {"territories": territories, "whole_territory": None, "group_rows": 1.0}
+    strangers = {"territories": territories, "whole_territory": None, "group_rows": 1.0, "smallest_class": 0}
     preparation = content["preparation"] | {"forecasts": []}
     return content | strangers | {"preparation": preparation, "models": models, "panels": [], "balanced": False}
 
@@ -189,6 +192,7 @@ def _territory_of_format_1(predictor: Content) -> Content:
         "weights": np.array([1.0, 0.0]),
         "reaches": old["limits"],
         "reference": np.empty(0),
+        "ranges": np.full((2, len(scaling["columns"])), np.nan),
     }
 
 

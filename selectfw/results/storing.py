@@ -140,6 +140,7 @@ def store_territory(territory: Territory) -> StoredTerritory:
         weights=territory.weights,
         reaches=territory.reaches,
         reference=territory.reference,
+        ranges=territory.ranges,
     )
 
 
@@ -158,6 +159,7 @@ def restore_territory(stored: StoredTerritory) -> Territory:
         weights=stored.weights,
         reaches=stored.reaches,
         reference=stored.reference,
+        ranges=stored.ranges,
     )
 
 

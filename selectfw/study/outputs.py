@@ -75,6 +75,7 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
         territories=[store_territory(each) for each in plan.territories.found],
         whole_territory=plan.territories.whole,
         group_rows=1.0 if groups is None else len(groups) / (groups.max() + 1),
+        smallest_class=int(np.bincount(plan.training.y).min()),
         balanced=plan.selection.criterion == "balanced_error",
     )
 

@@ -8,6 +8,7 @@ import selectfw
 from lots import rows
 from selectfw.evaluation.composition import composition
 from selectfw.prediction.thinning import Thinned
+from studies import study
 
 
 @pytest.mark.parametrize(
@@ -101,3 +102,21 @@ def test_a_frame_keeps_its_index_and_columns(model):
     predicted = model.predict(new, keep=["kind", "far"])
     assert predicted["kind"].tolist() == new["kind"].tolist()
     pd.testing.assert_series_equal(predicted["given_far"], new["far"].astype("Int64"), check_names=False)
+
+
+@pytest.mark.parametrize(("column", "sign", "side"), [("FLUX_RADIUS", 1, "below"), ("sharpness", -1, "above")])
+def test_better_seeing_is_noticed_though_the_wide_class_reaches_over_it(tmp_path, column, sign, side):
+    def catalogue(seed, seeing, stars=0.4):
+        rng = np.random.default_rng(seed)
+        star = rng.random(500) < stars
+        radius = np.hypot(seeing * rng.normal(1, 0.03, 500), ~star * rng.lognormal(1, 0.7, 500))
+        return pd.DataFrame({column: sign * radius, "mag": rng.normal(20, 1, 500), "kind": np.where(star, "s", "g")})
+
+    study(catalogue(0, 4), ["qda"], tmp_path, selection={"search": "none"}, importance={"subsets": 0})
+    model = selectfw.load_model(tmp_path)
+    for stars in (0, 1):
+        model.predict(catalogue(1, 4, stars))
+    assert model.notes == []
+    with pytest.raises(selectfw.Drift, match=f"lie {side} every class in {column}") as caught:
+        model.predict(catalogue(2, 3))
+    assert caught.value.predictions["far"].mean() < 0.1
