@@ -44,7 +44,9 @@ function click(target) {
 function workTable(page) {
   const table = page.querySelector("#ranking table"), input = page.querySelector("#ranking input");
   const column = [...table.tHead.rows[0].cells].findIndex(cell => cell.textContent === "Gain");
-  const gains = () => [...table.tBodies[0].rows].filter(row => !row.hidden).map(row => row.cells[column].firstChild.data);
+  const gains = () => [...table.tBodies[0].rows].map(row => row.cells[column].firstChild.data);
+  const opening = [gains().length, input.nextSibling.value];
+  page.querySelector("#ranking .filter button").click();
   const orders = [gains()];
   for (let press = 0; press < 3; press++) {
     table.tHead.rows[0].cells[column].querySelector("button").click();
@@ -53,9 +55,9 @@ function workTable(page) {
   const type = text => {
     input.value = text;
     input.dispatchEvent(new Event("input"));
-    return { shown: [...table.querySelectorAll("tbody tr:not([hidden]) th")].map(cell => cell.textContent), count: input.nextSibling.value };
+    return { shown: [...table.querySelectorAll("tbody th")].map(cell => cell.textContent), count: input.nextSibling.value };
   };
-  return { orders, typed: ["MAJOR-axis", "<img src=x onerror=\"document.title='ran'\">", ""].map(type) };
+  return { opening, orders, typed: ["MAJOR-axis", "<img src=x onerror=\"document.title='ran'\">", ""].map(type) };
 }
 
 function workPanels(all) {

@@ -122,6 +122,7 @@ def test_no_name_or_number_is_broken_across_lines(views):
 def test_a_table_sorts_by_value_and_filters(views, reports):
     count = len(reports("spectra")[0].ranking)
     for view in of(views, "spectra", "unguarded", "script"):
+        assert view["table"]["opening"] == [1000, f"The first 1,000 of {count:,} rows"]
         first, up, down, again = ([float(cell.replace("−", "-")) for cell in each] for each in view["table"]["orders"])
         assert min(first) < 0 and len(first) == count
         assert (up, down, again) == (sorted(first), sorted(first, reverse=True), first)

@@ -2,6 +2,8 @@
 // Sorting, filtering and picking a panel. All that they show is in the page already, and is only moved or hidden.
 
 const LONG_TABLE = 16;
+// A browser takes seconds to lay out tens of thousands of rows, so a table holds more only when asked.
+const ROWS_AT_ONCE = 1000;
 const collator = new Intl.Collator(undefined, { numeric: true });
 
 function element(tag, properties) {
@@ -30,7 +32,7 @@ function sorted(rows, column, isNumeric, way) {
 }
 
 // A heading sorts upwards, then downwards, and then puts back the report's own order.
-function addSorting(table, rows) {
+function addSorting(table, rows, reorder) {
   const headings = [...table.tHead.rows[0].cells];
   for (const [column, heading] of headings.entries()) {
     const button = element("button", { type: "button", title: "Sort by this column" });
@@ -41,31 +43,52 @@ function addSorting(table, rows) {
       headings.forEach(each => each.removeAttribute("aria-sort"));
       heading.setAttribute("aria-sort", next);
       const way = next === "ascending" ? 1 : -1;
-      const body = table.tBodies[0];
-      const ordered = next === "none" ? rows : sorted(rows, column, heading.classList.contains("n"), way);
-      body.replaceChildren();
-      ordered.forEach(row => body.append(row));
+      reorder(next === "none" ? rows : sorted(rows, column, heading.classList.contains("n"), way));
     });
   }
 }
 
-function addFilter(table, rows) {
+function explore(table) {
+  const box = table.parentElement, body = table.tBodies[0], rows = [...body.rows];
   const input = element("input", { type: "search", placeholder: "Filter the rows" });
   const count = element("output");
+  const showAll = element("button", { type: "button", textContent: "Show all" });
+  const texts = new Map();
+  let ordered = rows, most = ROWS_AT_ONCE;
+
+  function holds(row, word) {
+    if (!texts.has(row)) texts.set(row, [...row.cells].map(cell => cell.textContent).join(" ").toLowerCase());
+    return texts.get(row).includes(word);
+  }
+
+  function show() {
+    const wanted = input.value.toLowerCase().split(/\s+/).filter(Boolean);
+    const found = ordered.filter(row => wanted.every(word => holds(row, word)));
+    const [some, all] = [found.length, rows.length].map(number => number.toLocaleString("en"));
+    body.replaceChildren();
+    found.slice(0, most).forEach(row => body.append(row));
+    showAll.hidden = found.length <= most;
+    count.value = wanted.length ? `${some} of ${all} rows` : "";
+    if (found.length > most) count.value = `The first ${most.toLocaleString("en")} of ${some} rows`;
+    box.classList.toggle("filtered", wanted.length > 0);
+    box.scrollTop = 0;
+  }
+
+  addSorting(table, rows, order => {
+    ordered = order;
+    show();
+  });
+  if (rows.length <= LONG_TABLE) return;
   const bar = element("p", { className: "filter" });
   input.setAttribute("aria-label", "Filter the rows");
-  bar.append(input, count);
-  table.parentElement.before(bar);
-  const textIn = row => [...row.cells].map(cell => textOf(cell) + " " + cell.textContent).join(" ").toLowerCase();
-  let texts;
-  input.addEventListener("input", () => {
-    texts ??= rows.map(textIn);
-    const wanted = input.value.toLowerCase().split(/\s+/).filter(Boolean);
-    rows.forEach((row, place) => (row.hidden = !wanted.every(word => texts[place].includes(word))));
-    const shown = rows.filter(row => !row.hidden).length;
-    count.value = wanted.length ? `${shown.toLocaleString("en")} of ${rows.length.toLocaleString("en")} rows` : "";
-    table.parentElement.classList.toggle("filtered", wanted.length > 0);
+  input.addEventListener("input", show);
+  showAll.addEventListener("click", () => {
+    most = Infinity;
+    show();
   });
+  bar.append(input, count, showAll);
+  box.before(bar);
+  show();
 }
 
 // Each size has a card, a button and a strip of the curve.
@@ -90,9 +113,7 @@ function addPicking(cards) {
 }
 
 for (const table of document.querySelectorAll("table:not(.matrix)")) {
-  const rows = [...table.tBodies[0].rows];
-  if (rows.length > 2) addSorting(table, rows);
-  if (rows.length > LONG_TABLE) addFilter(table, rows);
+  if (table.tBodies[0].rows.length > 2) explore(table);
 }
 
 const cards = [...document.querySelectorAll(".pick")];
