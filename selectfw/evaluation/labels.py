@@ -1,7 +1,7 @@
 """Checks on the labels themselves."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -21,9 +21,8 @@ def suspects(
     best: Competitor,
     contenders: Sequence[Contender],
     y: Ints,
-    ids: Sequence[str],
-    places: Sequence[Place | None],
     classes: Sequence[str],
+    identify: Callable[[int], tuple[str, Place | None]],
 ) -> list[Suspect]:
     """Rows that the best model is `SURE` are of another class, where most classifiers name that class too."""
     leading = {each.id.classifier: each for each in reversed(contenders)}.values()
@@ -33,8 +32,8 @@ def suspects(
     rows = np.flatnonzero((other != y) & (sure >= SURE) & (agreement > 0.5))
     ordered: list[int] = rows[np.lexsort((-sure[rows].round(9), -agreement[rows]))].tolist()
     return [
-        Suspect(ids[row], classes[y[row]], classes[other[row]], float(sure[row]), float(agreement[row]), places[row])
-        for row in ordered
+        Suspect(name, classes[y[row]], classes[other[row]], float(sure[row]), float(agreement[row]), place)
+        for row, (name, place) in zip(ordered, map(identify, ordered), strict=True)
     ]
 
 

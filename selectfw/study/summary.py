@@ -100,19 +100,19 @@ def _purity(plan: Plan, found: Findings) -> list[PurityCut]:
     return cuts
 
 
-def _places(plan: Plan) -> list[Place | None]:
-    """Of each training row. An object in an image and a spectrum in a folder are found by their ids."""
-    where, paths = plan.dataset.whereabouts, plan.spec.data.path
-    if where is None or not paths or plan.dataset.extraction or any(Path(path).is_dir() for path in paths):
-        return [None] * len(plan.rows.order)
-    return [Place(where.files[row], int(where.lines[row]), where.transposed) for row in plan.rows.order]
-
-
 def _suspects(plan: Plan, found: Findings, best: Best) -> list[Suspect]:
     if best.beats_majority is False:
         return []
-    ids, training = [plan.dataset.ids[row] for row in plan.rows.order], plan.training
-    return labels.suspects(found.winner, found.contenders, training.y, ids, _places(plan), training.classes)
+    dataset, training, paths = plan.dataset, plan.training, plan.spec.data.path
+    # An object in an image and a spectrum in a folder are found by their ids.
+    is_table = paths and not dataset.extraction and not any(Path(path).is_dir() for path in paths)
+    where = dataset.whereabouts if is_table else None
+
+    def identify(training_row: int) -> tuple[str, Place | None]:
+        row = plan.rows.order[training_row]
+        return dataset.ids[row], where and Place(where.files[row], int(where.lines[row]), where.transposed)
+
+    return labels.suspects(found.winner, found.contenders, training.y, training.classes, identify)
 
 
 def _setback(part: ModelId | str, reason: str) -> Setback:

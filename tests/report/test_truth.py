@@ -349,12 +349,13 @@ def test_each_range_of_a_purity_has_the_threshold_and_the_completeness_of_a_reco
         assert row["Completeness"].startswith(percent(taken.mean()))
 
 
-def test_unlabelled_strangers_are_counted():
+def test_unlabelled_strangers_are_counted_also_from_stored_results(tmp_path, no_figures):
     frame = three_classes(40)
     frame.loc[[3, 50, 90], "kind"] = None
     frame.loc[50, NAMES] += 50
-    assert "3 rows without a label got a prediction" in (text := page(run(frame, **BARE)).part("data"))
-    assert "Of those, 1 lies far from every class" in text
+    for results in (run(frame, out=tmp_path, **BARE), selectfw.load_results(tmp_path)):
+        assert "3 rows without a label got a prediction" in (text := page(results).part("data"))
+        assert "Of those, 1 lies far from every class" in text
 
 
 @pytest.mark.parametrize(("rows", "group_size"), [(120, 1), (120, 2), (120, 30), (300_000, 1000)])

@@ -1,6 +1,7 @@
 """results.json of every format opens whole, and shows itself."""
 
 import json
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 
 import selectfw
+from pages import page
 from selectfw.notes import NoteKind
 from selectfw.report.figures import drawings
 from selectfw.report.page import write_page
@@ -47,6 +49,19 @@ def test_format_1_plots_and_makes_a_page(kind, figures, tmp_path):
     assert figures <= set(drawings(results.outcome)) == {path.stem for path in (tmp_path / "figures").iterdir()}
     names = [text.get_text() for text in results.plot("ranking").axes[0].texts]
     assert names == results.ranking["feature"].tolist()
+
+
+def test_the_page_of_format_1_claims_no_more_than_that_recorded(tmp_path):
+    shown = page(selectfw.load_results(FIRST / "study"))
+    assert "Unless a classifier was given its own, class priors were" in shown.part("methods")
+    assert "chosen by forward selection" in shown.part("methods")
+    stored = json.loads((FIRST / "study/results.json").read_bytes())
+    for model in stored["models"]:
+        model["path"] = [model["path"][0] | {"action": "start"}]
+    (tmp_path / "results.json").write_text(json.dumps(stored))
+    shutil.copy(FIRST / "study/predictions.csv", tmp_path)
+    fixed = page(selectfw.load_results(tmp_path)).text
+    assert "fixed in advance" in fixed and "forward selection" not in fixed and "stability" not in fixed
 
 
 def test_notes_of_format_1_get_their_kinds():

@@ -19,7 +19,8 @@ def _add_setup_and_profiles(document: Json) -> None:
     document |= {"setup": None, "titles": {}}
     document["data"]["rows_numbered"] = False
     searched = [model for model in document["models"] if model["path"]]
-    fixed = bool(searched) and all([step["action"] for step in model["path"]] == ["start"] for model in searched)
+    has_choice = bool(searched) and len(document["data"]["features"]) > 1
+    fixed = has_choice and all([step["action"] for step in model["path"]] == ["start"] for model in searched)
     document["method"] |= {"fixed": fixed, "kept": searched[0]["selected"] if fixed else []}
     for place, dataset in enumerate(document.get("datasets", [])):
         dataset |= {"criterion": None, "recoveries": [] if place else document["classes"]}
