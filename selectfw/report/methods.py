@@ -11,7 +11,7 @@ from selectfw.records.models import FittedModel
 from selectfw.records.setup import Filled, Priors, Setup
 from selectfw.records.study import Outcome, StudyOutcome
 from selectfw.report import reading
-from selectfw.report.words import CRITERIA, counted, setting_name, spelt_out, spoken, studies
+from selectfw.report.words import CRITERIA, counted, in_full, setting_name, spelt_out, spoken, studies
 from selectfw.selection.path import PAIR
 
 _LONGEST_VALUE = 80
@@ -211,7 +211,7 @@ def _tuning(outcome: Outcome) -> Iterator[str]:
         joint = ", with a feature search in every trial" if is_joint else ""
         yield f"Parameters were tuned to minimise {_target(outcome)}{joint}: {'; '.join(parts)}."
     if rough := {model.id: model.inner_folds for model in models if model.inner_folds}:
-        names = spoken(spelt_out(model, outcome.titles) for model in rough)
+        names = spoken(in_full(model, outcome.titles) for model in rough)
         yield f"For {names}, {max(rough.values())} inner folds took the place of {_left_out(outcome)}."
 
 
@@ -266,7 +266,7 @@ def _validation(outcome: StudyOutcome | CampaignOutcome) -> Iterator[str]:
 def _final_model(outcome: Outcome) -> Iterator[str]:
     best, titles = outcome.best, outcome.titles
     if best.members:
-        names = {model.name: spelt_out(model, titles) for model in outcome.fitted}
+        names = {model.name: in_full(model, titles) for model in outcome.fitted}
         weights = spoken(f"{names[member]} ({weight:.0%})" for member, weight in best.members.items())
         yield f"The final model was the average of {weights}."
     else:

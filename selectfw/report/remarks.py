@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from selectfw.errors import listing
 from selectfw.notes import Note, NoteKind
-from selectfw.records.basics import ModelId, Variant
+from selectfw.records.basics import ModelId
 from selectfw.records.circumstances import Course, GroupSpread, SelectionEffect, Setting
 from selectfw.records.models import Best
-from selectfw.report.words import CRITERIA, counted, loss, model_title, spelt_out, spoken
+from selectfw.report.words import CRITERIA, counted, in_full, loss, model_title, spelt_out, spoken
 
 NO_BETTER = "No model beats the majority class by more than chance."
 TOO_FEW_GROUPS = "There are too few groups to tell whether the best model beats the majority class by more than chance."
@@ -78,11 +78,11 @@ def _about_groups(groups: GroupSpread, validated: bool) -> Iterator[str]:
 
 def after_running(course: Course, best: Best) -> Iterator[Note]:
     titles = course.titles
-    refused = {_in_full(model, titles): reason for model, reason in course.refusals.items()}
+    refused = {in_full(model, titles): reason for model, reason in course.refusals.items()}
     for reason, names in _by_reason(refused).items():
         yield Note(f"There is no result for {spoken(names)}, which cannot run: {reason}.")
     for part, message in course.crashes.items():
-        title = _in_full(part, titles) if isinstance(part, ModelId) else part
+        title = in_full(part, titles) if isinstance(part, ModelId) else part
         yield Note(f"FAILED: {title}: {message}.", NoteKind.FAILURE)
     unusable = {label: _first_reasons(reasons) for label, reasons in course.unusable.items()}
     for reason, labels in _by_reason(unusable).items():
@@ -98,10 +98,6 @@ def after_running(course: Course, best: Best) -> Iterator[Note]:
         yield Note(TOO_FEW_GROUPS, NoteKind.CHANCE)
     elif course.selection:
         yield Note(_about_selection(course.selection, titles), NoteKind.SELECTION)
-
-
-def _in_full(model: ModelId, titles: Mapping[str, str]) -> str:
-    return spelt_out(model, titles) + " on a subset" * (model.variant is Variant.SELECTED)
 
 
 def _by_reason(reasons: Mapping[str, str]) -> dict[str, list[str]]:

@@ -83,6 +83,11 @@ def spelt_out(model: ModelId | str, titles: Mapping[str, str]) -> str:
     return model_title(replace(model, classifier=titles.get(model.classifier, model.classifier)))
 
 
+def in_full(model: ModelId, titles: Mapping[str, str]) -> str:
+    """The same, where a classifier's two models must be told apart."""
+    return spelt_out(model, titles) + " on a subset" * (model.variant is Variant.SELECTED)
+
+
 def place(where: Place) -> str:
     """`line 9`, or `column 28 (AB)` with the letters that a spreadsheet shows."""
     if not where.is_column:

@@ -110,7 +110,8 @@ def _suspects(plan: Plan, found: Findings, best: Best) -> list[Suspect]:
 
     def identify(training_row: int) -> tuple[str, Place | None]:
         row = plan.rows.order[training_row]
-        return dataset.ids[row], where and Place(where.files[row], int(where.lines[row]), where.transposed)
+        place = Place(where.files[row], int(where.lines[row]), where.transposed) if where else None
+        return dataset.ids[row], place
 
     return labels.suspects(found.winner, found.contenders, training.y, training.classes, identify)
 

@@ -52,6 +52,7 @@ def test_an_average_wins_and_the_answer_names_the_best_single_classifier(folder)
     assert f"The best single classifier is {title} on" in " ".join(results.document["answer"])
     page = (folder / "report.html").read_text(encoding="utf-8")
     assert "What the average is made of" in page and "weighted average" in page
+    assert f"k nearest neighbours on a subset ({best['members']['knn']:.0%})" in page
     assert "average" in results._repr_html_()
 
 
