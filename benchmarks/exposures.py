@@ -70,7 +70,7 @@ def _scored(model: Any, cutouts: pd.DataFrame, scratch: Path) -> dict[str, Any]:
     found = (outcome.table["predicted"].to_numpy() == "galaxy")[galaxies].sum()
     truth, (low, high) = galaxies.mean(), outcome.interval() or (math.nan, math.nan)
     counts = {"given": not math.isnan(low), "holds": low <= truth <= high, "withheld": bool(outcome.withheld)}
-    counts["share"] = f" [{truth:.1%}: {low:.1%} to {high:.1%}]"
+    counts["share"] = f" [{truth:.1%}: {low:.1%} to {high:.1%}]" if counts["given"] else ""
     return {"galaxies": galaxies.sum(), "found": found, "far": outcome.table["far"].mean(), **counts}
 
 
