@@ -32,3 +32,5 @@ class Panel:
     signal_stability: float | None
     rule: Sequence[ClassScore]
     """The class with the highest score wins. Empty unless the classifier is linear."""
+    made_from: int | None = None
+    """How many columns must be measured, if transforms or the filling of gaps need others than its features."""

@@ -80,15 +80,23 @@ def _outcome(panel: Panel, titles: Mapping[str, str]) -> str:
     return f"{percent(panel.error)} leave-one-out {said}, which flatters it"
 
 
+def sources(panel: Panel) -> str:
+    """A sentence, with a space before it, if it takes more than measuring the panel's own features."""
+    if panel.made_from is None:
+        return ""
+    subject = "This feature is" if len(panel.features) == 1 else "These features are"
+    return f" {subject} worked out from {counted(panel.made_from, 'column')}, which must be measured."
+
+
 def _enough(panel: Panel, contents: str, titles: Mapping[str, str]) -> str:
     return (
         f"{panel_size(panel)} {'is' if panel.size == 1 else 'are'} enough: {contents}. That gives"
-        f" {_outcome(panel, titles)}, which these rows cannot tell from the best model's."
+        f" {_outcome(panel, titles)}, which is not measurably worse than the best model's.{sources(panel)}"
     )
 
 
 def _asked(panel: Panel, contents: str, titles: Mapping[str, str]) -> str:
-    return f"The best panel of {panel_size(panel)} is {contents}, with {_outcome(panel, titles)}."
+    return f"The best panel of {panel_size(panel)} is {contents}, with {_outcome(panel, titles)}.{sources(panel)}"
 
 
 def _why_no_panel(study: StudyOutcome) -> str:
@@ -107,7 +115,7 @@ def _fixed(study: StudyOutcome) -> Finding:
     kept = study.method.kept
     sentences = [f"The subset was fixed, not selected: {listing(reading.in_blocks(study, kept), _LISTED)}."]
     for panel in study.panels if study.best.beats_majority else ():
-        verdict = "these rows cannot tell from" if panel.recommended else "is worse than"
+        verdict = "is not measurably worse than" if panel.recommended else "is worse than"
         sentences.append(f"It gives {_outcome(panel, study.titles)}, which {verdict} the best model's.")
     return Finding(counted(len(kept), "fixed feature"), sentences)
 

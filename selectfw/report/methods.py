@@ -315,7 +315,7 @@ def _questions(study: StudyOutcome) -> Iterator[str]:
             f" {method.panel_search}, and each was given the classifier that did best with it{folds}."
         )
         if any(panel.recommended for panel in study.panels):
-            yield "We recommend the smallest that a one-sided paired test at 5% could not tell from the final model."
+            yield "We recommend the smallest that a one-sided paired test at 5% found no worse than the final model."
     if rival := study.rival:
         yield (
             f"The final model was compared with the rule {rival.column} ≥ {rival.threshold:g} for '{rival.label}' by a"

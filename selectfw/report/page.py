@@ -78,6 +78,7 @@ def _templates() -> Environment:
         "stretch": words.stretch,
         "place": words.place,
         "panel_size": few.panel_size,
+        "sources": few.sources,
         "listing": listing,
         "number": "{:,}".format,
         "share": lambda value: "–" if value is None else f"{value:.0%}",

@@ -13,6 +13,7 @@ from selectfw.records.basics import ModelId, Setback, Variant
 from selectfw.records.classes import Place, PurityCut, RivalResult, Suspect
 from selectfw.records.data import DataSummary, Grouping, MethodSummary
 from selectfw.records.models import Best
+from selectfw.records.panels import Panel
 from selectfw.records.study import StudyOutcome
 from selectfw.report import answer, remarks
 from selectfw.selection.sample import name_order
@@ -100,6 +101,11 @@ def _purity(plan: Plan, found: Findings) -> list[PurityCut]:
     return cuts
 
 
+def _with_its_sources(plan: Plan, panel: Panel) -> Panel:
+    columns = plan.rows.preparation.needs(panel.features)
+    return panel if set(columns) == set(panel.features) else replace(panel, made_from=len(columns))
+
+
 def _suspects(plan: Plan, found: Findings, best: Best) -> list[Suspect]:
     if best.beats_majority is False:
         return []
@@ -137,7 +143,8 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
     X, names = plan.rows.prepared()[:, order], [plan.features[j] for j in order]
     best, held_out, predicted = best_of(plan, found), found.winner.answers.held_out, found.winner.answers.predicted
     ranking = feature_ranking(plan, found, X, names)
-    signals, panels = signal_ranking(plan, found, ranking), panels_of(plan, found, best)
+    signals = signal_ranking(plan, found, ranking)
+    panels = [_with_its_sources(plan, panel) for panel in panels_of(plan, found, best)]
     used = X[:, np.isin(names, found.best.features)]
     pair, pair_origin = best_pair(plan, found, ranking)
     suspects = _suspects(plan, found, best)

@@ -335,6 +335,15 @@ def test_the_command_of_each_panel_predicts_from_its_features_alone(tmp_path, mo
     assert results.document["projections"]["pair"]["features"] == results.document["panels"][1]["features"]
 
 
+@pytest.mark.parametrize("transforms", [[], ["snv"]])
+def test_a_panel_says_when_more_must_be_measured_than_its_features(transforms):
+    frame = table([f"{900 + 10 * j} nm" for j in range(8)], ["one", "two"], 30)
+    shown = page(run(frame, transforms=transforms, selection={"max_features": 1}))
+    for part in ("answer", "panels"):
+        assert ("This feature is worked out from 8 columns" in shown.part(part)) == bool(transforms)
+        assert ("worked out from" in shown.part(part)) == bool(transforms)
+
+
 def test_each_range_of_a_purity_has_the_threshold_and_the_completeness_of_a_recount():
     frame = table(NAMES, ["one", "two"], 110).assign(w=lambda frame: frame["w"] + 3 * (frame.index > 109))
     results = run(frame, report={"purity": {"two": 0.8}, "purity_by": "aa"}, **NO_PANELS)

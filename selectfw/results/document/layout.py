@@ -322,6 +322,7 @@ class Panel(TypedDict):
     criterion: float
     stability: float | None
     signal_stability: float | None
+    made_from: int | None
     rule: list[ClassScore]
 
 

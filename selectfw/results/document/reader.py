@@ -309,6 +309,7 @@ def _panel(stored: layout.Panel) -> Panel:
         stability=stored["stability"],
         signal_stability=stored["signal_stability"],
         rule=[ClassScore(each["class"], each["intercept"], each["weights"]) for each in stored["rule"]],
+        made_from=stored["made_from"],
     )
 
 

@@ -391,6 +391,7 @@ def _panel(panel: Panel) -> layout.Panel:
         "criterion": panel.criterion,
         "stability": panel.stability,
         "signal_stability": panel.signal_stability,
+        "made_from": panel.made_from,
         "rule": [
             {"class": each.label, "intercept": each.intercept, "weights": dict(each.weights)} for each in panel.rule
         ],
