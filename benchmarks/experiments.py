@@ -7,6 +7,7 @@ from benchmarks.commands import DATA, timed
 
 ROOT = Path(__file__).parents[1]
 NAMES = ("wheat_seeds", "dry_bean", "splus", "sorghum", "olive_oils", "aries", "sdss_frame", "rice_images")
+NAMES += ("sdss_colours", "wheat_cubes", "opus_soils", "sorghum_filters")
 
 
 def run() -> None:

@@ -16,8 +16,9 @@ from astropy.io import fits
 from scipy.ndimage import gaussian_filter
 
 import selectfw
+from benchmarks.commands import DATA
 
-STARS = Path(__file__).resolve().parents[2] / "shared" / "data" / "stars"
+STARS = DATA / "stars"
 NAME = r"^(?P<frame>[Jj]?(?P<field>\d{4}|[^_]+).*)_\d+_\d+_\d+$"
 DRAWS = 5
 SDSS_PIXEL, SDSS_SEEING = 0.396, 1.08

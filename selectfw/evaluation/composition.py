@@ -8,6 +8,7 @@ import numpy as np
 from selectfw.plugin import Floats, Ints
 from selectfw.procedure.territory import FAR
 from selectfw.records.basics import Interval
+from selectfw.selection.criterion import standard_error
 
 _DRAWS = 1000
 _STEPS = 300
@@ -21,6 +22,38 @@ class Share:
     corrected: float
     """For the model's errors."""
     interval: Interval
+
+
+@dataclass(frozen=True, eq=False)
+class Steadiness:
+    """How well the held-out error rates of K classes foretell those of a new lot."""
+
+    rows: Floats
+    """(K,) the independent rows that each rate is worth."""
+    likeness: Floats
+    """(K,) the correlation between the mistakes on two rows of one group."""
+    group_rows: float
+
+    def worth(self, lot_rows: int) -> Floats:
+        """(K,) in rows. A lot of few groups, such as frames, has rates of its own, however large training was."""
+        groups = max(1.0, lot_rows / self.group_rows)
+        return 1 / (1 / self.rows + self.likeness / groups)
+
+
+def steadiness(y: Ints, predicted: Ints, groups: Ints | None) -> Steadiness:
+    """From (repeats, n) held-out answers, by each class's design effect."""
+    rows, likeness = np.bincount(y).astype(np.float64), np.zeros(y.max() + 1)
+    if groups is None:
+        return Steadiness(rows, likeness, 1.0)
+    for k in range(len(rows)):
+        wrong = (predicted[:, y == k] != k).mean(axis=0)
+        _, its_groups, sizes = np.unique(groups[y == k], return_inverse=True, return_counts=True)
+        usual_size = sizes @ sizes / sizes.sum()
+        if wrong.var() > 0 and usual_size > 1:
+            effect = float(np.clip(standard_error(wrong, its_groups) ** 2 * len(wrong) / wrong.var(), 1, usual_size))
+            rows[k] /= effect
+            likeness[k] = (effect - 1) / (usual_size - 1)
+    return Steadiness(rows, likeness, len(groups) / (groups.max() + 1))
 
 
 def _unmixed(predicted: Floats, rates: Floats) -> Floats:
@@ -60,11 +93,13 @@ class Mixture:
         return [Share(seen, corrected, Interval(low, high)) for seen, corrected, low, high in figures.tolist()]
 
 
-def mixture(counts: Ints, confusion: Ints, far: int | None = None, apart: Sequence[int] = ()) -> Mixture:
+def mixture(
+    counts: Ints, confusion: Ints, far: int | None = None, apart: Sequence[int] = (), worth: Floats | None = None
+) -> Mixture:
     """The K classes, then the unknown if `far` is given, then kinds that are counted `apart` from the model.
 
     Strangers are taken to be far, and so is a share `FAR` of every class. The draws allow for the size of the lot's
-    sample and for that of the held-out `confusion` matrix.
+    sample and for that of the held-out `confusion` matrix, or for the rows that each class of it is `worth`.
     """
     K = len(counts)
     seen = np.array([*counts, *([] if far is None else [far]), *apart])
@@ -74,13 +109,11 @@ def mixture(counts: Ints, confusion: Ints, far: int | None = None, apart: Sequen
         evidence[:K, :K] *= 1 - FAR
         evidence[:K, K] = FAR * (confusion.sum(axis=1) + 0.5)
     rng, counted = np.random.default_rng(0), seen / seen.sum()
+    if worth is not None:
+        evidence[:K] *= np.minimum(worth / np.maximum(confusion.sum(axis=1), 1), 1)[:, None]
     rates = np.stack([rng.dirichlet(row, _DRAWS) for row in evidence], axis=1)
     corrected = _unmixed(counted, evidence / evidence.sum(axis=1, keepdims=True))
     padded = _unmixed(rng.dirichlet(seen + 0.5, _DRAWS), rates)
     if seen.sum() > 100 * len(seen):
         return Mixture(counted, corrected, padded, padded)
     return Mixture(counted, corrected, _unmixed(rng.dirichlet(seen + 1 / len(seen), _DRAWS), rates), padded)
-
-
-def composition(counts: Ints, confusion: Ints, far: int | None = None) -> list[Share]:
-    return mixture(counts, confusion, far).shares()

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from selectfw.data.images.rows import Reject
 from selectfw.errors import InputError, listing
+from selectfw.evaluation.composition import Steadiness
 from selectfw.files.spool import Spool
 from selectfw.plugin import Floats, Ints
 from selectfw.prediction import mix
@@ -206,7 +207,9 @@ class Predictions:
 
     def composition(self, source: str) -> pd.DataFrame:
         """`source` heads the column of the lots' names."""
-        return composition_table(self.lots(), self._stored.classes, self._confusion, source)
+        model = self._stored.models[self._name]
+        steadiness = Steadiness(model.effective_rows, model.likeness, self._stored.group_rows)
+        return composition_table(self.lots(), self._stored.classes, self._confusion, steadiness, source)
 
     def purity(self, source: str, limits: Limits) -> pd.DataFrame:
         return purity_table(self.lots(), self._stored.classes, self._confusion, self._stored.group_rows, limits, source)

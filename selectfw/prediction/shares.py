@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from selectfw.evaluation.composition import Mixture, Share, mixture
+from selectfw.evaluation.composition import Mixture, Share, Steadiness, mixture
 from selectfw.plugin import Floats, Ints
 from selectfw.prediction.lots import BROKEN, REJECTED, SET_ASIDE, UNKNOWN, Lot, Matter, own_label
 
@@ -17,20 +17,22 @@ _UNSEEN = 0.7
 """The doubt in the logarithm of the area of a kind that the lot does not show."""
 
 
-def composition_table(lots: Sequence[Lot], classes: Sequence[str], confusion: Ints, source: str) -> pd.DataFrame:
+def composition_table(
+    lots: Sequence[Lot], classes: Sequence[str], confusion: Ints, steadiness: Steadiness, source: str
+) -> pd.DataFrame:
     """A row for each kind in each lot. `source` heads the column of the lots' names."""
-    tables = [_of_lot(lot, classes, confusion).assign(**{source: lot.name}) for lot in lots]
+    tables = [_of_lot(lot, classes, confusion, steadiness.worth(lot.size)).assign(**{source: lot.name}) for lot in lots]
     if not tables:
         return pd.DataFrame(columns=[source, *COLUMNS])
     table = pd.concat(tables, ignore_index=True)
     return table[[source, *table.columns[:-1]]]
 
 
-def _of_lot(lot: Lot, classes: Sequence[str], confusion: Ints) -> pd.DataFrame:
+def _of_lot(lot: Lot, classes: Sequence[str], confusion: Ints, worth: Floats) -> pd.DataFrame:
     strangers = int(lot.far.sum())
     kinds = [*classes, *(own_label(kind, classes) for kind in (UNKNOWN, BROKEN, REJECTED)[: 1 + len(lot.apart)])]
     counts = np.array([*lot.near, strangers, *lot.apart])
-    mix = mixture(lot.plain, confusion, strangers, lot.apart)
+    mix = mixture(lot.plain, confusion, strangers, lot.apart, worth)
     slack = float(lot.matter.miscounts.sum()) / lot.size if lot.matter else 0.0
     table = pd.DataFrame({"class": kinds, "count": counts, "counted": (counts / lot.size).round(6)})
     table = table.join(_figures(mix.shares(slack), ""))

@@ -124,6 +124,9 @@ class StoredModel:
     """The mix of classes that its probabilities assume."""
     territory: int | None
     """The place of that of its own columns."""
+    effective_rows: Floats
+    likeness: Floats
+    """For each class, the independent rows that its error rate is worth, and how alike a group's mistakes are."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -166,9 +169,10 @@ Content = dict[str, Any]
 def _from_format_1(content: Content) -> Content:
     """Its models fill every gap with a median, are not calibrated, and answer the most probable class."""
     plain = {"calibration": None, "costs": None}
-    predictors = content["predictors"]
+    predictors, unrelated = content["predictors"], np.zeros(len(content["classes"]))
     models = {
         name: {"members": {name: 1.0}, "answering": plain, "priors": None, "territory": place}
+        | {"effective_rows": np.sum(content["confusions"][name], axis=1, dtype=float), "likeness": unrelated}
         for place, name in enumerate(predictors)
     }
     territories = [_territory_of_format_1(predictor) for predictor in predictors.values()]

@@ -8,6 +8,7 @@ import pandas as pd
 from selectfw.data.images import write_files
 from selectfw.evaluation.average import Average
 from selectfw.evaluation.classes import confusion
+from selectfw.evaluation.composition import steadiness
 from selectfw.evaluation.contender import Competitor, Contender
 from selectfw.files.csv import write_csv
 from selectfw.procedure.territory import FAR
@@ -45,11 +46,14 @@ def predictions_of(plan: Plan, found: Findings) -> pd.DataFrame:
 def _stored_model(plan: Plan, model: Competitor) -> model_file.StoredModel:
     weights = model.weights if isinstance(model, Average) else {model.id: 1.0}
     priors, _ = shares_and_costs(plan, model.method.entry.priors if isinstance(model, Contender) else None)
+    rates = steadiness(plan.training.y, model.answers.predicted, plan.rows.clusters)
     return model_file.StoredModel(
         members={member.name: weight for member, weight in weights.items()},
         answering=store_answering(model.answers.answering),
         priors=priors / priors.sum(),
         territory=plan.territories.place_of(model.features),
+        effective_rows=rates.rows,
+        likeness=rates.likeness,
     )
 
 

@@ -6,7 +6,7 @@ import pytest
 
 import selectfw
 from lots import rows
-from selectfw.evaluation.composition import composition
+from selectfw.evaluation.composition import composition, mixture, steadiness
 from selectfw.prediction.thinning import Thinned
 from studies import study
 
@@ -120,3 +120,22 @@ def test_better_seeing_is_noticed_though_the_wide_class_reaches_over_it(tmp_path
     with pytest.raises(selectfw.Drift, match=f"lie {side} every class in {column}") as caught:
         model.predict(catalogue(2, 3))
     assert caught.value.predictions["far"].mean() < 0.1
+
+
+def test_a_composition_allows_for_error_rates_that_differ_between_frames():
+    rng = np.random.default_rng(0)
+
+    def frame():
+        y = np.arange(400) % 2
+        return y, np.where(rng.random(400) < y * rng.beta(4, 12), 0, y)
+
+    y, predicted = np.hstack([frame() for _ in range(20)])
+    rates = steadiness(y, predicted[None], np.arange(8000) // 400)
+    confusion = np.bincount(2 * y + predicted).reshape(2, 2)
+    covered = []
+    for _ in range(20):
+        counts = np.bincount(frame()[1])
+        intervals = (mixture(counts, confusion, worth=worth).shares()[1].interval for worth in (None, rates.worth(400)))
+        covered.append([each.low < 0.5 < each.high for each in intervals])
+    plain, allowing = np.mean(covered, axis=0)
+    assert plain < 0.9 <= allowing
