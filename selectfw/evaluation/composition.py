@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import ndtri, stdtrit
 
 from selectfw.plugin import Floats, Ints
 from selectfw.procedure.territory import FAR
@@ -50,7 +51,10 @@ def steadiness(y: Ints, predicted: Ints, groups: Ints | None) -> Steadiness:
         _, its_groups, sizes = np.unique(groups[y == k], return_inverse=True, return_counts=True)
         usual_size = sizes @ sizes / sizes.sum()
         if wrong.var() > 0 and usual_size > 1:
-            effect = float(np.clip(standard_error(wrong, its_groups) ** 2 * len(wrong) / wrong.var(), 1, usual_size))
+            effect = max(standard_error(wrong, its_groups) ** 2 * len(wrong) / wrong.var(), 1)
+            # Few groups tell their spread poorly, which Student's t allows for.
+            doubt = stdtrit(max(len(wrong) / usual_size - 1, 1), 0.975) / ndtri(0.975)
+            effect = min(effect * doubt**2, usual_size)
             rows[k] /= effect
             likeness[k] = (effect - 1) / (usual_size - 1)
     return Steadiness(rows, likeness, len(groups) / (groups.max() + 1))

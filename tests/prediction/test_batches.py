@@ -6,7 +6,7 @@ import pytest
 
 import selectfw
 from lots import rows
-from selectfw.evaluation.composition import composition, mixture, steadiness
+from selectfw.evaluation.composition import mixture, steadiness
 from selectfw.prediction.thinning import Thinned
 from studies import study
 
@@ -55,7 +55,7 @@ def test_far_rows_are_unknown_in_the_composition(model):
 
 
 def test_the_false_alarms_are_no_unknown_share():
-    first, _, unknown = composition(np.array([9900, 0]), np.diag([500, 500]), 100)
+    first, _, unknown = mixture(np.array([9900, 0]), np.diag([500, 500]), 100).shares()
     assert unknown.counted == 0.01
     assert unknown.corrected < 0.001
     assert first.interval.high > 0.999

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
-from selectfw.evaluation.composition import composition
+from selectfw.evaluation.composition import mixture
 from selectfw.evaluation.contender import Losses
 from selectfw.evaluation.labels import clusters
 from selectfw.evaluation.statistics import headline, holm, paired_test, share_interval
@@ -56,7 +56,7 @@ def test_clusters_agree_with_classes_that_lie_apart_and_not_with_others():
 
 def test_a_composition_is_corrected_for_the_models_errors():
     # A lot of 80 to 20, seen through a model that mistakes a fifth of the first class.
-    first, _ = composition(np.array([640, 360]), np.array([[8000, 2000], [0, 10000]]))
+    first, _ = mixture(np.array([640, 360]), np.array([[8000, 2000], [0, 10000]])).shares()
     assert (first.counted, first.corrected) == pytest.approx((0.64, 0.8), abs=1e-3)
     assert 0.75 < first.interval.low < 0.8 < first.interval.high < 0.85
 
