@@ -78,7 +78,7 @@ class Page:
         """Of the first table with such a column, each as its cells' text by their headings."""
         found = next(each for each in re.findall("<table.*?</table>", self.html, re.S) if f">{heading}</th>" in each)
         lines = [re.split(r"<t[hd]\b[^>]*>", line)[1:] for line in re.split(r"<tr\b", found)[1:]]
-        headings, *rows = ([Page(cell).text for cell in line] for line in lines)
+        headings, *rows = ([cell.strip() for cell in Page("¦".join(line)).text.split("¦")] for line in lines)
         return [dict(zip(headings, row, strict=True)) for row in rows]
 
 

@@ -46,7 +46,7 @@ def single(folder):
 
 def spectra(folder):
     """Bands with a stretch cut out, beside two columns of size."""
-    bands = [f"{place} nm" for place in (*range(1100, 2100, 2), *range(2300, 3500, 2))]
+    bands = [f"{place} nm" for place in (*range(1100, 2100, 2), *range(2300, 3320, 2))]
     frame = table([*bands, "area", "major-axis length"], ["x", "y"], 10)
     return run(frame, selection={"max_features": 2})
 

@@ -56,7 +56,7 @@ def test_a_spectrum_has_each_gain_at_its_wavelength(reports):
     x, y = axes.lines[0].get_data()
     assert np.flatnonzero(np.isnan(x)).tolist() == [500], "the line must break where bands were cut out"
     x, y = np.delete(x, 500), np.delete(y, 500)
-    assert x.tolist() == [*range(1100, 2100, 2), *range(2300, 3500, 2)]
+    assert x.tolist() == [*range(1100, 2100, 2), *range(2300, 3320, 2)]
     assert y.tolist() == [gains[f"{wavelength:.0f} nm"] for wavelength in x]
     assert axes.get_xlabel() == "Wavelength (nm)"
 

@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from functools import cache
 
 import pytest
 
@@ -12,6 +13,7 @@ from selectfw.report.words import percent
 CASES = ["awkward", "everything", "bare", "single", "spectra", "crowded", "campaign", "described"]
 
 
+@cache
 def read(folder):
     return Page((folder / "report.html").read_text(encoding="utf-8"))
 
