@@ -9,6 +9,7 @@ from scipy import stats
 from lots import rows
 from selectfw import InputError
 from selectfw.data.images.rows import Reject
+from selectfw.evaluation.composition import Steadiness
 from selectfw.evaluation.purity import Evidence, Obstacle, Rate, Verdict, needed, rule
 from selectfw.prediction.lots import Lot, Matter
 from selectfw.prediction.purity import Limits, purity_table
@@ -64,7 +65,10 @@ def lot(lentils, weeds, broken=0, clumped=0, miscount=0.0):
 
 
 def test_shares_are_by_count_and_by_area_with_the_broken_and_the_rejected():
-    table = composition_table([lot(500, 400, broken=60, clumped=40)], CLASSES, PERFECT, "image").set_index("class")
+    steady = Steadiness(PERFECT.sum(axis=1), np.zeros(2), 1)
+    table = composition_table([lot(500, 400, broken=60, clumped=40)], CLASSES, PERFECT, steady, "image").set_index(
+        "class"
+    )
     assert table["count"].tolist() == [500, 400, 0, 60, 40, 1]
     assert table["share"][:5].tolist() == pytest.approx([0.5, 0.4, 0, 0.06, 0.04], abs=0.005)
     by_area = np.array([10_000, 400, 0, 600, 800]) / 11_800
