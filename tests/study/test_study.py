@@ -114,7 +114,7 @@ def test_a_tiny_class_stops_only_those_that_need_its_covariance(rows):
     y[:rows] = "odd"
     results = study(table_of(X, y), ["lda", "qda", "knn"])
     assert [each["classifier"] for each in results.models] == ["lda", "knn"]
-    assert any("qda" in note and "class 'odd'" in note for note in results.notes)
+    assert any("quadratic discriminant analysis" in note and "class 'odd'" in note for note in results.notes)
 
 
 def test_with_more_columns_than_rows_only_penalised_models_take_them_all():
