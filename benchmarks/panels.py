@@ -80,7 +80,7 @@ def one_split(task: tuple[str, int]) -> list[dict[str, object]]:
 
 
 STEADY = {
-    "kernels": {"data": {"example": "kernels"}},
+    "kernels": {"data": {"example": "kernels"}, "extractors": [{"grain": {"dpi": 200}}]},
     "rice": {"data": {"path": str(DATA / "grain/rice_images")}, "extractors": ["grain"]},
     "ARIES": {"data": {"path": str(DATA / "stars/aries_cutouts")}, "extractors": ["stargalaxy"]},
     "dates": {"data": {"path": str(arena.TABLES["dates"])}},
@@ -88,8 +88,12 @@ STEADY = {
 
 
 def stability(name: str) -> float:
-    """In signals, of the default study's panel of five."""
-    return float(selectfw.run(STEADY[name], jobs=0).panels.set_index("size")["signal_stability"][5])
+    """In signals, of the panel of five."""
+    return float(
+        selectfw.run(STEADY[name] | {"panels": {"sizes": list(range(1, 11))}}, jobs=0).panels.set_index("size")[
+            "signal_stability"
+        ][5]
+    )
 
 
 def report(rows: pd.DataFrame) -> None:

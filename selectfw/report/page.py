@@ -88,6 +88,7 @@ def _templates() -> Environment:
         "p_value": _p_value,
         "name": markup.name,
         "names": markup.names,
+        "apart_from_keys": markup.apart_from_keys,
         "words": markup.words,
         "mix_ups": _mix_ups,
     }

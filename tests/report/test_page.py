@@ -7,6 +7,7 @@ import pytest
 from pages import Page, page
 from selectfw.notes import Note, NoteKind
 from selectfw.records.basics import Setback
+from selectfw.report.markup import apart_from_keys
 from selectfw.report.page import notebook_summary, write_page
 from selectfw.report.words import percent
 
@@ -165,3 +166,24 @@ def test_a_plugins_facts_are_shown(reports):
     assert f"vip {name} {score:.3g}" in text
     assert "components: 2" in text
     assert "axes 1 axes 2 loadings 1 loadings 2" in text
+
+
+@pytest.mark.parametrize(
+    ("note", "said", "remedy"),
+    [
+        (
+            "Gaps were filled. Use data.missing_as_feature: ['a']. Or not.",
+            "Gaps were filled. Or not.",
+            "Use data.missing_as_feature: ['a'].",
+        ),
+        (
+            "Bags (3) were held out (data.group: none turns this off).",
+            "Bags (3) were held out.",
+            "data.group: none turns this off",
+        ),
+        ("Set data.label.", "Set data.label.", ""),
+        ("It read my_data.csv twice.", "It read my_data.csv twice.", ""),
+    ],
+)
+def test_keys_of_the_spec_are_folded_away_from_the_first_screen(note, said, remedy):
+    assert apart_from_keys(note) == (said, remedy)

@@ -41,8 +41,18 @@ class Plsda(Classifier):
             "dummies",
             "How the direction of each component is found.",
         ),
-        Parameter("gamma_low", float, 0.6, "The least power for `powered`.", minimum=0, maximum=1),
-        Parameter("gamma_high", float, 0.9, "The greatest power for `powered`.", minimum=0, maximum=1),
+        Parameter(
+            "gamma_low", float, 0.6, "The least power for `powered`.", minimum=0, maximum=1, when={"method": "powered"}
+        ),
+        Parameter(
+            "gamma_high",
+            float,
+            0.9,
+            "The greatest power for `powered`.",
+            minimum=0,
+            maximum=1,
+            when={"method": "powered"},
+        ),
     )
 
     def fit(self, sample: Sample, params: Params) -> PlsModel:
