@@ -66,11 +66,13 @@ def predict(
                 with Bars() as bars:
                     found = saved.extract(data, catalogue, masks, _by_name(settings or []), jobs or cores(), bars)
             predictions.take(saved.parts(found or data, keep or ()))
+            source = "image" if images else "file"
+            # A limit may be refused, and then nothing must have been written.
+            purity = predictions.purity(source, limits) if limits else None
             if found and overlays:
                 predicted.show_images(found, predictions, out, overlays, inputs, terminal)
-            source = "image" if images else "file"
             predicted.show_composition(predictions.composition(source), out, inputs, terminal)
-            predicted.show_purity(predictions.purity(source, limits) if limits else None, out, inputs, terminal)
+            predicted.show_purity(purity, out, inputs, terminal)
             write(predictions)
         predicted.show_counts(saved, predictions, terminal)
         terminal.line(f"Wrote {out}")

@@ -1,5 +1,7 @@
 """Input columns that are carried through to the predictions. They travel as text, and end as what they all are."""
 
+from collections.abc import Collection
+
 import pandas as pd
 
 _WHOLE = r"[+-]?(0|[1-9]\d*)"
@@ -15,6 +17,7 @@ class Kind:
     def __init__(self) -> None:
         self.whole = True
         self.numbers = True
+        self._has_long = False
 
     def see(self, cells: "pd.Series[str]") -> None:
         cells = cells[~cells.isin(_ABSENT)]
@@ -23,7 +26,8 @@ class Kind:
         whole = cells.str.fullmatch(_WHOLE)
         long = [int(cell) for cell in cells[whole & (cells.str.len() > _DIGITS)]]
         self.whole &= bool(whole.all()) and all(abs(number) < 2**63 for number in long)
-        self.numbers = self.whole or (bool(cells.str.fullmatch(_NUMBER).all()) and not long)
+        self._has_long |= bool(long)
+        self.numbers = self.whole or (bool(cells.str.fullmatch(_NUMBER).all()) and not self._has_long)
 
     def typed(self, cells: "pd.Series[str]") -> "pd.Series[str] | pd.Series[int] | pd.Series[float]":
         if not self.numbers:
@@ -31,3 +35,41 @@ class Kind:
         convert = int if self.whole else float
         values = [None if cell in _ABSENT else convert(cell) for cell in cells]
         return pd.Series(values, index=cells.index, dtype="Int64" if self.whole else "float64")
+
+
+class Kept:
+    """The kept columns of all tables, which need not have the same ones, nor in one order or letter case."""
+
+    def __init__(self) -> None:
+        self._titles: dict[str, str] = {}
+        """What the predictions call each, by its name in the first table that had it."""
+        self._kinds: dict[str, Kind] = {}
+
+    def add(self, cells: pd.DataFrame, ours: Collection[str]) -> pd.DataFrame:
+        """The `cells` under their titles, which are none of `ours`."""
+        names = [str(name) for name in cells]
+        titles: list[str] = []
+        for name in names:
+            free = (title for other, title in self._titles.items() if other not in names and _alike(other, name))
+            title = self._titles.get(name) or next((each for each in free if each not in titles), None)
+            titles.append(title or self._new_title(name, ours, names))
+            self._kinds[titles[-1]].see(cells[name])
+        return cells.set_axis(titles, axis=1)
+
+    def _new_title(self, name: str, ours: Collection[str], beside: Collection[str]) -> str:
+        title = name
+        while title in ours or title in self._kinds or (title != name and title in beside):
+            title = f"given_{title}"
+        self._titles[name], self._kinds[title] = title, Kind()
+        return title
+
+    def arranged(self, part: pd.DataFrame) -> pd.DataFrame:
+        """With every kept column at its end, in one order, and of its final type."""
+        cells = part.reindex(columns=list(self._kinds), fill_value="")
+        typed = {title: kind.typed(cells[title]) for title, kind in self._kinds.items()}
+        others = part.drop(columns=list(typed), errors="ignore")
+        return pd.concat([others, pd.DataFrame(typed, index=part.index)], axis=1)
+
+
+def _alike(one: str, other: str) -> bool:
+    return one.casefold() == other.casefold()

@@ -47,7 +47,7 @@ class SavedModel:
         data: Any,
         *,
         priors: Priors | None = None,
-        keep: str | Sequence[str] = (),
+        keep: str | Sequence[str] | None = None,
         anyway: bool = False,
         settings: Mapping[str, Any] | None = None,
     ) -> pd.DataFrame:
@@ -57,7 +57,7 @@ class SavedModel:
         `settings` are facts about new images, such as their `fwhm`.
         """
         with self.predictions(priors, anyway) as predictions:
-            self._fill(predictions, data, [keep] if isinstance(keep, str) else keep, settings, anyway)
+            self._fill(predictions, data, _names(keep), settings, anyway)
             return _indexed(predictions.table(), data)
 
     def composition(
@@ -137,6 +137,13 @@ class SavedModel:
         recipe = ImageRecipe.model_validate(self.stored.image_recipe)
         absolute = [path.absolute() for path in paths]
         return extract_new(absolute, self.registry, recipe, jobs, progress, catalogue, masks, settings)
+
+
+def _names(columns: Any) -> list[str]:
+    """From none, one or many. A DataFrame may name its columns by numbers."""
+    if columns is None:
+        return []
+    return [str(name) for name in (columns if pd.api.types.is_list_like(columns) else [columns])]
 
 
 def _indexed(table: pd.DataFrame, data: Any) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """All the predictions of one call. No row gets its class until its whole batch has been compared with training."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from itertools import compress
@@ -18,7 +17,7 @@ from selectfw.plugin import Floats, Ints
 from selectfw.prediction import mix
 from selectfw.prediction.drift import Batch
 from selectfw.prediction.judge import Judge, Verdicts
-from selectfw.prediction.kept import Kind
+from selectfw.prediction.kept import Kept
 from selectfw.prediction.lots import BROKEN, Lot, Matter, together
 from selectfw.prediction.purity import Limits, purity_table
 from selectfw.prediction.shares import composition_table
@@ -52,7 +51,7 @@ class Predictions:
         self._origins: dict[Origin, int] = {}
         self._batches: dict[str, Batch] = {}
         self._whole = Batch("all rows", stored, judge)
-        self._kinds: defaultdict[str, Kind] = defaultdict(Kind)
+        self._kept = Kept()
         self._rejects: list[tuple[Origin, Reject]] = []
         self._sized = False
         self._drifted = np.empty(0, dtype=bool)
@@ -91,10 +90,7 @@ class Predictions:
             self._sized = True
             table = table.join(part.bodies.rename(columns=_BODY))
             self._rejects += part.rejects
-        ours = {"predicted", *table, *part.about}
-        kept = part.kept.rename(columns=lambda name: f"given_{name}" if name in ours else name)
-        for column in map(str, kept):
-            self._kinds[column].see(kept[column])
+        kept = self._kept.add(part.kept, ours={"predicted", *table, *part.about})
         self._spool.add(pd.concat([table, part.about, kept], axis=1))
 
     def _compare_with_training(self) -> None:
@@ -144,9 +140,7 @@ class Predictions:
     def __iter__(self) -> Iterator[pd.DataFrame]:
         for part in self._spool:
             rest = part.drop(columns=["id", *self._probabilities, _ORIGIN, *(_BODY.values() if self._sized else ())])
-            for name, kind in self._kinds.items():
-                rest[name] = kind.typed(rest[name])
-            yield pd.concat([self._answers(part), rest], axis=1)
+            yield pd.concat([self._answers(part), self._kept.arranged(rest)], axis=1)
 
     def table(self) -> pd.DataFrame:
         return pd.concat(self, ignore_index=True)

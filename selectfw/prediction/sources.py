@@ -1,5 +1,6 @@
 """New rows from tables or from images, each with the batch and the lot that it belongs to."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -78,6 +79,9 @@ class TableReader:
 
 
 def of_tables(reader: TableReader, sources: Sequence[TableSource], keep: Sequence[str]) -> Iterator[Part]:
+    paths = Counter(source.resolve() for source in sources if isinstance(source, Path))
+    if twice := [path.name for path, count in paths.items() if count > 1]:
+        raise InputError(f"{twice[0]} is given twice, so its rows would count twice. Give it once.")
     for source in sources:
         name = str(source) if isinstance(source, Path) else "the table"
         for rows in reader.rows(source, keep):

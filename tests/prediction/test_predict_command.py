@@ -71,6 +71,30 @@ def test_each_format_has_the_same_table_with_the_kept_columns(predict, monkeypat
         np.testing.assert_allclose(table[name].astype(float), expected[name].astype(float), rtol=1e-12)
 
 
+@pytest.mark.parametrize("out", ["p.csv", "p.parquet"])
+def test_kept_columns_go_by_their_names_in_every_table(predict, out):
+    rows(7, 1).assign(m_g=1, m_r=2, RA=3, far=4, given_far=5).to_csv("a.csv", index=False)
+    rows(8, 1).assign(m_i=9, m_r=2, m_g=1, ra=3, far=4, given_far=5).to_csv("b.csv", index=False)
+    assert predict("a.csv", "b.csv", "--out", out, "--keep", "m_*", "--keep", "ra", "--keep", "*far")[0] == 0
+    table = (pd.read_csv if out == "p.csv" else pd.read_parquet)(out).set_index("file")
+    kept = table.loc[:, "m_g":].fillna(0).astype(int).to_dict("index")
+    same = {"m_g": 1, "m_r": 2, "RA": 3, "given_given_far": 4, "given_far": 5}
+    assert kept == {"a.csv": same | {"m_i": 0}, "b.csv": same | {"m_i": 9}}
+
+
+def test_a_long_id_stays_whole_whatever_comes_after_it(predict):
+    for name, code in (("a.csv", "1237648720693755918"), ("b.csv", "1.5")):
+        rows(7, 1).assign(code=code).to_csv(name, index=False)
+    assert predict("a.csv", "b.csv", "--out", "p.csv", "--keep", "code")[0] == 0
+    assert pd.read_csv("p.csv", dtype=str)["code"].tolist() == ["1237648720693755918", "1.5"]
+
+
+def test_a_column_that_is_named_by_a_number_can_be_kept(model):
+    new = rows(7, 2).join(pd.DataFrame({7: ["a", "b"]}))
+    for keep in (7, [7], new.columns[-1:]):
+        assert model.predict(new, keep=keep)["7"].tolist() == ["a", "b"]
+
+
 @pytest.mark.filterwarnings("ignore:It is strongly recommended")
 def test_fits_takes_names_that_it_would_confuse_or_refuse(predict):
     rows(4, 3).assign(FAR=1, çeşit="Osmancık").to_csv("new.csv", index=False)
@@ -87,6 +111,8 @@ def test_fits_takes_names_that_it_would_confuse_or_refuse(predict):
         (["--out", "p.docx"], ".csv, .parquet, .fits, .ecsv"),
         (["--out", "p.csv", "--keep", "lenght"], "Did you mean 'length'"),
         (["--out", "p.csv", "--set", "fwhm=3"], "for images"),
+        (["--out", "p.csv", "--limit", "broken=1%"], "Remove the limit"),
+        (["./new.csv", "--out", "p.csv"], "given twice"),
     ],
 )
 def test_refusals_lose_nothing(predict, tmp_path, words, message):
