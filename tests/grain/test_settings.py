@@ -133,6 +133,9 @@ def test_new_images_are_corrected_only_if_training_was(tmp_path, training, flags
     assert any("no colour is corrected" in note.text for note in trained.notes) == said
     new = extract_new(paths[2:], installed(), trained.recipe).table
     assert new.groupby("image")["flags"].first().tolist() == flags
+    # As for data.test, which names the spec's extractors again.
+    data = DataSpec(path=[str(path) for path in paths[2:]])
+    assert extract(data, installed(), [Use(name="colour")], recipe=trained.recipe).table.equals(new)
 
 
 def test_a_piles_count_comes_with_its_doubt(tmp_path):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 import selectfw
-from selectfw.data.images import extract_new
+from selectfw.data.images import extract_new, write_rejects
 from selectfw.errors import InputError
 
 PLACES = {"x": "c", "y": "r", "origin": 0}
@@ -127,3 +127,31 @@ def test_predict_gives_a_row_for_each_row_of_a_table_of_paths(trained, names, pr
     table = model.predict(folder / "paths.csv")
     assert (list(table["predicted"]), list(table["flags"])) == (predicted, flags)
     assert table["id"].is_unique and table["id"].str.len().all()
+
+
+@pytest.mark.parametrize(
+    "names", [["rye/1.png", "oats/1.png"], ["rye/lot/1.png", "oats/lot/1.png"], ["1.png", "2.png"]]
+)
+def test_images_that_a_table_names_by_absolute_paths_stay_apart(bench, names):
+    table = bench.table("photo\n" + "".join(f"{bench.scan(name)}\n" for name in names))
+    assert bench.extract(["blobs"], path=table).table["image"].unique().tolist() == names
+
+
+@pytest.mark.parametrize("text", ["photo\n{}\n{}\n{}\n", "photo,weight\n{},\n{},2\n{},3\n"])
+def test_paths_at_the_top_of_a_table_are_no_units(bench, text):
+    names = [f"images/{bench.put(f'{number}.png', 50).name}" for number in range(3)]
+    assert bench.extract(path=bench.table(text.format(*names))).table["image"].tolist() == names
+
+
+def test_a_list_of_paths_does_not_lose_its_first_to_the_header(bench):
+    table = bench.table("".join(f"{bench.put(f'{number}.png', 50)}\n" for number in range(3)))
+    with pytest.raises(InputError, match="has no header"):
+        bench.extract(path=table)
+
+
+def test_the_rejects_of_an_earlier_table_do_not_stay(bench):
+    bench.scan("a.png")
+    rejects = write_rejects(bench.extract(["blobs"]), bench.root / "out.csv", [])
+    assert rejects.exists()
+    assert write_rejects(bench.extract(["mean"]), bench.root / "out.csv", []) is None
+    assert not rejects.exists()

@@ -88,9 +88,10 @@ def list_paths(
     rows: dict[tuple[Path, str, int], list[int]] = {}
     for row, (folder, name) in enumerate(zip(folders, names, strict=True)):
         rows.setdefault((folder, name, 0 if placed else row), []).append(row)
+    short = _short_names(names)
     for (folder, name, _), its in rows.items():
         path = (folder / name).absolute()
-        shown = PurePosixPath(name).name if Path(name).is_absolute() else name
+        shown = short.get(name, name)
         fault = "" if name else "no file"
         found.sources.append(ImageFile(path, shown, stem_of(name, suffixes), tuple(its), fault=fault))
     if not any(source.path.is_file() for source in found.sources):
@@ -99,6 +100,15 @@ def list_paths(
             "Write their paths relative to the table."
         )
     return _with_positions(found, data.images, paths[0]) if placed else found
+
+
+def _short_names(names: Sequence[str]) -> dict[str, str]:
+    """Of the absolute paths: their files' names, with as many folders as it takes to tell them all apart."""
+    parts = {name: PurePosixPath(name).parts for name in names if Path(name).is_absolute()}
+    paths, depth = set(parts.values()), 1
+    while len({path[-depth:] for path in paths}) < len(paths):
+        depth += 1
+    return {name: PurePosixPath(*path[-depth:]).as_posix() for name, path in parts.items()}
 
 
 def list_catalogue(
@@ -201,6 +211,8 @@ def _file_names(found: Listing, images: ImagesSpec, suffixes: tuple[str, ...], p
     if len(likely) != 1:
         cause = f"several columns name images ({listing(likely)})" if likely else "no column names images"
         raise InputError(f"{path.name}: {cause}. Set data.images.file to the one with each row's image.")
+    if likely[0].lower().endswith(suffixes):
+        raise InputError(f"{path.name} has no header: it begins with '{likely[0]}'. Add a first row of names.")
     found.guesses.append(f"The images are named in the column '{likely[0]}' (data.images.file).")
     return paths_in(found.table, likely[0])
 

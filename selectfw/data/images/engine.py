@@ -43,8 +43,9 @@ def extract(
     every_row: bool = False,
     afresh: bool = False,
 ) -> Extraction:
-    """Measure every object of `data`, whose paths are resolved. With a `recipe`, the images are new ones.
+    """Measure every object of `data`, whose paths are resolved.
 
+    With a `recipe`, the images are new ones, and its extractors stand for `uses`: they have what training settled.
     With `every_row`, a table or catalogue gets its rows back even if none of them can be measured.
     With `afresh`, the user has said something about the new frames, so their constants are found again.
     """
@@ -156,7 +157,7 @@ def extract_new(
 def _toolkit(uses: Sequence[Use], registry: Registry, recipe: ImageRecipe | None) -> Toolkit:
     if recipe is None:
         return Toolkit.of(uses, registry)
-    toolkit = Toolkit.of(uses, registry, recipe.as_stored, recipe.bands)
+    toolkit = Toolkit.of(recipe.extractors, registry, recipe.as_stored, recipe.bands)
     return replace(toolkit, sizes=tuple(sorted(recipe.sizes.values())))
 
 

@@ -6,7 +6,9 @@ from pathlib import Path
 from selectfw.data.images.drawing import write_overlays
 from selectfw.data.images.extraction import Extraction
 from selectfw.files.csv import write_csv
-from selectfw.files.output import replacing
+from selectfw.files.output import remove_if_ours, replacing
+
+_REJECTS = b"image,reason,"
 
 
 def write_files(extraction: Extraction, folder: Path) -> list[Path]:
@@ -23,9 +25,11 @@ def write_files(extraction: Extraction, folder: Path) -> list[Path]:
 
 def write_rejects(extraction: Extraction, table: Path, never: Iterable[Path]) -> Path | None:
     """Write the rejects, if there are any, beside a table that the user asked for."""
-    if extraction.rejects.empty:
-        return None
     path = table.with_name(f"{table.stem}_rejects.csv")
-    with replacing(path, b"image,reason,", never) as file:
+    if extraction.rejects.empty:
+        # Those of an earlier call would pass for this one's.
+        remove_if_ours(path, _REJECTS, never)
+        return None
+    with replacing(path, _REJECTS, never) as file:
         write_csv(extraction.rejects, file)
     return path

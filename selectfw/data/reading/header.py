@@ -14,6 +14,8 @@ from selectfw.spec.data import Reading
 from selectfw.text import folded
 
 UNIT = re.compile(r"[\[(].*[\])]|[-=_]*|.*[%°/^²³].*|[nµμumck]?[mgsl]\d?|px|pix(els?)?|deg|mag|arcsec|counts?")
+_PATH = re.compile(r".*/.*\.[A-Za-z]\w{1,5}")
+"""Of a file. It has a slash, as many units do."""
 
 
 class _Body:
@@ -63,7 +65,7 @@ class _Body:
         numbers, words = self.count(row)
         if numbers or self.shares_text(row):
             return False
-        if all(UNIT.fullmatch(cell) for cell in row):
+        if all(UNIT.fullmatch(cell) and not _PATH.fullmatch(cell) for cell in row):
             return True
         cells = {index: cell for index, cell in enumerate(row[: self.width]) if cell}
         columns = {index: [other[index] for other in self.rows] for index in cells}
