@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from selectfw.cli.run import DataDir, Jobs
+from selectfw.cli.run import DataDir, Jobs, announced
 
 _HEADER = rb"id,image,(label,)?(object,)?(?=(.*,)?flags,)"
 """How a table of features begins."""
@@ -36,6 +36,10 @@ def extract(
             raise InputError("A spec names its own extractors, catalogue and masks. Leave out these options.")
         source = read(data[0])
     else:
+        if not extractor:
+            from selectfw.data.reading.kinds import only_reader
+
+            extractor = announced(only_reader([Path(data_dir or "", path) for path in data], installed()))
         images = {"catalogue": catalogue and str(catalogue), "masks": masks and str(masks)}
         source = WrittenSpec(
             {"data": {"path": [str(path) for path in data], "images": images}, "extractors": extractor}

@@ -55,12 +55,10 @@ def run(
     _run(read(spec), out, data_dir, jobs, cluster)
 
 
-def _extractors_for(path: Path) -> list[str]:
-    from selectfw.data.reading.kinds import extractor_for
-    from selectfw.registry import installed
+def announced(name: str | None) -> list[str]:
+    """The extractors of a spec, given the one that was chosen for the user, if any."""
     from selectfw.report.terminal import Terminal
 
-    name = extractor_for(path, installed())
     if name is None:
         return []
     Terminal(stderr=True).line(f"The extractor is {name}, as no other reads these images (--extractor).")
@@ -91,6 +89,9 @@ def rank(
     section: dict[str, Any] = {"path": str(data), "label": label, "group": group, "ignore": ignore}
     section |= {"labels": labels and {"path": str(labels)}, "resample": resample}
     if not extractor:
-        extractor = _extractors_for(data)
+        from selectfw.data.reading.kinds import extractor_for
+        from selectfw.registry import installed
+
+        extractor = announced(extractor_for(data, installed()))
     name = data.resolve().name.strip(".").partition(".")[0].replace(":", "_") or None
     _run(WrittenSpec({"name": name, "data": section, "extractors": extractor}), out, None, jobs, None)

@@ -1,6 +1,7 @@
 """Tells whether a path holds images, and for which extractor, where the user has not said."""
 
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 
 from selectfw.data.reading.folders import files_under, list_spectra
@@ -17,7 +18,7 @@ _LEAST_SHARE = 0.25
 
 def extractor_for(path: Path, registry: Registry) -> str | None:
     """The one extractor that reads a folder's images, or a stack. None for a table, for spectra, and if several do."""
-    name = _only_reader(files_under(path) if path.is_dir() else [path], registry)
+    name = only_reader([path], registry)
     if name is None or not path.exists():
         return None
     if path.is_dir():
@@ -25,7 +26,9 @@ def extractor_for(path: Path, registry: Registry) -> str | None:
     return name if _is_stack(path, name, registry) and not _has_measurements(path, registry) else None
 
 
-def _only_reader(paths: list[Path], registry: Registry) -> str | None:
+def only_reader(given: Sequence[Path], registry: Registry) -> str | None:
+    """The one extractor that reads these files and folders, which are known to be images."""
+    paths = [path for each in given for path in (files_under(each) if each.is_dir() else [each])]
     # Those that find objects in one way measure parts of what the first of them does.
     finders: dict[object, Extractor] = {}
     for extractor in registry.extractors.plugins():
