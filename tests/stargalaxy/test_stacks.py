@@ -10,6 +10,7 @@ from astropy.io import fits
 from astropy.table import Table
 from pytest import approx
 
+from selectfw.cli.extract import extract
 from selectfw.data.images import extract_new
 from selectfw.errors import InputError
 from selectfw.registry import installed
@@ -76,6 +77,60 @@ def test_a_stack_may_have_bands_at_either_end_and_labels_as_columns(sky, tmp_pat
     table = sky.extract(tmp_path / "a.npz").table
     assert table["g-r"].tolist() == approx([2.5 * np.log10(2)] * 4, abs=0.01)
     assert table["label"].tolist() == ["0", "1", "1", "0"]
+
+
+@pytest.mark.parametrize("kind", ["zeros", "gaps", "text", "text columns", "listed"])
+def test_a_cutout_gets_only_a_class_that_its_file_gives(sky, tmp_path, cutouts, kind):
+    (folder := tmp_path / "sky").mkdir()
+    codes, columns = np.array([1, np.nan, 0, 1]), np.array([[0, 1], [0, 0], [1, 0], [0, 1]])
+    if kind.startswith("text"):
+        np.save(folder / "X.npy", cutouts)
+        np.savetxt(folder / "y.txt", codes if kind == "text" else columns, header="class")
+    elif kind == "listed":
+        np.savez(folder / "a.npz", images=cutouts, classes=["galaxy", "star"], y=codes)
+    else:
+        np.savez(folder / "a.npz", images=cutouts, labels=columns if kind == "zeros" else np.c_[1 - codes, codes])
+    assert sky.extract(folder, ["traditional"]).table["label"].fillna("").tolist() == ["1", "", "0", "1"]
+
+
+@pytest.mark.parametrize("labels", [np.c_[[7, 8, 9, 10], [0, 1, 0, 1]], np.c_[list("abcd"), LABELS]])
+def test_labels_beside_their_ids_are_no_columns_of_classes(sky, tmp_path, cutouts, labels):
+    np.savez(tmp_path / "a.npz", images=cutouts, labels=labels)
+    with pytest.raises(InputError, match="only the column of labels"):
+        sky.extract(tmp_path / "a.npz", ["traditional"])
+
+
+@pytest.mark.parametrize("form", ["{split}/{name}", "{name}_{split}"])
+@pytest.mark.parametrize("split", ["train", "test"])
+def test_a_stack_takes_nothing_of_another_in_its_file(sky, tmp_path, cutouts, form, split):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        for each in ("train", "test"):
+            arrays = {"images": cutouts, "kind": [each] * 4, "mask": np.full(cutouts.shape, each != split)}
+            for name, array in arrays.items():
+                file[form.format(split=each, name=name)] = array
+    params = {"stack": True, "hdu": form.format(split=split, name="images")}
+    table = sky.extract(tmp_path / "a.h5", ["traditional"], params).table
+    assert table.filter(like="kind").to_numpy().tolist() == [[split]] * 4
+    assert table["log_luminosity"].notna().all()
+
+
+def test_long_ids_stay_whole_beside_a_stack_without_any(sky, tmp_path, cutouts):
+    (folder := tmp_path / "sky").mkdir()
+    ids = [1237648720693755918 + row for row in range(4)]
+    np.savez(folder / "a.npz", images=cutouts, labels=LABELS, objid=ids)
+    np.savez(folder / "b.npz", images=cutouts, labels=LABELS)
+    assert sky.extract(folder, ["traditional"]).table["objid"].dropna().tolist() == ids
+
+
+def test_extract_chooses_the_only_extractor_that_reads_the_files(tmp_path, cutouts, capsys):
+    (tmp_path / "sky").mkdir()
+    fits.writeto(tmp_path / "sky" / "a.fits", cutouts[0])
+    for path in (tmp_path / "sky", tmp_path / "sky" / "a.fits"):
+        extract([path], tmp_path / "out.csv", jobs=1)
+        assert "The extractor is stargalaxy" in capsys.readouterr().err
+        assert Table.read(tmp_path / "out.csv")["fit_fwhm"].tolist() == approx([3], rel=0.03)
+    with pytest.raises(InputError, match="Name one with --extractor"):
+        extract([tmp_path / "a.png"], tmp_path / "out.csv", jobs=1)
 
 
 def test_a_short_stack_without_labels_is_bands_unless_the_user_or_the_model_says(sky, tmp_path, cutouts):

@@ -5,7 +5,7 @@ import zipfile
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,7 @@ from selectfw.plugin import Cells, Claim, Columns, InputError, Reader, Source
 from selectfw_plugins.readers.archives import zip_members
 from selectfw_plugins.readers.variables import Variable, table_of
 
-PICKLED = (
+_PICKLED = (
     "holds Python objects, and reading those could run any code. "
     "Save numbers with .astype(float) and text with .astype(str)."
 )
@@ -29,10 +29,7 @@ class Npy(Reader):
         return Claim.SURE if head.startswith(b"\x93NUMPY") else Claim.NO
 
     def read(self, source: Source) -> Cells | Columns:
-        with source.path.open("rb") as file:
-            _, dtype = read_header(file, source.path.stat().st_size, "it")
-        if dtype.hasobject:
-            raise InputError(f"it {PICKLED}")
+        _, dtype = npy_header(source.path)
         array = np.load(source.path, mmap_mode="r", allow_pickle=False)
         if array.ndim == 2 and dtype.kind in "fiubUS":
             # With no names, it is like a text file: it may have a row of wavelengths, or a sample in each column.
@@ -50,37 +47,66 @@ class Npz(Reader):
         return Claim.SURE if members and all(name.endswith(".npy") for name in members) else Claim.NO
 
     def read(self, source: Source) -> Columns:
-        variables = []
-        with zipfile.ZipFile(source.path) as archive:
-            for member in archive.infolist():
-                name = member.filename.removesuffix(".npy")
-                with archive.open(member) as file:
-                    shape, dtype = read_header(file, member.file_size, f"'{name}'")
-                # A lone object, such as a dictionary of settings, is no column.
-                if dtype.hasobject and shape:
-                    raise InputError(f"'{name}' {PICKLED}")
-                variables.append(_member(source.path, name, shape, dtype))
-        return table_of(variables, source)
+        return table_of([_variable(source.path, member) for member in npz_members(source.path)], source)
 
 
-def read_header(file: IO[bytes], size: int, subject: str) -> tuple[tuple[int, ...], np.dtype[Any]]:
-    """The shape and type of an array that is all there, in a file of `size` bytes."""
+class Member(NamedTuple):
+    """An array of an archive."""
+
+    filename: str
+    name: str
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+
+
+def npy_header(path: Path) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    """The shape and type of an array that is all there, and needs no unpickling."""
+    with path.open("rb") as file:
+        shape, dtype = _checked_header(file, path.stat().st_size, "it")
+    if dtype.hasobject:
+        raise InputError(f"it {_PICKLED}")
+    return shape, dtype
+
+
+def npz_members(path: Path) -> list[Member]:
+    """The same for each array of an archive."""
+    members = []
+    with zipfile.ZipFile(path) as archive:
+        for entry in archive.infolist():
+            name = entry.filename.removesuffix(".npy")
+            with archive.open(entry) as file:
+                shape, dtype = _checked_header(file, entry.file_size, f"'{name}'")
+            # A lone object, such as a dictionary of settings, is never read.
+            if dtype.hasobject and shape:
+                raise InputError(f"'{name}' {_PICKLED}")
+            members.append(Member(entry.filename, name, shape, dtype))
+    return members
+
+
+def read_header(file: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    """The shape, whether the values lie in Fortran's order, and their type."""
     major, _ = np.lib.format.read_magic(file)
     read = np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0
-    shape, _, dtype = read(file)
+    shape, in_columns, dtype = read(file)
+    return shape, in_columns, dtype
+
+
+def _checked_header(file: IO[bytes], size: int, subject: str) -> tuple[tuple[int, ...], np.dtype[Any]]:
+    """Of a file of `size` bytes."""
+    shape, _, dtype = read_header(file)
     promised = file.tell() + math.prod(shape) * max(dtype.itemsize, 1)
     if promised > size and not dtype.hasobject:
         raise InputError(f"{subject} has {size:,} bytes, where its header promises {promised:,}. Save it again.")
     return shape, dtype
 
 
-def _member(path: Path, name: str, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Variable:
+def _variable(path: Path, member: Member) -> Variable:
     @cache
     def whole() -> NDArray[Any]:
         with np.load(path, allow_pickle=False) as archive:
-            return np.asarray(archive[name])
+            return np.asarray(archive[member.name])
 
-    return Variable(name, shape, dtype, lambda rows: whole()[rows])
+    return Variable(member.name, member.shape, member.dtype, lambda rows: whole()[rows])
 
 
 def _texts(matrix: NDArray[Any]) -> Iterator[tuple[int, list[str]]]:

@@ -47,7 +47,7 @@ def list_images(paths: Sequence[Path], finder: Tool, masks: Path | None, referen
         name = PurePosixPath(survey.names[listed]).with_name(files.path.name).as_posix()
         sources.append(ImageFile(files.path, name, stem_of(name, suffixes), (row,)).taken_as(files))
         labels.append(survey.labels[listed])
-    found = Listing(sources, pd.DataFrame([files.columns for files in gathered], index=range(len(sources))))
+    found = Listing(sources, _columns_of(gathered))
     _add_labels(found, labels)
     found.guesses += dict.fromkeys(files.guess for files in gathered if files.guess)
     if survey.pooled:
@@ -58,6 +58,15 @@ def list_images(paths: Sequence[Path], finder: Tool, masks: Path | None, referen
     if others := [path for path in survey.others if path not in used and path.resolve() not in apart]:
         found.notes.append(_about_other_files(others))
     return found
+
+
+def _columns_of(gathered: Sequence[Files]) -> pd.DataFrame:
+    """A gap makes floats of whole numbers, so long ids that only some files have are kept as they are."""
+    table = pd.DataFrame([files.columns for files in gathered], index=range(len(gathered)))
+    for name in map(str, table.select_dtypes(float)):
+        if table[name].abs().max() > 2**53:
+            table[name] = pd.Series([files.columns.get(name) for files in gathered], dtype=object)
+    return table
 
 
 def gather_rows(found: Listing, finder: Tool) -> None:

@@ -18,7 +18,7 @@ from selectfw.plugin import InputError, install_command
 from selectfw_plugins.extractors.stargalaxy import hdus
 from selectfw_plugins.extractors.stargalaxy.planes import is_sky
 from selectfw_plugins.readers.hdf5 import data_sets
-from selectfw_plugins.readers.npy import PICKLED, read_header
+from selectfw_plugins.readers.npy import npy_header, npz_members, read_header
 
 WHOLE = slice(None)
 
@@ -87,32 +87,20 @@ def _fields(records: Array) -> list[Array]:
 
 
 def _of_npy(path: Path) -> Array:
-    with path.open("rb") as file:
-        shape, dtype = read_header(file, path.stat().st_size, "it")
-    if dtype.hasobject:
-        raise InputError(f"it {PICKLED}")
+    shape, dtype = npy_header(path)
     return Array("array", shape, dtype, lambda stretch: np.array(np.load(path, "r", allow_pickle=False)[stretch]))
 
 
 def _of_npz(path: Path) -> list[Array]:
-    arrays = []
-    with zipfile.ZipFile(path) as archive:
-        for member in archive.infolist():
-            name = member.filename.removesuffix(".npy")
-            with archive.open(member) as file:
-                shape, dtype = read_header(file, member.file_size, f"'{name}'")
-            # A lone object, such as a dictionary of settings, is of no use here.
-            if dtype.hasobject and shape:
-                raise InputError(f"'{name}' {PICKLED}")
-            arrays.append(Array(name, shape, dtype, partial(_from_npz, path, member.filename), slow_to_seek=True))
-    return arrays
+    return [
+        Array(each.name, each.shape, each.dtype, partial(_from_npz, path, each.filename), slow_to_seek=True)
+        for each in npz_members(path)
+    ]
 
 
 def _from_npz(path: Path, member: str, stretch: slice) -> NDArray[Any]:
     with zipfile.ZipFile(path) as archive, archive.open(member) as file:
-        major, _ = np.lib.format.read_magic(file)
-        read = np.lib.format.read_array_header_1_0 if major == 1 else np.lib.format.read_array_header_2_0
-        shape, in_columns, dtype = read(file)
+        shape, in_columns, dtype = read_header(file)
         if in_columns:
             return np.frombuffer(file.read(), dtype, math.prod(shape)).reshape(shape, order="F")[stretch].copy()
         start, stop, _ = stretch.indices(shape[0])

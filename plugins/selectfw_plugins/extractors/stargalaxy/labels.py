@@ -1,6 +1,7 @@
 """The labels and other columns that come with a stack of cutouts."""
 
 import csv
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,8 @@ Columns = dict[str, list[Any]]
 _MOST_CLASSES = 100
 """Of labels that come as a column of zeros and ones for each class."""
 _AS_CATALOGUE = "For any other form of table, rename it, and give it as data.images.catalogue."
+_SAVETXT = re.compile(r"-?\d\.\d{18}e[-+]\d\d|nan")
+"""How numpy writes a number unless it is told otherwise."""
 _SKY = (("alphawin_j2000", "deltawin_j2000"), ("alpha_j2000", "delta_j2000"), ("ra", "dec"))
 
 
@@ -25,6 +28,7 @@ def label_among(arrays: Sequence[Array], images: Array) -> Array | None:
     """The array that is named like the labels of these images, as `y_train` is for `x_train`."""
     own = set(words_of(images.name)) - IMAGE_WORDS - {"x", "data"}
     has_x = any(array.name.lower() == "x" and len(array.shape) == 1 for array in arrays)
+    found = []
     for label in LABEL_WORDS:
         for array in arrays:
             words = set(words_of(array.name))
@@ -34,8 +38,9 @@ def label_among(arrays: Sequence[Array], images: Array) -> Array | None:
                 and len(array.shape) in (1, 2)
                 and not (label == "y" and has_x)
             ):
-                return array
-    return None
+                found.append(array)
+    # A short array `classes` beside `y` only lists the classes.
+    return min(found, key=lambda array: array.shape[0] != images.shape[0], default=None)
 
 
 def columns_of(arrays: Sequence[Array], images: Array) -> Columns:
@@ -70,6 +75,8 @@ def columns_in(path: Path, count: int) -> Columns:
         ]
     except (OSError, ValueError, csv.Error):
         raise InputError(f"its labels, {path.name}, are no UTF-8 text. {_AS_CATALOGUE}") from None
+    if (numbers := _saved_by_numpy(rows)) is not None:
+        return {"label": _labels(Array("", numbers.shape, numbers.dtype, numbers.__getitem__), count, path.name)}
     if len(rows) == count and {len(row) for row in rows} == {1} and rows[0][0].lower() not in LABEL_WORDS:
         return {"label": [row[0] for row in rows]}
     places = [at for at, name in enumerate(rows[0] if rows else ()) if name.lower() in LABEL_WORDS[:-1]]
@@ -81,13 +88,32 @@ def columns_in(path: Path, count: int) -> Columns:
     return {"label": [row[places[0] if places else 0] for row in rows[1:]]}
 
 
+def _saved_by_numpy(rows: Sequence[Sequence[str]]) -> NDArray[Any] | None:
+    lines = [" ".join(row).split() for row in rows if not row[0].startswith("#")]
+    if len({len(line) for line in lines}) != 1 or not all(_SAVETXT.fullmatch(cell) for line in lines for cell in line):
+        return None
+    return np.array(lines).astype(float)
+
+
 def _labels(array: Array, count: int, subject: str) -> list[str | None]:
     if len(array.shape) not in (1, 2) or array.shape[0] != count or array.shape[1:] > (_MOST_CLASSES,):
         raise InputError(f"{subject} has the shape {array.shape}, for {count:,} cutouts. Give one label for each.")
     values = array.read(WHOLE).reshape(count, -1)
-    cells = _cells(values[:, 0] if values.shape[1] == 1 else values.argmax(axis=1))
+    cells = _cells(values[:, 0] if values.shape[1] == 1 else _leading_columns(values, subject))
     whole = (int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in cells)
     return [None if cell != cell else str(cell) for cell in whole]
+
+
+def _leading_columns(shares: NDArray[Any], subject: str) -> NDArray[Any]:
+    """From a column for each class. NaN for a row in which no one class leads."""
+    if shares.dtype.kind not in "fiub" or (shares < 0).any() or (shares > 1).any():
+        raise InputError(
+            f"{subject} has {shares.shape[1]} columns, which are not the classes' shares from 0 to 1. "
+            "Save only the column of labels under that name."
+        )
+    shares = np.nan_to_num(shares.astype(float))
+    leaders = shares == shares.max(axis=1, keepdims=True)
+    return np.where(leaders.sum(axis=1) == 1, leaders.argmax(axis=1), np.nan)
 
 
 def _cells(values: NDArray[Any]) -> list[Any]:

@@ -14,7 +14,15 @@ from selectfw.plugin import InputError, Params, listing
 from selectfw.plugin.pictures import MAX_PIXELS
 from selectfw_plugins.extractors.stargalaxy import hdus
 from selectfw_plugins.extractors.stargalaxy.arrays import EXTENSIONS, WHOLE, Array, arrays_in, explained
-from selectfw_plugins.extractors.stargalaxy.names import Role, band_in, role_in, split_bands, wanted_bands, words_of
+from selectfw_plugins.extractors.stargalaxy.names import (
+    IMAGE_WORDS,
+    Role,
+    band_in,
+    role_in,
+    split_bands,
+    wanted_bands,
+    words_of,
+)
 
 MOST_BANDS = 12
 """Unless something says otherwise, an axis that is longer counts cutouts."""
@@ -51,7 +59,7 @@ def parts_of(path: Path, params: Params) -> tuple[Part, ...]:
 def _parts(path: Path, chosen: str | None, state: tuple[int, int]) -> tuple[Part, ...]:
     arrays = arrays_in(path)
     pictures = [array for array in arrays if _holds_images(array)]
-    skies = [array for array in pictures if not role_in(words_of(array.name))]
+    skies = every_sky = [array for array in pictures if not role_in(words_of(array.name))]
     if chosen is not None:
         skies = [array for array in pictures if _is_called(array, str(chosen))]
         if not skies and not hdus.is_fits(path):
@@ -62,8 +70,17 @@ def _parts(path: Path, chosen: str | None, state: tuple[int, int]) -> tuple[Part
         skies = _bands_together(skies)
     main = max(skies, key=lambda array: math.prod(array.shape))
     alike = [array for array in skies if array is main or (array.table and array.name == main.name)]
-    rest = [] if hdus.is_fits(path) else [array.name for array in skies if array not in alike]
-    return tuple(_part(images, arrays, rest) for images in alike)
+    if hdus.is_fits(path):
+        return tuple(_part(images, arrays, []) for images in alike)
+    rest = [array.name for array in skies if array not in alike]
+    return tuple(_part(images, _not_of_others(arrays, images, every_sky), rest) for images in alike)
+
+
+def _not_of_others(arrays: Sequence[Array], images: Array, skies: Sequence[Array]) -> list[Array]:
+    """Without those that are named after another stack: `mask_test` after `x_test`, or `b/mag` after `b/images`."""
+    own = {*words_of(images.name), *IMAGE_WORDS}
+    marks = [set(words_of(sky.name)) - own for sky in skies if len(sky.shape) == len(images.shape)]
+    return [array for array in arrays if not any(mark and mark <= set(words_of(array.name)) for mark in marks)]
 
 
 def plane_in(path: Path) -> Array:
