@@ -139,3 +139,12 @@ def test_a_composition_allows_for_error_rates_that_differ_between_frames():
         covered.append([each.low < 0.5 < each.high for each in intervals])
     plain, allowing = np.mean(covered, axis=0)
     assert plain < 0.9 <= allowing
+
+
+@pytest.mark.parametrize(("separator", "decimal", "written"), [(";", ",", "1.200,5"), (",", ".", "1,200.5")])
+def test_kept_numbers_are_numbers_in_any_notation(model, tmp_path, separator, decimal, written):
+    new = rows(9, 4).round(3).assign(weight=written, bag="007")
+    new.to_csv(tmp_path / "new.csv", index=False, sep=separator, decimal=decimal)
+    predicted = model.predict(tmp_path / "new.csv", keep=["mass", "weight", "bag"])
+    assert predicted["mass"].equals(new["mass"])
+    assert predicted[["weight", "bag"]].iloc[0].tolist() == [1200.5, "007"]

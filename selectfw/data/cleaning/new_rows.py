@@ -1,5 +1,6 @@
 """Reads new rows as the training rows were read."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
@@ -66,7 +67,7 @@ def read_rows(
     others = list(compress(features, ~is_needed))
     done, skipped = 0, Counter[Reason]()
     for table, found in matched_parts(source, registry, columns, data, learnt, keep):
-        kept = {name: table.spelling(name) for pattern in keep for name in _kept(table, pattern)}
+        kept = {name: _with_plain_numbers(table, name) for pattern in keep for name in _kept(table, pattern)}
         ids = row_ids(table, new_id_column(table, learnt, data), done)
         numeric = [own for name, own in found.items() if name not in learnt.levels]
         summaries, worded = summary_rows(table), _words_for_values(table, numeric)
@@ -91,6 +92,19 @@ def _kept(table: Table, pattern: str) -> list[str]:
     if names := table.lookup.find(pattern):
         return names
     raise InputError(f"{table.title} has no column '{pattern}' to keep. {nearest(pattern, table.names)}")
+
+
+def _with_plain_numbers(table: Table, name: str) -> Texts:
+    """(n,) a column as written, but with numbers such as 0,5 and 1,200.5 in the notation of the predictions."""
+    cells, values = table.spelling(name), table.column(name).tolist()
+    if name not in table.text or name in table.words:
+        return cells
+    marks = ",." if table.decimal == "," else ","
+    plain = [
+        numeral(value) if math.isfinite(value) and any(mark in cell for mark in marks) else cell
+        for cell, value in zip(cells, values, strict=True)
+    ]
+    return np.array(plain, dtype=object)
 
 
 def _at_hand(table: Table, features: Sequence[str], recipe: TableRecipe) -> Floats:
