@@ -19,6 +19,15 @@ settings.load_profile("seeded")
 gc.set_threshold(30_000)
 
 
+LONGEST = ("survival", "install", "generic_processor", "validity", "command_line", "manual", "experiments", "study")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files go first, so that no core waits for one of them at the end."""
+    places = {f"test_{name}": place for place, name in enumerate(LONGEST)}
+    items.sort(key=lambda item: places.get(item.path.stem, len(places)))
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of real data and reference values, which is not part of the repository."""

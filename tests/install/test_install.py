@@ -40,7 +40,7 @@ class Environment:
         scripts = Path(sysconfig.get_path("scripts", "venv", {"base": self.home / "venv"}))
         inherited = {key: value for key, value in os.environ.items() if not key.startswith(("PYTHON", "PYTEST"))}
         caches = dict.fromkeys(["SELECTFW_CACHE", "XDG_CACHE_HOME"], str(self.home / "cache"))
-        variables = inherited | caches | {"PYTHONUTF8": "1"} | variables
+        variables = inherited | caches | {"PYTHONUTF8": "1", "NUMBA_OPT": "0"} | variables
         return succeed(scripts / program, *words, cwd=cwd or self.home, env=variables)
 
     def install(self, *words):
@@ -153,4 +153,5 @@ def test_a_git_url_installs_and_runs(fresh):
     code = "import selectfw, selectfw_plugins; print(selectfw.__file__, selectfw_plugins.__file__)"
     assert fresh.run("python", "-c", code, PYTHONPATH=str(target)).count(str(target)) == 2
     spec = {"data": {"path": "table.csv", "label": "kind"}, "transforms": ["snv"], "classifiers": ["near"]}
+    spec |= {"selection": {"search": "none"}, "panels": {"sizes": []}, "importance": {"subsets": 0}}
     assert fresh.study("git", spec, PYTHONPATH=str(target))["data"]["classes"] == {"one": 15, "two": 15}

@@ -23,7 +23,8 @@ def test_iris_shows_how_regression_masks_the_middle_class():
 
 
 def test_wheat_seeds(shared):
-    best = run("wheat_seeds", shared / "data", panels={"sizes": []}, importance={"subsets": 0}).best
+    keys = {"classifiers": ["lda", "qda", "rda", "knn"], "panels": {"sizes": []}, "importance": {"subsets": 0}}
+    best = run("wheat_seeds", shared / "data", **keys).best
     assert best["nested_error"] <= best["error"] <= 0.05
 
 

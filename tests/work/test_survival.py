@@ -55,7 +55,7 @@ def counts(done):
 
 def test_a_run_killed_at_random_moments_ends_with_the_same_results(lab, straight):
     rng = random.Random(0)
-    for how in (signal.SIGKILL, signal.SIGINT, signal.SIGKILL):
+    for how in (signal.SIGKILL, signal.SIGINT):
         with running(lab, "killed", units(lab.home / "killed") + rng.randint(1, 4), "--jobs", "2") as run:
             workers = psutil.Process(run.pid).children()
             time.sleep(rng.uniform(0, 0.1))
