@@ -71,9 +71,10 @@ class Judge:
         for territory, rows in self._judged_by(measured):
             rows &= ~empty
             remoteness = territory.remoteness(measured[rows])
-            typicality[rows] = np.fmin(typicality[rows], territory.typicality(remoteness))
+            its_typicality = territory.typicality(remoteness)
+            typicality[rows] = np.fmin(typicality[rows], its_typicality)
             excess[rows] = np.fmax(excess[rows], remoteness / max(territory.edge, 1e-9))
-            far[rows] |= territory.far(remoteness)
+            far[rows] |= territory.far(remoteness, its_typicality)
         return Verdicts(probabilities, missing, typicality, far, excess, measured)
 
     def _judged_by(self, measured: Floats) -> list[tuple[Territory, NDArray[np.bool_]]]:

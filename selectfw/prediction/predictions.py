@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
+from functools import cached_property
 from itertools import compress
 from typing import Self
 
@@ -137,6 +138,10 @@ class Predictions:
         # The answer with the least balanced error is the same in every mix.
         return table.assign(predicted=plain["predicted"]) if self._stored.balanced else table
 
+    def _class_numbers(self, part: pd.DataFrame) -> Ints:
+        """Each row's answer as its place among the classes, or −1 for none."""
+        return np.asarray(pd.Index(self.classes).get_indexer(pd.Index(self._answers(part)["predicted"])))
+
     def __iter__(self) -> Iterator[pd.DataFrame]:
         for part in self._spool:
             rest = part.drop(columns=["id", *self._probabilities, _ORIGIN, *(_BODY.values() if self._sized else ())])
@@ -148,7 +153,8 @@ class Predictions:
     def withheld_rows(self) -> int:
         return sum(int((self._withheld(part) & part[self._probabilities[0]].notna()).sum()) for part in self._spool)
 
-    def lots(self) -> list[Lot]:
+    @cached_property
+    def _lots(self) -> list[Lot]:
         """Each table or image, and then all together. Rows that are withheld or uncalibrated are in none."""
         counts, matter = self._counts(), self._matter()
         members: dict[str | None, list[Lot]] = {}
@@ -170,7 +176,7 @@ class Predictions:
         classes = self._stored.classes
         counts = np.zeros((3, len(self._origins), len(classes)), dtype=np.int64)
         for part in self._spool:
-            answers = pd.Index(classes).get_indexer(pd.Index(self._answers(part)["predicted"]))
+            answers = self._class_numbers(part)
             answered, far, origins = answers >= 0, part["far"].to_numpy(), part[_ORIGIN].to_numpy()
             plain = self._judge.answering.classes(np.nan_to_num(part[self._probabilities].to_numpy()))
             answered &= ~self._broken(part)
@@ -190,7 +196,7 @@ class Predictions:
         classes = self._stored.classes
         matter = [Matter.empty(len(classes)) for _ in self._origins]
         for part in self._spool:
-            answers = pd.Index(classes).get_indexer(pd.Index(self._answers(part)["predicted"]))
+            answers = self._class_numbers(part)
             kinds = np.select([self._broken(part), part["far"]], [len(classes) + 1, len(classes)], answers)
             bodies = zip(part[_ORIGIN], kinds, part[_BODY["area"]], part[_BODY["miscount"]], strict=True)
             for place, kind, area, miscount in compress(bodies, answers >= 0):
@@ -203,10 +209,10 @@ class Predictions:
         """`source` heads the column of the lots' names."""
         model = self._stored.models[self._name]
         steadiness = Steadiness(model.effective_rows, model.likeness, self._stored.group_rows)
-        return composition_table(self.lots(), self._stored.classes, self._confusion, steadiness, source)
+        return composition_table(self._lots, self._stored.classes, self._confusion, steadiness, source)
 
     def purity(self, source: str, limits: Limits) -> pd.DataFrame:
-        return purity_table(self.lots(), self._stored.classes, self._confusion, self._stored.group_rows, limits, source)
+        return purity_table(self._lots, self._stored.classes, self._confusion, self._stored.group_rows, limits, source)
 
     @property
     def _confusion(self) -> Ints:

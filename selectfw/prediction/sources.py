@@ -55,25 +55,24 @@ class TableReader:
     """Reads the columns that a model needs, and any other of training that are at hand."""
 
     def __init__(self, stored: StoredModels, judge: Judge, registry: Registry) -> None:
-        self._stored = stored
+        self._reading = DataSpec.model_validate(stored.data)
+        self._recipe = stored.recipe
         self._judge = judge
         self._registry = registry
         self.notes: list[str] = []
 
     def rows(self, source: TableSource, keep: Sequence[str] = ()) -> Iterator[NewRows]:
-        reading, recipe = DataSpec.model_validate(self._stored.data), self._stored.recipe
         inputs, needed = self._judge.preparation.inputs, self._judge.needed
         step = max(1, CELLS // len(inputs))
-        for rows in read_rows(source, self._registry, inputs, reading, recipe, needed, keep):
+        for rows in read_rows(source, self._registry, inputs, self._reading, self._recipe, needed, keep):
             self.notes += [note for note in rows.notes if note not in self.notes]
             for start in range(0, len(rows.ids), step):
                 yield rows.part(slice(start, start + step))
 
     def has(self, path: Path, features: Sequence[str]) -> bool:
         """Whether a file is a table with these features."""
-        reading = DataSpec.model_validate(self._stored.data)
         try:
-            return bool(next(read_rows(path, self._registry, features, reading, self._stored.recipe)))
+            return bool(next(read_rows(path, self._registry, features, self._reading, self._recipe)))
         except InputError:
             return False
 

@@ -108,8 +108,8 @@ class Territory:
         shares = np.where(further > 0, further / others, np.exp(-beyond / pace) / (others + 1))
         return np.where(np.isnan(remoteness), np.nan, shares).round(6)
 
-    def far(self, remoteness: Floats) -> NDArray[np.bool_]:
-        return self.typicality(remoteness) < FAR if len(self.reference) else remoteness > 1
+    def far(self, remoteness: Floats, typicality: Floats) -> NDArray[np.bool_]:
+        return typicality < FAR if len(self.reference) else remoteness > 1
 
     @property
     def edge(self) -> float:
