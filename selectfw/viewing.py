@@ -44,7 +44,7 @@ class Results:
 
     @cached_property
     def _tables(self) -> dict[str, pd.DataFrame]:
-        return tables_of(self.outcome)
+        return tables_of(self.outcome, document_of(self.outcome))
 
     def table(self, name: str) -> pd.DataFrame:
         """The table that NAME.csv holds. It is empty where the study has nothing to say."""

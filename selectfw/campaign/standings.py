@@ -10,6 +10,7 @@ from selectfw.campaign.entrant import Entrant
 from selectfw.campaign.features import best_panels, consensus_signals
 from selectfw.evaluation.comparison import corrected_for_choice
 from selectfw.evaluation.contender import Losses
+from selectfw.evaluation.features import known
 from selectfw.evaluation.statistics import holm, paired_test
 from selectfw.files.archive import digest
 from selectfw.records.campaign import ConsensusRow, Effect, LeaderRow, Standings
@@ -78,10 +79,6 @@ def _rankings(entrants: Sequence[Entrant]) -> list[pd.DataFrame]:
     return tables
 
 
-def _number(value: float) -> float | None:
-    return None if np.isnan(value) else float(value)
-
-
 def _consensus(tables: Sequence[pd.DataFrame]) -> list[ConsensusRow]:
     """The features by their mean place in the studies that ranked them."""
     grouped = pd.concat(tables).groupby(level=0, sort=True)
@@ -92,9 +89,9 @@ def _consensus(tables: Sequence[pd.DataFrame]) -> list[ConsensusRow]:
         ConsensusRow(
             rank=rank,
             name=str(name),
-            importance=_number(mean["importance"]),
-            selection_frequency=_number(mean["selection_frequency"]),
-            share_above_noise=_number(mean["above_noise"]),
+            importance=known(mean["importance"]),
+            selection_frequency=known(mean["selection_frequency"]),
+            share_above_noise=known(mean["above_noise"]),
             mean_rank=float(mean["rank"]),
             best_rank=int(mean["min"]),
             worst_rank=int(mean["max"]),

@@ -1,6 +1,8 @@
 """The commands, and how their errors reach the user. Each imports what it needs only when it runs."""
 
+import atexit
 import errno
+import gc
 import io
 import sys
 from importlib.metadata import version
@@ -43,6 +45,9 @@ def _fail(message: str, status: int) -> None:
 
 
 def main() -> None:
+    # The libraries leave half a million objects, which Python would search for cycles again and again, and at exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")

@@ -41,11 +41,16 @@ class Steadiness:
         return 1 / (1 / self.rows + self.likeness / groups)
 
 
+def rows_in_a_group(groups: Ints | None) -> float:
+    """On average."""
+    return 1.0 if groups is None else len(groups) / (int(groups.max()) + 1)
+
+
 def steadiness(y: Ints, predicted: Ints, groups: Ints | None) -> Steadiness:
     """From (repeats, n) held-out answers, by each class's design effect."""
     rows, likeness = np.bincount(y).astype(np.float64), np.zeros(y.max() + 1)
     if groups is None:
-        return Steadiness(rows, likeness, 1.0)
+        return Steadiness(rows, likeness, rows_in_a_group(groups))
     for k in range(len(rows)):
         wrong = (predicted[:, y == k] != k).mean(axis=0)
         _, its_groups, sizes = np.unique(groups[y == k], return_inverse=True, return_counts=True)
@@ -57,7 +62,7 @@ def steadiness(y: Ints, predicted: Ints, groups: Ints | None) -> Steadiness:
             effect = min(effect * doubt**2, usual_size)
             rows[k] /= effect
             likeness[k] = (effect - 1) / (usual_size - 1)
-    return Steadiness(rows, likeness, len(groups) / (groups.max() + 1))
+    return Steadiness(rows, likeness, rows_in_a_group(groups))
 
 
 def _unmixed(predicted: Floats, rates: Floats) -> Floats:

@@ -1,16 +1,15 @@
 """The table of features: the ranking, and all else that is known of each."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
+from selectfw.evaluation.columns import Columns, standardised
 from selectfw.evaluation.gains import Roles
 from selectfw.evaluation.importance import Ranking
-from selectfw.evaluation.labels import standardised
-from selectfw.plugin import Floats
 from selectfw.records.basics import Interval
 from selectfw.records.features import FeatureRow, Gain, RankingRow
 
@@ -22,7 +21,8 @@ _ROWS = 20_000
 _MOST_STAND_INS = 12
 
 
-def _number(value: float) -> float | None:
+def known(value: float) -> float | None:
+    """None in place of NaN."""
     return None if np.isnan(value) else float(value)
 
 
@@ -32,7 +32,7 @@ def shares(subsets: Sequence[Sequence[str]], names: Sequence[str]) -> list[float
     return [counts[name] / len(subsets) if subsets else None for name in names]
 
 
-def stability(subsets: Sequence[Sequence[str]], names: Sequence[str]) -> float | None:
+def _stability(subsets: Sequence[Sequence[str]], names: Sequence[str]) -> float | None:
     """1 if all subsets are equal, 0 if they agree as random ones would (Nogueira, Sechidis and Brown 2018)."""
     if len(subsets) < 2:
         return None
@@ -79,9 +79,9 @@ def feature_rows(
             selection_frequency=often[j],
             selected=name in chosen,
             agreement=agreed[j],
-            error_alone=_number(alone[j]),
-            error_when_dropped=_number(dropped[j, 0]),
-            brier_when_dropped=_number(dropped[j, 1]),
+            error_alone=known(alone[j]),
+            error_when_dropped=known(dropped[j, 0]),
+            brier_when_dropped=known(dropped[j, 1]),
         )
         for j, name in enumerate(names)
     ]
@@ -101,23 +101,23 @@ def best_first(rows: Sequence[R]) -> list[R]:
 
 
 def stand_ins(
-    X: Floats,
-    names: Sequence[str],
+    columns: Columns,
     leading: Sequence[str],
     chosen: Sequence[str],
     roles: Roles | None,
     signals: Mapping[str, str],
 ) -> dict[str, list[str]]:
-    """For each leading feature, those of its signal that can take its place.
+    """For each leading feature, those of its signal that can take its place. `columns` go by their names.
 
     Where swaps in the chosen subset were tried, they decide. Elsewhere a stand-in must nearly repeat the feature.
     """
+    names = columns.names
     swaps = {names[member]: [names[j] for j in others] for member, others in (roles.swaps if roles else ())}
-    Z = standardised(X[:: 1 + len(X) // _ROWS])
+    Z = standardised(columns.thinned(_ROWS))
     found = {}
     for name in leading:
         strengths = np.abs(Z[:, names.index(name)] @ Z / len(Z)).round(6)
-        alike = [names[j] for j in np.argsort(-strengths, kind="stable") if strengths[j] >= _ALIKE]
+        alike = [names[j] for j in np.argsort(-strengths, kind="stable")[: (strengths >= _ALIKE).sum()]]
         # Members of the subset were not tried in each other's place.
         able = [*swaps[name], *(other for other in alike if other in chosen)] if name in swaps else alike
         others = [other for other in able if other != name and signals[other] == signals[name]]
@@ -130,6 +130,13 @@ def in_signals(subsets: Sequence[Sequence[str]], signals: Mapping[str, str]) -> 
     return [list(dict.fromkeys(signals[name] for name in subset)) for subset in subsets]
 
 
-def signal_stability(subsets: Sequence[Sequence[str]], signals: Mapping[str, str]) -> float | None:
-    """`signals` has that of each feature."""
-    return stability(in_signals(subsets, signals), sorted(set(signals.values())))
+def stabilities(
+    subsets: Sequence[Sequence[str]], signals: Mapping[str, str], kept: Collection[str]
+) -> tuple[float | None, float | None]:
+    """Counted in features, and in signals. `signals` has that of each feature.
+
+    The features that every subset must have, which are `kept`, would make any search look stable, and do not count.
+    """
+    free = {name: signal for name, signal in signals.items() if name not in kept}
+    chosen = [[name for name in subset if name in free] for subset in subsets]
+    return _stability(chosen, sorted(free)), _stability(in_signals(chosen, free), sorted(set(free.values())))

@@ -1,20 +1,18 @@
 """Checks on the labels themselves."""
 
-import warnings
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from selectfw.evaluation import gaussians
+from selectfw.evaluation.columns import Columns, standardised
 from selectfw.evaluation.contender import Competitor, Contender
-from selectfw.plugin import Floats, Ints, decide
+from selectfw.plugin import Ints, decide
 from selectfw.records.classes import Clusters, Place, Suspect
 
 SURE = 0.9
 _ROWS = 4000
 DIMENSIONS = 10
-_STARTS = 5
-_LEAST_VARIANCE = 1e-3
-"""It keeps a component from collapsing onto a few rows."""
 
 
 def suspects(
@@ -37,27 +35,30 @@ def suspects(
     ]
 
 
-def standardised(X: Floats) -> Floats:
-    centred = X - X.mean(axis=0)
-    return np.asarray(centred / np.where((spreads := centred.std(axis=0)) > 0, spreads, 1))
+def adjusted_rand(table: Ints) -> float:
+    """From the (K, K) counts of two partitions: 1 if they are the same, 0 by chance (Hubert and Arabie 1985)."""
+
+    def pairs(counts: Ints) -> int:
+        return int((counts * (counts - 1)).sum())
+
+    both, first, second, every = pairs(table), pairs(table.sum(axis=1)), pairs(table.sum(axis=0)), pairs(table.sum())
+    if both == first == second:
+        return 1.0
+    return 2 * (both * every - first * second) / ((first + second) * every - 2 * first * second)
 
 
-def clusters(X: Floats, y: Ints, K: int, seed: int) -> Clusters:
+def clusters(columns: Columns, y: Ints, K: int, seed: int) -> Clusters:
     """How well a mixture of K Gaussians, fitted without the labels, agrees with them."""
     from scipy.optimize import linear_sum_assignment
-    from sklearn.metrics import adjusted_rand_score
-    from sklearn.mixture import GaussianMixture
 
     rng = np.random.default_rng([seed, 4])
     rows = np.sort(rng.permutation(len(y))[:_ROWS])
-    Z, y = standardised(X[rows]), y[rows]
+    Z, y = standardised(columns.take(rows)), y[rows]
     if Z.shape[1] > DIMENSIONS:
         left, singular, _ = np.linalg.svd(Z, full_matrices=False)
         Z = left[:, :DIMENSIONS] * singular[:DIMENSIONS] / np.sqrt(Z.shape[1] / DIMENSIONS)
-    mixture = GaussianMixture(K, reg_covar=_LEAST_VARIANCE, n_init=_STARTS, init_params="k-means++", random_state=seed)
-    # A mixture that has not quite converged serves as well. Rounding keeps the features' units from steering it.
-    with warnings.catch_warnings(action="ignore"):
-        components = mixture.fit_predict(Z.round(9))
+    # Rounding keeps the features' units from steering the mixture.
+    components = gaussians.components(Z.round(9), K, seed)
     table = np.bincount(y * K + components, minlength=K * K).reshape(K, K)
     table = table[:, linear_sum_assignment(-table)[1]]
-    return Clusters(len(y), float(adjusted_rand_score(y, components)), float(table.trace() / len(y)), table.tolist())
+    return Clusters(len(y), adjusted_rand(table), float(table.trace() / len(y)), table.tolist())

@@ -4,16 +4,13 @@ from collections.abc import Mapping, Sequence
 from math import ceil
 
 import numpy as np
-import pandas as pd
 
-from selectfw.evaluation.labels import standardised
+from selectfw.evaluation.columns import RANKED_ROWS, Columns, unit_ranks
 from selectfw.plugin import Floats, Ints
 from selectfw.records.profiles import Axis, Distribution, SignalMap, Spectra
 
 _TAIL = 0.01
 """The share of a class, at either end, that cannot stretch a histogram."""
-_ROWS = 5000
-"""The most on which features are correlated."""
 _FEWEST_BINS, _MOST_BINS = 12, 30
 _MOST_PLACES, _MOST_POINTS = 1000, 10_000
 """Of one class's spectrum, and of all classes' together."""
@@ -39,16 +36,13 @@ def distribution(feature: str, values: Floats, y: Ints) -> Distribution | None:
     )
 
 
-def signal_map(X: Floats, names: Sequence[str], signals: Sequence[Sequence[str]]) -> SignalMap:
-    """`signals` has some of the `names` for each, with the best first. They are put in the order of a dendrogram."""
+def signal_map(columns: Columns, signals: Sequence[Sequence[str]]) -> SignalMap:
+    """`signals` has some of the `columns` for each, with the best first. They are put in the order of a dendrogram."""
     from scipy.cluster.hierarchy import leaves_list, linkage
 
-    columns = {name: j for j, name in enumerate(names)}
-
     def likeness(features: Sequence[str]) -> Floats:
-        rows = X[:: 1 + len(X) // _ROWS, [columns[name] for name in features]]
-        ranks = standardised(pd.DataFrame(rows).rank().to_numpy())
-        return np.asarray(np.abs(ranks.T @ ranks / len(ranks)).clip(0, 1))
+        ranks = unit_ranks(columns.only(features).thinned(RANKED_ROWS))
+        return np.asarray(np.abs(ranks.T @ ranks).clip(0, 1))
 
     if len(signals) > 2:
         distances = 1 - likeness([members[0] for members in signals])[np.triu_indices(len(signals), 1)]
@@ -62,15 +56,14 @@ def _rounded(values: Floats) -> list[float]:
     return [float(f"{value:.7g}") for value in values]
 
 
-def spectra(X: Floats, names: Sequence[str], y: Ints, bands: Mapping[str, float], axis: Axis) -> Spectra:
-    """`bands` has the place of each of the `names` that lies on the axis."""
-    K, columns = int(y.max()) + 1, {name: j for j, name in enumerate(names)}
+def spectra(columns: Columns, y: Ints, bands: Mapping[str, float], axis: Axis) -> Spectra:
+    """`bands` has the place of each of the `columns` that lies on the axis."""
+    K = int(y.max()) + 1
     step = ceil(len(bands) / min(_MOST_PLACES, _MOST_POINTS // K))
-    picked = sorted(bands, key=bands.__getitem__)[::step]
-    by_class = [X[np.ix_(y == k, [columns[name] for name in picked])] for k in range(K)]
-    return Spectra(
-        axis=axis,
-        places=[bands[name] for name in picked],
-        means=[_rounded(rows.mean(axis=0)) for rows in by_class],
-        deviations=[_rounded(rows.std(axis=0, ddof=min(1, len(rows) - 1))) for rows in by_class],
-    )
+    picked = columns.only(sorted(bands, key=bands.__getitem__)[::step])
+    means, deviations = [], []
+    for k in range(K):
+        rows = picked.take(np.flatnonzero(y == k))
+        means.append(_rounded(rows.mean(axis=0)))
+        deviations.append(_rounded(rows.std(axis=0, ddof=min(1, len(rows) - 1))))
+    return Spectra(axis, [bands[name] for name in picked.names], means, deviations)

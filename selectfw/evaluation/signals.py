@@ -3,23 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
 
-from selectfw.evaluation.labels import standardised
+from selectfw.evaluation.columns import RANKED_ROWS, thinned, unit_ranks
 from selectfw.plugin import Floats
 
 UNLIKE = 0.1
 """The mean of 1 − |Spearman's r| between two sets of features, beyond which they stay apart."""
 MOST_GATHERED = 3000
-_ROWS = 5000
 _RANGES = 12
 """No range of bands is wider than this part of the spectrum, though raw bands all rise and fall together."""
-
-
-def _ranks(X: Floats) -> Floats:
-    """Scaled so that the product of two columns is Spearman's r."""
-    ranks = pd.DataFrame(X[:: 1 + len(X) // _ROWS]).rank().to_numpy()
-    return np.asarray(standardised(ranks) / np.sqrt(len(ranks)))
 
 
 def alike(X: Floats) -> list[list[int]]:
@@ -28,7 +20,7 @@ def alike(X: Floats) -> list[list[int]]:
 
     if X.shape[1] < 2:
         return [[0]] * X.shape[1]
-    ranks = _ranks(X)
+    ranks = unit_ranks(thinned(X, RANKED_ROWS))
     distances = (1 - np.abs(ranks.T @ ranks)[np.triu_indices(X.shape[1], 1)]).round(9).clip(0)
     labels = fcluster(linkage(distances, "average"), UNLIKE, "distance")
     return [np.flatnonzero(labels == label).tolist() for label in dict.fromkeys(labels)]
@@ -36,7 +28,7 @@ def alike(X: Floats) -> list[list[int]]:
 
 def ranges(X: Floats) -> list[list[int]]:
     """The same for bands in their order, of which only neighbours join."""
-    ranks = _ranks(X)
+    ranks = unit_ranks(thinned(X, RANKED_ROWS))
     widest = max(2, X.shape[1] // _RANGES)
     runs = [[j] for j in range(X.shape[1])]
 

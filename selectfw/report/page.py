@@ -5,6 +5,7 @@ from base64 import b64encode
 from collections.abc import Iterator, Mapping
 from functools import cache, partial
 from hashlib import sha256
+from importlib import import_module
 from importlib.resources import files
 from pathlib import Path
 
@@ -64,6 +65,8 @@ def _templates() -> Environment:
         autoescape=True,
         undefined=StrictUndefined,
         finalize=_shown,
+        # Folding constants takes longer than it saves in one page.
+        optimized=False,
     )
     templates.filters |= {
         "percent": words.percent,
@@ -81,14 +84,13 @@ def _templates() -> Environment:
         "sources": few.sources,
         "listing": listing,
         "number": "{:,}".format,
-        "share": lambda value: "–" if value is None else f"{value:.0%}",
-        "yes_or_no": {True: "yes", False: "no", None: "–"}.get,
+        "share": words.whole_percent,
+        "yes_or_no": words.yes_or_no,
         "gain": _gain,
         "points": _points,
         "p_value": _p_value,
         "name": markup.name,
         "names": markup.names,
-        "apart_from_keys": markup.apart_from_keys,
         "words": markup.words,
         "mix_ups": _mix_ups,
     }
@@ -106,6 +108,16 @@ def _templates() -> Environment:
         "STUDIES_WITH_FIGURES": STUDIES_WITH_FIGURES,
     }
     return templates
+
+
+def warm_up() -> None:
+    """Do the work that a page needs whatever it will say. It changes no setting, so any thread may call it."""
+    import_module("selectfw.report.inline")
+    import_module("matplotlib.backends.backend_svg")
+    templates = _templates()
+    for name in templates.list_templates(["html", "css"]):
+        if name not in ("campaign.html", "notebook.html"):
+            templates.get_template(name)
 
 
 def _users_names(outcome: StudyOutcome | CampaignOutcome) -> Iterator[str]:
@@ -141,6 +153,10 @@ def _of_study(study: StudyOutcome, predictions: pd.DataFrame) -> dict[str, objec
     }
 
 
+def _of_campaign(campaign: CampaignOutcome) -> dict[str, object]:
+    return {"answers": [answer.of_dataset(each, campaign.titles) for each in campaign.datasets]}
+
+
 def page_of(
     outcome: StudyOutcome | CampaignOutcome,
     predictions: pd.DataFrame,
@@ -150,28 +166,21 @@ def page_of(
 ) -> str:
     """The HTML. A figure that is not among `figures` is left out with its caption."""
     if isinstance(outcome, StudyOutcome):
-        template, own = "study.html", _of_study(outcome, predictions)
+        template, own = _templates().get_template("study.html"), _of_study(outcome, predictions)
     else:
-        template, own = (
-            "campaign.html",
-            {"answers": [answer.of_dataset(each, outcome.titles) for each in outcome.datasets]},
-        )
+        template, own = _templates().get_template("campaign.html"), _of_campaign(outcome)
     notes = {kind: [note.text for note in outcome.notes if note.kind is kind] for kind in NoteKind}
-    page = (
-        _templates()
-        .get_template(template)
-        .render(
-            _context(outcome) | own,
-            figures=figures,
-            galleries=pictures,
-            placing=placing,
-            prose=markup.Prose(_users_names(outcome)),
-            methods=methods(outcome),
-            cautions=[*notes[NoteKind.FAILURE], *notes[NoteKind.CAUTION]],
-            housekeeping=notes[NoteKind.HOUSEKEEPING],
-            on_chance=notes[NoteKind.CHANCE],
-            on_selection=notes[NoteKind.SELECTION],
-        )
+    page = template.render(
+        _context(outcome) | own,
+        figures=figures,
+        galleries=pictures,
+        placing=placing,
+        prose=markup.Prose(_users_names(outcome)),
+        methods=methods(outcome),
+        cautions=[*notes[NoteKind.FAILURE], *notes[NoteKind.CAUTION]],
+        housekeeping=notes[NoteKind.HOUSEKEEPING],
+        on_chance=notes[NoteKind.CHANCE],
+        on_selection=notes[NoteKind.SELECTION],
     )
     return _compact(page)
 
@@ -183,7 +192,7 @@ def _write_figures(outcome: StudyOutcome | CampaignOutcome, folder: Path) -> dic
     figures = {}
     folder.mkdir(parents=True, exist_ok=True)
     for name, draw in drawings(outcome).items():
-        svg = draw().svg(salt=name)
+        svg = draw().finished_svg(salt=name)
         (folder / f"{name}.svg").write_bytes(svg.encode())
         figures[name] = inline(svg)
     return figures

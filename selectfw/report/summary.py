@@ -12,11 +12,20 @@ from selectfw.records.panels import Panel
 from selectfw.records.study import Outcome, StudyOutcome
 from selectfw.report.reading import tied
 from selectfw.report.terminal import Terminal
-from selectfw.report.words import account, counted, model_title, percent, settings, stretch, with_interval
+from selectfw.report.words import (
+    account,
+    counted,
+    model_title,
+    percent,
+    settings,
+    stretch,
+    whole_percent,
+    with_interval,
+    yes_or_no,
+)
 
 _TOP = 15
 _PANEL_COLUMNS = ["size", ">error (95% interval)", "classifier", "features"]
-_YES_OR_NO = {True: "yes", False: "no", None: "–"}
 
 
 def show(terminal: Terminal, outcome: StudyOutcome | CampaignOutcome) -> None:
@@ -48,12 +57,12 @@ def _ranking_cells(row: RankingRow) -> list[object]:
     gain = f"{row.gain.value:.4f}" if row.gain else "–"
     if row.gain and row.gain.interval:
         gain += f" ({row.gain.interval.low:.4f} to {row.gain.interval.high:.4f})"
-    often = "–" if row.selection_frequency is None else f"{row.selection_frequency:.0%}"
-    cells: list[object] = [row.rank, row.name, gain, _YES_OR_NO[row.above_noise], often]
+    often = whole_percent(row.selection_frequency)
+    cells: list[object] = [row.rank, row.name, gain, yes_or_no(row.above_noise), often]
     if isinstance(row, FeatureRow):
         cells.append(percent(row.error_alone))
     elif isinstance(row, Signal):
-        cells += [len(row.features), _YES_OR_NO[row.needed]]
+        cells += [len(row.features), yes_or_no(row.needed)]
     return cells
 
 

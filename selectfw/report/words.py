@@ -28,6 +28,14 @@ def percent(share: Estimate | float | None) -> str:
     return f"{value:.{digits}f}%"
 
 
+def whole_percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
+
+
+def yes_or_no(verdict: bool | None) -> str:
+    return "–" if verdict is None else "yes" if verdict else "no"
+
+
 def loss(value: float, criterion: CriterionName) -> str:
     return percent(value) if criterion in ("error", "balanced_error") else f"{value:.3g}"
 

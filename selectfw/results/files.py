@@ -6,6 +6,7 @@ from typing import Annotated
 
 import pandas as pd
 from pydantic import Field, TypeAdapter, ValidationError
+from pydantic_core import from_json, to_json
 
 from selectfw.errors import InputError
 from selectfw.files.csv import read_csv, write_csv
@@ -18,15 +19,28 @@ from selectfw.results.document.tables import EMPTY_PATH, tables_of
 from selectfw.results.document.writer import document_of
 
 FILE = "results.json"
+_ROWS_AT_ONCE = 50_000
+"""Of the predictions, whose text takes many times the memory of their numbers."""
 
 
 def write_results(outcome: StudyOutcome | CampaignOutcome, predictions: pd.DataFrame, folder: Path) -> None:
-    text = json.dumps(document_of(outcome), indent=1, ensure_ascii=False, allow_nan=False)
-    (folder / FILE).write_text(text + "\n", encoding="utf-8")
-    tables = {"path": pd.DataFrame(columns=list(EMPTY_PATH)), "predictions": predictions}
-    tables |= {name: table for name, table in tables_of(outcome).items() if len(table)}
+    document = document_of(outcome)
+    (folder / FILE).write_bytes(_as_json(document))
+    tables = {"path": pd.DataFrame(columns=list(EMPTY_PATH))}
+    tables |= {name: table for name, table in tables_of(outcome, document).items() if len(table)}
     for name, table in tables.items():
         write_csv(table, folder / f"{name}.csv")
+    with (folder / "predictions.csv").open("w", encoding="utf-8", newline="") as file:
+        for start in range(0, len(predictions), _ROWS_AT_ONCE):
+            write_csv(predictions[start : start + _ROWS_AT_ONCE], file, header=not start)
+
+
+def _as_json(document: layout.Document) -> bytes:
+    """The standard library indents ten times as slowly."""
+    text = to_json(document, indent=1)
+    # Raises for NaN, which is no JSON.
+    from_json(text, allow_inf_nan=False)
+    return text + b"\n"
 
 
 def read_results(folder: Path) -> tuple[StudyOutcome | CampaignOutcome, pd.DataFrame]:

@@ -1,16 +1,19 @@
 """The predictions of a finished study, and its files."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from selectfw.data.images import write_files
 from selectfw.evaluation.average import Average
 from selectfw.evaluation.classes import confusion
-from selectfw.evaluation.composition import steadiness
+from selectfw.evaluation.composition import rows_in_a_group, steadiness
 from selectfw.evaluation.contender import Competitor, Contender
 from selectfw.files.csv import write_csv
+from selectfw.plugin import Floats, Ints
 from selectfw.procedure.territory import FAR
 from selectfw.records.study import StudyOutcome
 from selectfw.report.reading import Placing
@@ -26,21 +29,35 @@ from selectfw.study.plan import Plan
 from selectfw.study.stages import Findings
 
 
+def _in_file_order(plan: Plan, of_training_rows: Floats, of_unlabelled: Floats) -> Floats:
+    """For every row of the data. One that repeats another has that one's."""
+    dataset, labelled = plan.dataset, plan.dataset.y >= 0
+    values = np.empty((len(labelled), *of_training_rows.shape[1:]))
+    values[plan.rows.order] = of_training_rows
+    values[labelled] = values[dataset.original[labelled]]
+    values[~labelled] = of_unlabelled
+    return values
+
+
+def _labels(classes: Sequence[str], y: Ints) -> NDArray[np.object_]:
+    """A row without one gets an empty text."""
+    return np.array([*classes, ""], dtype=object)[y]
+
+
 def predictions_of(plan: Plan, found: Findings) -> pd.DataFrame:
-    dataset, best = plan.dataset, found.winner.answers
-    unlabelled, probabilities = dataset.y < 0, np.empty((len(dataset.y), len(dataset.classes)))
-    probabilities[plan.rows.order] = best.probabilities
-    probabilities[~unlabelled] = probabilities[dataset.original[~unlabelled]]
-    probabilities[unlabelled] = best.unseen[: unlabelled.sum()]
-    probabilities[unlabelled & np.isnan(dataset.X).all(axis=1)] = np.nan
-    source = np.where(unlabelled, "final model", "outer fold" if plan.held else "leave-one-out")
-    labels = np.array([*dataset.classes, ""], dtype=object)[dataset.y]
-    table = prediction_table(dataset.ids, probabilities, dataset.classes, best.answering)
-    typicality = np.empty(len(dataset.y))
-    typicality[plan.rows.order] = plan.territories.of_training_rows()
-    typicality[~unlabelled] = typicality[dataset.original[~unlabelled]]
-    typicality[unlabelled] = plan.territories.of_new_rows(dataset.X[unlabelled])
-    return table.assign(label=labels, source=source, far=typicality < FAR, typicality=typicality)
+    dataset, best, territories = plan.dataset, found.winner.answers, plan.territories
+    is_unlabelled = dataset.y < 0
+    unlabelled = dataset.X[is_unlabelled]
+    is_empty = np.isnan(unlabelled).all(axis=1, keepdims=True)
+    probabilities = _in_file_order(plan, best.probabilities, np.where(is_empty, np.nan, best.unseen[: len(unlabelled)]))
+    typicality = _in_file_order(plan, territories.of_training_rows(), territories.of_new_rows(unlabelled))
+    sources = np.array(["outer fold" if plan.held else "leave-one-out", "final model"], dtype=object)
+    return prediction_table(dataset.ids, probabilities, dataset.classes, best.answering).assign(
+        label=_labels(dataset.classes, dataset.y),
+        source=sources[is_unlabelled.astype(np.int8)],
+        far=typicality < FAR,
+        typicality=typicality,
+    )
 
 
 def _stored_model(plan: Plan, model: Competitor) -> model_file.StoredModel:
@@ -64,7 +81,6 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
     panels = [each.model for each in found.panels]
     singles, models = [*found.contenders, *panels], [*found.competitors, *panels]
     stored = {each.id.name: _stored_model(plan, each) for each in models}
-    groups = plan.rows.clusters
     return model_file.StoredModels(
         format=model_file.FORMAT,
         classes=list(dataset.classes),
@@ -78,7 +94,7 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
         confusions={each.id.name: confusion(plan.training.y, each.answers.predicted, K) for each in models},
         territories=[store_territory(each) for each in plan.territories.found],
         whole_territory=plan.territories.whole,
-        group_rows=1.0 if groups is None else len(groups) / (groups.max() + 1),
+        group_rows=rows_in_a_group(plan.rows.clusters),
         smallest_class=int(np.bincount(plan.training.y).min()),
         balanced=plan.selection.criterion == "balanced_error",
     )
@@ -94,7 +110,7 @@ def write_study(outcome: StudyOutcome, predictions: pd.DataFrame, plan: Plan, fo
         best = found.winner.answers
         table = prediction_table(test.ids, best.unseen[-len(test.y) :], test.classes, best.answering)
         typicality = plan.territories.of_new_rows(test.X)
-        table = table.assign(label=np.array([*test.classes, ""])[test.y], far=typicality < FAR, typicality=typicality)
+        table = table.assign(label=_labels(test.classes, test.y), far=typicality < FAR, typicality=typicality)
         write_csv(table, folder / "test_predictions.csv")
 
 

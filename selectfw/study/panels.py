@@ -11,6 +11,7 @@ from selectfw.records.models import Best
 from selectfw.records.panels import ClassScore, Panel
 from selectfw.study.panel_plan import asked_size
 from selectfw.study.plan import Plan
+from selectfw.study.setup import kept_features
 from selectfw.study.stages import Findings
 
 
@@ -21,10 +22,12 @@ def panels_of(plan: Plan, found: Findings, best: Best) -> list[Panel]:
         if choice := recommended(losses, found.winner.losses, luck, plan.folds[0], plan.rows.clusters):
             enough, allowing_for_it = choice
             losses[enough] = allowing_for_it
-    signals = found.signal_names
+    signals, kept = found.signal_names, set(kept_features(plan))
     panels = []
     for place, each in enumerate(found.panels):
-        subsets = [subset for subset in each.model.fold_features if subset]
+        has_choice = each.size > len(plan.selection.keep)
+        subsets = [subset for subset in each.model.fold_features if subset and has_choice]
+        stability, signal_stability = features.stabilities(subsets, signals, kept)
         panel = Panel(
             size=each.size,
             features=each.model.features,
@@ -33,8 +36,8 @@ def panels_of(plan: Plan, found: Findings, best: Best) -> list[Panel]:
             criterion=float(losses[place].criterion.mean()),
             recommended=place == enough,
             asked=each.size == asked_size(plan.selection, plan.timing.blocks),
-            stability=features.stability(subsets, plan.features),
-            signal_stability=features.signal_stability(subsets, signals),
+            stability=stability,
+            signal_stability=signal_stability,
             rule=_rule(plan, each.model),
         )
         panels.append(panel)

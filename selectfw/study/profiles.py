@@ -1,13 +1,12 @@
 """Which features a study shows the values of."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import zip_longest
-
-import numpy as np
 
 from selectfw.data.spectrum import COUNTED, Spectrum, spectrum
 from selectfw.evaluation import profiles
+from selectfw.evaluation.columns import Columns
 from selectfw.plugin import Floats
 from selectfw.records.features import FeatureRow, Signal
 from selectfw.records.panels import Panel
@@ -29,23 +28,27 @@ def distributions(
     wanted |= {name for panel in panels if panel.recommended for name in panel.features}
     most = min(_MOST_FEATURES, _MOST_HISTOGRAMS // len(plan.training.classes))
     names = [row.name for row in ranking if row.name in wanted][:most]
-    columns, rows = [plan.features.index(name) for name in names], plan.rows
-    if rows.preparation.stages:
-        measured = rows.preparation.measured(plan.dataset.X[rows.order])[:, columns]
-    else:
-        measured = plan.dataset.X[np.ix_(rows.order, np.array(columns))]
-    found = (profiles.distribution(name, measured[:, j], plan.training.y) for j, name in enumerate(names))
+    columns = zip(names, _measured(plan, names), strict=True)
+    found = (profiles.distribution(name, values, plan.training.y) for name, values in columns)
     return [each for each in found if each]
 
 
-def signal_map(X: Floats, names: Sequence[str], signals: Sequence[Signal]) -> SignalMap | None:
+def _measured(plan: Plan, names: Sequence[str]) -> Iterator[Floats]:
+    """(n,) each feature in the training rows, with its gaps. One at a time, since a table may be very long."""
+    X, preparation = plan.dataset.X, plan.rows.preparation
+    if preparation.stages:
+        X = preparation.measured(X)
+    return (X[plan.rows.order, plan.features.index(name)] for name in names)
+
+
+def signal_map(columns: Columns, signals: Sequence[Signal]) -> SignalMap | None:
     """The leading signals take turns to give a feature: their best, and then others from all through them."""
     leading = signals[:_MAPPED_SIGNALS]
     turns = zip_longest(*(each.features[:: max(1, len(each.features) // 4)] for each in leading))
     taken = [name for turn in turns for name in turn if name is not None][:_MAPPED_FEATURES]
     if len(taken) < 3:
         return None
-    return profiles.signal_map(X, names, [[name for name in each.features if name in taken] for each in leading])
+    return profiles.signal_map(columns, [[name for name in each.features if name in taken] for each in leading])
 
 
 def _axis(plan: Plan, bands: Spectrum) -> Axis:
@@ -56,8 +59,8 @@ def _axis(plan: Plan, bands: Spectrum) -> Axis:
     return Axis(f"wave{word[1]}", "") if word and not bands.unit else plain_axis(bands)
 
 
-def spectra(plan: Plan, X: Floats, names: Sequence[str]) -> Spectra | None:
+def spectra(plan: Plan, columns: Columns) -> Spectra | None:
     bands = spectrum(plan.features)
     if bands is None or bands.quantity == COUNTED:
         return None
-    return profiles.spectra(X, names, plan.training.y, bands.places, _axis(plan, bands))
+    return profiles.spectra(columns, plan.training.y, bands.places, _axis(plan, bands))

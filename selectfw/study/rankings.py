@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from selectfw.evaluation import features
+from selectfw.evaluation.columns import Columns
 from selectfw.evaluation.contender import Contender
-from selectfw.plugin import Floats
 from selectfw.records.basics import Variant
 from selectfw.records.classes import PairOrigin
 from selectfw.records.features import BlockRow, FeatureRow, RankingSummary, Signal
@@ -28,8 +28,9 @@ def _searches(contender: Contender) -> bool:
     return contender.id.variant is Variant.SELECTED and not contender.final.lender
 
 
-def feature_ranking(plan: Plan, found: Findings, X: Floats, names: list[str]) -> list[FeatureRow]:
-    """`X` and `names` are in the order of the names."""
+def feature_ranking(plan: Plan, found: Findings, columns: Columns) -> list[FeatureRow]:
+    """`columns` are in the order of their names."""
+    names = columns.names
     gains = features.gains_of(found.ranking, len(names), plan.training.classes)
     votes = [each.features for each in found.contenders if _searches(each) and not is_fixed(plan)]
     rows = features.feature_rows(names, gains, found.roles, found.best.features, _fold_subsets(plan, found), votes)
@@ -37,7 +38,7 @@ def feature_ranking(plan: Plan, found: Findings, X: Floats, names: list[str]) ->
     chosen = found.best_selected.features if found.best_selected else []
     signals = found.signal_names
     leading = list(dict.fromkeys([*leading, *chosen]))[:_MOST_WITH_STAND_INS]
-    stand_ins = features.stand_ins(X, names, leading, chosen, found.roles, signals)
+    stand_ins = features.stand_ins(columns, leading, chosen, found.roles, signals)
     return [replace(row, stand_ins=stand_ins.get(row.name, []), signal=signals[row.name]) for row in rows]
 
 
@@ -49,12 +50,12 @@ def signal_ranking(plan: Plan, found: Findings, ranking: Sequence[FeatureRow]) -
     ranks = {row.name: row.rank for row in ranking}
     rows = [
         Signal(
-            min(map(ranks.__getitem__, each.features)),
-            each.name,
-            gain,
-            share,
-            each.features,
-            found.needed.get(each.name),
+            rank=min(ranks[name] for name in each.features),
+            name=each.name,
+            gain=gain,
+            selection_frequency=share,
+            features=each.features,
+            needed=found.needed.get(each.name),
         )
         for each, gain, share in zip(found.signals, gains, often, strict=True)
     ]
@@ -77,13 +78,11 @@ def block_ranking(plan: Plan, found: Findings) -> list[BlockRow]:
     return features.best_first(rows)
 
 
-def ranking_summary(plan: Plan, found: Findings, names: list[str]) -> RankingSummary:
+def ranking_summary(plan: Plan, found: Findings) -> RankingSummary:
     assert found.ranker
     ranking, of_blocks = found.ranking, found.block_ranking
-    # Features that every subset must have would make any search look stable.
     kept = set(kept_features(plan))
-    subsets = [[name for name in subset if name not in kept] for subset in _fold_subsets(plan, found)]
-    signals = {name: signal for name, signal in found.signal_names.items() if name not in kept}
+    stability, signal_stability = features.stabilities(_fold_subsets(plan, found), found.signal_names, kept)
     return RankingSummary(
         classifier=found.ranker.method.entry.name,
         params=found.ranker.method.entry.params,
@@ -93,8 +92,8 @@ def ranking_summary(plan: Plan, found: Findings, names: list[str]) -> RankingSum
         subsets=ranking.subsets if ranking else 0,
         max_size=ranking.cap if ranking else None,
         rows=found.ranker.rows,
-        stability=features.stability(subsets, [name for name in names if name not in kept]),
-        signal_stability=features.signal_stability(subsets, signals),
+        stability=stability,
+        signal_stability=signal_stability,
     )
 
 

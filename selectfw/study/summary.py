@@ -7,6 +7,7 @@ import numpy as np
 
 from selectfw.errors import InputError, StudyFailed
 from selectfw.evaluation import classes, labels, thresholds
+from selectfw.evaluation.columns import Columns
 from selectfw.evaluation.comparison import compare
 from selectfw.evaluation.projections import projections
 from selectfw.records.basics import ModelId, Setback, Variant
@@ -139,13 +140,14 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
     if not found.contenders:
         raise _nothing_ran(found)
     y, groups, class_names = plan.training.y, plan.rows.clusters, plan.training.classes
-    order = name_order(plan.features)
-    X, names = plan.rows.prepared()[:, order], [plan.features[j] for j in order]
+    names = [plan.features[j] for j in name_order(plan.features)]
+    columns = Columns.of(plan.rows.prepared(), plan.features).only(names)
     best, held_out, predicted = best_of(plan, found), found.winner.answers.held_out, found.winner.answers.predicted
-    ranking = feature_ranking(plan, found, X, names)
+    ranking = feature_ranking(plan, found, columns)
     signals = signal_ranking(plan, found, ranking)
     panels = [_with_its_sources(plan, panel) for panel in panels_of(plan, found, best)]
-    used = X[:, np.isin(names, found.best.features)]
+    best_features = set(found.best.features)
+    used = columns.only([name for name in names if name in best_features])
     pair, pair_origin = best_pair(plan, found, ranking)
     suspects = _suspects(plan, found, best)
     bins = [classes.in_bins(column, y, predicted, groups, class_names) for column in plan.questions.bins.values()]
@@ -172,7 +174,7 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
         block_ranking=block_ranking(plan, found),
         signals=signals,
         panels=panels,
-        importance=ranking_summary(plan, found, names),
+        importance=ranking_summary(plan, found),
         bins=[each for of_column in bins for each in of_column],
         rival=_rival(plan, found),
         purity=_purity(plan, found),
@@ -181,9 +183,9 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
         suspect_count=len(suspects),
         suspects=suspects[:_MOST_SUSPECTS],
         clusters=labels.clusters(used, y, len(class_names), plan.spec.seed),
-        projections=projections(used, y, X[:, [names.index(name) for name in pair]], pair, pair_origin),
+        projections=projections(used, y, columns.only(pair), pair_origin),
         distributions=profiles.distributions(plan, ranking, signals, panels),
-        signal_map=profiles.signal_map(X, names, signals),
-        spectra=profiles.spectra(plan, X, names),
+        signal_map=profiles.signal_map(columns, signals),
+        spectra=profiles.spectra(plan, columns),
     )
     return replace(outcome, answer=answer.of_study(outcome).sentences)

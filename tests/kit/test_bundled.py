@@ -80,9 +80,6 @@ def test_the_engine_never_names_the_bundled_plugins():
 
 
 def test_only_the_adapters_load_scikit_learn_at_import():
-    assert {file for file, name in imports(selectfw) if name.partition(".")[0] == "sklearn"} == {
-        "sklearn.py",
-        "evaluation/labels.py",
-    }
+    assert {file for file, name in imports(selectfw) if name.partition(".")[0] == "sklearn"} == {"sklearn.py"}
     code = "import sys, selectfw.api; sys.exit('sklearn' in sys.modules)"
     subprocess.run([sys.executable, "-c", code], check=True)

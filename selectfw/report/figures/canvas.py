@@ -26,6 +26,7 @@ from selectfw.plugin import Floats
 from selectfw.plugin.axes import gaps
 from selectfw.records.basics import Interval
 from selectfw.records.profiles import Axis as BandAxis
+from selectfw.report.figures.ticks import QuickAxes
 from selectfw.report.printing import printable
 
 WIDTH, FONT, LINE = 340.0, 9.0, 14.0
@@ -74,7 +75,10 @@ def _settings() -> dict[Any, Any]:
 @contextmanager
 def styled(overrides: Mapping[Any, Any] | None = None) -> Iterator[None]:
     """Our settings in place of the user's, for a while."""
-    with matplotlib.rc_context(_settings() | dict(overrides or {})), warnings.catch_warnings():
+    wanted = _settings() | dict(overrides or {})
+    # Checking a setting takes ten times as long as comparing it.
+    changes = {key: value for key, value in wanted.items() if matplotlib.rcParams[key] != value}
+    with matplotlib.rc_context(changes), warnings.catch_warnings():
         # An SVG holds its text as text, so the viewer's fonts supply the glyphs that ours lacks.
         warnings.filterwarnings("ignore", r"Glyph \d+|Matplotlib currently does not support")
         yield
@@ -94,6 +98,13 @@ class Plot(Figure):
         with styled({"svg.hashsalt": salt}):
             super().savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
         return text.getvalue()
+
+    def finished_svg(self, salt: str) -> str:
+        """The same picture in less time, of a figure that has not been changed since it was made, and will not be."""
+        for axes in self.axes:
+            assert isinstance(axes, QuickAxes)
+            axes.stamp_ticks()
+        return self.svg(salt)
 
     def _repr_svg_(self) -> str:
         return self.svg()
@@ -161,7 +172,7 @@ def canvas(height: float, key: Key = (), width: float = WIDTH) -> Plot:
 def panel(plot: Plot, left: float, bottom: float, width: float, height: float, x: str = "", y: str = "") -> Axes:
     """Axes with the labels `x` and `y`."""
     across, up = plot.get_size_inches() * 72
-    axes = plot.add_axes((left / across, bottom / up, width / across, height / up))
+    axes = plot.add_axes((left / across, bottom / up, width / across, height / up), axes_class=QuickAxes)
     axes.set_xlabel(shortened(x, width + 10))
     axes.set_ylabel(shortened(y, height + 10))
     axes.xaxis.set_label_coords(0.5, -20 / height)

@@ -8,7 +8,7 @@ from selectfw.records.campaign import CampaignOutcome
 from selectfw.records.models import FittedModel
 from selectfw.records.study import StudyOutcome
 from selectfw.results.document import layout
-from selectfw.results.document.writer import document_of, point_row, step_row, trial_row
+from selectfw.results.document.writer import point_row, step_row, trial_row
 
 Row = Mapping[str, object]
 
@@ -32,11 +32,13 @@ EMPTY_PATH = ("classifier", "variant", "step")
 """The columns of `path.csv`, which is written even where no search ran."""
 _SPREAD = {"gain_by_class": "gain_in_", "params": "param_"}
 """Keys that become a column for each of their own keys, with the start of those columns' names."""
+_APART = {*_SPREAD, "interval", "signal", "rule"}
+"""Keys that do not become a column where they stand."""
 
 
-def tables_of(outcome: StudyOutcome | CampaignOutcome) -> dict[str, pd.DataFrame]:
-    """Each of `NAMES`. It is empty where the outcome has nothing to say."""
-    document, models = document_of(outcome), list(outcome.fitted.values())
+def tables_of(outcome: StudyOutcome | CampaignOutcome, document: layout.Document) -> dict[str, pd.DataFrame]:
+    """Each of `NAMES`, from an outcome and its document. A table is empty where the outcome has nothing to say."""
+    models = list(outcome.fitted.values())
     rows: dict[str, Sequence[Row]] = {
         "ranking": document["ranking"],
         "signals": document["signals"],
@@ -74,9 +76,9 @@ def _numbered(model: FittedModel, rows: Sequence[Row]) -> Iterator[Row]:
 
 def _flat(row: Row) -> dict[str, object]:
     """Mappings become columns, an interval becomes `low` and `high`, and lists become text."""
-    cells = {key: value for key, value in row.items() if key not in (*_SPREAD, "interval", "signal", "rule")}
+    cells = {key: value for key, value in row.items() if key not in _APART}
     for key, start in _SPREAD.items():
-        if isinstance(inner := row.get(key), Mapping):
+        if isinstance(inner := row.get(key), dict):
             cells |= {start + name: value for name, value in inner.items()}
     if "interval" in row:
         cells["low"], cells["high"] = row["interval"] if isinstance(row["interval"], list) else (None, None)
