@@ -16,7 +16,7 @@ from selectfw.evaluation.contender import Competitor
 from selectfw.progress import Progress
 from selectfw.records.campaign import CampaignOutcome, StudyId
 from selectfw.records.study import StudyOutcome
-from selectfw.report.reading import Placing
+from selectfw.report.derived import Placing
 from selectfw.report.words import settings
 from selectfw.results import model_file
 from selectfw.results.files import read_results, write_results

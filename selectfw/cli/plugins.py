@@ -1,17 +1,17 @@
 """`selectfw plugins`."""
 
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from selectfw.plugin import Parameter
 
 
-def _parameter(parameter: Any) -> str:
-    tune = parameter.tune
-    tuned = ""
-    if tune is not None:
-        tuned = (
-            f" (tuned: {', '.join(map(str, tune))})"
-            if isinstance(tune, tuple)
-            else f" (tuned: {tune.low:g} to {tune.high:g})"
-        )
+def _parameter(parameter: "Parameter") -> str:
+    tune, tuned = parameter.tune, ""
+    if isinstance(tune, tuple):
+        tuned = f" (tuned: {', '.join(map(str, tune))})"
+    elif tune is not None:
+        tuned = f" (tuned: {tune.low:g} to {tune.high:g})"
     return f"{parameter.name}={parameter.default}{tuned}{': ' * bool(parameter.doc)}{parameter.doc}"
 
 
@@ -20,6 +20,7 @@ def plugins() -> None:
     from selectfw.plugin import Classifier
     from selectfw.registry import installed
     from selectfw.report.terminal import Terminal
+    from selectfw.spec.entries import summary_of
 
     registry = installed()
     terminal = Terminal()
@@ -29,8 +30,7 @@ def plugins() -> None:
         for name, entry in sorted(shelf.installed.items()):
             plugin = entry.plugin
             speed = f"; {levels[plugin.level]}" if isinstance(plugin, Classifier) else ""
-            summary = (plugin.__doc__ or "").strip().partition("\n")[0]
-            terminal.line(f"  {name} ({entry.package} {entry.version}{speed})  {summary}")
+            terminal.line(f"  {name} ({entry.package} {entry.version}{speed})  {summary_of(plugin)}")
             for parameter in plugin.parameters:
                 terminal.line(f"      {_parameter(parameter)}", "dim")
             if entry.remedy:

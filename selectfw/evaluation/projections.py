@@ -23,7 +23,7 @@ def _principal_axes(columns: Columns, centre: Floats) -> tuple[Floats, Floats]:
     for _, part in columns.parts():
         root = np.vstack([root, part - centre])
         if len(root) > len(centre):
-            root = np.linalg.qr(root, mode="r")
+            root = np.asarray(np.linalg.qr(root, mode="r"))
     lengths = np.linalg.norm(root, axis=0)
     lengths[lengths == 0] = 1
     _, singular, directions = np.linalg.svd(root / lengths, full_matrices=False)

@@ -11,7 +11,7 @@ from selectfw.records.classes import ClassRow
 from selectfw.records.data import Grouping
 from selectfw.records.models import Best
 from selectfw.records.study import StudyOutcome
-from selectfw.report import few, reading
+from selectfw.report import derived, few
 from selectfw.report.few import Finding
 from selectfw.report.remarks import NO_BETTER, TOO_FEW_GROUPS
 from selectfw.report.words import CRITERIA, choices, counted, loss, percent, spelt_out, studies
@@ -81,7 +81,7 @@ def _about_the_model(study: StudyOutcome) -> str:
     if best.members:
         return f"The best model is an average of {len(best.members)} models {subset}{merit}."
     classifier = spelt_out(best.model.classifier, study.titles)
-    return f"The {'best' if reading.competitors(study) > 1 else 'only'} model is {classifier} {subset}{merit}."
+    return f"The {'best' if derived.competitors(study) > 1 else 'only'} model is {classifier} {subset}{merit}."
 
 
 def _about_the_best_single(study: StudyOutcome) -> str:
@@ -123,8 +123,8 @@ def _mostly_missed(classes: Sequence[ClassRow]) -> Iterator[str]:
 
 def _about_the_studies(dataset: Standings, titles: Mapping[str, str]) -> Finding:
     best, first, count = dataset.best, dataset.winner, len(dataset.leaderboard)
-    ties = [row.study.number for row in reading.tied(dataset)]
-    own = reading.own_settings(dataset, first)
+    ties = [row.study.number for row in derived.tied(dataset)]
+    own = derived.own_settings(dataset, first)
     named = f"study {first.number} ({choices(own)})" if own else f"study {first.number}"
     if len(ties) > 1:
         who = (

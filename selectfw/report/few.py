@@ -8,7 +8,7 @@ from selectfw.records.basics import Variant
 from selectfw.records.campaign import Standings
 from selectfw.records.panels import Panel
 from selectfw.records.study import StudyOutcome
-from selectfw.report import reading
+from selectfw.report import derived
 from selectfw.report.words import counted, percent, spelt_out, spoken
 
 _MANY_FEATURES = 100
@@ -31,8 +31,8 @@ def _signal(name: str, features: Sequence[str]) -> str:
 
 def _about_signals(study: StudyOutcome) -> Iterator[str]:
     above = [row for row in study.signals if row.above_noise]
-    named = spoken(_signal(row.name, row.features) for row in above[: reading.NAMED_SIGNALS])
-    if len(above) > reading.NAMED_SIGNALS:
+    named = spoken(_signal(row.name, row.features) for row in above[: derived.NAMED_SIGNALS])
+    if len(above) > derived.NAMED_SIGNALS:
         yield f"{len(above):,} signals separate the classes, led by {named}."
     else:
         yield f"{counted(len(above), 'signal')} {'separates' if len(above) == 1 else 'separate'} the classes: {named}."
@@ -113,7 +113,7 @@ def _why_no_panel(study: StudyOutcome) -> str:
 
 def _fixed(study: StudyOutcome) -> Finding:
     kept = study.method.kept
-    sentences = [f"The subset was fixed, not selected: {listing(reading.in_blocks(study, kept), _LISTED)}."]
+    sentences = [f"The subset was fixed, not selected: {listing(derived.in_blocks(study, kept), _LISTED)}."]
     for panel in study.panels if study.best.beats_majority else ():
         verdict = "is not measurably worse than" if panel.recommended else "is worse than"
         sentences.append(f"It gives {_outcome(panel, study.titles)}, which {verdict} the best model's.")
@@ -124,7 +124,7 @@ def _without_panels(study: StudyOutcome) -> Finding | None:
     best = study.best
     if best.model.variant is not Variant.SELECTED or best.beats_majority is False:
         return None
-    contents = listing(reading.in_blocks(study, best.features), _LISTED)
+    contents = listing(derived.in_blocks(study, best.features), _LISTED)
     return Finding(counted(len(best.features), "feature"), [f"The best model uses {contents}."])
 
 
@@ -137,7 +137,7 @@ def panel_of(study: StudyOutcome) -> Finding | None:
     named += [panel for panel in study.panels if panel.asked and not panel.recommended]
     sentences = []
     for panel in named:
-        contents = listing(reading.in_blocks(study, panel.features), _LISTED)
+        contents = listing(derived.in_blocks(study, panel.features), _LISTED)
         sentences.append((_enough if panel.recommended else _asked)(panel, contents, study.titles))
     if not any(panel.recommended for panel in named):
         sentences.append(_why_no_panel(study))
@@ -155,9 +155,9 @@ def consensus_signals_of(dataset: Standings) -> Finding | None:
         headline = counted(len(names), "feature")
     if not names:
         return Finding("Nothing clear", [f"On {dataset.name}, no feature is above the noise in most of the studies."])
-    verb, link = "is" if len(names) == 1 else "are", ", led by" if len(names) > reading.NAMED_SIGNALS else ":"
+    verb, link = "is" if len(names) == 1 else "are", ", led by" if len(names) > derived.NAMED_SIGNALS else ":"
     said = f"On {dataset.name}, {headline} {verb} above the noise in most of the studies"
-    return Finding(headline, [f"{said}{link} {spoken(names[: reading.NAMED_SIGNALS])}."])
+    return Finding(headline, [f"{said}{link} {spoken(names[: derived.NAMED_SIGNALS])}."])
 
 
 def best_panel_of(dataset: Standings, titles: Mapping[str, str]) -> Finding | None:

@@ -1,120 +1,32 @@
 """`report.html`: one file that needs no network, and reads in full without its script. Its wording is in templates/."""
 
-import re
-from base64 import b64encode
 from collections.abc import Iterator, Mapping
-from functools import cache, partial
-from hashlib import sha256
+from functools import partial
 from importlib import import_module
-from importlib.resources import files
 from pathlib import Path
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from selectfw.data.images import Extraction
-from selectfw.data.spectrum import spectrum
-from selectfw.errors import listing
-from selectfw.evaluation.labels import DIMENSIONS
 from selectfw.notes import NoteKind
-from selectfw.records.basics import Matrix, Variant
 from selectfw.records.campaign import CampaignOutcome
 from selectfw.records.study import StudyOutcome
-from selectfw.report import answer, few, histograms, markup, reading, words
-from selectfw.report.facts import laid_out
+from selectfw.report import answer, markup, words
+from selectfw.report.derived import Placing
 from selectfw.report.galleries import Galleries, galleries
 from selectfw.report.methods import methods
-from selectfw.report.printing import printable
-from selectfw.report.reading import Placing
+from selectfw.report.templating import compact, environment
 
 STUDIES_WITH_FIGURES = 12
 """Of each leaderboard. Figures take longer to draw than many a study of a large campaign takes to run."""
-
-
-def _gain(value: float | None, digits: int = 4) -> str:
-    return "–" if value is None else f"{value:z.{digits}f}".replace("-", "−")
-
-
-def _points(change: float | None) -> str:
-    return "–" if change is None else f"{100 * change:+.2f}".replace("-", "−") if abs(change) >= 5e-5 else "0"
-
-
-def _p_value(value: float | None) -> str:
-    return "–" if value is None else "< 0.001" if value < 0.001 else f"{value:.3f}" if value < 0.1 else f"{value:.2f}"
-
-
-def _mix_ups(matrix: Matrix) -> list[tuple[int, int, int]]:
-    """The count, the true class and the predicted class of each kind of mistake, commonest first."""
-    cells = [(count, i, j) for i, row in enumerate(matrix) for j, count in enumerate(row) if count and i != j]
-    return sorted(cells, key=lambda cell: -cell[0])
-
-
-def _shown(value: object) -> object:
-    return printable(value) if type(value) is str else value
-
-
-def _compact(text: str) -> str:
-    return re.sub(r"\n\s+", "\n", text.lstrip())
-
-
-@cache
-def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader("selectfw.report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        finalize=_shown,
-        # Folding constants takes longer than it saves in one page.
-        optimized=False,
-    )
-    templates.filters |= {
-        "percent": words.percent,
-        "account": words.account,
-        "laid_out": laid_out,
-        "counted": words.counted,
-        "spoken": words.spoken,
-        "model": words.model_title,
-        "settings": words.settings,
-        "choices": words.choices,
-        "setting_name": words.setting_name,
-        "stretch": words.stretch,
-        "place": words.place,
-        "panel_size": few.panel_size,
-        "sources": few.sources,
-        "listing": listing,
-        "number": "{:,}".format,
-        "share": words.whole_percent,
-        "yes_or_no": words.yes_or_no,
-        "gain": _gain,
-        "points": _points,
-        "p_value": _p_value,
-        "name": markup.name,
-        "names": markup.names,
-        "words": markup.words,
-        "mix_ups": _mix_ups,
-    }
-    # The page's policy lets this one script run, and no user's text is ever part of it.
-    script = _compact(files("selectfw.report").joinpath("templates/report.js").read_text(encoding="utf-8"))
-    templates.globals |= {
-        "script": Markup(script),
-        "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
-        "reading": reading,
-        "histograms": histograms,
-        "spectrum": spectrum,
-        "Variant": Variant,
-        "CRITERIA": words.CRITERIA,
-        "CLUSTER_DIMENSIONS": DIMENSIONS,
-        "STUDIES_WITH_FIGURES": STUDIES_WITH_FIGURES,
-    }
-    return templates
 
 
 def warm_up() -> None:
     """Do the work that a page needs whatever it will say. It changes no setting, so any thread may call it."""
     import_module("selectfw.report.inline")
     import_module("matplotlib.backends.backend_svg")
-    templates = _templates()
+    templates = environment()
     for name in templates.list_templates(["html", "css"]):
         if name not in ("campaign.html", "notebook.html"):
             templates.get_template(name)
@@ -166,15 +78,16 @@ def page_of(
 ) -> str:
     """The HTML. A figure that is not among `figures` is left out with its caption."""
     if isinstance(outcome, StudyOutcome):
-        template, own = _templates().get_template("study.html"), _of_study(outcome, predictions)
+        template, own = environment().get_template("study.html"), _of_study(outcome, predictions)
     else:
-        template, own = _templates().get_template("campaign.html"), _of_campaign(outcome)
+        template, own = environment().get_template("campaign.html"), _of_campaign(outcome)
     notes = {kind: [note.text for note in outcome.notes if note.kind is kind] for kind in NoteKind}
     page = template.render(
         _context(outcome) | own,
         figures=figures,
         galleries=pictures,
         placing=placing,
+        STUDIES_WITH_FIGURES=STUDIES_WITH_FIGURES,
         prose=markup.Prose(_users_names(outcome)),
         methods=methods(outcome),
         cautions=[*notes[NoteKind.FAILURE], *notes[NoteKind.CAUTION]],
@@ -182,7 +95,7 @@ def page_of(
         on_chance=notes[NoteKind.CHANCE],
         on_selection=notes[NoteKind.SELECTION],
     )
-    return _compact(page)
+    return compact(page)
 
 
 def _write_figures(outcome: StudyOutcome | CampaignOutcome, folder: Path) -> dict[str, Markup]:
@@ -214,4 +127,4 @@ def write_page(
 
 def notebook_summary(outcome: StudyOutcome | CampaignOutcome) -> str:
     """The answer and the leaders, as HTML that takes its style from the notebook."""
-    return _templates().get_template("notebook.html").render(_context(outcome))
+    return environment().get_template("notebook.html").render(_context(outcome))

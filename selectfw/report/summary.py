@@ -10,7 +10,7 @@ from selectfw.records.features import FeatureRow, RankingRow, Signal
 from selectfw.records.models import ComparisonRow
 from selectfw.records.panels import Panel
 from selectfw.records.study import Outcome, StudyOutcome
-from selectfw.report.reading import tied
+from selectfw.report.derived import in_blocks, tied
 from selectfw.report.terminal import Terminal
 from selectfw.report.words import (
     account,
@@ -160,10 +160,9 @@ def _show_study(terminal: Terminal, study: StudyOutcome) -> None:
     chosen = study.fitted[best.single].features
     if best.single.variant is Variant.SELECTED and len(chosen) < len(study.ranking):
         by = f" by {best.single.classifier}" if best.members else ""
-        blocks = {} if study.data.definitions else study.data.blocks
-        owners = {column: name for name, columns in blocks.items() for column in columns}
+        names = chosen if study.data.definitions else in_blocks(study, chosen)
         heading = "Fixed" if study.method.fixed else f"Chosen{by}"
-        terminal.line(f"{heading}: {listing(dict.fromkeys(owners.get(name, name) for name in chosen), 30)}")
+        terminal.line(f"{heading}: {listing(names, 30)}")
 
 
 def _leader_cells(row: LeaderRow, ties: Sequence[LeaderRow]) -> list[object]:

@@ -17,6 +17,11 @@ from selectfw.spec.study import DEFAULT_SEARCH, SELECTION_KEYS, Entry, Options
 P = TypeVar("P", bound=Plugin)
 
 
+def summary_of(plugin: Plugin) -> str:
+    """The first line of its docstring, which describes it to users."""
+    return (plugin.__doc__ or "").strip().partition("\n")[0]
+
+
 def _named(given: Any, shelf: Shelf[P], keys: Keys) -> Iterator[tuple[P, Any, Keys]]:
     """Each entry's plugin, its parameters as written, and their place."""
     items: list[tuple[Any, Keys]]
@@ -158,9 +163,8 @@ def _check_labels(labels: list[str]) -> None:
         if label == "majority class":
             raise SpecFault(keys, f"results give the name '{label}' to a baseline. Choose another label.")
         for other in labels:
-            if label in (f"{other}:all", f"{other}:single") or label.startswith(
-                (f"{other}:family ", f"{other}:panel ")
-            ):
+            beginnings = (f"{other}:family ", f"{other}:panel ")
+            if label in (f"{other}:all", f"{other}:single") or label.startswith(beginnings):
                 raise SpecFault(keys, f"results give the name '{label}' to a model of '{other}'. Choose another label.")
 
 

@@ -6,11 +6,12 @@ from typing import Any, get_args
 from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema
 
-from selectfw.plugin import Classifier, Parameter, Plugin
+from selectfw.plugin import Classifier, Parameter
 from selectfw.plugin.search import NO_SEARCH
 from selectfw.registry import Registry, Shelf
 from selectfw.spec import checking
 from selectfw.spec.base import Many
+from selectfw.spec.entries import summary_of
 from selectfw.spec.study import Campaign, Options, Spec
 
 Schema = dict[str, Any]
@@ -57,12 +58,8 @@ def _values(item: Schema) -> Schema:
     return {"type": "array", "items": item, "minItems": 1}
 
 
-def _summary(plugin: Plugin) -> str:
-    return (plugin.__doc__ or "").strip().partition("\n")[0]
-
-
 def _names(shelf: Shelf[Any]) -> list[Schema]:
-    return [{"const": plugin.name, "description": _summary(plugin)} for plugin in shelf.plugins()]
+    return [{"const": plugin.name, "description": summary_of(plugin)} for plugin in shelf.plugins()]
 
 
 def _parameter(parameter: Parameter, value: Schema, tuned: bool) -> Schema:
@@ -169,7 +166,7 @@ def spec_schema(registry: Registry) -> Schema:
     for name, plugin in plugins.items():
         tuned = isinstance(plugin, Classifier)
         own = {each.name: _parameter(each, types[(name, each.name), "validation"], tuned) for each in plugin.parameters}
-        definitions[name] = _mapping((options if tuned else {}) | own, description=_summary(plugin))
+        definitions[name] = _mapping((options if tuned else {}) | own, description=summary_of(plugin))
         definitions[name]["type"] = ["object", "null"]
     spec["properties"] |= {key: _entries(shelves[key], description) for key, description in _LISTS.items()}
 

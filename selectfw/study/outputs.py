@@ -16,7 +16,7 @@ from selectfw.files.csv import write_csv
 from selectfw.plugin import Floats, Ints
 from selectfw.procedure.territory import FAR
 from selectfw.records.study import StudyOutcome
-from selectfw.report.reading import Placing
+from selectfw.report.derived import Placing
 from selectfw.report.remarks import part_title
 from selectfw.results import model_file
 from selectfw.results.files import write_results

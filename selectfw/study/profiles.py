@@ -11,7 +11,7 @@ from selectfw.plugin import Floats
 from selectfw.records.features import FeatureRow, Signal
 from selectfw.records.panels import Panel
 from selectfw.records.profiles import Axis, Distribution, SignalMap, Spectra
-from selectfw.report.reading import plain_axis
+from selectfw.report.derived import plain_axis
 from selectfw.study.plan import Plan
 
 _LEADING_FEATURES, _LEADING_SIGNALS = 10, 6

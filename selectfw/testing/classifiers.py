@@ -16,7 +16,7 @@ from selectfw.selection.levels import usable
 from selectfw.selection.sample import make_sample
 from selectfw.spec import checking
 from selectfw.testing import levels
-from selectfw.testing.faults import Fault, Findings, require, require_equal
+from selectfw.testing.faults import Fault, Inspection, require, require_arrays, require_equal
 from selectfw.testing.parameters import prepared
 
 _REFUSE = "Where it cannot run, raise CannotFit with the reason, or name the columns in `unusable`."
@@ -31,16 +31,16 @@ def check_classifier(classifier: Classifier | str, params: Params | None = None)
     __tracebackhide__ = True
     plugin, first = prepared(classifier, params, installed().classifiers)
     settings = [first] if params is not None else _settings(plugin)
-    findings = Findings(plugin)
+    inspection = Inspection(plugin)
     for setting in settings:
-        _check_setting(findings, plugin, setting, may_refuse=setting != first)
-    findings.conclude()
+        _check_setting(inspection, plugin, setting, may_refuse=setting != first)
+    inspection.conclude()
     for name, sample in _samples().items():
         # A sweep may serve only settings that have some parameter in common.
         for batch in [settings, *([each] for each in settings[1:] if each not in _ends(plugin, first))]:
-            with findings.checking("sweep", name, _REFUSE), suppress(CannotFit):
+            with inspection.checking("sweep", name, _REFUSE), suppress(CannotFit):
                 levels.check_sweep(plugin, sample, batch)
-    findings.conclude()
+    inspection.conclude()
 
 
 def _ends(classifier: Classifier, base: Params) -> Iterator[dict[str, Any]]:
@@ -95,7 +95,7 @@ def _awkward() -> dict[str, Sample]:
     }
 
 
-def _check_setting(findings: Findings, classifier: Classifier, params: Params, may_refuse: bool) -> None:
+def _check_setting(inspection: Inspection, classifier: Classifier, params: Params, may_refuse: bool) -> None:
     case = f"with {dict(params)}" if params else ""
     sample = _sample([15, 13, 12])
     allowed = (CannotFit,) if may_refuse else ()
@@ -103,9 +103,9 @@ def _check_setting(findings: Findings, classifier: Classifier, params: Params, m
     def on(what: str) -> str:
         return f"{case} and {what}" if case else what
 
-    before = len(findings.faults)
+    before = len(inspection.faults)
     fitted = False
-    with findings.checking("probabilities", case, "It must run on an ordinary table."), suppress(*allowed):
+    with inspection.checking("probabilities", case, "It must run on an ordinary table."), suppress(*allowed):
         dropped = classifier.unusable(sample, params)
         if dropped and may_refuse:
             return
@@ -114,25 +114,25 @@ def _check_setting(findings: Findings, classifier: Classifier, params: Params, m
         if not may_refuse:
             _check_learning(classifier, params)
         fitted = True
-    if not fitted or len(findings.faults) > before:
+    if not fitted or len(inspection.faults) > before:
         return
-    with findings.checking("row order", case):
+    with inspection.checking("row order", case):
         _check_row_order(classifier, sample, params)
-    with findings.checking("saving", case, "`load` must take what `save` gives, as arrays of numbers."):
+    with inspection.checking("saving", case, "`load` must take what `save` gives, as arrays of numbers."):
         _check_saving(classifier, sample, params)
-    with findings.checking("facts", case):
+    with inspection.checking("facts", case):
         _check_facts(classifier, sample, params)
     for name, awkward in _awkward().items():
-        with findings.checking("awkward rows", on(name), _REFUSE), suppress(CannotFit):
+        with inspection.checking("awkward rows", on(name), _REFUSE), suppress(CannotFit):
             awkward = awkward.take(usable(classifier, awkward, params)[0])
             _probabilities(classifier.fit(awkward, params), awkward.X, awkward, _REFUSE)
     for name, sample in _samples().items():
         original = sample.X.copy()
-        with findings.checking("leave_one_out", on(name)), suppress(*allowed):
+        with inspection.checking("leave_one_out", on(name)), suppress(*allowed):
             levels.check_leave_one_out(classifier, sample, params)
             _require_unchanged(sample.X, original, "leave_one_out")
         for layout, (columns, blocks) in levels.block_layouts().items():
-            with findings.checking("scorer", on(f"{name}, for {layout}")), suppress(*allowed):
+            with inspection.checking("scorer", on(f"{name}, for {layout}")), suppress(*allowed):
                 levels.check_scorer(classifier, sample.take(columns), blocks, params)
 
 
@@ -207,11 +207,7 @@ def _check_saving(classifier: Classifier, sample: Sample, params: Params) -> Non
     model = classifier.fit(sample, params)
     if (arrays := classifier.save(model)) is None:
         return
-    for name, array in arrays.items():
-        require(
-            isinstance(array, np.ndarray) and not array.dtype.hasobject,
-            f"`save` gave '{name}' as {array!r:.60}. Nothing is pickled, so give numpy arrays of numbers.",
-        )
+    require_arrays(arrays, "save")
     loaded = classifier.load(archive.unpack(archive.pack(dict(arrays))), params)
     found, expected = (_probabilities(each, _new_rows(), sample) for each in (loaded, model))
     require_equal(found, expected, "the loaded and the fitted model", "Save all that `probabilities` uses.")

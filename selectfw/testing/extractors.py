@@ -13,7 +13,7 @@ import PIL.Image
 from selectfw.data.images.toolkit import RESERVED
 from selectfw.plugin import Band, Condition, Extractor, Feature, Files, Floats, Hints, Image, Params, Segment, listing
 from selectfw.registry import installed
-from selectfw.testing.faults import Findings, require, require_equal
+from selectfw.testing.faults import Inspection, require, require_equal
 from selectfw.testing.parameters import prepared
 
 _OWN_IMAGES = "If it needs images of another kind, pass some as `images`."
@@ -32,37 +32,37 @@ def check_extractor(
     """
     __tracebackhide__ = True
     plugin, params = prepared(extractor, params, installed().extractors)
-    findings = Findings(plugin)
-    with findings.checking("features"):
+    inspection = Inspection(plugin)
+    with inspection.checking("features"):
         names = _declared(plugin, (), params)
-    findings.conclude()
+    inspection.conclude()
     measured: set[str] = set()
     with TemporaryDirectory() as folder:
         gathered: list[Files] = []
-        with findings.checking("gathering"):
+        with inspection.checking("gathering"):
             gathered = _gathered(plugin, [Path(image).absolute() for image in images] or _drawn(Path(folder)), params)
         for files in gathered:
             path = files.path
             segments: list[Segment] = []
-            with findings.checking("finding", f"on {path.name}", _OWN_IMAGES):
+            with inspection.checking("finding", f"on {path.name}", _OWN_IMAGES):
                 segments = _found(plugin, files, hints or Hints(single=None if images else False), params)
-            with findings.checking("features", f"on {path.name}"):
+            with inspection.checking("features", f"on {path.name}"):
                 if segments and segments[0].bands:
                     names = list(dict.fromkeys([*names, *_declared(plugin, segments[0].bands, params)]))
-            with findings.checking("measuring", f"on {path.name}", "Return NaN for what cannot be measured."):
+            with inspection.checking("measuring", f"on {path.name}", "Return NaN for what cannot be measured."):
                 values = _measured(plugin, segments, params)
-                with findings.checking("features", f"on {path.name}"):
+                with inspection.checking("features", f"on {path.name}"):
                     values |= _related(plugin, values, names, params)
                 measured |= {name for name, column in values.items() if np.isfinite(column).any()}
-    findings.conclude()
-    with findings.checking("features"):
+    inspection.conclude()
+    with inspection.checking("features"):
         require(measured, f"no object was found and measured. {_OWN_IMAGES}")
         require(
             not (absent := [name for name in names if name not in measured]),
             f"no object has a value for {listing(absent)}. Return each from `measure` or `relate`, or take it "
             f"out of `features`. {_OWN_IMAGES}",
         )
-    findings.conclude()
+    inspection.conclude()
 
 
 def _drawn(folder: Path) -> list[Path]:

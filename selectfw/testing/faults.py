@@ -1,7 +1,7 @@
 """Collects what is wrong with a plugin, so that one run reports every check that fails."""
 
 import traceback
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
@@ -45,7 +45,16 @@ def require_equal(found: Any, expected: Any, what: str, remedy: str, tolerance: 
         )
 
 
-class Findings:
+def require_arrays(arrays: Mapping[str, Any], method: str) -> None:
+    """What a plugin's `method` gave must be fit to be saved."""
+    for name, array in arrays.items():
+        require(
+            isinstance(array, np.ndarray) and not array.dtype.hasobject,
+            f"`{method}` gave '{name}' as {array!r:.60}. Nothing is pickled, so give numpy arrays of numbers.",
+        )
+
+
+class Inspection:
     """The first fault that each check finds."""
 
     def __init__(self, plugin: Plugin) -> None:

@@ -13,7 +13,7 @@ from selectfw.spec.base import SpecFault
 from selectfw.spec.entries import fixed_parameters
 from selectfw.spec.source import WrittenSpec, plain
 from selectfw.spec.study import Options
-from selectfw.testing.faults import Fault, Findings, require
+from selectfw.testing.faults import Fault, Inspection, require
 
 P = TypeVar("P", bound=Plugin)
 
@@ -21,14 +21,14 @@ P = TypeVar("P", bound=Plugin)
 def check_declarations(plugin: Plugin) -> None:
     """Check the name, docstring and parameters of a plugin of any kind. The other checks begin with this one."""
     __tracebackhide__ = True
-    findings = Findings(plugin)
-    with findings.checking("declarations"):
+    inspection = Inspection(plugin)
+    with inspection.checking("declarations"):
         _check_outline(plugin)
-    findings.conclude()
+    inspection.conclude()
     for parameter in plugin.parameters:
-        with findings.checking(f"parameter {parameter.name}"):
+        with inspection.checking(f"parameter {parameter.name}"):
             _check_parameter(plugin, parameter)
-    findings.conclude()
+    inspection.conclude()
 
 
 def prepared(plugin: P | str, params: Params | None, shelf: Shelf[P]) -> tuple[P, dict[str, Any]]:

@@ -15,7 +15,7 @@ from selectfw.selection.sample import make_sample
 from selectfw.selection.searches import extent_of
 from selectfw.selection.walk import ScoredWalk
 from selectfw.spec.study import Selection
-from selectfw.testing.faults import Fault, Findings, require
+from selectfw.testing.faults import Fault, Inspection, require
 from selectfw.testing.parameters import prepared
 
 _LEEWAY = 10
@@ -49,15 +49,15 @@ def check_search(search: Search | str, params: Params | None = None) -> None:
     """Check a search, given as an instance or by its installed name, with these parameters or its defaults."""
     __tracebackhide__ = True
     plugin, setting = prepared(search, params, installed().searches)
-    findings = Findings(plugin)
+    inspection = Inspection(plugin)
     for case in _CASES:
         expected = None
-        with findings.checking("workload", case.title):
+        with inspection.checking("workload", case.title):
             expected = _check_workload(plugin, setting, case)
         if expected is not None:
-            with findings.checking("run", case.title):
+            with inspection.checking("run", case.title):
                 _check_run(plugin, setting, case, expected)
-    findings.conclude()
+    inspection.conclude()
 
 
 def _check_workload(search: Search, params: Params, case: _Case) -> int | None:

@@ -9,7 +9,7 @@ import numpy as np
 from selectfw.files import archive
 from selectfw.plugin import Floats, Params, Transform
 from selectfw.registry import installed
-from selectfw.testing.faults import Findings, require, require_equal
+from selectfw.testing.faults import Inspection, require, require_arrays, require_equal
 from selectfw.testing.parameters import prepared
 
 
@@ -25,14 +25,14 @@ def check_transform(transform: Transform | str, params: Params | None = None, ta
         case = _Case(plugin, params, X, [str(band) for band in range(1000, 1240, 10)])
     else:
         case = _Case(plugin, params, np.array(table, dtype=float), [str(name) for name in table.columns])
-    findings = Findings(plugin)
-    with findings.checking("outputs", on_crash="If it needs other columns or parameters, pass `table` or `params`."):
+    inspection = Inspection(plugin)
+    with inspection.checking("outputs", on_crash="If it needs other columns or parameters, pass `table` or `params`."):
         case.check_outputs()
-    findings.conclude()
+    inspection.conclude()
     for name, check in (("row order", case.check_rows), ("saving", case.check_saving), ("inputs", case.check_inputs)):
-        with findings.checking(name):
+        with inspection.checking(name):
             check()
-    findings.conclude()
+    inspection.conclude()
 
 
 @dataclass(frozen=True, eq=False)
@@ -80,11 +80,7 @@ class _Case:
     def check_saving(self) -> None:
         state = self.fit(self.X)
         expected = self.apply(self.X, state)
-        for name, array in state.items():
-            require(
-                isinstance(array, np.ndarray) and not array.dtype.hasobject,
-                f"`fit` gave '{name}' as {array!r:.60}. Nothing is pickled, so give numpy arrays of numbers.",
-            )
+        require_arrays(state, "fit")
         self.fit(self.X[: 1 + len(self.X) // 2])
         require_equal(
             self.apply(self.X, archive.unpack(archive.pack(dict(state)))),

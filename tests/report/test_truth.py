@@ -82,7 +82,9 @@ def test_kept_features_do_not_make_a_search_look_stable():
     """Beside the four that are kept, there is only noise to choose from."""
     frame = table([*NAMES, *"bcdefghijk"], ["one", "two"], 30)
     selection = {"keep": NAMES[:4], "max_features": 5, "choose": "last"}
-    results = run(frame, selection=selection, validation={"folds": 5}, **NO_PANELS)
+    results = run(frame, selection=selection, validation={"folds": 5}, panels={"sizes": [4, 5]})
+    only_kept, with_noise = (panel["stability"] for panel in results.document["panels"])
+    assert only_kept is None and with_noise < 0.6
     often = results.ranking.set_index("feature")["selection_frequency"].drop(NAMES[:4])
     expected = 1 - (often * (1 - often)).mean() * 5 / 4 / (often.mean() * (1 - often.mean()))
     shown = page(results)

@@ -9,9 +9,9 @@ from selectfw.records.basics import Variant
 from selectfw.records.campaign import CampaignOutcome, LeaderRow, Standings
 from selectfw.records.models import ComparisonRow
 from selectfw.records.study import StudyOutcome
+from selectfw.report.derived import families, numbered, own_settings, searchers
 from selectfw.report.figures import classes, features, models, panels, probabilities, profiles, tuning
 from selectfw.report.figures.canvas import Plot, styled
-from selectfw.report.reading import families, numbered, own_settings, searchers
 
 Drawings = dict[str, Callable[[], Plot]]
 

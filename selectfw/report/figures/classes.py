@@ -30,7 +30,7 @@ from selectfw.report.figures.canvas import (
     row_chart,
     series,
     width_of,
-)  # fmt: skip
+)
 
 _MOVED = "Far out: drawn at the edge", dot(SOFT, size=9, hollow=True)
 _NAMED = 40

@@ -11,6 +11,7 @@ from selectfw.records.basics import Variant
 from selectfw.records.campaign import ConsensusRow
 from selectfw.records.features import FeatureRow, RankingRow
 from selectfw.records.study import StudyOutcome
+from selectfw.report.derived import plain_axis
 from selectfw.report.figures.canvas import (
     BAR,
     BLUE,
@@ -28,7 +29,6 @@ from selectfw.report.figures.canvas import (
     whole_numbers,
     with_breaks,
 )
-from selectfw.report.reading import plain_axis
 
 BARS = 20
 _NOISE = "Noise threshold", THRESHOLD

@@ -9,6 +9,7 @@ from matplotlib.axis import Axis
 from selectfw.records.campaign import Effect
 from selectfw.records.models import ComparisonRow, FrontPoint, PathStep
 from selectfw.records.study import Outcome
+from selectfw.report.derived import searchers
 from selectfw.report.figures.canvas import (
     BLUE,
     INK,
@@ -24,7 +25,6 @@ from selectfw.report.figures.canvas import (
     series,
     whole_numbers,
 )
-from selectfw.report.reading import searchers
 from selectfw.report.words import CRITERIA, setting_name
 
 _ROWS = 40

@@ -13,6 +13,7 @@ from selectfw.plugin import Floats
 from selectfw.records.features import Signal
 from selectfw.records.profiles import SignalMap, Spectra
 from selectfw.records.study import StudyOutcome
+from selectfw.report.derived import CLASSES_WITH_SPREAD, NAMED_SIGNALS
 from selectfw.report.figures.canvas import (
     BAR,
     GREY,
@@ -30,7 +31,6 @@ from selectfw.report.figures.canvas import (
     with_breaks,
 )
 from selectfw.report.figures.classes import class_key
-from selectfw.report.reading import CLASSES_WITH_SPREAD, NAMED_SIGNALS
 
 _LARGEST_CELL = 26
 _LEADING: Style = {"color": "#e0b000", "alpha": 0.4}

@@ -81,7 +81,8 @@ def _draw(axes: Axes, classifier: ClassifierResult, name: str) -> None:
         for some, style in ((trials[:: ceil(len(trials) / _TRIALS)], curve), (chosen, _RING)):
             x = place([trial.params[name] for trial in some])
             y = np.array([trial.score.criterion for trial in some if trial.score])
-            axes.plot(np.sort(x), y[np.argsort(x, kind="stable")], **style, clip_on=False)
+            # In order, for a curve, and without the many that fall on one another.
+            axes.plot(*np.unique(np.column_stack([x, y]), axis=0).T, **style, clip_on=False)
     axes.set_ylim(0, 1.08 * max(axes.dataLim.ymax, 0.005))
     axes.grid(axis="y")
 

@@ -8,7 +8,7 @@ from selectfw.records.campaign import CampaignOutcome
 from selectfw.records.models import FittedModel
 from selectfw.records.study import StudyOutcome
 from selectfw.results.document import layout
-from selectfw.results.document.writer import point_row, step_row, trial_row
+from selectfw.results.document.models import write_point, write_step, write_trial
 
 Row = Mapping[str, object]
 
@@ -47,8 +47,8 @@ def tables_of(outcome: StudyOutcome | CampaignOutcome, document: layout.Document
         "comparison": document["comparison"],
         "classes": document["classes"],
         "path": [row for model in models for row in _numbered(model, _path(model))],
-        "trials": [row for model in models for row in _numbered(model, [trial_row(each) for each in model.trials])],
-        "front": [row for model in models for row in _numbered(model, [point_row(each) for each in model.front])],
+        "trials": [row for model in models for row in _numbered(model, [write_trial(each) for each in model.trials])],
+        "front": [row for model in models for row in _numbered(model, [write_point(each) for each in model.front])],
     }
     if document["kind"] == "study":
         rows |= {"blocks": document["block_ranking"], "bins": document["bins"], "suspects": document["suspects"]}
@@ -66,7 +66,7 @@ def _rule(panel: layout.Panel) -> Iterator[Row]:
 
 
 def _path(model: FittedModel) -> list[Row]:
-    return [{**step_row(step), "stopped": model.stopped if step is model.path[-1] else ""} for step in model.path]
+    return [{**write_step(step), "stopped": model.stopped if step is model.path[-1] else ""} for step in model.path]
 
 
 def _numbered(model: FittedModel, rows: Sequence[Row]) -> Iterator[Row]:
