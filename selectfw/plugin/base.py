@@ -31,6 +31,8 @@ class Parameter:
 
     `simpler` says whether `lower` or `higher` values give the simpler model. Of settings that tie exactly, tuning
     takes the simplest, going by the parameters in the order of their declaration.
+
+    A model that was stored before the parameter existed is loaded with its default, or with `formerly` if that is set.
     """
 
     name: str
@@ -42,6 +44,7 @@ class Parameter:
     tune: Range | tuple[Any, ...] | None = None
     when: Params = field(default_factory=dict)
     simpler: Literal["lower", "higher"] | None = None
+    formerly: Any = None
 
 
 class Plugin:

@@ -47,7 +47,8 @@ class Predictor:
 
     def model(self, classifier: Classifier) -> Model:
         """Bring the model back, with the classifier that it names."""
-        params = classifier.defaults() | self.params
+        former = {each.name: each.formerly for each in classifier.parameters if each.formerly is not None}
+        params = classifier.defaults() | former | self.params
         # Copies, since the arrays may be read-only, as those are that joblib hands its workers.
         if self.sample:
             return classifier.fit(replace(self.sample, X=np.array(self.sample.X, order="F")), params)

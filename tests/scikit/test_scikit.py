@@ -9,9 +9,10 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from selectfw.plugin import CannotFit, Estimator, Range
 from selectfw.selection.sample import make_sample
+from selectfw_plugins.classifiers.forest import Forest
 from selectfw_plugins.classifiers.scikit import selectfw_classifiers
 
-WRAPPED = {classifier.name: classifier for classifier in selectfw_classifiers()}
+WRAPPED = {classifier.name: classifier for classifier in (*selectfw_classifiers(), Forest())}
 
 
 class Bayes(Estimator):

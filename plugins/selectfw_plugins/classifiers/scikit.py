@@ -1,17 +1,16 @@
 """Classifiers from scikit-learn. They have no closed-form leave-one-out, so they borrow their subsets."""
 
 import math
-from types import MappingProxyType
 from typing import Any, Literal
 
 from selectfw.plugin import CannotFit, Classifier, Estimator, Parameter, Params, Range, Sample, Shape, hookimpl
 
 
-def _seed(sample: Sample) -> int:
+def seed_of(sample: Sample) -> int:
     return sample.seed % 2**32
 
 
-def _leaf(default: int) -> Parameter:
+def leaf_size(default: int) -> Parameter:
     return Parameter(
         "min_samples_leaf",
         int,
@@ -63,65 +62,19 @@ class Tree(Estimator):
             tune=Range(1, 20, log=True),
             simpler="lower",
         ),
-        _leaf(3),
+        leaf_size(3),
     )
 
     def build(self, sample: Sample, params: Params) -> Any:
         from sklearn.tree import DecisionTreeClassifier
 
-        return DecisionTreeClassifier(**params, random_state=_seed(sample))
+        return DecisionTreeClassifier(**params, random_state=seed_of(sample))
 
     def fit_seconds(self, shape: Shape, params: Params) -> float:
-        return 1.5e-3 + _sorting_seconds(shape.rows, shape.columns, params["max_depth"])
+        return 1.5e-3 + sorting_seconds(shape.rows, shape.columns, params["max_depth"])
 
 
-class Forest(Estimator):
-    """A random forest."""
-
-    name = "forest"
-    title = "a random forest"
-    default_order = 9
-    # Tuning would take 150 fits in each fold, and a forest gains little by it.
-    default_settings = MappingProxyType({"feature_power": 0.5, "min_samples_leaf": 1, "max_samples": 5000})
-    weighted = True
-    parameters = (
-        Parameter("n_estimators", int, 100, "The number of trees.", minimum=1, maximum=100_000, simpler="lower"),
-        Parameter(
-            "feature_power",
-            float,
-            0.5,
-            "Each split tries p to this power of the p features.",
-            minimum=0,
-            maximum=1,
-            tune=Range(0.2, 0.8),
-            simpler="lower",
-        ),
-        _leaf(1),
-        Parameter("max_samples", int, 0, "The most rows that a tree draws. 0 is no limit.", minimum=0),
-    )
-
-    def build(self, sample: Sample, params: Params) -> Any:
-        from sklearn.ensemble import RandomForestClassifier
-
-        return RandomForestClassifier(
-            params["n_estimators"],
-            max_features=round(len(sample.names) ** params["feature_power"]),
-            min_samples_leaf=params["min_samples_leaf"],
-            max_samples=params["max_samples"] if 0 < params["max_samples"] < len(sample.y) else None,
-            random_state=_seed(sample),
-        )
-
-    def for_trials(self, params: Params) -> Params:
-        return {**params, "n_estimators": min(params["n_estimators"], 8)}
-
-    def fit_seconds(self, shape: Shape, params: Params) -> float:
-        tried = shape.columns ** params["feature_power"]
-        drawn = min(shape.rows, params["max_samples"] or shape.rows)
-        each = 1e-3 + 3e-8 * shape.rows + _sorting_seconds(0.63 * drawn, tried, 30)
-        return float(params["n_estimators"] * each)
-
-
-def _sorting_seconds(rows: float, columns: float, depth: int) -> float:
+def sorting_seconds(rows: float, columns: float, depth: int) -> float:
     levels = math.log2(rows + 1)
     return 1e-8 * rows * levels * columns * min(depth, levels)
 
@@ -165,7 +118,7 @@ class Boosting(Estimator):
         from sklearn.ensemble import HistGradientBoostingClassifier
 
         # Early stopping would hold out rows without regard to groups, and refuses a class of one row.
-        return HistGradientBoostingClassifier(**params, early_stopping=False, random_state=_seed(sample))
+        return HistGradientBoostingClassifier(**params, early_stopping=False, random_state=seed_of(sample))
 
     def for_trials(self, params: Params) -> Params:
         return {**params, "max_iter": min(params["max_iter"], 25), "learning_rate": min(4 * params["learning_rate"], 1)}
@@ -207,7 +160,7 @@ class Svm(Estimator):
         gamma = params["relative_gamma"] / (sample.variances.sum() or 1.0)
         machine = SVC(C=params["C"], kernel=params["kernel"], gamma=gamma, max_iter=1000 * len(sample.y))
         # Rows are sorted by their values, so folds must be shuffled.
-        folds = StratifiedKFold(min(3, sample.counts.min()), shuffle=True, random_state=_seed(sample))
+        folds = StratifiedKFold(min(3, sample.counts.min()), shuffle=True, random_state=seed_of(sample))
         return CalibratedClassifierCV(machine, cv=folds, ensemble=False)
 
     def fit_seconds(self, shape: Shape, params: Params) -> float:
@@ -237,7 +190,7 @@ class Mlp(Estimator):
             solver="lbfgs",
             alpha=params["alpha"],
             max_iter=params["max_iter"],
-            random_state=_seed(sample),
+            random_state=seed_of(sample),
         )
 
     def fit_seconds(self, shape: Shape, params: Params) -> float:
@@ -247,4 +200,4 @@ class Mlp(Estimator):
 
 @hookimpl
 def selectfw_classifiers() -> list[Classifier]:
-    return [Logistic(), Tree(), Forest(), Boosting(), Svm(), Mlp()]
+    return [Logistic(), Tree(), Boosting(), Svm(), Mlp()]
