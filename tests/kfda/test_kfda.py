@@ -13,6 +13,7 @@ from selectfw.spec import entries
 from selectfw.spec.study import Selection
 from selectfw.testing import check_classifier
 from selectfw.tuning.tune import tune
+from selectfw_plugins.classifiers.kfda.shifts import shifts
 from studies import study, table_of
 from tables import base_table, random_sample
 
@@ -39,8 +40,13 @@ def test_it_learns_features_that_act_only_together(params):
 
 
 def test_tuning_tries_every_setting_with_one_decomposition_for_each_basis(monkeypatch):
-    sizes, eigh = [], np.linalg.eigh
-    monkeypatch.setattr(np.linalg, "eigh", lambda matrix: sizes.append(len(matrix)) or eigh(matrix))
+    sizes = []
+
+    def counted(matrix, penalties):
+        sizes.append(len(matrix))
+        return shifts(matrix, penalties)
+
+    monkeypatch.setattr("selectfw_plugins.classifiers.kfda.loo.shifts", counted)
     _, trials = tuned(random_sample(0))
     assert len(trials) == 192
     assert len(sizes) == 8

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selectfw.plugin import Floats, Params, Sample
+from selectfw.plugin import Floats, Ints, Params, Sample
 
 CELLS = 1 << 20
 """The most numbers in a batch's working array."""
@@ -14,7 +14,9 @@ _CLOSE = 1e-4
 _FAR = 1e100
 """Every kernel is 0 this many widths away, and the square is still finite."""
 _VANISHED = 46.0
-"""A bump lower than e to minus this, 1e-20, is 0. Subnormal numbers would slow the decomposition threefold."""
+"""No bump falls below e to minus this, 1e-20. Subnormal numbers would slow the decomposition threefold."""
+_IN_CACHE = 1 << 16
+"""So many numbers stay in the processor's cache from one step to the next."""
 
 
 def batches(count: int, cells_each: int) -> Iterator[slice]:
@@ -26,9 +28,11 @@ def batches(count: int, cells_each: int) -> Iterator[slice]:
 
 def squared_distances(A: Floats, B: Floats) -> Floats:
     """(a, b) between (a, p) and (b, p) rows. Exactly 0 between equal ones."""
-    lengths = np.einsum("ij,ij->i", A, A)[:, None] + np.einsum("ij,ij->i", B, B)
-    squares: Floats = lengths - 2 * (A @ B.T)
-    rows, columns = np.nonzero(squares <= _CLOSE * lengths)
+    lengths = np.einsum("ij,ij->i", A, A)
+    left = np.column_stack([-2 * A, lengths, np.ones(len(A))])
+    right = np.column_stack([B, np.ones(len(B)), np.einsum("ij,ij->i", B, B)])
+    squares: Floats = left @ right.T
+    rows, columns = np.divmod(np.flatnonzero(squares <= 2 * _CLOSE * lengths[:, None]), len(B))
     for pairs in batches(len(rows), A.shape[1]):
         differences = A[rows[pairs]] - B[columns[pairs]]
         squares[rows[pairs], columns[pairs]] = np.einsum("ij,ij->i", differences, differences)
@@ -48,9 +52,16 @@ class Basis:
     def values(self, X: Floats) -> Floats:
         """(rows, m) the height of each bump at each row."""
         limit = _FAR * self.width
-        squares = squared_distances(X.clip(-limit, limit) / self.width, self.centres / self.width)
-        exponents = squares / 2 if self.kernel == "gaussian" else np.sqrt(squares)
-        return np.where(exponents < _VANISHED, np.exp(-np.minimum(exponents, _VANISHED)), 0)
+        values = squared_distances(X.clip(-limit, limit) / self.width, self.centres / self.width)
+        flat = values.reshape(-1)
+        for start in range(0, len(flat), _IN_CACHE):
+            piece = flat[start : start + _IN_CACHE]
+            if self.kernel == "gaussian":
+                piece *= -0.5
+            else:
+                np.negative(np.sqrt(piece, out=piece), out=piece)
+            np.exp(piece.clip(-_VANISHED, 0, out=piece), out=piece)
+        return values
 
 
 def needs_landmarks(sample: Sample, params: Params) -> bool:
@@ -70,13 +81,30 @@ def basis_for(sample: Sample, params: Params) -> Basis:
 
 def _landmarks(whole: Sample, count: int) -> Floats:
     """(at most `count`, p) distinct rows, drawn by the seed."""
-    # This also sorts the rows by value. The sample's own order follows the classes, and must not steer the draw.
-    distinct = np.unique(whole.X, axis=0)
+    # The sample's own order follows the classes, and must not steer the draw.
+    distinct = _distinct_by_value(whole.X)
     drawn = np.random.default_rng(whole.seed).permutation(len(distinct))[:count]
-    return distinct[drawn]
+    return whole.X[distinct[drawn]]
+
+
+def _distinct_by_value(X: Floats) -> Ints:
+    """One of each set of equal rows, sorted by the first column, then by the second, and so on."""
+    order = np.argsort(X[:, 0])
+    values = X[order, 0]
+    repeats = np.append(False, values[1:] == values[:-1])
+    # Only the rows that tie in the first column need the others, and as a rule they are few.
+    tied = np.flatnonzero(repeats | np.append(repeats[1:], False))
+    order[tied] = order[tied][np.lexsort(X[order[tied]].T[::-1])]
+    rows = X[order[tied]]
+    return np.delete(order, tied[1:][(rows[1:] == rows[:-1]).all(axis=1)])
 
 
 def _median_distance(rows: Floats) -> float:
-    squares = squared_distances(rows, rows)
-    positive = squares[squares > 0]
-    return float(np.median(np.sqrt(positive))) if len(positive) else 1.0
+    """Between distinct rows. Each distance occurs twice, so there are two in the middle."""
+    squares = squared_distances(rows, rows).reshape(-1)
+    positive = np.count_nonzero(squares > 0)
+    if not positive:
+        return 1.0
+    middle = len(squares) - (positive + 1) // 2
+    squares.partition(middle)
+    return float(np.sqrt(squares[:middle].max()) + np.sqrt(squares[middle])) / 2

@@ -1,7 +1,6 @@
 """Exact leave-one-out, of rows or of groups, for every penalty from one decomposition.
 
-Z is a regression's design, T its targets and D the diagonal of its normal equations. The subscript g takes the
-rows that are left out.
+With S the hat matrix, the residuals of a left-out fold g are (I − S_gg)⁻¹ times its ordinary ones.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,7 +13,8 @@ from selectfw.plugin import Floats, Ints, Params, Sample
 from selectfw_plugins.classifiers.gaussian.rule import softmax
 from selectfw_plugins.classifiers.kfda.basis import batches
 from selectfw_plugins.classifiers.kfda.model import log_positive_part
-from selectfw_plugins.classifiers.kfda.regression import Regression, basis_key, regression_for
+from selectfw_plugins.classifiers.kfda.regression import OnLandmarks, Regression, basis_key, regression_for
+from selectfw_plugins.classifiers.kfda.shifts import shifts
 
 
 class Sweep(Sequence[Floats]):
@@ -29,7 +29,7 @@ class Sweep(Sequence[Floats]):
             penalties = sorted({params["lambda"] for params in alike})
             scores = left_out_scores(sample, regression_for(sample, alike[0]), penalties)
             for penalty, each in zip(penalties, scores, strict=True):
-                self.logs[key, penalty] = np.where(unlearnt, -np.inf, log_positive_part(each))
+                self.logs[key, penalty] = np.where(unlearnt, -np.inf, log_positive_part(each)).T.copy()
 
     def __len__(self) -> int:
         return len(self.settings)
@@ -44,7 +44,7 @@ class Sweep(Sequence[Floats]):
         if isinstance(index, slice):
             return [self[place] for place in range(len(self))[index]]
         params = self.settings[index]
-        return softmax(params["sharpness"] * self.logs[basis_key(params), params["lambda"]])
+        return softmax(params["sharpness"] * self.logs[basis_key(params), params["lambda"]], axis=0).T
 
 
 def _fold_of_each_row(sample: Sample) -> Ints:
@@ -54,8 +54,8 @@ def _fold_of_each_row(sample: Sample) -> Ints:
 def _unlearnt(sample: Sample) -> NDArray[np.bool_]:
     """(n, K) whether the class has no row left once this row's fold is out."""
     folds = _fold_of_each_row(sample)
-    counts = np.zeros((folds.max() + 1, len(sample.priors)), dtype=np.int64)
-    np.add.at(counts, (folds, sample.y), 1)
+    K = len(sample.priors)
+    counts = np.bincount(folds * K + sample.y, minlength=(folds.max() + 1) * K).reshape(-1, K)
     return np.asarray(counts[folds] == sample.counts)
 
 
@@ -68,57 +68,85 @@ def _folds_by_size(sample: Sample) -> Iterator[Ints]:
         yield order[sizes == size].reshape(-1, size)
 
 
+class _Hats:
+    """For each penalty, I − S = level · I − u uᵀ − scale · EᵀE, where E has a column for each row."""
+
+    def __init__(self, regression: Regression, penalties: Sequence[float]) -> None:
+        self.regression = regression
+        self.shifts = shifts(regression.matrix, penalties)
+        self.solutions = self.shifts.solved(self.shifts.turn @ regression.moments)
+        self.u = regression.roots / np.sqrt(regression.weights.sum())
+        if isinstance(regression, OnLandmarks):
+            self.level, self.scales = 1.0, np.ones(len(penalties))
+            self._turn = self.shifts.turn @ regression.whitener
+        else:
+            self.level, self.scales = 0.0, -np.array(penalties)
+
+    def turned(self, rows: Ints) -> Floats:
+        """(m, rows) from which `shifts.whitened` makes E."""
+        if isinstance(self.regression, OnLandmarks):
+            return self._turn @ self.regression.bumps(rows)
+        return self.shifts.turn.take(rows, axis=1)
+
+    def residuals(self, rows: Ints, turned: Floats) -> Floats:
+        """(penalties, rows, K) of the fit to all rows."""
+        count, m, K = self.solutions.shape
+        side_by_side = self.solutions.transpose(1, 0, 2).reshape(m, -1)
+        explained = (turned.T @ side_by_side).reshape(-1, count, K).transpose(1, 0, 2)
+        return np.asarray(self.level * self.regression.targets[rows] - self.scales[:, None, None] * explained)
+
+
 def left_out_scores(sample: Sample, regression: Regression, penalties: Sequence[float]) -> Floats:
     """(penalties, n, K) each row's scores from the fit without its fold."""
-    fitted = np.empty((len(penalties), *regression.targets.shape))
-    columns = len(regression.moments)
+    hats, m = _Hats(regression, penalties), len(regression.matrix)
+    misses = np.empty((len(penalties), *regression.targets.shape))
     for folds in _folds_by_size(sample):
         count, size = folds.shape
-        if size == 1:
-            for batch in batches(count, columns):
-                fitted[:, folds[batch, 0]] = _without_rows(regression, folds[batch, 0], penalties)
-        elif size > columns:
+        if size > m:
             for rows in folds:
-                fitted[:, rows] = _without_large_fold(regression, rows, penalties)
+                misses[:, rows] = _without_large_fold(hats, rows)
         else:
-            for batch in batches(count, size * columns):
-                fitted[:, folds[batch]] = _without_small_folds(regression, folds[batch], penalties)
-    return np.asarray(fitted / regression.roots[:, None])
+            for batch in batches(count, size * m):
+                misses[:, folds[batch]] = _without_small_folds(hats, folds[batch])
+    return np.asarray(regression.shares + (regression.targets - misses) / regression.roots[:, None])
 
 
-def _without_rows(regression: Regression, rows: Ints, penalties: Sequence[float]) -> Floats:
-    """(penalties, rows, K) fitted targets. A row's left-out residual is its ordinary one over 1 − leverage."""
-    design = regression.design(rows)
-    inverses = 1 / np.array([regression.diagonal(penalty) for penalty in penalties])
-    residuals = regression.targets[rows] - design @ (inverses[:, :, None] * regression.moments)
-    leverages = inverses @ np.square(design).T
-    return np.asarray(regression.targets[rows] - residuals / (1 - leverages[:, :, None]))
-
-
-def _without_small_folds(regression: Regression, folds: Ints, penalties: Sequence[float]) -> Floats:
-    """(penalties, folds, size, K) fitted targets.
-
-    A fold's left-out residuals are (I − Z_g D⁻¹ Z_gᵀ)⁻¹ times its ordinary ones.
-    """
+def _without_small_folds(hats: _Hats, folds: Ints) -> Floats:
+    """(penalties, folds, size, K) residuals."""
     count, size = folds.shape
-    design = regression.design(folds.ravel())
-    targets = regression.targets[folds]
-    fitted = np.empty((len(penalties), *targets.shape))
-    for place, penalty in enumerate(penalties):
-        shrunk = design / regression.diagonal(penalty)
-        residuals = targets - (shrunk @ regression.moments).reshape(targets.shape)
-        leverages = shrunk.reshape(count, size, -1) @ design.reshape(count, size, -1).mT
-        fitted[place] = targets - np.linalg.solve(np.eye(size) - leverages, residuals)
-    return fitted
+    turned = hats.turned(folds.ravel())
+    misses = hats.residuals(folds.ravel(), turned).reshape(len(hats.scales), count, size, -1)
+    u = hats.u[folds]
+    common = hats.level * np.eye(size) - u[:, :, None] * u[:, None, :]
+    for place, scale in enumerate(hats.scales):
+        E = hats.shifts.whitened(turned, place)
+        if size == 1:
+            misses[place] /= common - scale * np.einsum("ji,ji->i", E, E)[:, None, None]
+        else:
+            by_fold = E.reshape(-1, count, size).transpose(1, 0, 2)
+            misses[place] = np.linalg.solve(common - scale * (by_fold.mT @ by_fold), misses[place])
+    return misses
 
 
-def _without_large_fold(regression: Regression, rows: Ints, penalties: Sequence[float]) -> Floats:
-    """(penalties, rows, K) fitted targets, from (D − Z_gᵀ Z_g) β = ZᵀT − Z_gᵀ T_g, in time linear in the rows."""
-    columns = len(regression.moments)
-    squares, moments = np.zeros((columns, columns)), regression.moments.copy()
-    for batch in batches(len(rows), columns):
-        design = regression.design(rows[batch])
-        squares += design.T @ design
-        moments -= design.T @ regression.targets[rows[batch]]
-    solutions = np.array([np.linalg.solve(np.diag(regression.diagonal(each)) - squares, moments) for each in penalties])
-    return np.concatenate([regression.design(rows[batch]) @ solutions for batch in batches(len(rows), columns)], axis=1)
+def _without_large_fold(hats: _Hats, rows: Ints) -> Floats:
+    """(penalties, rows, K) residuals, for more rows than landmarks, in time linear in the rows.
+
+    With u as a further row of E, (I − EᵀE)⁻¹ = I + Eᵀ (I − E Eᵀ)⁻¹ E.
+    """
+    count, m, K = hats.solutions.shape
+    misses = np.empty((count, len(rows), K))
+    squares, moments = np.zeros((count, m + 1, m + 1)), np.zeros((count, m + 1, K))
+    for batch in batches(len(rows), m):
+        turned = hats.turned(rows[batch])
+        misses[:, batch] = hats.residuals(rows[batch], turned)
+        for place in range(count):
+            E = np.vstack([hats.u[rows[batch]], hats.shifts.whitened(turned, place)])
+            squares[place] += E @ E.T
+            moments[place] += E @ misses[place, batch]
+    corrections = np.linalg.solve(np.eye(m + 1) - squares, moments)
+    for batch in batches(len(rows), m):
+        turned = hats.turned(rows[batch])
+        for place in range(count):
+            E = np.vstack([hats.u[rows[batch]], hats.shifts.whitened(turned, place)])
+            misses[place, batch] += E.T @ corrections[place]
+    return misses

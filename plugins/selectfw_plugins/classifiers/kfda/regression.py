@@ -1,27 +1,30 @@
-"""The weighted ridge regression of the class dummies on the basis, decomposed so that it serves every penalty.
+"""The weighted ridge regression of the class dummies on the basis.
 
-It minimises Σ ω_i |Y_i − b − f(x_i)|² + λ |f|², where |f| is the kernel's norm and the intercept b is free.
-Both decompositions give each row a vector z_i, such that this is plain ridge regression of √ω_i Y_i on z_i, and
-Σ z_i z_iᵀ is diagonal. The first entry of z_i is √ω_i, for the intercept.
+It minimises Σ ω_i |Y_i − b − f(x_i)|² + λ |f|², where |f| is the kernel's norm and the intercept b is free. With each
+row multiplied by √ω_i, its hat matrix is u uᵀ + H, where u is the unit vector along √ω and H is for the centred rest.
 """
 
 from abc import ABC, abstractmethod
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
+from scipy.linalg import blas, lapack
 
 from selectfw.plugin import Floats, Ints, Params, Sample
+from selectfw_plugins.classifiers.kfda import shifts
 from selectfw_plugins.classifiers.kfda.basis import Basis, basis_for, batches, needs_landmarks
 
-_NEGLIGIBLE = 1e-11
-"""Directions of the landmarks' kernel matrix with less than this share of its largest eigenvalue are rounding."""
+_NEGLIGIBLE = 1e-10
+"""A landmark is left out if the others' bumps leave less than this of its own, which is then mostly rounding."""
 
 
 class Regression(ABC):
-    """For n rows, K classes, m centres and r directions."""
+    """For n rows, K classes and m centres."""
 
-    _matrix: Floats
-    """What is decomposed for leave-one-out. One fit only solves it, which is many times as quick."""
+    matrix: Floats
+    """(m, m) M, to which the penalty is added."""
+    moments: Floats
+    """(m, K) the right side of its equations."""
     mean_values: Floats
     """(m,) the weighted mean of each bump over the rows."""
 
@@ -30,30 +33,9 @@ class Regression(ABC):
         # These average 1 in the whole sample, and stay as they are when rows are left out.
         self.weights = len(sample.whole.y) * sample.weights[sample.y]
         self.roots = np.sqrt(self.weights)
-        self.targets = self.roots[:, None] * np.eye(len(sample.priors))[sample.y]
-        self.class_totals = self.roots @ self.targets
-
-    @cached_property
-    def _decomposed(self) -> tuple[Floats, Floats]:
-        eigenvalues, vectors = np.linalg.eigh(self._matrix)
-        return np.maximum(eigenvalues, 0), vectors
-
-    @property
-    def eigenvalues(self) -> Floats:
-        """(r,) the diagonal of Σ z_i z_iᵀ, after the intercept's entry."""
-        return self._decomposed[0]
-
-    @property
-    @abstractmethod
-    def moments(self) -> Floats:
-        """(1 + r, K) Σ z_i √ω_i Y_iᵀ."""
-
-    def _solved(self, penalty: float, right: Floats) -> Floats:
-        return np.asarray(np.linalg.solve(self._matrix + penalty * np.eye(len(right)), right))
-
-    @abstractmethod
-    def design(self, rows: Ints) -> Floats:
-        """(rows, 1 + r) the z_i."""
+        self.shares = np.bincount(sample.y, self.weights) / self.weights.sum()
+        self.targets = self.roots[:, None] * (np.eye(len(self.shares)) - self.shares)[sample.y]
+        """(n, K) T, the centred dummies times √ω."""
 
     @abstractmethod
     def coefficients(self, penalty: float) -> Floats:
@@ -61,15 +43,11 @@ class Regression(ABC):
 
     def intercepts(self, coefficients: Floats) -> Floats:
         """(K,)"""
-        return np.asarray(self.class_totals / self.weights.sum() - self.mean_values @ coefficients)
-
-    def diagonal(self, penalty: float) -> Floats:
-        """(1 + r,) of the penalised normal equations."""
-        return np.append(self.weights.sum(), self.eigenvalues + penalty)
+        return np.asarray(self.shares - self.mean_values @ coefficients)
 
 
 class OnAllRows(Regression):
-    """From the eigenvectors of the centred and weighted (n, n) kernel matrix."""
+    """M is the centred and weighted (n, n) kernel matrix, and H = I − λ (M + λI)⁻¹."""
 
     def __init__(self, sample: Sample, basis: Basis) -> None:
         super().__init__(sample, basis)
@@ -78,81 +56,73 @@ class OnAllRows(Regression):
         self.mean_values = shares @ matrix
         matrix -= self.mean_values
         matrix -= (matrix @ shares)[:, None]
-        matrix *= np.outer(self.roots, self.roots)
-        self._matrix = matrix
-
-    @cached_property
-    def moments(self) -> Floats:
-        return np.asarray(self.design(np.arange(len(self.roots))).T @ self.targets)
-
-    def design(self, rows: Ints) -> Floats:
-        return np.column_stack([self.roots[rows], self._decomposed[1][rows] * np.sqrt(self.eigenvalues)])
+        matrix *= self.roots
+        matrix *= self.roots[:, None]
+        self.matrix = matrix
+        self.moments = self.targets
 
     def coefficients(self, penalty: float) -> Floats:
-        centred = self.targets - np.outer(self.roots, self.class_totals / self.weights.sum())
-        coefficients = self.roots[:, None] * self._solved(penalty, centred)
+        coefficients = self.roots[:, None] * shifts.solve(self.matrix, penalty, self.moments)
         # They sum to 0 but for rounding, which a small penalty magnifies.
         return np.asarray(coefficients - np.outer(self.weights / self.weights.sum(), coefficients.sum(axis=0)))
 
 
 class OnLandmarks(Regression):
-    """From sums over batches of rows, so that no (n, m) array exists. This is Nyström's approximation."""
+    """Nyström's approximation. Z has the centred and weighted bumps, made orthonormal in the kernel's norm.
+
+    M = ZᵀZ, and H = Z (M + λI)⁻¹ Zᵀ. The sums run over batches of rows, so that no (n, m) array exists.
+    """
 
     def __init__(self, sample: Sample, basis: Basis) -> None:
-        super().__init__(sample, basis)
+        among_landmarks = basis.values(basis.centres)
+        kept, self.whitener = _independent(among_landmarks)
+        super().__init__(sample, replace(basis, centres=basis.centres[kept]))
         self.X = sample.X
-        matrix = basis.values(basis.centres)
-        whitener = _whitener(matrix)
         # Summing about a point near the mean keeps the digits that centring afterwards would cancel.
-        origin = matrix.mean(axis=0)
-        sums = np.zeros(len(origin))
-        squares = np.zeros((whitener.shape[1], whitener.shape[1]))
-        products = np.zeros((whitener.shape[1], len(sample.priors)))
-        for rows in batches(len(sample.y), len(origin)):
-            values = basis.values(sample.X[rows]) - origin
-            features = self.roots[rows, None] * (values @ whitener)
-            sums += self.weights[rows] @ values
-            squares += features.T @ features
-            products += features.T @ self.targets[rows]
+        origin = among_landmarks.mean(axis=0)[kept]
+        sums = np.zeros(len(kept))
+        self.matrix = np.zeros((len(kept), len(kept)))
+        self.moments = np.zeros((len(kept), len(self.shares)))
+        for rows in batches(len(sample.y), len(kept)):
+            bumps = self._weighted_bumps(rows, origin)
+            sums += bumps @ self.roots[rows]
+            features = blas.dtrmm(1.0, self.whitener, bumps, lower=True, overwrite_b=True)
+            self.matrix += features @ features.T
+            self.moments += features @ self.targets[rows]
 
         total = self.weights.sum()
         self.mean_values = origin + sums / total
-        mean_features = sums / total @ whitener
-        squares -= total * np.outer(mean_features, mean_features)
-        self._products = products - np.outer(mean_features, self.class_totals)
-        self._matrix = squares
-        self._whitener = whitener
+        mean_features = self.whitener @ sums / total
+        self.matrix -= np.outer(total * mean_features, mean_features)
 
-    @cached_property
-    def directions(self) -> Floats:
-        return np.asarray(self._whitener @ self._decomposed[1])
+    def _weighted_bumps(self, rows: Ints | slice, origin: Floats) -> Floats:
+        values = self.basis.values(self.X[rows])
+        values -= origin
+        values *= self.roots[rows, None]
+        return values.T
 
-    @cached_property
-    def moments(self) -> Floats:
-        return np.vstack([self.class_totals, self._decomposed[1].T @ self._products])
-
-    def design(self, rows: Ints) -> Floats:
-        features = (self.basis.values(self.X[rows]) - self.mean_values) @ self.directions
-        return np.asarray(self.roots[rows, None] * np.column_stack([np.ones(len(rows)), features]))
+    def bumps(self, rows: Ints) -> Floats:
+        """(m, rows) which the `whitener` makes Zᵀ."""
+        return self._weighted_bumps(rows, self.mean_values)
 
     def coefficients(self, penalty: float) -> Floats:
-        return np.asarray(self._whitener @ self._solved(penalty, self._products))
+        return np.asarray(self.whitener.T @ shifts.solve(self.matrix, penalty, self.moments))
 
 
-def _whitener(matrix: Floats) -> Floats:
-    """(m, r) combinations of the landmarks' bumps that are orthonormal in the kernel's norm."""
-    eigenvalues, vectors = np.linalg.eigh(matrix)
-    kept = eigenvalues > _NEGLIGIBLE * eigenvalues[-1]
-    return np.asarray(vectors[:, kept] / np.sqrt(eigenvalues[kept]))
+def _independent(among_landmarks: Floats) -> tuple[Ints, Floats]:
+    """The landmarks that count, and the lower triangle that makes their bumps orthonormal in the kernel's norm."""
+    factor, pivots, rank, _ = lapack.dpstrf(among_landmarks.T, tol=_NEGLIGIBLE, lower=True)
+    whitener = lapack.dtrtri(np.tril(factor[:rank, :rank]), lower=True)[0]
+    return pivots[:rank].astype(np.int64) - 1, whitener
 
 
 def basis_key(params: Params) -> tuple[str, float, int]:
-    """Settings with the same key share a decomposition."""
+    """Settings with the same key share a regression."""
     return params["kernel"], params["width"], params["landmarks"]
 
 
 def regression_for(sample: Sample, params: Params) -> Regression:
-    """The sample keeps the latest one, for the next penalty or for the leave-one-out that follows a fit."""
+    """The sample keeps the latest one, for the leave-one-out that follows a fit."""
     key, regression = sample.cache.get("kfda regression", (None, None))
     if key != basis_key(params):
         kind = OnLandmarks if needs_landmarks(sample, params) else OnAllRows
