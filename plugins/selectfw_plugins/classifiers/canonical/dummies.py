@@ -184,7 +184,7 @@ class RegressionScorer:
 
     def _singular(self, base: Ints, columns: Ints) -> dict[int, str]:
         """The candidates with which some column would keep less than the tolerance of its variance."""
-        sample, skipped = self.sample, {}
+        sample, skipped = self.sample, dict[int, str]()
         basis, triangle = np.linalg.qr(self.method.deviations(sample, base).T)
         inverse = np.linalg.inv(triangle) * np.sqrt(sample.variances[base])[:, None]
         room = 1 / TOLERANCE - np.square(inverse).sum(axis=1)
@@ -195,8 +195,8 @@ class RegressionScorer:
             along, spreads = values @ basis, np.einsum("mi,mi->m", values, values)
             rests = spreads - np.square(along).sum(axis=1)
             crowded = (np.square(along @ inverse.T) > room * rests[:, None]).any(axis=1)
-            for m in np.flatnonzero(crowded | (rests <= TOLERANCE * sample.variances[part])).tolist():
-                skipped[start + m] = singular(sample, part[m], spreads[m, None])
+            bad = np.flatnonzero(crowded | (rests <= TOLERANCE * sample.variances[part]))
+            skipped |= zip((start + bad).tolist(), singular(sample, part[bad], spreads[None, bad]), strict=True)
         return skipped
 
     def _score(self, base: Ints, columns: Ints, skipped: dict[int, str], adding: bool) -> Scores:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from selectfw.plugin import TOLERANCE, CannotFit, Floats, Ints, Sample
 from selectfw_plugins.classifiers.canonical.dummies import LeftOut, Method
 from selectfw_plugins.classifiers.gaussian.blend import means
-from selectfw_plugins.classifiers.gaussian.limits import Capacity, singular
+from selectfw_plugins.classifiers.gaussian.limits import Capacity, dropped
 from selectfw_plugins.classifiers.gaussian.rank import VANISHED, independent, whiteners
 from selectfw_plugins.classifiers.gaussian.rule import Rule, softmax
 
@@ -35,7 +35,7 @@ class _Total(Method):
         kept = independent(covariance, sample.variances, TOLERANCE)
         if len(kept) > limit.columns:
             raise CannotFit(limit.reason(p))
-        return {j: singular(sample, j, covariance[:, j, j]) for j in np.delete(np.arange(p), kept).tolist()}
+        return dropped(sample, kept, covariance)
 
     def _covariance(self, sample: Sample) -> Floats:
         values = self.deviations(sample, np.arange(len(sample.names)))

@@ -17,7 +17,7 @@ _LEAST_RIDGE = 1e-7
 def unusable(sample: Sample) -> dict[int, str]:
     """Only constant columns, since the forward pass passes over whatever repeats its terms."""
     limits.capacity(sample, Blend(alpha=0.0))
-    return {j: limits.singular(sample, j, np.zeros(1)) for j in np.flatnonzero(sample.variances == 0).tolist()}
+    return limits.constants(sample)
 
 
 class _Ridged:

@@ -1,6 +1,6 @@
 """The covariances of the Gaussian family, and the sums that they are made of."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TypeAlias
@@ -11,6 +11,8 @@ from selectfw.plugin import Floats, InputError, Ints, Sample
 
 Penalty: TypeAlias = Callable[[Sample, Ints, Ints], Floats]
 """The entries of Ω for two arrays of column indices, which broadcast."""
+
+_CELLS = 1 << 16
 
 
 def identity(sample: Sample, rows: Ints, columns: Ints) -> Floats:
@@ -64,17 +66,18 @@ class Blend:
         """Whether all classes have one covariance."""
         return self.alpha == 0
 
-    def covariances(self, sample: Sample, pooled: float, own: Floats | Ints) -> Floats:
-        """(K, p, p), or (1, p, p) if shared, with the divisors `pooled` for W and (K,) `own` for the W_k."""
-        return self.of_sums(sample, scatter(sample, self.shared), pooled, own)
-
-    def of_sums(self, sample: Sample, sums: Floats, pooled: float, own: Floats | Ints) -> Floats:
-        """The same from other scatter matrices than the sample's."""
-        columns = np.arange(sample.X.shape[1])
-        common = sums.sum(axis=0, keepdims=True) * ((1 - self.alpha) / pooled)
+    def common(self, sample: Sample, pooled: float) -> Floats:
+        """(1, p, p) (1 − α) S + λΩ, with the divisor `pooled` for W."""
+        common: Floats = scatter(sample, self.shared).sum(axis=0, keepdims=True) * ((1 - self.alpha) / pooled)
         if self.ridge:
+            columns = np.arange(sample.X.shape[1])
             common += self.ridge * self.omega(sample, columns[:, None], columns)
-        return np.asarray(common if self.shared else common + sums * (self.alpha / own)[:, None, None])
+        return common
+
+    def covariances(self, sample: Sample, pooled: float, own: Ints) -> Floats:
+        """(K, p, p), or (1, p, p) if shared, with the divisors `pooled` for W and (K,) `own` for the W_k."""
+        common = self.common(sample, pooled)
+        return common if self.shared else common + scatter(sample, False) * (self.alpha / own)[:, None, None]
 
     def fitted(self, sample: Sample) -> Floats:
         """The Σ_k of a model of all the sample's rows."""
@@ -96,17 +99,30 @@ def residuals(sample: Sample, columns: Ints | slice = slice(None)) -> Floats:
     return np.subtract(sample.X.T[columns], result, out=result)
 
 
-def products(sample: Sample, left: Floats, right: Floats, pooled: bool) -> Floats:
-    """The cross-products of (a, n) and (b, n) rows: (1, a, b) if `pooled`, else (K, a, b) by class."""
-    edges = sample.starts[[0, -1]] if pooled else sample.starts
-    return np.stack([left[:, lo:hi] @ right[:, lo:hi].T for lo, hi in pairwise(edges)])
+def pieces(sample: Sample, copies: int = 1) -> Iterator[tuple[int, slice, Floats]]:
+    """Each class's (p, any) residuals and their rows, so few at a time that `copies` of them stay in the cache."""
+    step = max(256, _CELLS // (copies * sample.X.shape[1]))
+    for k, (first, last) in enumerate(pairwise(sample.starts.tolist())):
+        for start in range(first, last, step):
+            rows = slice(start, min(start + step, last))
+            yield k, rows, sample.X.T[:, rows] - means(sample)[k, :, None]
 
 
 def scatter(sample: Sample, pooled: bool) -> Floats:
     """(1, p, p) W if `pooled`, else the (K, p, p) W_k."""
     key = "pooled scatter" if pooled else "class scatter"
     if key not in sample.cache:
-        centred = residuals(sample)
-        sample.cache[key] = products(sample, centred, centred, pooled)
+        p = sample.X.shape[1]
+        sums = np.zeros((1 if pooled else len(sample.priors), p, p))
+        for k, _, centred in pieces(sample):
+            sums[0 if pooled else k] += centred @ centred.T
+        sample.cache[key] = sums
     result: Floats = sample.cache[key]
     return result
+
+
+def scatter_rows(sample: Sample, columns: Ints, pooled: bool) -> Floats:
+    """Only these rows of `scatter`."""
+    centred, edges = residuals(sample, columns), sample.starts[[0, -1]] if pooled else sample.starts
+    # Residuals sum to zero in each class, so the other factor needs no centring.
+    return np.stack([centred[:, lo:hi] @ sample.X[lo:hi] for lo, hi in pairwise(edges)])

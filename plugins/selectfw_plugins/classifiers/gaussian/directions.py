@@ -98,6 +98,19 @@ def directions(
 
 
 @kernel
+def gather(cross: Floats, slots: Ints, inner: Floats, columns: Ints, s: int, arrows: Floats) -> None:
+    """Fill in an arrow for each layer. `cross[:, slots[j]]` is column j's row, and `inner` is from `block_scatter`."""
+    for layer in range(len(arrows)):
+        for j in range(s):
+            slot = np.uint64(slots[columns[j]])
+            for q in range(arrows.shape[1]):
+                arrows[layer, q, j] = cross[layer, slot, np.uint64(columns[q])]
+        for j in range(arrows.shape[2] - s):
+            for q in range(arrows.shape[1]):
+                arrows[layer, q, np.uint64(s + j)] = inner[layer, np.uint64(columns[q]), j]
+
+
+@kernel
 def block_scatter(table: Floats, starts: Ints, centres: Floats, members: Ints, edges: Ints, out: Floats) -> None:
     """Add to `out[class or 0, column, i]` the scatter of each column with the i-th of its block, up to itself."""
     for block in range(len(edges) - 1):

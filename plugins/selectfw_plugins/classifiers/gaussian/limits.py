@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selectfw.plugin import TOLERANCE, CannotFit, Floats, Sample
+from selectfw.plugin import TOLERANCE, CannotFit, Floats, Ints, Sample
 from selectfw_plugins.classifiers.gaussian.blend import Blend, identity
 from selectfw_plugins.classifiers.gaussian.rank import independent
 
@@ -47,23 +47,34 @@ def ridged(sample: Sample, blend: Blend) -> bool:
     return blend.omega is identity and blend.ridge >= TOLERANCE * sample.variances.max() > 0
 
 
-def singular(sample: Sample, column: int, spreads: Floats) -> str:
-    """Why a column is singular, from its variance in each covariance."""
-    name, flat = sample.names[column], spreads < TOLERANCE * sample.variances[column]
-    if sample.variances[column] == 0:
-        return f"'{name}' is constant"
-    if flat.all():
-        return f"'{name}' is constant within each class"
-    if flat.any():
-        return f"'{name}' is constant in class '{sample.classes[int(flat.argmax())]}'"
-    return f"'{name}' is collinear with other features"
+def singular(sample: Sample, columns: Ints, spreads: Floats) -> list[str]:
+    """Why these columns are singular, from their (any, columns) variances in each covariance."""
+    variances = sample.variances[columns]
+    flat = spreads < TOLERANCE * variances
+    causes = [f"constant in class '{label}'" for label in sample.classes]
+    causes += ["collinear with other features", "constant within each class", "constant"]
+    K = len(sample.classes)
+    picks = np.select([variances == 0, flat.all(axis=0), ~flat.any(axis=0)], [K + 2, K + 1, K], flat.argmax(axis=0))
+    return [f"'{sample.names[j]}' is {causes[pick]}" for j, pick in zip(columns.tolist(), picks.tolist(), strict=True)]
+
+
+def constants(sample: Sample) -> dict[int, str]:
+    return {j: f"'{sample.names[j]}' is constant" for j in np.flatnonzero(sample.variances == 0).tolist()}
+
+
+def dropped(sample: Sample, kept: Ints, covariances: Floats) -> dict[int, str]:
+    """The columns but the `kept` ones, with the reasons."""
+    if len(kept) == len(sample.names):
+        return {}
+    columns = np.delete(np.arange(len(sample.names)), kept)
+    return dict(zip(columns.tolist(), singular(sample, columns, covariances[:, columns, columns]), strict=True))
 
 
 def unusable(sample: Sample, blend: Blend) -> dict[int, str]:
     n, p = sample.X.shape
     limit = capacity(sample, blend)
     if ridged(sample, blend):
-        return {j: singular(sample, j, np.zeros(1)) for j in np.flatnonzero(sample.variances == 0).tolist()}
+        return constants(sample)
     unpenalised = blend.ridge == 0 or blend.omega is identity
     if p > n and unpenalised:
         raise CannotFit(limit.reason(p))
@@ -73,5 +84,4 @@ def unusable(sample: Sample, blend: Blend) -> dict[int, str]:
     kept = independent(covariances, sample.variances, TOLERANCE)
     if len(kept) > limit.columns and blend.ridge == 0:
         raise CannotFit(limit.reason(p))
-    dropped = sorted(set(range(p)) - set(kept.tolist()))
-    return {j: singular(sample, j, covariances[:, j, j]) for j in dropped}
+    return dropped(sample, kept, covariances)

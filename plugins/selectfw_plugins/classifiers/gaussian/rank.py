@@ -38,21 +38,22 @@ def independent(covariances: Floats, variances: Floats, tolerance: float) -> Int
     scaled = covariances * scale[:, None] * scale
     if (np.square(whiteners(scaled)).sum(axis=1) <= 1 / tolerance).all():
         return np.arange(len(variances))
-    kept = np.zeros(len(variances), dtype=np.int64)
-    _pivot(np.ascontiguousarray(scaled), tolerance, kept)
-    return np.flatnonzero(kept)
+    order = np.empty(len(variances), dtype=np.int64)
+    count = pivot(np.ascontiguousarray(scaled), tolerance, order, np.empty(scaled.shape))
+    return np.sort(order[:count])
 
 
 @kernel
-def _pivot(scaled: Floats, tolerance: float, kept: Ints) -> None:
-    """Set `kept` to 1 for the columns that join."""
+def pivot(scaled: Floats, tolerance: float, order: Ints, inverse: Floats) -> int:
+    """How many columns join. Fills in their `order`, and the lower triangles `inverse` that whiten them in it."""
     count, p, _ = scaled.shape
-    factor, inverse = np.zeros((count, p, p)), np.zeros((count, p, p))
-    residual, precision, row = np.empty((count, p)), np.zeros((count, p)), np.empty((count, p))
+    factor = np.empty((count, p, p))
+    residual, precision, row = np.empty((count, p)), np.empty((count, p)), np.empty((count, p))
     least = np.empty(p)
     for m in range(count):
         for i in range(p):
             residual[m, i] = scaled[m, i, i]
+            precision[m, i] = 0.0
     s = 0
     while True:
         largest = 0.0
@@ -62,7 +63,7 @@ def _pivot(scaled: Floats, tolerance: float, kept: Ints) -> None:
                 least[i] = min(least[i], residual[m, i])
             largest = max(largest, least[i])
         if not largest >= tolerance:
-            return
+            return s
         # The slack lets the first of two equal columns win, whatever the rounding.
         j = 0
         while least[j] < largest * (1 - 1e-6):
@@ -87,18 +88,18 @@ def _pivot(scaled: Floats, tolerance: float, kept: Ints) -> None:
             for i in range(s + 1):
                 inverse[m, s, i] = row[m, i]
                 precision[m, i] += row[m, i] ** 2
-            new, spread = factor[m, s], np.sqrt(residual[m, j])
+            spread = np.sqrt(residual[m, j])
             for i in range(p):
-                new[i] = scaled[m, j, i]
+                factor[m, s, i] = scaled[m, j, i]
             for earlier in range(s):
-                along, old = factor[m, earlier, j], factor[m, earlier]
+                along = factor[m, earlier, j]
                 for i in range(p):
-                    new[i] -= along * old[i]
+                    factor[m, s, i] -= along * factor[m, earlier, i]
             for i in range(p):
-                new[i] /= spread
-                residual[m, i] -= new[i] ** 2
+                factor[m, s, i] /= spread
+                residual[m, i] -= factor[m, s, i] ** 2
         if joins:
-            kept[j] = 1
+            order[s] = j
             s += 1
         for m in range(count):
             residual[m, j] = 0.0

@@ -1,18 +1,22 @@
-"""The kernel that scores candidates by `rule.leave_rows_out`, a vector of rows at a time.
+"""The kernel that scores candidates by `left_out.leave_rows_out`, a vector of rows at a time.
 
 For each row and class it keeps h = rᵀM⁻¹r and t = rᵀM⁻¹(m_c − m_k) in the subset. A candidate adds one product
 to each for every column it brings, or subtracts one for every column it takes.
 """
 
 import numpy as np
+from numpy.typing import NDArray
 
 from selectfw.plugin import Floats, Ints
 from selectfw.plugin.kernels import helper, kernel
 from selectfw_plugins.classifiers import lanes
+from selectfw_plugins.classifiers.gaussian.rank import FRAIL
 from selectfw_plugins.classifiers.lanes import WIDTH, load, store
 
 TILE = 128
 """Rows in hand at once: few enough that all the work arrays stay in the first-level cache."""
+_NEGLIGIBLE = -45.0
+"""Log odds so low change no digit of a sum, and need no exponential."""
 
 
 @helper
@@ -36,16 +40,19 @@ def score_rows(
     bounds: Ints,
     sign: float,
     weights: Floats,
-    offsets: Floats,
+    logs: Floats,
+    log_priors: Floats,
     downdates: Floats,
     confusion: Ints,
     brier: Floats,
     rests: Floats,
+    frail: NDArray[np.bool_],
 ) -> None:
     """Fill in `confusion`, `brier` and, for each candidate, the least 1 − w h of any row.
 
-    `weights` holds one metric, or else K for rows of other classes and then K for a class's own. `offsets` is
-    (2, K, m): log π_k − ½ log det M, in that order too. `downdates[c, k]` is w for a row of class c.
+    `weights` holds one metric, or else K for rows of other classes and then K for a class's own. `logs` has each
+    candidate's log det M in that order too. `downdates[c, k]` is w for a row of class c. A row that needs a refit is
+    not counted, but marked in the (m, n) `frail`.
     """
     K, s, count = len(centres), bounds[0], len(bounds) - 1
     shared = len(weights) == 1
@@ -55,9 +62,11 @@ def score_rows(
     h, t = lanes.scratch(2 * K, TILE), lanes.scratch(2 * K, TILE)
     gaps, between = np.empty((len(columns), K)), np.empty((2, K))
     scores, factors, wins = lanes.scratch(K, WIDTH), lanes.scratch(K, WIDTH), lanes.scratch(K, WIDTH)
-    order = np.empty(WIDTH)
+    order, offsets = np.empty(WIDTH), np.empty(K)
     for i in range(WIDTH):
         order[i] = i
+    for m in range(count):
+        rests[m] = 1.0
 
     for c in range(K):
         stretch = (starts[c + 1] - starts[c]) / (starts[c + 1] - starts[c] - 1)
@@ -102,38 +111,47 @@ def score_rows(
                 losses, frailest = lanes.spread(0.0), lanes.spread(1.0)
                 for k in range(K):
                     store(wins, k * WIDTH, losses)
+                    used = np.uint64(0 if shared else K + k if k == c else k)
+                    offsets[k] = log_priors[k] - 0.5 * (logs[used, m] + between[1, k])
                 for i in range(0, rows, WIDTH):
-                    best, inverse, square = lanes.spread(-np.inf), lanes.spread(1.0), lanes.spread(0.0)
+                    best, square = lanes.spread(-np.inf), lanes.spread(0.0)
+                    inverse = least = lanes.spread(1.0)
                     for k in range(K):
                         at, w = (K + k) * TILE + i, downdates[c, k]
                         if k < metrics:
-                            square, inverse, factor = load(h, at), lanes.spread(1.0), lanes.spread(1.0)
+                            square, inverse = load(h, at), lanes.spread(1.0)
                             if w > 0:
                                 rest = 1.0 - w * square
-                                frailest, inverse = lanes.lesser(rest, frailest), 1.0 / rest
-                                if not shared:
-                                    factor = lanes.root(inverse)
-                            store(factors, k * WIDTH, factor)
+                                least, inverse = lanes.lesser(rest, least), 1.0 / rest
+                            store(factors, k * WIDTH, inverse)
                         if k == c:
-                            score = offsets[1, k, m] - (0.5 * stretch * stretch) * square * inverse
+                            score = offsets[k] - (0.5 * stretch * stretch) * square * inverse
                         else:
                             cross = load(t, at)
                             along = square + cross
-                            distance = along + cross + w * along * along * inverse
-                            score = (offsets[0, k, m] - 0.5 * between[1, k]) - 0.5 * distance
+                            score = offsets[k] - 0.5 * (along + cross + w * along * along * inverse)
                         best = lanes.greater(store(scores, k * WIDTH, score), best)
+                    real = lanes.if_less(load(order, 0), float(rows - i), 1.0, 0.0)
+                    frailest, marks = lanes.lesser(least, frailest), lanes.at_most(least, FRAIL)
+                    if marks:
+                        real = lanes.if_less(FRAIL, least, real, 0.0)
+                        for lane in range(min(WIDTH, rows - i)):
+                            frail[m, start + i + lane] = marks >> lane & 1
+
                     total = squares = own = top = winner = lanes.spread(0.0)
                     for k in range(K):
-                        odds = lanes.exp(load(scores, k * WIDTH) - best)
-                        if not shared:
-                            odds *= load(factors, k * WIDTH)
+                        log_odds = load(scores, k * WIDTH) - best
+                        if not lanes.at_most(_NEGLIGIBLE, log_odds):
+                            continue
+                        odds = lanes.exp(log_odds)
+                        if not shared and downdates[c, k] > 0:
+                            odds *= lanes.root(load(factors, k * WIDTH))
                         if k == c:
                             own = odds
                         total, squares = total + odds, squares + odds * odds
                         winner, top = lanes.if_less(top, odds, float(k), winner), lanes.greater(odds, top)
-                    real = lanes.if_less(load(order, 0), float(rows - i), 1.0, 0.0)
                     share = 1.0 / total
-                    losses += real * ((squares * share - 2.0 * own) * share + 1.0)
+                    losses += lanes.if_less(0.0, real, (squares * share - 2.0 * own) * share + 1.0, 0.0)
                     for k in range(K):
                         # wins[k] counts the rows whose winner is k or an earlier class.
                         store(wins, k * WIDTH, load(wins, k * WIDTH) + lanes.if_less(winner, k + 0.5, real, 0.0))

@@ -2,14 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from selectfw.plugin import Blocks, Floats, Ints, Sample, Scores
+from selectfw.plugin import Blocks, CannotFit, Floats, Ints, Sample, Scores
+from selectfw_plugins.classifiers.gaussian.blend import Blend
+from selectfw_plugins.classifiers.gaussian.scorer import GaussianScorer
 from selectfw_plugins.classifiers.plsda.downdate import refit_folds
 from selectfw_plugins.classifiers.plsda.folds import Folds
 from selectfw_plugins.classifiers.plsda.method import Method
-from selectfw_plugins.classifiers.plsda.model import CONSTANT, Summary, fit, variance_floor
+from selectfw_plugins.classifiers.plsda.model import CONSTANT, MOST_SEPARATION, Summary, fit, variance_floor
 
 CHUNK = 1 << 17
 """How many values a scorer holds at once for its candidates."""
@@ -26,17 +29,52 @@ def leave_one_out(sample: Sample, method: Method, components: Sequence[int]) -> 
 
 
 class PlsScorer:
-    """Scores changes to a subset. PLS has no update for one more feature, so each candidate is refitted."""
+    """Scores changes to a subset. PLS has no update for one more feature, so each candidate is refitted.
+
+    A subset of no more columns than components is spared that, since its components span it and leave plain LDA.
+    """
 
     def __init__(self, sample: Sample, blocks: Blocks, method: Method, components: int) -> None:
-        self.sample, self.blocks = sample, blocks
-        self.refitter = _Refitter(sample, method, np.array([components]))
+        self.sample, self.blocks, self.method, self.components = sample, blocks, method, components
+
+    @cached_property
+    def refitter(self) -> "_Refitter":
+        return _Refitter(self.sample, self.method, np.array([self.components]))
+
+    @cached_property
+    def lda(self) -> GaussianScorer | None:
+        try:
+            return GaussianScorer(self.sample, self.blocks, Blend(alpha=0.0))
+        except CannotFit:
+            return None
 
     def additions(self, subset: Ints, candidates: Ints) -> Scores:
-        return self._score(np.column_stack([np.tile(subset, (len(candidates), 1)), candidates]))
+        scores = self._as_lda(subset, candidates, adding=True)
+        rest = candidates[list(scores.skipped)]
+        return self._completed(scores, np.column_stack([np.tile(subset, (len(rest), 1)), rest]))
 
     def removals(self, subset: Ints, candidates: Ints) -> Scores:
-        return self._score(np.array([subset[subset != block] for block in candidates]))
+        scores = self._as_lda(subset, candidates, adding=False)
+        return self._completed(scores, np.array([subset[subset != candidates[index]] for index in scores.skipped]))
+
+    def _as_lda(self, subset: Ints, candidates: Ints, adding: bool) -> Scores:
+        """Skips the candidates that are too wide, or so near to singular that PLS might stop before spanning them."""
+        sample, sizes = self.sample, self.blocks.sizes
+        s = int(sizes[subset].sum() + (sizes[candidates].max() if adding else -sizes[candidates].min()))
+        if s > self.components or self.lda is None or sizes[subset].sum() > self.lda.capacity.columns:
+            scores = Scores.zeros(len(candidates), len(sample.priors))
+            scores.skipped.update(dict.fromkeys(range(len(candidates)), ""))
+            return scores
+        # If each column keeps the share f of its variance, W has no eigenvalue below f/s in units of the variances.
+        variances = sample.variances[sample.variances > 0]
+        floor = float(variance_floor(variances, 1) / variances.min()) if len(variances) else 1.0
+        return self.lda.changes(subset, candidates, adding, firmness=2 * max(s * s / MOST_SEPARATION, s * floor))
+
+    def _completed(self, scores: Scores, subsets: Ints) -> Scores:
+        """With refits of the `subsets` in the place of the skipped candidates."""
+        places, refitted = list(scores.skipped), self._score(subsets)
+        scores.confusion[places], scores.brier[places] = refitted.confusion, refitted.brier
+        return replace(scores, skipped={places[index]: reason for index, reason in refitted.skipped.items()})
 
     def _score(self, subsets: Ints) -> Scores:
         """Score the rows of `subsets`, which hold blocks. Neighbours of equal width share their calls."""
