@@ -14,6 +14,7 @@ from selectfw.procedure.training import Training
 from selectfw.selection.folds import stratified_folds
 from selectfw.selection.levels import score_subsets, scorer_for, usable_blocks
 from selectfw.selection.problem import Problem
+from selectfw.selection.sample import columns_named
 
 Base: TypeAlias = tuple[list[int], float]
 """The usable part of a subset, and its Brier score."""
@@ -158,7 +159,7 @@ def roles(training: Training, method: Method, used: list[str], chosen: list[str]
         return np.column_stack([1 - np.trace(scores.confusion, axis1=1, axis2=2) / n + 0 * briers, briers])
 
     def losses(names: list[str]) -> tuple[Ints, Floats, float]:
-        base = _base(problem, np.flatnonzero(np.isin(sample.names, names)).tolist())
+        base = _base(problem, columns_named(sample, names).tolist())
         if base is None or not len(subset := base[0]):
             return everything[:0], np.empty((0, 2)), 0
         whole = errors_and_briers(score_subsets(problem.classifier, sample, problem.params, blocks, [subset]))[0]

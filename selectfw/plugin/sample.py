@@ -89,7 +89,7 @@ class Sample:
             X=self.X.T[columns].T,
             variances=self.variances[columns],
             positions=self.positions[columns],
-            names=tuple(self.names[j] for j in columns),
+            names=tuple(map(self.names.__getitem__, np.asarray(columns).tolist())),
             parent=self.parent and self.parent.take(columns),
         )
 

@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
-import numpy as np
-
 from selectfw.errors import CannotFit
 from selectfw.plugin import Merit
 from selectfw.procedure.method import Method
@@ -14,6 +12,7 @@ from selectfw.selection.criterion import best_merit
 from selectfw.selection.levels import left_out, usable_part
 from selectfw.selection.path import SearchPath
 from selectfw.selection.problem import Problem
+from selectfw.selection.sample import columns_named
 from selectfw.selection.shortening import thinned
 from selectfw.tuning.tune import merit_of
 
@@ -53,5 +52,5 @@ def _trial_merit(problem: Problem, features: Sequence[str]) -> Merit:
     """Of a subset, under the classifier's cheap settings."""
     classifier = problem.classifier
     params = classifier.for_trials(problem.params)
-    part = usable_part(classifier, problem.sample, params, np.flatnonzero(np.isin(problem.sample.names, features)))
+    part = usable_part(classifier, problem.sample, params, columns_named(problem.sample, features))
     return merit_of(problem.criterion, part, left_out(classifier, part, params))

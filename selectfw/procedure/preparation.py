@@ -10,10 +10,22 @@ from selectfw.procedure.drawing import Forecast, forecast_gaps
 from selectfw.registry import Shelf
 from selectfw.spec.base import Use
 
+_CELLS = 1 << 18
+
 
 def _medians(X: Floats) -> Floats:
-    columns = (column[np.isfinite(column)] for column in X.T)
-    return np.array([np.median(column) if len(column) else 0.0 for column in columns])
+    """Of each column's finite values, and 0 where it has none."""
+    medians = np.zeros(X.shape[1])
+    step = max(1, _CELLS // max(len(X), 1))
+    for start in range(0, X.shape[1] if len(X) else 0, step):
+        columns = np.array(X[:, start : start + step].T, order="C")
+        finite = np.isfinite(columns)
+        columns[~finite] = np.inf
+        columns.sort(axis=1)
+        counts, each = finite.sum(axis=1), np.arange(len(columns))
+        middles = columns[each, (counts - 1) // 2] / 2 + columns[each, counts // 2] / 2
+        medians[start : start + step] = np.where(counts > 0, middles, 0)
+    return medians
 
 
 def _filled(X: Floats, medians: Floats) -> Floats:

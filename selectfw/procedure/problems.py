@@ -1,13 +1,13 @@
 """The problem that a method makes of some rows: prepared, in an order of their own, and scaled."""
 
+import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 import numpy as np
 
 from selectfw.errors import CannotFit
-from selectfw.plugin import Floats, Ints
+from selectfw.plugin import Ints
 from selectfw.procedure.method import Method
 from selectfw.procedure.preparation import Preparation, prepare
 from selectfw.procedure.training import Training
@@ -15,7 +15,7 @@ from selectfw.registry import Registry
 from selectfw.selection.criterion import cost_matrix, criterion_for
 from selectfw.selection.folds import stratified_folds
 from selectfw.selection.problem import Candidates, Problem
-from selectfw.selection.sample import Arranged, make_sample
+from selectfw.selection.sample import Arranged, Priors, columns_named, make_sample
 from selectfw.selection.searches import search_of
 from selectfw.spec.base import Use
 
@@ -27,53 +27,71 @@ class PreparedProblem:
     problem: Problem
 
 
+@dataclass(frozen=True)
+class _Fold:
+    """All that decides how some rows are prepared, ordered and scaled."""
+
+    training: Training
+    held: bytes
+    transforms: list[Use]
+    priors: Priors
+    scale: bool
+    seed: int
+    registry: Registry
+
+    def arranged(self) -> tuple[Preparation, Arranged]:
+        training = self.training
+        rows = np.delete(np.arange(len(training.y)), np.frombuffer(self.held, dtype=np.int64))
+        X = training.X[rows] if self.held else training.X
+        preparation, X = prepare(X, training.features, self.transforms, self.registry.transforms)
+        groups = None if training.groups is None else training.groups[rows]
+        rest = Training(X, training.y[rows], groups, tuple(preparation.outputs), training.classes, X[:0])
+        return preparation, _arranged(rest, self.priors, self.scale, self.seed)
+
+
+_latest = threading.local()
+"""A worker mostly gets the units of one fold in a row, and so keeps the last."""
+
+
 def prepare_problem(training: Training, method: Method, held: Ints | None = None) -> PreparedProblem:
     """The problem on all the training rows but those `held` out, with gaps filled and transforms applied."""
-    transforms = tuple(use.model_dump_json() for use in method.transforms)
-    held_bytes = b"" if held is None else held.tobytes()
-    preparation, rest = _prepared(training, held_bytes, transforms, method.registry)
-    if method.entry.priors in (None, "proportional"):
+    priors = method.entry.priors
+    if priors is None or priors == "proportional":
         # A fold that holds out one class's group would otherwise turn the priors against that very class.
-        counts = dict(zip(training.classes, np.bincount(training.y).tolist(), strict=True))
-        method = replace(method, entry=method.entry.model_copy(update={"priors": counts}))
-    arranged, problem = arrange_problem(rest, method)
-    return PreparedProblem(preparation, arranged, problem)
-
-
-@lru_cache(maxsize=1)
-def _prepared(
-    training: Training, held: bytes, transforms: tuple[str, ...], registry: Registry
-) -> tuple[Preparation, Training]:
-    """Kept, since a worker mostly gets the units of one fold in a row."""
-    rows = np.delete(np.arange(len(training.y)), np.frombuffer(held, dtype=np.int64))
-    uses = [Use.model_validate_json(use) for use in transforms]
-    X: Floats = training.X[rows] if held else training.X
-    preparation, X = prepare(X, training.features, uses, registry.transforms)
-    groups = None if training.groups is None else training.groups[rows]
-    return preparation, Training(X, training.y[rows], groups, tuple(preparation.outputs), training.classes, X[:0])
+        priors = dict(zip(training.classes, np.bincount(training.y).tolist(), strict=True))
+    held_bytes = b"" if held is None else held.tobytes()
+    fold = _Fold(training, held_bytes, method.transforms, priors, method.entry.scale, method.seed, method.registry)
+    if getattr(_latest, "fold", None) != fold:
+        # The last one goes first, so that two are never in memory.
+        _latest.fold = _latest.arranged = None
+        _latest.arranged = fold.arranged()
+        _latest.fold = fold
+    preparation, arranged = _latest.arranged
+    return PreparedProblem(preparation, arranged, _problem(arranged, training.classes, method))
 
 
 def arrange_problem(training: Training, method: Method) -> tuple[Arranged, Problem]:
-    """The problem on rows that need no preparation, or have had it."""
+    """The problem on rows that need no preparation."""
+    arranged = _arranged(training, method.entry.priors or "proportional", method.entry.scale, method.seed)
+    return arranged, _problem(arranged, training.classes, method)
+
+
+def _arranged(training: Training, priors: Priors, scale: bool, seed: int) -> Arranged:
+    table = training.X, training.y, training.features, training.classes
+    return make_sample(*table, groups=training.groups, priors=priors, scale=scale, seed=seed)
+
+
+def _problem(arranged: Arranged, classes: Sequence[str], method: Method) -> Problem:
     entry, selection = method.entry, method.selection
-    arranged = make_sample(
-        training.X,
-        training.y,
-        training.features,
-        training.classes,
-        groups=training.groups,
-        priors=entry.priors or "proportional",
-        scale=entry.scale,
-        seed=method.seed,
-    )
-    sample = arranged.sample
+    # A copy has a cache of its own, which no other classifier has written to.
+    sample = replace(arranged.sample)
     if len(sample.classes) < 2:
         raise CannotFit(f"only the class '{sample.classes[0]}' has rows to train on")
     if method.only is not None:
-        sample = sample.take(np.flatnonzero(np.isin(sample.names, method.only)))
+        sample = sample.take(columns_named(sample, method.only))
     order = arranged.classes
-    costs = cost_matrix(selection, training.classes)[order[:, None], order]
-    problem = Problem(
+    costs = cost_matrix(selection, classes)[order[:, None], order]
+    return Problem(
         classifier=method.registry.classifiers[entry.name],
         params=entry.params,
         sample=sample,
@@ -82,14 +100,13 @@ def arrange_problem(training: Training, method: Method) -> tuple[Arranged, Probl
         selection=selection,
         search=search_of(selection, method.registry),
     )
-    return arranged, problem
 
 
 def on_features(problem: Problem, features: Sequence[str] | None) -> Problem:
     """The problem with only these columns."""
     if features is None:
         return problem
-    return replace(problem, sample=problem.sample.take(np.flatnonzero(np.isin(problem.sample.names, features))))
+    return replace(problem, sample=problem.sample.take(columns_named(problem.sample, features)))
 
 
 def with_inner_folds(problem: Problem, count: int) -> Problem:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import sqrt
 
 import numpy as np
@@ -15,8 +16,9 @@ from selectfw.spec.study import Selection
 
 def best_of(criteria: Floats, briers: Floats, margin: float = 0) -> int:
     """Of the criteria within `margin` of the lowest, the one with the lowest Brier score; of those the first."""
-    tied = np.where(criteria <= criteria.min() + margin + TIED, briers, np.inf)
-    return int((tied <= tied.min() + TIED).argmax())
+    # On short arrays, argmin takes a fifth of the time of min.
+    tied = np.where(criteria <= criteria[criteria.argmin()] + (margin + TIED), briers, np.inf)
+    return int((tied <= tied[tied.argmin()] + TIED).argmax())
 
 
 def best_merit(merits: Sequence[Merit]) -> int:
@@ -37,12 +39,16 @@ class Criterion:
     def values(self, scores: Scores) -> tuple[Floats, Floats]:
         """(m,) criteria and (m,) mean Brier scores. Both are infinite for a skipped candidate."""
         briers = scores.brier.sum(axis=1) / self.rows
-        briers[[*scores.skipped]] = np.inf
-        briers[np.isnan(briers)] = np.inf
-        if self.costs is None:
-            return briers, briers
-        criteria = scores.confusion.reshape(len(briers), -1) @ self.costs.ravel() / self.rows
-        return np.where(briers < np.inf, criteria, np.inf), briers
+        if scores.skipped:
+            briers[list(scores.skipped)] = np.nan
+        criteria = briers
+        if self.costs is not None:
+            criteria = scores.confusion.reshape(len(briers), -1).dot(self.costs.ravel()) / self.rows
+        # NaN counts as the largest.
+        if not briers[briers.argmax()] < np.inf:
+            unscored = ~(briers < np.inf)
+            criteria[unscored] = briers[unscored] = np.inf
+        return criteria, briers
 
     def best(self, scores: Scores) -> tuple[int, Merit] | None:
         """The winning candidate, or None if all were skipped."""
@@ -50,9 +56,11 @@ class Criterion:
         index = best_of(criteria, briers)
         if briers[index] == np.inf:
             return None
-        if self.loose:
-            index = best_of(criteria, briers, self._margin(scores.confusion[index]))
-        return index, self._merit(criteria[index], briers[index], scores.confusion[index])
+        lowest = self._merit(criteria[index], briers[index], scores.confusion[index])
+        winner = best_of(criteria, briers, lowest.margin) if lowest.margin else index
+        if winner == index:
+            return index, lowest
+        return winner, self._merit(criteria[winner], briers[winner], scores.confusion[winner])
 
     def merits(self, scores: Scores) -> dict[int, Merit]:
         """Of the candidates that were not skipped, by index."""
@@ -69,15 +77,20 @@ class Criterion:
         return {index: self._merit(criteria[index], briers[index], scores.confusion[index]) for index in kept}
 
     def _merit(self, criterion: float, brier: float, confusion: Ints) -> Merit:
-        return Merit(float(criterion), float(brier), self.rows - int(confusion.trace()), self._margin(confusion))
+        errors = self.rows - sum(confusion.diagonal().tolist())
+        return Merit(float(criterion), float(brier), errors, self._margin(float(criterion), confusion))
 
-    def _margin(self, confusion: Ints) -> float:
+    def _margin(self, mean: float, confusion: Ints) -> float:
         """The standard error of the mean loss, which for plain errors is the binomial one."""
         if not self.loose or self.costs is None:
             return 0.0
-        losses = confusion * self.costs
-        variance = (losses * self.costs).sum() / self.rows - (losses.sum() / self.rows) ** 2
+        variance = float(confusion.ravel().dot(self._squared_costs)) / self.rows - mean**2
         return sqrt(max(variance, 0) / self.rows)
+
+    @cached_property
+    def _squared_costs(self) -> Floats:
+        assert self.costs is not None
+        return np.square(self.costs).ravel()
 
     def reweighted(self, counts: Ints, fewer: Ints) -> "Criterion":
         """For `fewer` rows of each class, which stand for `counts`."""

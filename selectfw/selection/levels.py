@@ -35,7 +35,8 @@ def usable(classifier: Classifier, sample: Sample, params: Params) -> tuple[Ints
     dropped = classifier.unusable(sample, params)
     if len(dropped) == len(sample.names):
         raise CannotFit(next(iter(dropped.values())))
-    return np.delete(np.arange(len(sample.names)), list(dropped)), dropped
+    columns = np.arange(len(sample.names))
+    return np.delete(columns, list(dropped)) if dropped else columns, dropped
 
 
 def usable_part(classifier: Classifier, sample: Sample, params: Params, columns: Ints) -> Sample:
@@ -70,6 +71,8 @@ def _sifted(
     columns = columns[order]
     owners = np.repeat(subset, blocks.sizes[subset])[order]
     dropped = classifier.unusable(sample.take(columns), params)
+    if not dropped:
+        return columns, {}
     alive = set(np.delete(owners, list(dropped)).tolist())
     lost = {int(owners[j]): reason for j, reason in dropped.items() if owners[j] not in alive}
     return np.delete(columns, list(dropped)), lost

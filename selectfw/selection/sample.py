@@ -1,8 +1,9 @@
 """From a table and labels to a Sample, in an order that owes nothing to the file's."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -19,12 +20,22 @@ _NUMBER = re.compile(r"(\d{1,18}(?:\.\d{1,18})?)")
 
 def name_order(names: Sequence[str]) -> Ints:
     """Indices that sort names, whatever their letter case, with x2 before x10."""
+    return _name_order(tuple(names)).copy()
 
+
+@lru_cache(maxsize=4)
+def _name_order(names: tuple[str, ...]) -> Ints:
     def key(j: int) -> tuple[list[str | float], str]:
         parts = _NUMBER.split(names[j].casefold())
         return [float(part) if i % 2 else part for i, part in enumerate(parts)], names[j]
 
     return np.array(sorted(range(len(names)), key=key), dtype=np.int64)
+
+
+def columns_named(sample: Sample, names: Iterable[str]) -> Ints:
+    """Ascending."""
+    wanted = set(names)
+    return np.array([j for j, name in enumerate(sample.names) if name in wanted], dtype=np.int64)
 
 
 def row_ranks(X: Floats, columns: Ints) -> Ints:
@@ -183,7 +194,7 @@ def make_sample(
         groups=None if groups is None else leavable_groups(labels, groups[rows]),
         variances=varies * 1.0 if scale else (ranges * deviations) ** 2,
         positions=columns,
-        names=tuple(names[j] for j in columns),
+        names=tuple(names[j] for j in columns.tolist()),
         classes=tuple(classes[k] for k in present),
         seed=seed,
         width=p,

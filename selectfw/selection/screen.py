@@ -1,6 +1,8 @@
 """A quick look, with no classifier, at which columns tell the classes apart: alone, or only in pairs."""
 
+import weakref
 from dataclasses import dataclass
+from functools import reduce
 from math import isqrt
 
 import numpy as np
@@ -14,6 +16,8 @@ _MOST_ROWS = 5000
 _MOST_CORRELATIONS = 8_000_000
 """Over all classes. In a wider table, pairs are looked for among the columns that do best alone."""
 _MOST_PAIRS = 100
+_BAND = 32
+"""Columns whose correlations with the later ones are in hand at once."""
 _OUTLYING = 4.0
 """Values are cut off at this many standard deviations, so that one row cannot make a pair."""
 
@@ -30,7 +34,19 @@ class Screen:
     """(any, 2) those whose correlation does."""
 
 
+_known: dict[int, Screen] = {}
+"""By the id of a table that still exists. The classifiers of one fold share theirs."""
+
+
 def screen(sample: Sample) -> Screen:
+    key = id(sample.X)
+    if key not in _known:
+        _known[key] = _screened(sample)
+        weakref.finalize(sample.X, _known.pop, key)
+    return _known[key]
+
+
+def _screened(sample: Sample) -> Screen:
     step = 1 + len(sample.y) // _MOST_ROWS
     parts = [part[::step] for part in np.split(sample.X, sample.starts[1:-1])]
     means = _between_classes(parts)
@@ -68,15 +84,17 @@ def _between_classes(parts: list[Floats]) -> Floats:
 
 def _pairs(parts: list[Floats]) -> Ints:
     """By Σ n_k (r_k − r̄)² over the classes' correlations r_k, which by chance is about χ² or less."""
-    width = parts[0].shape[1]
-    statistics = np.zeros((width, width))
-    sums = np.zeros((width, width))
-    for part in parts:
-        Z = _standardised(_standardised(part).clip(-_OUTLYING, _OUTLYING))
-        products = Z.T @ Z
-        sums += products
-        statistics += np.square(products) / len(part)
-    statistics -= np.square(sums) / sum(map(len, parts))
-    pairs = np.argwhere(statistics > _bar(len(parts), tests=width * (width - 1) // 2))
-    pairs = pairs[pairs[:, 0] < pairs[:, 1]]
-    return pairs[_strongest_first(statistics[pairs[:, 0], pairs[:, 1]])[:_MOST_PAIRS]]
+    width, n = parts[0].shape[1], sum(map(len, parts))
+    bar = _bar(len(parts), tests=width * (width - 1) // 2)
+    tables = [_standardised(_standardised(part).clip(-_OUTLYING, _OUTLYING)) for part in parts]
+    pairs, strengths = [], []
+    for start in range(0, width, _BAND):
+        products = [Z[:, start : start + _BAND].T @ Z[:, start:] for Z in tables]
+        statistics = np.square(reduce(np.add, products)) * (-1 / n)
+        for each, Z in zip(products, tables, strict=True):
+            statistics += np.square(each) * (1 / len(Z))
+        first, second = np.divmod(np.flatnonzero(statistics > bar), width - start)
+        first, second = first[first < second], second[first < second]
+        pairs.append(start + np.column_stack([first, second]))
+        strengths.append(statistics[first, second])
+    return np.concatenate(pairs)[_strongest_first(np.concatenate(strengths))[:_MOST_PAIRS]]

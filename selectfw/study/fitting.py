@@ -31,7 +31,7 @@ class Setbacks:
     """By the model, or the name of another part."""
 
 
-def fit_all(plan: Plan, models: Sequence[PlannedModel], ahead: float) -> Job[list[Outcomes]]:
+def fit_all(plan: Plan, models: Sequence[PlannedModel], ahead: float = 0) -> Job[list[Outcomes]]:
     """Each model's outcomes. `ahead` is the seconds that the study will need afterwards."""
     held = [None, *plan.held]
     seconds = [plan.timing.procedure(model.method) for model in models]

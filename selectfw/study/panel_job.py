@@ -17,9 +17,9 @@ from selectfw.work.unit import Batch, Crash, Job
 
 
 def find_panels(
-    plan: Plan, contenders: Sequence[Contender], lenders: Sequence[Contender], setbacks: Setbacks, ahead: float
+    plan: Plan, contenders: Sequence[Contender], lenders: Sequence[Contender], setbacks: Setbacks
 ) -> Job[list[FoundPanel]]:
-    """`contenders` are best first. `ahead` is the seconds that the study will need afterwards."""
+    """`contenders` are best first."""
     selected = [each for each in contenders if each.id.variant is Variant.SELECTED]
     if not plan.panels.sizes or not selected:
         return []
@@ -32,11 +32,11 @@ def find_panels(
     trying = sum(plan.panels.trying_seconds(each.method) for each in triers) * len(plan.held)
 
     models = [*selected, *lenders]
-    offers = yield from _search(plan, models, best, setbacks, ahead + trying)
-    by_size = yield from try_offers(plan, triers, offers, setbacks, ahead)
+    offers = yield from _search(plan, models, best, setbacks, trying)
+    by_size = yield from try_offers(plan, triers, offers, setbacks)
     chosen = {index: _picked(plan, tried, plan.panels.sizes[index]) for index, tried in enumerate(by_size) if tried}
     units = [tried.classifier.unit(plan, 0, [tried.offer]) for tried, _, _ in chosen.values()]
-    finals = yield Batch(units, ahead)
+    finals = yield Batch(units)
 
     panels = []
     for (index, (tried, losses, field)), final in zip(chosen.items(), finals, strict=True):

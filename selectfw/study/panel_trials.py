@@ -66,18 +66,18 @@ class Tried:
 
 
 def try_offers(
-    plan: Plan, triers: Sequence[Tuned], by_size: Sequence[Sequence[Offers]], setbacks: Setbacks, ahead: float
+    plan: Plan, triers: Sequence[Tuned], by_size: Sequence[Sequence[Offers]], setbacks: Setbacks
 ) -> Job[list[list[Tried]]]:
     """For each size, the classifiers that ran in every fold."""
     everything = [offers for searches in by_size for offers in searches]
     cheap = {each: each.cheaply(plan) for each in triers}
-    rough = yield from _fit_all(plan, dict.fromkeys(cheap.values(), everything), setbacks, ahead)
+    rough = yield from _fit_all(plan, dict.fromkeys(cheap.values(), everything), setbacks)
     outcomes = {each: rough[cheap[each]] for each in triers if cheap[each] in rough}
     usable = {each: [_usable(plan, searches, its) for searches in by_size] for each, its in outcomes.items()}
     trusted = {each: [_trusted(plan, searches) for searches in its] for each, its in usable.items()}
 
     again = {each: list(filter(None, trusted[each])) for each in trusted if cheap[each].params != each.params}
-    exact = yield from _fit_all(plan, again, setbacks, ahead)
+    exact = yield from _fit_all(plan, again, setbacks)
     outcomes = {each: its for each, its in outcomes.items() if each not in again} | exact
     found: list[list[Tried]] = [[] for _ in by_size]
     for classifier in filter(outcomes.__contains__, triers):
@@ -93,9 +93,7 @@ def _places(plan: Plan) -> range:
     return range(1, 1 + len(plan.held)) or range(1)
 
 
-def _fit_all(
-    plan: Plan, wanted: dict[Tuned, list[Offers]], setbacks: Setbacks, ahead: float
-) -> Job[dict[Tuned, _Outcomes]]:
+def _fit_all(plan: Plan, wanted: dict[Tuned, list[Offers]], setbacks: Setbacks) -> Job[dict[Tuned, _Outcomes]]:
     """Of the classifiers that did not crash."""
     jobs = [
         (classifier, place, {frozenset(offers[place].features): offers[place] for offers in searches})
@@ -103,7 +101,7 @@ def _fit_all(
         for place in _places(plan)
     ]
     units = [classifier.unit(plan, place, list(distinct.values())) for classifier, place, distinct in jobs]
-    done = (yield Batch(units, ahead)) if units else []
+    done = (yield Batch(units)) if units else []
     outcomes: dict[Tuned, _Outcomes] = {classifier: [] for classifier in wanted}
     for (classifier, _, distinct), fits in zip(jobs, done, strict=True):
         if isinstance(fits, Crash):

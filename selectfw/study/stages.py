@@ -80,8 +80,8 @@ class Findings(Setbacks):
         return dict([*self.refusals.items(), *crashed])
 
 
-def _baselines(plan: Plan, best: Contender, ranker: Method) -> tuple[list[PlannedModel], list[PlannedModel]]:
-    """The baselines, and the search that finds the best single feature if the best classifier cannot."""
+def _baselines(plan: Plan, best: Contender, ranker: Method, setbacks: Setbacks) -> Job[list[Contender]]:
+    """If the best classifier cannot afford to search for its best single feature, the ranker does that for it."""
     method, label = best.method.on_all_features(), best.id.classifier
     single = method.selection.model_copy(update={"search": DEFAULT_SEARCH, "max_features": 1})
     borrows = plan.ranking_rows(method.entry) is None and ranker.entry.name != method.entry.name
@@ -92,11 +92,14 @@ def _baselines(plan: Plan, best: Contender, ranker: Method) -> tuple[list[Planne
             methods[ModelId(label, Variant.FAMILY, family)] = method.on_all_features(columns)
     lender = PlannedModel(ModelId(ranker.entry.name, Variant.SINGLE), replace(ranker, selection=single))
     baselines = [PlannedModel(model, plan.timing.with_inner_folds(each)) for model, each in methods.items()]
-    return baselines, [lender] if borrows else []
+    outcomes = yield from fit_all(plan, [*baselines, lender] if borrows else baselines)
+    return contenders_of(plan, baselines, outcomes[: len(baselines)], setbacks)
 
 
 def _by_random_folds(plan: Plan, best: Contender) -> Job[list[Contender]]:
     """What the best classifier, and the fastest on all features, would seem to achieve without the groups."""
+    if not plan.dataset.group_found or not plan.held:
+        return []
     blind = plan.without_groups()
     models = [
         model
@@ -104,7 +107,7 @@ def _by_random_folds(plan: Plan, best: Contender) -> Job[list[Contender]]:
         if (model.id.classifier == best.id.classifier and model.method.source is Source.SEARCH)
         or (model.id.variant is Variant.ALL and model.method.entry == blind.fastest)
     ]
-    outcomes = yield from fit_all(blind, models, plan.later_seconds)
+    outcomes = yield from fit_all(blind, models)
     return sorted(contenders_of(blind, models, outcomes, Setbacks()), key=lambda each: each.losses.error)
 
 
@@ -152,6 +155,19 @@ def _find_signals(plan: Plan, ranker: Ranker, found: Findings) -> Job[None]:
         found.needed = dict.fromkeys((each.name for each in found.signals), False) | verdicts
 
 
+def _rank_features(plan: Plan, ranker: Ranker, found: Findings) -> Job[None]:
+    """Their roles and their ranking, that of their blocks, and then the signals."""
+    ranked = [{}, *filter(None, [plan.ranked_blocks])] if plan.spec.importance.subsets else []
+    details, *rankings = yield Batch([_roles_unit(found, ranker), *(_ranked(ranker, each, found) for each in ranked)])
+    if isinstance(details, Crash):
+        found.crashes["the details of the features"] = details
+    else:
+        found.roles = details
+    found.ranking = rankings[0] if rankings else None
+    found.block_ranking = rankings[1] if rankings[1:] else None
+    yield from _find_signals(plan, ranker, found)
+
+
 def _roles_unit(found: Findings, ranker: Ranker) -> Unit:
     best, plan = found.best, ranker.plan
     selected = found.best_selected
@@ -174,25 +190,17 @@ def study(plan: Plan, leaders: Callable[[Sequence[Competitor]], None] = lambda _
     everyone: list[Competitor] = [*found.contenders, *filter(None, [found.average])]
     found.competitors = best_first(everyone, plan.criterion, plan.rows.clusters)
     leaders(found.competitors)
-    if plan.dataset.group_found and plan.held:
-        found.ungrouped = yield from _by_random_folds(plan, found.best)
 
     lenders = in_order(plan, contenders_of(plan, plan.lenders, outcomes[len(models) :], Setbacks()))
     ranker = ranker_of(plan, [*found.contenders, *lenders])
     found.ranker = ranker
-    ahead = ranker.plan.ranking_seconds(ranker.method.entry, len(plan.features))
-    found.panels = yield from find_panels(plan, found.contenders, lenders, found, ahead)
-    baselines, helpers = _baselines(plan, found.best, ranker.method)
-    outcomes = yield from fit_all(plan, [*baselines, *helpers], ahead)
-    found.baselines = contenders_of(plan, baselines, outcomes[: len(baselines)], found)
-    [details] = yield Batch([_roles_unit(found, ranker)], ahead)
-    if isinstance(details, Crash):
-        found.crashes["the details of the features"] = details
-    else:
-        found.roles = details
-    if plan.spec.importance.subsets:
-        found.ranking = yield from _ranked(ranker, {}, found)
-        if blocks := plan.ranked_blocks:
-            found.block_ranking = yield from _ranked(ranker, blocks, found)
-    yield from _find_signals(plan, ranker, found)
+    closer_looks = [
+        find_panels(plan, found.contenders, lenders, found),
+        _rank_features(plan, ranker, found),
+        _baselines(plan, found.best, ranker.method, found),
+        _by_random_folds(plan, found.best),
+    ]
+    found.panels, _, found.baselines, found.ungrouped = yield Batch(closer_looks)
+    # They came in the order in which those jobs ended.
+    found.crashes = dict(sorted(found.crashes.items(), key=lambda crash: str(crash[0])))
     return found

@@ -22,6 +22,8 @@ class _Running(Generic[T]):
     ahead: float
     results: list[Any] | None = None
     lacking: int = 0
+    parent: "_Running[Any] | None" = None
+    """The job that waits for this one, at the place `index` of its batch."""
 
 
 @dataclass
@@ -51,7 +53,10 @@ class Driver:
                     self._resume(running)
                 except StopIteration as end:
                     self.total -= running.ahead
-                    yield running.index, end.value
+                    if running.parent:
+                        self._deliver(running.parent, running.index, end.value)
+                    else:
+                        yield running.index, end.value
                 self.progress.revise(self.total)
             elif finished := self.pool.next_done():
                 self._finish(*finished)
@@ -65,6 +70,10 @@ class Driver:
         self.total += batch.ahead - running.ahead
         running.ahead, running.results = batch.ahead, [None] * len(batch.units)
         for place, unit in enumerate(batch.units):
+            if not isinstance(unit, Unit):
+                self.ready.append(_Running(place, unit, ahead=0, parent=running))
+                running.lacking += 1
+                continue
             if unit.key not in self.waiting:
                 if (packed := self.record.get(unit.key)) is not None:
                     running.results[place] = unit.result(packed)
@@ -86,8 +95,11 @@ class Driver:
         self.progress.advance(unit.seconds)
         result = unit.result(outcome) if isinstance(outcome, bytes) else outcome
         for running, place in self.waiting.pop(unit.key):
-            assert running.results is not None
-            running.results[place] = result
-            running.lacking -= 1
-            if not running.lacking:
-                self.ready.append(running)
+            self._deliver(running, place, result)
+
+    def _deliver(self, running: _Running[Any], place: int, result: Any) -> None:
+        assert running.results is not None
+        running.results[place] = result
+        running.lacking -= 1
+        if not running.lacking:
+            self.ready.append(running)

@@ -1,10 +1,11 @@
 """Where units run on this machine."""
 
+import sys
 from collections import deque
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from selectfw.procedure.training import Training
 from selectfw.processes.pool import WorkerPool
@@ -36,13 +37,21 @@ class InProcess:
 
     def __init__(self) -> None:
         self.waiting: deque[Unit] = deque()
+        self._modules = 0
+        self._controller: Any = None
+
+    def _thread_pools(self) -> Any:
+        """Finding them takes longer than a small unit, and only an import brings a new one."""
+        if self._modules != len(sys.modules):
+            self._modules, self._controller = len(sys.modules), ThreadpoolController()
+        return self._controller
 
     def submit(self, unit: Unit) -> None:
         self.waiting.append(unit)
 
     def next_done(self) -> Outcome:
         unit = self.waiting.popleft()
-        with threadpool_limits(1):
+        with self._thread_pools().limit(limits=1):
             return unit, perform(unit.function, unit.training, unit.arguments)
 
     def close(self) -> None:

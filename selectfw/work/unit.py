@@ -1,7 +1,7 @@
 """A unit of work: one function of the training rows, whose result can be stored."""
 
 import traceback
-from collections.abc import Callable, Generator
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, TypeAlias, TypeVar, get_type_hints
@@ -48,15 +48,15 @@ class Crash:
 
 @dataclass(frozen=True)
 class Batch:
-    """Units that can run side by side."""
+    """Units, and whole jobs, that can run side by side."""
 
-    units: list[Unit]
+    units: Sequence["Unit | Job[Any]"]
     ahead: float = 0
     """The seconds that later batches of the same job are expected to take."""
 
 
 Job: TypeAlias = Generator[Batch, list[Any], T]
-"""Yields batches, is sent each unit's result or Crash, and returns what it made of them."""
+"""Yields batches, is sent each unit's result or Crash and each job's value, and returns what it made of them."""
 
 
 def perform(function: Callable[..., Any], training: Training, arguments: tuple[Any, ...]) -> bytes | Crash:
