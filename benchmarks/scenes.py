@@ -1,18 +1,18 @@
 """How many separate seeds of simulated laboratory photos are found, and how well piles are counted."""
 
 from collections import Counter
-from pathlib import Path
 
 import cv2
 import numpy as np
 
+from benchmarks.commands import DATA
 from selectfw.plugin.pictures import read_picture
 from selectfw_plugins.examples.scenes import Photo, draw_photo, random_pile, random_setup
 from selectfw_plugins.extractors.grain.found import Found
-from selectfw_plugins.extractors.grain.kernel import CLUMP_MISCOUNT, PILE_MISCOUNT
 from selectfw_plugins.extractors.grain.segmentation import segment
+from selectfw_plugins.extractors.grain.segments import CLUMP_MISCOUNT, PILE_MISCOUNT
 
-REAL = Path(__file__).resolve().parents[2] / "shared" / "data" / "grain"
+REAL = DATA / "grain"
 PHOTOS = range(10_000, 10_200)
 PILES = range(20_000, 20_020)
 """The method was developed on seeds below 1,000, and the doubt of a pile's count on piles 10,000 to 10,019."""

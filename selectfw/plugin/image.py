@@ -146,6 +146,7 @@ class Segment:
             yield values[~np.isnan(values).all(axis=1)]
 
     def _rows(self, start: int, stop: int) -> Floats:
+        """Those rows of `planes()`."""
         values = np.full((stop - start, self.mask.shape[1], len(self.bands)), np.nan)
         if self.image is None or self.image.planes is None:
             return values
@@ -153,7 +154,8 @@ class Segment:
         top, bottom = max(self.top + start, 0), min(self.top + stop, height)
         left, right = max(self.left, 0), min(self.left + self.mask.shape[1], width)
         if top < bottom and left < right:
-            inside = values[top - self.top - start : bottom - self.top - start, left - self.left : right - self.left]
+            first_row = self.top + start
+            inside = values[top - first_row : bottom - first_row, left - self.left : right - self.left]
             inside[...] = self.image.planes[top:bottom, left:right]
             if self.image.bad is not None:
                 inside[self.image.bad[top:bottom, left:right]] = np.nan

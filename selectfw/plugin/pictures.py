@@ -193,7 +193,9 @@ def _from_pillow(image: Image.Image, profile: bytes | None) -> Picture:
         return Picture(np.asarray(profiles.from_inks(image, profile)))
     if image.mode in _DEEP_GREY_MODES:
         return Picture(np.asarray(image))
-    mode = ("L" if image.mode in _GREY_MODES else "RGB") + "A" * image.has_transparency_data
+    mode = "L" if image.mode in _GREY_MODES else "RGB"
+    if image.has_transparency_data:
+        mode += "A"
     picture = _split_alpha(np.asarray(image if mode == image.mode else image.convert(mode)))
     return replace(picture, indices=np.asarray(image)) if image.mode == "P" else picture
 

@@ -55,6 +55,7 @@ def _moments(p: Floats) -> tuple[float, float, float]:
 
 @helper
 def _measures(counts: Ints, work: Floats, out: Floats) -> None:
+    """Of one direction. The rows of `work` take the distributions of a level, of a pair's sum and of its difference."""
     n = len(counts) - 1
     total = 0
     for i in range(n):
@@ -78,12 +79,14 @@ def _measures(counts: Ints, work: Floats, out: Floats) -> None:
                 idm += p / (1 + (i - j) * (i - j))
                 entropy -= p * np.log2(p)
     _, variance, marginal = _moments(work[0])
-    out[5], out[6], out[7] = _moments(work[1])
-    difference, out[9], out[10] = _moments(work[2])
-    contrast = out[9] + difference * difference
+    sum_average, sum_variance, sum_entropy = _moments(work[1])
+    difference, difference_variance, difference_entropy = _moments(work[2])
+    contrast = difference_variance + difference * difference
     information = 2 * marginal - entropy
     information = information if information > 0 else 0.0
-    out[0], out[1], out[3], out[4], out[8] = asm, contrast, variance, idm, entropy
-    out[2] = 1 - contrast / (2 * variance) if occupied > 1 else 1.0
-    out[11] = -information / marginal if occupied > 1 else 0.0
-    out[12] = np.sqrt(1 - np.exp(-2 * information))
+    correlation = 1 - contrast / (2 * variance) if occupied > 1 else 1.0
+    imc1 = -information / marginal if occupied > 1 else 0.0
+    imc2 = np.sqrt(1 - np.exp(-2 * information))
+    out[0], out[1], out[2], out[3], out[4] = asm, contrast, correlation, variance, idm
+    out[5], out[6], out[7], out[8] = sum_average, sum_variance, sum_entropy, entropy
+    out[9], out[10], out[11], out[12] = difference_variance, difference_entropy, imc1, imc2

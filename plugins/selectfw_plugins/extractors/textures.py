@@ -16,3 +16,9 @@ MEASURES = {
     "imc2": "how much a pixel tells of its neighbour, from 0 to 1 (Haralick's second information measure)",
 }
 """In the order of the columns of `haralick.haralick`."""
+
+TEXTURES = {
+    **{f"{name}_mean": f"{text}, averaged over four directions" for name, text in MEASURES.items()},
+    **{f"{name}_spread": f"how much this differs between four directions: {text}" for name, text in MEASURES.items()},
+}
+"""The features that are made of them: all the means, and then all the spreads."""

@@ -7,18 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw.plugin import (
-    Extractor,
-    Feature,
-    Hints,
-    Image,
-    Params,
-    Segment,
-    Settled,
-    hookimpl,
-)
+from selectfw.plugin import Extractor, Feature, Hints, Image, Params, Segment, Settled, hookimpl
 from selectfw_plugins.extractors.grain.definitions import FAMILIES, POWERS, column, declare
-from selectfw_plugins.extractors.grain.settings import PARAMETERS, Settings, unit
+from selectfw_plugins.extractors.grain.settings import PARAMETERS, Settings, check, unit
 
 _WITH_UNITS = {"size", "shape"}
 
@@ -36,7 +27,7 @@ class Grain(Extractor):
     doubts = ("split", "small", "large", "irregular", "pale", "broken", "edge", "parts", "tilted", "undetected")
 
     def features(self, params: Params) -> Sequence[Feature]:
-        Settings.of(params)
+        check(params)
         return [feature for family in self.families for feature in declare(family, unit(params))]
 
     def notes(self, params: Params) -> Sequence[str]:
@@ -64,9 +55,10 @@ class Grain(Extractor):
         return Settled({"correct_colour": correct}, why)
 
     def read(self, path: Path, params: Params) -> Image:
-        from selectfw_plugins.extractors.grain import kernel
+        from selectfw.plugin.pictures import read_picture
 
-        return kernel.read(path, params)
+        picture = read_picture(path, params["band"], as_stored=params.get("as_stored", False))
+        return Image(picture.srgb(), header=picture.opaque, orientation=picture.orientation)
 
     def read_mask(self, path: Path, params: Params) -> Image:
         from selectfw.plugin.masks import read_mask
@@ -74,16 +66,14 @@ class Grain(Extractor):
         return read_mask(path)
 
     def find(self, image: Image, hints: Hints, params: Params) -> Iterable[Segment]:
-        from selectfw_plugins.extractors.grain import kernel
+        from selectfw_plugins.extractors.grain.segments import find
 
-        return kernel.find(image, hints, Settings.of(params))
+        return find(image, hints, Settings.of(params))
 
     def measure(self, segment: Segment, params: Params) -> Mapping[str, float]:
-        from selectfw_plugins.extractors.grain import kernel
-
         values: dict[str, float] = {}
         for family in self.families:
-            measured = kernel.measure(segment, family)
+            measured = segment.context.measure(family)
             values |= _in_unit(measured, segment.scale, unit(params)) if family in _WITH_UNITS else measured
         return values
 

@@ -35,6 +35,11 @@ def depth(mask: Mask) -> Plane:
     return cv2.distanceTransform(padded, cv2.DIST_L2, cv2.DIST_MASK_5)[1:-1, 1:-1]
 
 
+def centroid(moments: dict[str, float]) -> tuple[float, float]:
+    """The column and row."""
+    return moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
+
+
 def ellipse(moments: dict[str, float]) -> tuple[float, float, float]:
     """The two axes of the ellipse with these second moments, and its angle from the x axis towards y."""
     xx, yy, xy = (moments[name] / moments["m00"] for name in ("mu20", "mu02", "mu11"))
@@ -45,6 +50,12 @@ def ellipse(moments: dict[str, float]) -> tuple[float, float, float]:
 def median(values: NDArray[Any]) -> float:
     """The upper median of a vector, in a fraction of the time of `np.median`."""
     return float(np.partition(values, len(values) // 2)[len(values) // 2])
+
+
+def thinned(plane: Plane) -> Plane:
+    """Every so many rows and columns, at most about 250,000 pixels."""
+    step = 1 + int(np.sqrt(plane.size / 250_000)) + (plane.size > 10_000)
+    return plane[::step, ::step]
 
 
 def grey(pixels: NDArray[Any]) -> Plane:

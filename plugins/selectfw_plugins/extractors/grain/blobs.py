@@ -11,7 +11,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw_plugins.extractors.grain.arrays import Mask, Plane, depth, ellipse, fill, largest_outline, rectangularity
+from selectfw_plugins.extractors.grain.arrays import (
+    Mask,
+    centroid,
+    depth,
+    ellipse,
+    fill,
+    largest_outline,
+    rectangularity,
+)
 from selectfw_plugins.extractors.grain.loops import bays, bound
 
 NOISE_PIXELS = 5
@@ -19,6 +27,7 @@ NOISE_PIXELS = 5
 LEAST_PIXELS = 16
 """Anything smaller is no kernel."""
 _SMALL_BOX = 100_000
+"""The pixels of a mask up to which it is worth asking whether it is one blob."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,6 +55,15 @@ class Blob:
     def outline(self) -> NDArray[Any]:
         return largest_outline(self.mask)
 
+    @property
+    def rim(self) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The rows and columns of its outline, as an index into its box."""
+        return self.outline[:, 0, 1], self.outline[:, 0, 0]
+
+    @property
+    def outline_in_image(self) -> NDArray[Any]:
+        return np.asarray(self.outline + np.array([self.left, self.top], np.int32))
+
     @cached_property
     def filled(self) -> Mask:
         return fill(self.outline, self.mask.shape)
@@ -53,6 +71,10 @@ class Blob:
     @cached_property
     def filled_area(self) -> int:
         return int(np.count_nonzero(self.filled))
+
+    def solid(self, pale: bool = False) -> "Blob":
+        """With its holes filled."""
+        return Blob(self.filled, self.top, self.left, pale=pale)
 
     @property
     def middle(self) -> tuple[float, float]:
@@ -63,6 +85,11 @@ class Blob:
         """Its box in the mask of one whose box holds it."""
         top, left = self.top - other.top, self.left - other.left
         return slice(top, top + self.mask.shape[0]), slice(left, left + self.mask.shape[1])
+
+    def touches_edge(self, shape: tuple[int, ...]) -> bool:
+        """Of an image of this height and width."""
+        rows, columns = self.box
+        return bool(self.top == 0 or self.left == 0 or rows.stop >= shape[0] or columns.stop >= shape[1])
 
     def surrounds(self, other: "Blob") -> bool:
         """Whether one that it does not touch lies inside its outline."""
@@ -79,8 +106,13 @@ class Blob:
         return float(depth(self.filled).max())
 
     @cached_property
+    def _moments(self) -> dict[str, float]:
+        return cv2.moments(self.filled.view(np.uint8), True)
+
+    @cached_property
     def axes(self) -> tuple[float, float]:
-        return ellipse(cv2.moments(self.filled.view(np.uint8), True))[:2]
+        """The length and width of the ellipse with the same moments."""
+        return ellipse(self._moments)[:2]
 
     @cached_property
     def _bays(self) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -105,12 +137,13 @@ class Blob:
     @cached_property
     def misfit(self) -> float:
         """The share of its area by which it differs from the ellipse with the same moments."""
-        moments = cv2.moments(self.filled.view(np.uint8), True)
-        length, width, angle = ellipse(moments)
+        length, width, angle = ellipse(self._moments)
+        centre_x, centre_y = centroid(self._moments)
         y, x = np.nonzero(self.filled)
-        z = (x - moments["m10"] / len(x) + 1j * (y - moments["m01"] / len(x))) * np.exp(-1j * angle)
-        shared = np.count_nonzero(np.hypot(z.real / max(length, 1), z.imag / max(width, 1)) <= 0.5)
-        return float(max(len(x) + np.pi / 4 * length * width - 2 * shared, 0) / len(x))
+        turned = (x - centre_x + 1j * (y - centre_y)) * np.exp(-1j * angle)
+        shared = np.count_nonzero(np.hypot(turned.real / max(length, 1), turned.imag / max(width, 1)) <= 0.5)
+        own_area, ellipse_area = len(x), np.pi / 4 * length * width
+        return float(max(own_area + ellipse_area - 2 * shared, 0) / own_area)
 
     @property
     def hollow(self) -> bool:
@@ -135,12 +168,14 @@ class Blob:
 
 
 def parts(mask: Mask, top: int = 0, left: int = 0, least: int = NOISE_PIXELS) -> Iterator[Blob]:
+    """The blobs of `least` pixels or more in a mask, whose corner lies at `top` and `left` in the image."""
     x, y, width, height = cv2.boundingRect(mask.view(np.uint8))
     if not width:
         return
     mask = mask[y : y + height, x : x + width]
     if mask.size < _SMALL_BOX and (blob := _only_part(mask.copy(), top + y, left + x)):
-        yield from [blob] * (blob.area >= least)
+        if blob.area >= least:
+            yield blob
         return
     count, labels = cv2.connectedComponents(mask.view(np.uint8))
     # OpenCV's own statistics take several times as long as its labelling.
@@ -163,16 +198,6 @@ def _only_part(mask: Mask, top: int, left: int) -> Blob | None:
 
 def largest_part(mask: Mask, top: int = 0, left: int = 0) -> Blob | None:
     return max(parts(mask, top, left), key=lambda blob: blob.area, default=None)
-
-
-def colour_of(blob: Blob, pixels: NDArray[Any], gain: float) -> Plane:
-    """(channels,) the median of up to about 500 of its pixels, on the scale that `gain` takes them to."""
-    step = 1 + int(np.sqrt(blob.area / 500))
-    sample = pixels[blob.box][::step, ::step][blob.mask[::step, ::step]]
-    if not len(sample):
-        sample = pixels[blob.box][blob.mask]
-    ordered = np.sort(sample.reshape(len(sample), -1), axis=0)
-    return np.asarray(gain * ordered[len(sample) // 2], np.float32)
 
 
 def middle_by_area(blobs: Sequence[Blob]) -> Blob | None:

@@ -15,10 +15,9 @@ WHOLE = 0.75
 
 def broken_among(kernels: Sequence[Blob], view: View) -> list[Blob]:
     """Those with a straight, cornered edge, that are much smaller than others of their colour and width."""
-    areas = np.array([kernel.area for kernel in kernels])
     if len(kernels) < 3:
         return []
-    large = np.sort(areas)[-2]
+    large = sorted(kernel.area for kernel in kernels)[-2]
     cracked = [kernel for kernel in kernels if kernel.area < WHOLE * large and _has_fracture(kernel)]
     if not cracked:
         return []

@@ -28,7 +28,9 @@ LATTICE = np.array([(column, row) for row, column in np.ndindex(4, 6)], np.float
 _SIDE = 1200
 """Photos are reduced to about this many pixels for the search."""
 _LEAST_SQUARES = 8
+"""The patches that must be seen as squares."""
 _LEAST_SHOWN = 18
+"""The patches that must lie on the picture."""
 _LEAST_LIKENESS = 0.88
 """The correlation with the nominal colours that makes a lattice a card."""
 
@@ -114,8 +116,7 @@ def _lattices(squares: Floats) -> Iterator[tuple[Floats, Floats]]:
         if abs(step) > 2.5 * side or np.cos(4 * (np.angle(step) - angle)) < 0.5:
             continue
         # Some makers' patches are not quite square.
-        other = next((one for one in offsets if abs(abs((one / step).imag) - 1) + abs((one / step).real) < 0.45), None)
-        other = 1j * step if other is None else other
+        other = next((offset for offset in offsets if _is_quarter_turn(offset / step)), 1j * step)
         x, y = squares[first, :2]
         placement = np.array([[step.real, other.real, x], [step.imag, other.imag, y], [0, 0, 1]])
         # Under perspective, the first guess holds only nearby.
@@ -132,6 +133,11 @@ def _lattices(squares: Floats) -> Iterator[tuple[Floats, Floats]]:
             yield placement, filled
 
 
+def _is_quarter_turn(ratio: complex) -> bool:
+    """Whether two steps with this ratio are about as long as each other, and at right angles."""
+    return abs(abs(ratio.imag) - 1) + abs(ratio.real) < 0.45
+
+
 def _recognise(small: NDArray[Any], lattice: Floats, cells: Floats) -> Card | None:
     """Try the card in every place and pose on the lattice that covers enough of the squares."""
     seen = _colours(small, lattice)
@@ -143,7 +149,10 @@ def _recognise(small: NDArray[Any], lattice: Floats, cells: Floats) -> Card | No
         for corner in product(range(-5, 6), repeat=2):
             where = (posed + corner).astype(int)
             low, high = where.min(axis=0), where.max(axis=0)
-            if np.abs(where).max() > 5 or ((cells >= low) & (cells <= high)).all(axis=1).sum() < _LEAST_SQUARES:
+            if np.abs(where).max() > 5:
+                continue
+            covered = ((cells >= low) & (cells <= high)).all(axis=1)
+            if covered.sum() < _LEAST_SQUARES:
                 continue
             colours = seen[where[:, 1] + 5, where[:, 0] + 5]
             shown = ~np.isnan(colours[:, 0])

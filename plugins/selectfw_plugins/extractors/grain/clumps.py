@@ -4,7 +4,6 @@ A watershed on the distance to the background cuts long kernels across, and cann
 by side. Ellipses do neither. They only say where the kernels are: each then takes the clump's own pixels.
 """
 
-from dataclasses import dataclass
 from functools import lru_cache
 from itertools import product
 from typing import Any, TypeAlias
@@ -14,15 +13,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.plugin import Floats
-from selectfw_plugins.extractors.grain.arrays import Mask, Plane, depth, ellipse, grey
-from selectfw_plugins.extractors.grain.blobs import Blob, largest_part
+from selectfw_plugins.extractors.grain.arrays import Plane, depth, grey
+from selectfw_plugins.extractors.grain.blobs import Blob
 from selectfw_plugins.extractors.grain.loops import best_poses
 from selectfw_plugins.extractors.grain.lot import Typical
+from selectfw_plugins.extractors.grain.poses import Pose, prune, share_out
 
 WIDTH = 10
 """Clumps are resampled until a kernel is this many pixels wide, so that resolution does not matter."""
 SIZES = (0.7, 0.85, 1.0, 1.15, 1.35)
+"""The widths of the ellipses, as multiples of that."""
 DIRECTIONS = 8
+"""Those in which rims are looked for."""
 OVERLAPS = (0.12, 0.25, 0.45)
 """How much of an ellipse may lie on those before it, round by round."""
 LEAST_SCORE = 0.15
@@ -31,56 +33,48 @@ OWN = 0.3
 """The share of a typical kernel's area that an ellipse must explain alone."""
 HEAP = 3
 """Kernel widths from the nearest background beyond which kernels lie in layers."""
+_ANY_ASPECTS = (1.0, 1.3, 1.7, 2.2, 2.8, 3.6, 4.6)
+"""The lengths over widths to try where no kernel lies alone."""
 
 Axes: TypeAlias = tuple[tuple[float, float], ...]
 """The lengths and widths of the ellipses to try."""
 
 
-@dataclass(frozen=True)
-class Pose:
-    x: float
-    y: float
-    length: float
-    width: float
-    angle: float
-
-
 def split(clump: Blob, pixels: NDArray[Any], typical: Typical | None) -> list[Blob]:
     """The pieces of a clump of the image `pixels`. What no kernel explains is in none of them."""
     if typical is None:
-        width, axes, usual = _width_of_parts(clump), _axes((1.0, 1.3, 1.7, 2.2, 2.8, 3.6, 4.6)), 2.2 * WIDTH**2
+        kernel_width, axes = _width_of_parts(clump), _axes(_ANY_ASPECTS)
+        usual = 2.2 * WIDTH**2
         own = OWN * np.pi / 4 * WIDTH**2
     else:
-        width, axes, usual = typical.width, _axes_of_lot(typical), WIDTH**2 * typical.length / typical.width
-        own = min(OWN * typical.area, 1.5 * OWN * typical.small) * (WIDTH / width) ** 2
-    height, across = clump.mask.shape
-    size = (max(1, round(across * WIDTH / width)), max(1, round(height * WIDTH / width)))
-    method = cv2.INTER_AREA if width > WIDTH else cv2.INTER_LINEAR
-    soft = cv2.resize(clump.mask.astype(np.float32), size, interpolation=method)
-    # Without the background, the only valleys of brightness are those within the clump.
-    shown = grey(cv2.resize(cv2.copyTo(pixels[clump.box], clump.mask.view(np.uint8)), size, interpolation=method))
-    light = shown * (soft.sum() / (shown.sum() or 1)) + 1 - soft
+        kernel_width, axes = typical.width, _axes_of_lot(typical)
+        usual = WIDTH**2 * typical.length / typical.width
+        own = min(OWN * typical.area, 1.5 * OWN * typical.small) * (WIDTH / kernel_width) ** 2
+    soft, light = _resampled(clump, pixels, kernel_width)
+    tall, wide = clump.mask.shape[0] / soft.shape[0], clump.mask.shape[1] / soft.shape[1]
 
     margin = int(np.max(axes) / 2) + 3
     soft, light = np.pad(soft, margin), np.pad(light, margin, constant_values=1)
-    poses = _place(soft, _edges(soft, light), axes, usual)
     inside = soft > 0.5
-    poses = _prune(inside, poses, own)
+    poses = _place(soft, _edges(soft, light), axes, usual)
+    poses = prune(inside, poses, own)
     for _ in range(2):
-        poses = [_pose(piece) for piece in _share(inside, poses)]
-    wide, tall = across / size[0], height / size[1]
-    zoom = (wide + tall) / 2
-    poses = [
-        Pose(
-            (pose.x - margin + 0.5) * wide - 0.5,
-            (pose.y - margin + 0.5) * tall - 0.5,
-            pose.length * zoom,
-            pose.width * zoom,
-            pose.angle,
-        )
-        for pose in poses
-    ]
-    return [Blob(one.mask, clump.top + one.top, clump.left + one.left) for one in _share(clump.mask, poses)]
+        poses = [Pose.of(piece) for piece in share_out(inside, poses)]
+
+    pieces = share_out(clump.mask, [pose.stretched(margin, wide, tall) for pose in poses])
+    return [Blob(piece.mask, clump.top + piece.top, clump.left + piece.left) for piece in pieces]
+
+
+def _resampled(clump: Blob, pixels: NDArray[Any], kernel_width: float) -> tuple[Plane, Plane]:
+    """The share of each new pixel that the clump covers; and its brightness, which is 1 on average and outside."""
+    height, width = clump.mask.shape
+    size = (max(1, round(width * WIDTH / kernel_width)), max(1, round(height * WIDTH / kernel_width)))
+    method = cv2.INTER_AREA if kernel_width > WIDTH else cv2.INTER_LINEAR
+    soft = cv2.resize(clump.mask.astype(np.float32), size, interpolation=method)
+    # Without the background, the only valleys of brightness are those within the clump.
+    alone = cv2.copyTo(pixels[clump.box], clump.mask.view(np.uint8))
+    shown = grey(cv2.resize(alone, size, interpolation=method))
+    return soft, shown * (soft.sum() / (shown.sum() or 1)) + 1 - soft
 
 
 def _axes(aspects: tuple[float, ...]) -> Axes:
@@ -124,14 +118,11 @@ def _edges(soft: Plane, light: Plane) -> Plane:
 def _templates(axes: Axes) -> tuple[Floats, NDArray[Any], NDArray[Any]]:
     """(t, 3) lengths, widths and angles; (t, 32, 3) directions, rows and columns of points on the rims;
     and (t, 48, 2) rows and columns of points spread evenly over the bodies, outermost first."""
-    shapes = np.array(
-        [
-            (length, width, np.pi * turn / turns)
-            for length, width in axes
-            for turns in [min(round(8 * length / width), 32)]
-            for turn in range(turns)
-        ]
-    )
+    rows = []
+    for length, width in axes:
+        turns = min(round(8 * length / width), 32)
+        rows += [(length, width, np.pi * step / turns) for step in range(turns)]
+    shapes = np.array(rows)
     a, b, turn = shapes[:, :1] / 2, shapes[:, 1:2] / 2, np.exp(1j * shapes[:, 2:])
     t = (np.arange(32) + 0.5) * np.pi / 16
     rim = turn * (a * np.cos(t) + 1j * b * np.sin(t))
@@ -163,66 +154,12 @@ def _place(soft: Plane, edges: Plane, axes: Axes, usual: float) -> list[Pose]:
         found = np.empty((len(centres), 2))
         best_poses(centres, rims, bodies, handicaps, edges.ravel(), cost, found)
         least = LEAST_SCORE if overlap == OVERLAPS[-1] else 2 * LEAST_SCORE
-        for i in np.argsort(-found[:, 0], kind="stable")[: np.count_nonzero(found[:, 0] > least)]:
-            centre, template = int(centres[i]), int(found[i, 1])
+        scores, templates = found.T
+        for i in np.argsort(-scores, kind="stable")[: np.count_nonzero(scores > least)]:
+            centre, template = int(centres[i]), int(templates[i])
             if flat[centre] or flat[centre + bodies[template]].mean() > overlap:
                 continue
             poses.append(Pose(centre % width, centre // width, *shapes[template]))
-            box, reach = _reach(poses[-1], taken.shape, 1.0)
+            box, reach = poses[-1].reach(taken.shape, 1.0)
             taken[box] |= reach <= 1
     return poses
-
-
-def _prune(mask: Mask, poses: list[Pose], own: float) -> list[Pose]:
-    """Drop, worst first, the ellipses that only fill a gap: their neighbours, a little larger, cover it."""
-    wide = [(box, reach <= 1.25) for pose in poses for box, reach in [_reach(pose, mask.shape, 1.25)]]
-    layers = np.zeros(mask.shape, np.int16)
-    for box, covered in wide:
-        layers[box] += covered
-    kept = []
-    for pose, (box, covered) in zip(poses[::-1], wide[::-1], strict=True):
-        if np.count_nonzero(covered & mask[box] & (layers[box] == 1)) < own:
-            layers[box] -= covered
-        else:
-            kept.append(pose)
-    return kept[::-1]
-
-
-def _reach(pose: Pose, shape: tuple[int, ...], most: float) -> tuple[tuple[slice, slice], Plane]:
-    """A box round an ellipse `most` times its size, and each pixel's distance, which is 1 on the rim."""
-    cos, sin = float(np.cos(pose.angle)), float(np.sin(pose.angle))
-    a, b = float(max(pose.length, 1)) / 2, float(max(pose.width, 1)) / 2
-    rows, columns = (
-        slice(max(0, int(centre - most * half)), min(side, int(centre + most * half) + 2))
-        for centre, half, side in (
-            (pose.y, np.hypot(a * sin, b * cos), shape[0]),
-            (pose.x, np.hypot(a * cos, b * sin), shape[1]),
-        )
-    )
-    y = np.arange(rows.start, rows.stop, dtype=np.float32)[:, None] - float(pose.y)
-    x = np.arange(columns.start, columns.stop, dtype=np.float32) - float(pose.x)
-    return (rows, columns), np.sqrt(((cos * x + sin * y) / a) ** 2 + ((cos * y - sin * x) / b) ** 2)
-
-
-def _share(mask: Mask, poses: list[Pose], most: float = 1.4) -> list[Blob]:
-    """Give each pixel to the ellipse in which it lies deepest."""
-    nearest = np.where(mask, np.float32(most), np.float32(0))
-    owner = np.full(mask.shape, -1, np.int32)
-    boxes = []
-    for number, pose in enumerate(poses):
-        box, reach = _reach(pose, mask.shape, most)
-        closer = reach < nearest[box]
-        nearest[box][closer], owner[box][closer] = reach[closer], number
-        boxes.append(box)
-    pieces = []
-    for number, box in enumerate(boxes):
-        own = owner[box] == number
-        if own.any() and (piece := largest_part(own, box[0].start, box[1].start)):
-            pieces.append(piece)
-    return pieces
-
-
-def _pose(piece: Blob) -> Pose:
-    moments = cv2.moments(piece.mask.view(np.uint8), True)
-    x, y = moments["m10"] / moments["m00"], moments["m01"] / moments["m00"]
-    return Pose(piece.left + x, piece.top + y, *ellipse(moments))

@@ -32,7 +32,8 @@ def unlike_pair(blob: Blob, view: View) -> list[Blob]:
     small, large = pieces
     if small.radius < 3.5 or np.hypot(*np.subtract(start, end)) > 0.9 * small.axes[0]:
         return []
-    return pieces if small.radius < 0.6 * large.radius or not alike(view.colour(small), view.colour(large), 2) else []
+    unlike = small.radius < 0.6 * large.radius or not alike(view.colour(small), view.colour(large), 2)
+    return pieces if unlike else []
 
 
 class Contacts:
@@ -70,7 +71,9 @@ class Contacts:
         if not kin and (found := self._clean_split(blob, typical_kernel(fitting) if fitting else None)):
             return found
         stranger = not kin and blob.whole and blob.area > self.typical.piece_areas[1]
-        return list(self._split(blob, bool(kin))) if _notched(blob, self.typical) and not stranger else None
+        if stranger or not _notched(blob, self.typical):
+            return None
+        return list(self._split(blob, familiar=bool(kin)))
 
     def _clean_split(self, clump: Blob, kind: Typical | None) -> list[Found]:
         """Kernels of another kind than the typical one, if they explain the clump beyond doubt."""
@@ -81,12 +84,12 @@ class Contacts:
             return []
         rim = depth(clump.mask) < 2
         for piece in pieces:
-            x, y = piece.outline[:, 0].T
-            if not piece.oval or piece.misfit > 0.15 or rim[piece.within(clump)][y, x].mean() < 0.6:
+            if not piece.oval or piece.misfit > 0.15 or rim[piece.within(clump)][piece.rim].mean() < 0.6:
                 return []
         return [Found(piece, ("split",)) for piece in pieces]
 
     def _split(self, clump: Blob, familiar: bool) -> Iterator[Found]:
+        """Into typical kernels. Unless the clump has a `familiar` colour, each piece must have one itself."""
         view, typical = self.view, self.typical
         pieces = mended(split(clump, view.scene.pixels, typical), typical, view.scene)
         if len(pieces) == 1 and pieces[0].area > 0.9 * clump.area and not view.at_border(clump):

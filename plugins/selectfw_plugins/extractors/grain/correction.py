@@ -8,8 +8,9 @@ from numpy.typing import NDArray
 
 from selectfw.plugin import Floats
 from selectfw_plugins.extractors.grain.arrays import Mask
-from selectfw_plugins.extractors.grain.background import Scene, survey
+from selectfw_plugins.extractors.grain.background import survey
 from selectfw_plugins.extractors.grain.card import LATTICE, Card, nominal
+from selectfw_plugins.extractors.grain.scene import Scene
 
 WORST_MISS = 20.0
 """Of 255 levels. A card whose patches still miss by more is faded, or lies in glare."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from selectfw_plugins.extractors.grain import made, pale
 from selectfw_plugins.extractors.grain.arrays import Plane, median, opened
-from selectfw_plugins.extractors.grain.background import Scene
 from selectfw_plugins.extractors.grain.blobs import LEAST_PIXELS, NOISE_PIXELS, Blob, parts
+from selectfw_plugins.extractors.grain.scene import Scene
 from selectfw_plugins.extractors.grain.signs import CLEAR, plump
 from selectfw_plugins.extractors.grain.slopes import fades
 
@@ -33,8 +33,15 @@ def cut_out(scene: Scene) -> Cut:
             # Stubs of the line are left where a shadow lay on it.
             trimmed = blob.mask & opened(blob.filled, ruled.half)
             blobs += [replace(one, faint=blob.faint, pale=blob.pale) for one in parts(trimmed, blob.top, blob.left)]
-    spotted = [blob for blob in blobs if len(blobs) > 1 and (blob.pale or blob.area < blob.filled_area) and blob.oval]
-    return Cut([blob for blob in blobs if not any(one.surrounds(blob) for one in spotted if one is not blob)], lines)
+    return Cut(_without_spots(blobs), lines)
+
+
+def _without_spots(blobs: list[Blob]) -> list[Blob]:
+    """What lies inside a pale or holed seed is a spot on it."""
+    if len(blobs) < 2:
+        return blobs
+    spotted = [blob for blob in blobs if (blob.pale or blob.area < blob.filled_area) and blob.oval]
+    return [blob for blob in blobs if not any(one.surrounds(blob) for one in spotted if one is not blob)]
 
 
 def _objects(patch: Blob, scene: Scene) -> list[Blob]:
@@ -62,8 +69,11 @@ def _is_faint(blob: Blob, contrast: Plane, scene: Scene) -> bool:
     if blob.pale and (blob.radius < 5.5 or (blob.radius < 10 and not (blob.oval and blob.misfit < 0.25))):
         return True
     # So near the noise, only a large, regular outline can be trusted.
-    barely_seen = median(contrast[contrast >= median(contrast)]) < min(2.5 * scene.floor, scene.typical / 2)
-    return (barely_seen and not (blob.radius > 10 and plump(blob))) or fades(blob, scene, 0.45 if blob.pale else 0.36)
+    upper_quartile = median(contrast[contrast >= median(contrast)])
+    barely_seen = upper_quartile < min(2.5 * scene.floor, scene.typical / 2)
+    if barely_seen and not (blob.radius > 10 and plump(blob)):
+        return True
+    return fades(blob, scene, 0.45 if blob.pale else 0.36)
 
 
 def _halfway(patch: Blob, scene: Scene) -> list[Blob]:

@@ -3,7 +3,7 @@
 from functools import cache
 
 from selectfw.plugin import Feature
-from selectfw_plugins.extractors.textures import MEASURES
+from selectfw_plugins.extractors.textures import TEXTURES
 
 HARMONICS = range(2, 11)
 PERCENTILES = (5, 50, 95)
@@ -89,11 +89,7 @@ FAMILIES = {
         "hue_cos": "how far the hue leans to red, and not to cyan (its mean cosine)",
     },
     "texture": {
-        **{f"{name}_mean": f"{text}, averaged over four directions" for name, text in MEASURES.items()},
-        **{
-            f"{name}_spread": f"how much this differs between four directions: {text}"
-            for name, text in MEASURES.items()
-        },
+        **TEXTURES,
         **{f"lbp{k}": f"the share of the surface that is {PATTERNS[k]} (local binary pattern {k})" for k in range(10)},
     },
 }

@@ -12,3 +12,7 @@ class Found:
     rejected: str = ""
     kernels: int = 0
     """About how many kernels an unresolved clump holds, or 0 if that is not known."""
+
+
+def flags_that_hold(**holds: bool) -> tuple[str, ...]:
+    return tuple(flag for flag, true in holds.items() if true)

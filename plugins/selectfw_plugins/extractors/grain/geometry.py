@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.plugin import Floats
-from selectfw_plugins.extractors.grain.arrays import Mask, Plane, ellipse
+from selectfw_plugins.extractors.grain.arrays import Mask, Plane, centroid, ellipse
 from selectfw_plugins.extractors.grain.definitions import HARMONICS
 from selectfw_plugins.extractors.grain.loops import count_exits, trace
 
@@ -33,7 +33,7 @@ class Silhouette:
         self._padded: NDArray[Any] = cv2.copyMakeBorder(mask.astype(np.uint8), 3, 3, 3, 3, cv2.BORDER_CONSTANT)
         self.moments = cv2.moments(mask.astype(np.uint8), True)
         self.area = self.moments["m00"]
-        self.x, self.y = self.moments["m10"] / self.area, self.moments["m01"] / self.area
+        self.x, self.y = centroid(self.moments)
         self.major, self.minor, self.angle = ellipse(self.moments)
 
     @cached_property

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selectfw_plugins.extractors.grain.arrays import Plane, median
-from selectfw_plugins.extractors.grain.background import Scene, colour_weights
+from selectfw_plugins.extractors.grain.arrays import Plane
+from selectfw_plugins.extractors.grain.background import colour_weights
 from selectfw_plugins.extractors.grain.blobs import Blob
+from selectfw_plugins.extractors.grain.scene import Scene
 from selectfw_plugins.extractors.grain.slopes import fades
 
 SMALL, GIANT = 0.25, 6.0
@@ -59,7 +60,8 @@ def typical_kernel(singles: Sequence[Blob]) -> Typical:
     counts = np.searchsorted(areas, areas * 1.4, side="right") - np.searchsorted(areas, areas / 1.4)
     weights = areas * counts * np.sqrt(np.minimum(counts, 9))
     for i in np.flatnonzero(counts < 3):
-        weights[i] /= 4 if blobs[i].axes[0] < 1.05 * blobs[i].axes[1] else 1
+        if blobs[i].axes[0] < 1.05 * blobs[i].axes[1]:
+            weights[i] /= 4
     peak = areas[np.argmax(weights)]
     usual = [blob for blob in blobs if peak / 2 < blob.area < peak * 1.5]
     area, length, width = np.median([(blob.area, *blob.axes) for blob in usual], axis=0)
@@ -80,12 +82,14 @@ def looks_like_seed(blob: Blob, scene: Scene, usual_area: float) -> bool:
 
     The less it resembles the other kernels in size, the more pixels its outline must have as evidence.
     """
-    contrast = median(scene.contrast[blob.box][blob.mask])
     needed = float(np.clip(1.25 * np.sqrt(usual_area / blob.area), 7 if blob.pale else 3, 8))
     if blob.radius < needed or not blob.oval:
         return False
     plain_to_see = blob.radius > 10
     # Long seeds are often bent. Crumbs are about as long as they are wide, and have corners.
-    if blob.misfit > (0.3 if blob.axes[0] > 2 * blob.axes[1] else 0.2 if plain_to_see else 0.12):
+    long = blob.axes[0] > 2 * blob.axes[1]
+    most_misfit = 0.2 if plain_to_see else 0.12
+    if blob.misfit > (0.3 if long else most_misfit):
         return False
-    return (plain_to_see or contrast > 2.5 * scene.floor) and not fades(blob, scene, 0.5 if blob.pale else 0.4)
+    stands_out = plain_to_see or scene.contrast_of(blob) > 2.5 * scene.floor
+    return stands_out and not fades(blob, scene, 0.5 if blob.pale else 0.4)

@@ -12,6 +12,8 @@ from selectfw_plugins.extractors.grain.blobs import LEAST_PIXELS, Blob, parts
 
 RUN = 12
 """A line runs straight for at least this many of its widths. No kernel's side does."""
+RECTANGLE = 0.93
+"""The share of its smallest rectangle from which an outline is taken for one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +27,7 @@ class Ruled:
 
 def is_rectangle(blob: Blob) -> bool:
     """Labels, rulers and colour cards are. So are a few pixels of anything."""
-    return blob.area > 400 and blob.rectangularity > 0.93
+    return blob.area > 400 and blob.rectangularity > RECTANGLE
 
 
 def is_disc(blob: Blob) -> bool:
@@ -40,21 +42,23 @@ def is_polygon(blob: Blob) -> bool:
     return len(corners) <= 8 and blob.filled_area > 0.88 * cv2.contourArea(hull)
 
 
-def ridge(mask: Mask) -> Plane:
+def _ridge(mask: Mask) -> Plane:
     """Half the width of a shape, at points all along its middle."""
     deep = depth(mask)
     inner = deep[1:-1, 1:-1]
-    across = (
-        (inner >= deep[1:-1, :-2]) & (inner >= deep[1:-1, 2:]) & (2 * inner > deep[1:-1, :-2] + deep[1:-1, 2:] + 0.8)
-    )
-    down = (inner >= deep[:-2, 1:-1]) & (inner >= deep[2:, 1:-1]) & (2 * inner > deep[:-2, 1:-1] + deep[2:, 1:-1] + 0.8)
+    across = _is_crest(deep[1:-1, :-2], inner, deep[1:-1, 2:])
+    down = _is_crest(deep[:-2, 1:-1], inner, deep[2:, 1:-1])
     found = inner[across | down]
     return np.asarray(found if len(found) else deep[mask])
 
 
+def _is_crest(before: Plane, here: Plane, after: Plane) -> Mask:
+    return np.asarray((here >= before) & (here >= after) & (2 * here > before + after + 0.8))
+
+
 def evenness(blob: Blob) -> float:
     """The share of the length of its strokes that has about their usual width."""
-    halves = ridge(blob.mask)
+    halves = _ridge(blob.mask)
     usual = median(halves)
     return float(np.mean(np.abs(halves - usual) <= max(0.6, 0.15 * usual)))
 
@@ -75,7 +79,7 @@ def without_lines(patch: Blob) -> Ruled | None:
     if patch.whole and not patch.hollow and patch.axes[0] < RUN * patch.axes[1]:
         return None
     # The edges of a line's patch are ragged with noise, so the width is that of most of its longer stretches.
-    half = float(np.quantile(ridge(patch.mask), 0.6))
+    half = float(np.quantile(_ridge(patch.mask), 0.6))
     lengths = np.abs(_runs(patch.mask, max(1.5, 0.7 * half)))
     ruled = lengths[lengths > max(RUN * (2 * half - 1), 45)].sum()
     things = opened(patch.mask, 1.5 * half + 1)
@@ -95,10 +99,12 @@ def without_block(blob: Blob) -> tuple[Blob, list[Blob]] | None:
     runs = _runs(solid, 2 + max(blob.mask.shape) / 300)
     longest = runs[np.argmax(np.abs(runs))]
     square = np.cos(4 * np.angle(runs / longest)) > 0.97
-    if abs(longest) < 60 or np.abs(runs[square & (np.abs(runs) > abs(longest) / 6)]).sum() < 0.45 * np.abs(runs).sum():
+    sides = runs[square & (np.abs(runs) > abs(longest) / 6)]
+    if abs(longest) < 60 or np.abs(sides).sum() < 0.45 * np.abs(runs).sum():
         return None
     y, x = np.nonzero(solid)
     turned = (x + 1j * y) * abs(longest) / longest
+    # Along its longest side and across it, the rectangle reaches as far as slices of 3 pixels are well filled.
     inside, area = np.ones(len(x), np.bool_), 1.0
     for place in (turned.real, turned.imag):
         steps = ((place - place.min()) / 3).astype(int)

@@ -3,15 +3,16 @@
 import numpy as np
 
 from selectfw_plugins.extractors.grain.arrays import depth, grey, grown
-from selectfw_plugins.extractors.grain.background import Scene
 from selectfw_plugins.extractors.grain.blobs import Blob
 from selectfw_plugins.extractors.grain.lot import Typical
+from selectfw_plugins.extractors.grain.scene import Scene
 
 SEAM = 0.05
 """The share of the light that is lost where two kernels meet, at least."""
 STEP = 0.3
 """The share by which the light may differ between the two sides of a joint within one kernel."""
 MISFIT = 0.35
+"""The most by which joined pieces may differ from an ellipse."""
 LEEWAY = 1.3
 """How much longer or wider than any that lies alone a kernel of a pile may be."""
 
@@ -68,9 +69,11 @@ def _seamless(one: Blob, other: Blob, whole: Blob, scene: Scene) -> bool:
     across = np.rint(np.where(first, -depth(first | ~whole.mask), depth(~first))[band]).astype(int)
     across = across.clip(-reach, reach) + reach
     counts = np.bincount(across, minlength=2 * reach + 1)
-    if np.count_nonzero(counts > 2) < 3:
+    enough = counts > 2
+    if np.count_nonzero(enough) < 3:
         return False
-    light = np.bincount(across, grey(scene.pixels[whole.box])[band], len(counts))[counts > 2] / counts[counts > 2]
+    light = np.bincount(across, grey(scene.pixels[whole.box])[band], len(counts))[enough] / counts[enough]
     banks = np.minimum(np.maximum.accumulate(light), np.maximum.accumulate(light[::-1])[::-1])
-    valley, step = (1 - light / np.maximum(banks, 1)).max(), abs(light[0] - light[-1]) / max(light.max(), 1)
+    valley = (1 - light / np.maximum(banks, 1)).max()
+    step = abs(light[0] - light[-1]) / max(light.max(), 1)
     return bool(valley < SEAM and step < STEP)

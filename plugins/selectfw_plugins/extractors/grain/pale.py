@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from selectfw_plugins.extractors.grain.arrays import Mask, depth, grown, median, opened
-from selectfw_plugins.extractors.grain.background import Scene
 from selectfw_plugins.extractors.grain.blobs import LEAST_PIXELS, Blob, largest_part, parts
+from selectfw_plugins.extractors.grain.scene import Scene
 from selectfw_plugins.extractors.grain.signs import (
     CLEAR,
     are_kernels,
@@ -32,8 +32,8 @@ def complete(patch: Blob, blobs: list[Blob], scene: Scene) -> list[Blob]:
     if not (len(blobs) == 1 and slopes.steep_all_round(blobs[0])):
         blobs = descend(patch, blobs, slopes, scene)
     blobs = [healed(blob, slopes, scene) for blob in blobs]
-    unexplained = sum(blob.area for blob in blobs if blob.oval) < patch.area / 3
-    unexplained = unexplained and (true_ellipse(patch) or not are_kernels(blobs, scene))
+    few_ovals = sum(blob.area for blob in blobs if blob.oval) < patch.area / 3
+    unexplained = few_ovals and (true_ellipse(patch) or not are_kernels(blobs, scene))
     if unexplained and (whole := _spotted(patch, blobs, scene) or closed(patch, blobs, slopes, scene)):
         return [tightened(whole, blobs, slopes, scene)]
     if in_pieces(blobs) and (whole := _bitten(patch, blobs, scene)):
@@ -48,19 +48,19 @@ def _account_for(blobs: list[Blob], patch: Blob, scene: Scene) -> bool:
         return False
     if in_pieces(blobs) and true_ellipse(patch):
         return False
-    return all(blob.smooth or median(scene.contrast[blob.box][blob.mask]) > CLEAR for blob in blobs)
+    return all(blob.smooth or scene.contrast_of(blob) > CLEAR for blob in blobs)
 
 
 def _weak(patch: Blob, blobs: list[Blob], scene: Scene) -> Blob | None:
     """A seed with much less contrast than the others, of which the first cut took only the peaks."""
     contrast = scene.contrast[patch.box]
-    level = median(contrast[patch.mask])
+    level = scene.contrast_of(patch)
     if level > scene.typical / 3 or sum(blob.oval and blob.radius > 3 for blob in blobs) > 1:
         return None
     body = largest_part(opened(patch.mask & (contrast > level / 2), 1), patch.top, patch.left)
     if body is None or body.area < 0.8 * patch.area or np.mean(contrast[patch.mask] > 2 * level) > 0.1:
         return None
-    solid = Blob(body.filled, body.top, body.left, pale=True)
+    solid = body.solid(pale=True)
     return solid if plump(solid) and not is_dish(solid, blobs) and not fades(solid, scene) else None
 
 
@@ -76,7 +76,7 @@ def _spotted(patch: Blob, blobs: list[Blob], scene: Scene) -> Blob | None:
 
 def _bitten(patch: Blob, blobs: list[Blob], scene: Scene) -> Blob | None:
     """A seed from which the cut took its spots, or a band that has the background's colour."""
-    solid = Blob(patch.filled, patch.top, patch.left)
+    solid = patch.solid()
     if not true_ellipse(solid) or is_dish(solid, blobs):
         return None
     covered, deep = cover_of(blobs, patch), depth(solid.mask)
@@ -97,7 +97,7 @@ def _with_remainders(patch: Blob, blobs: list[Blob], scene: Scene) -> list[Blob]
         region[remainder.within(patch)] = remainder.mask
         region = grown(region, 3)
         beside = [blob for blob in blobs if region[blob.within(patch)][blob.mask].any()]
-        shown = region & patch.mask & (contrast > median(scene.contrast[remainder.box][remainder.mask]) / 2)
+        shown = region & patch.mask & (contrast > scene.contrast_of(remainder) / 2)
         if is_shadow(remainder, beside, scene):
             continue
         joined = _joined(shown, beside, patch)
@@ -116,6 +116,6 @@ def _joined(shown: Mask, beside: list[Blob], patch: Blob) -> Blob | None:
     joined = largest_part(opened(shown | covered, 1), patch.top, patch.left)
     if joined is None or joined.filled_area < 1.3 * np.count_nonzero(covered):
         return None
-    solid = Blob(joined.filled, joined.top, joined.left, pale=True)
+    solid = joined.solid(pale=True)
     regular = solid.oval and solid.notches[1] < 0.2 * solid.radius and solid.misfit < 0.25
     return solid if regular and not is_dish(solid, beside) else None

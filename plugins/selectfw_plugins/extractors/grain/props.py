@@ -13,20 +13,19 @@ from selectfw_plugins.extractors.grain.writing import letters_among
 def set_aside(view: View) -> tuple[list[Found], list[Blob]]:
     """The rejects, and the blobs that may be kernels."""
     blocks, blobs = _blocks(view)
-    rejects = [Found(line, rejected=_reason(line, view)) for line in view.lines]
+    rejects = [_made_thing(line, view) for line in view.lines]
     if view.card and (card := largest_part(view.card.cover(view.scene.contrast.shape))):
-        blocks, blobs = ([blob for blob in some if not _overlap(blob, card)] for some in (blocks, blobs))
+        blocks = [block for block in blocks if not _overlap(block, card)]
+        blobs = [blob for blob in blobs if not _overlap(blob, card)]
         rejects.append(Found(card, rejected="card"))
-    rejects += [Found(block, rejected=_reason(block, view)) for block in blocks]
+    rejects += [_made_thing(block, view) for block in blocks]
     letters = letters_among(blobs, view)
     rejects += [Found(letter, rejected="print") for letter in letters]
     return rejects, [blob for blob in blobs if blob not in letters]
 
 
-def _reason(thing: Blob, view: View) -> str:
-    if view.at_border(thing):
-        return "border"
-    return "fibre" if thing.axes[0] > 40 * thing.axes[1] else "foreign"
+def _made_thing(thing: Blob, view: View) -> Found:
+    return view.reject(thing, "fibre" if thing.axes[0] > 40 * thing.axes[1] else "foreign")
 
 
 def _blocks(view: View) -> tuple[list[Blob], list[Blob]]:

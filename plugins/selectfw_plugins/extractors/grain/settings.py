@@ -45,20 +45,14 @@ class Settings:
     @classmethod
     def of(cls, params: Params) -> "Settings":
         """The files' own DPI tags are not read: a camera's mean nothing."""
-        unit(params)
-        least, most = params["min_area"], params["max_area"]
-        if least is not None and most is not None and least >= most:
-            raise InputError(f"min_area is {least:g} and max_area {most:g}, so nothing would be kept. Swap them.")
         regions = _boxes(params["region"], "region")
-        if len(regions) > 1:
-            raise InputError("region takes one box. Give one round them all, and leave out the rest with exclude.")
         return cls(
             mm_per_pixel=25.4 / params["dpi"] if params["dpi"] else params["mm_per_pixel"],
             card_mm=params["card_mm"],
             # A model of 0.1.0 was trained on colours that no card had corrected.
             correct_colour=False if params.get("as_stored") else params["correct_colour"],
-            min_area=least,
-            max_area=most,
+            min_area=params["min_area"],
+            max_area=params["max_area"],
             region=regions[0] if regions else None,
             exclude=_boxes(params["exclude"], "exclude"),
         )
@@ -77,12 +71,24 @@ class Settings:
         return mask
 
 
+def check(params: Params) -> None:
+    """Refuse settings that cannot be meant, before any image is read."""
+    scales = [f"{name} {params[name]:g}" for name in _SCALES if params.get(name)]
+    if len(scales) > 1:
+        raise InputError(
+            f"The scale is given twice, as {scales[0]} and as {scales[1]}. Keep one: set the other to none."
+        )
+    least, most = params["min_area"], params["max_area"]
+    if least is not None and most is not None and least >= most:
+        raise InputError(f"min_area is {least:g} and max_area {most:g}, so nothing would be kept. Swap them.")
+    if len(_boxes(params["region"], "region")) > 1:
+        raise InputError("region takes one box. Give one round them all, and leave out the rest with exclude.")
+    _boxes(params["exclude"], "exclude")
+
+
 def unit(params: Params) -> str:
     """That of lengths."""
-    given = [f"{name} {params[name]:g}" for name in _SCALES if params.get(name)]
-    if len(given) > 1:
-        raise InputError(f"The scale is given twice, as {given[0]} and as {given[1]}. Keep one: set the other to none.")
-    return "mm" if given else "px"
+    return "mm" if any(params.get(name) for name in _SCALES) else "px"
 
 
 def _boxes(given: Any, name: str) -> tuple[Box, ...]:

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from selectfw_plugins.extractors.grain.arrays import Mask, depth, median
-from selectfw_plugins.extractors.grain.background import Scene
-from selectfw_plugins.extractors.grain.blobs import LEAST_PIXELS, Blob, colour_of
+from selectfw_plugins.extractors.grain.arrays import Mask, depth
+from selectfw_plugins.extractors.grain.blobs import LEAST_PIXELS, Blob
 from selectfw_plugins.extractors.grain.made import is_disc
+from selectfw_plugins.extractors.grain.scene import Scene
 
 CLEAR = 55.0
 """The contrast, of 255 levels, from which an object is not pale."""
@@ -23,10 +23,11 @@ def true_ellipse(patch: Blob) -> bool:
 def are_kernels(blobs: list[Blob], scene: Scene) -> bool:
     """Whether two or more are so clear that only their shadows can have joined them."""
     large = (blob for blob in blobs if blob.area >= 2 * LEAST_PIXELS)
-    return sum(median(scene.contrast[blob.box][blob.mask]) > max(CLEAR, 0.7 * scene.typical) for blob in large) > 1
+    return sum(scene.contrast_of(blob) > max(CLEAR, 0.7 * scene.typical) for blob in large) > 1
 
 
 def in_pieces(blobs: list[Blob]) -> bool:
+    """Whether the larger blobs are shaped like parts of a seed, and not like whole ones."""
     least = max(2 * LEAST_PIXELS, sum(blob.area for blob in blobs) / 25)
     pieces = [blob for blob in blobs if blob.area >= least]
     if len(pieces) == 1:
@@ -45,7 +46,7 @@ def darkened(blob: Blob, scene: Scene) -> bool:
     ground = scene.ground_at(*blob.middle)
     if ground is None:
         return False
-    colour = colour_of(blob, scene.pixels, scene.gain)
+    colour = scene.colour_of(blob)
     share = float(colour @ ground) / max(float(ground @ ground), 1)
     return share < 1 and bool(np.linalg.norm(colour - share * ground) < 0.2 * np.linalg.norm(colour - ground))
 
@@ -61,6 +62,7 @@ def is_shadow(remainder: Blob, beside: list[Blob], scene: Scene) -> bool:
 
 
 def cover_of(blobs: list[Blob], patch: Blob) -> Mask:
+    """The pixels of the patch's box that the blobs fill."""
     covered = np.zeros(patch.mask.shape, np.bool_)
     for blob in blobs:
         covered[blob.within(patch)] |= blob.filled
@@ -68,6 +70,8 @@ def cover_of(blobs: list[Blob], patch: Blob) -> Mask:
 
 
 def holds(outer: Blob, blob: Blob) -> bool:
+    """Whether the blob lies inside `outer`, and its box inside that one's box."""
     rows, columns = blob.within(outer)
-    fits = min(rows.start, columns.start) >= 0 and rows.stop <= outer.mask.shape[0]
-    return fits and columns.stop <= outer.mask.shape[1] and outer.surrounds(blob)
+    height, width = outer.mask.shape
+    fits = rows.start >= 0 and columns.start >= 0 and rows.stop <= height and columns.stop <= width
+    return fits and outer.surrounds(blob)

@@ -4,15 +4,14 @@ There the contrast changes slowly, and at an edge it changes fast. So an outline
 """
 
 from dataclasses import replace
-from typing import Any
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from selectfw_plugins.extractors.grain.arrays import Plane, around, depth, fill, grown, median
-from selectfw_plugins.extractors.grain.background import Scene, colour_weights
+from selectfw_plugins.extractors.grain.background import colour_weights
 from selectfw_plugins.extractors.grain.blobs import LEAST_PIXELS, Blob, largest_part, parts
+from selectfw_plugins.extractors.grain.scene import Scene
 from selectfw_plugins.extractors.grain.signs import (
     CLEAR,
     are_kernels,
@@ -57,8 +56,8 @@ class Slopes:
         self.plane: Plane = cv2.magnitude(dx, dy)[4:-4, 4:-4]
 
     def along(self, blob: Blob) -> Plane:
-        x, y = blob.outline[:, 0].T
-        return np.asarray(self.plane[blob.within(self.patch)][y, x])
+        """The slopes on its outline."""
+        return np.asarray(self.plane[blob.within(self.patch)][blob.rim])
 
     def steep_all_round(self, blob: Blob) -> bool:
         slopes = np.sort(self.along(blob))
@@ -68,7 +67,7 @@ class Slopes:
 def _levels(blobs: list[Blob], scene: Scene) -> list[float]:
     """From below that of the first cut down to the lowest."""
     lowest = scene.lowest
-    top = max((median(scene.contrast[blob.box][blob.mask]) / 2 for blob in blobs), default=lowest)
+    top = max((scene.contrast_of(blob) / 2 for blob in blobs), default=lowest)
     rungs = max(1, int(np.ceil(np.log(max(top / lowest, 1)) / np.log(RUNG))))
     return [lowest * RUNG**rung for rung in reversed(range(rungs))]
 
@@ -91,17 +90,17 @@ def _widened(blobs: list[Blob], wider: Blob, slopes: Slopes, scene: Scene) -> li
         return blobs
     covered = cover_of(inner, wider)
     main = max(inner, key=lambda blob: blob.area)
-    stark = main.oval and median(scene.contrast[main.box][main.mask]) > 1.4 * CLEAR
+    stark = main.oval and scene.contrast_of(main) > 1.4 * CLEAR
     if stark and main.filled_area > 0.6 * wider.filled_area:
         # All that such a kernel can gain is its shadow.
         return blobs
     rim = 1.5 + slopes.blur
     deep = depth(wider.filled) > rim
-    buried = np.concatenate([slopes.along(one)[deep[one.within(wider)][_rows_and_columns(one)]] for one in inner])
+    buried = np.concatenate([slopes.along(one)[deep[one.within(wider)][one.rim]] for one in inner])
     if len(buried) < max(4, len(wider.outline) / 20):
         return blobs
     outer = slopes.along(wider)
-    new = outer[~grown(covered, rim)[_rows_and_columns(wider)]]
+    new = outer[~grown(covered, rim)[wider.rim]]
     if median(new if len(new) > len(outer) / 10 else outer) < STEEPER * median(buried):
         return blobs
     pale = any(blob.pale for blob in inner) or np.count_nonzero(covered) < 0.8 * wider.filled_area
@@ -114,7 +113,7 @@ def tightened(whole: Blob, blobs: list[Blob], slopes: Slopes, scene: Scene) -> B
     for level in _levels(blobs, scene):
         rim = largest_part(whole.mask & (scene.contrast[whole.box] > level), whole.top, whole.left)
         if rim is not None and rim.filled_area > 0.75 * whole.area and rim.smooth:
-            outlines.append(Blob(rim.filled, rim.top, rim.left, pale=True))
+            outlines.append(rim.solid(pale=True))
     return max(outlines, key=lambda outline: float(slopes.along(outline).mean()))
 
 
@@ -122,9 +121,9 @@ def healed(blob: Blob, slopes: Slopes, scene: Scene) -> Blob:
     """With its holes filled, if they are the pale middle of a seed and not the background."""
     if blob.area < LEAST_PIXELS or blob.area > 0.9 * blob.filled_area:
         return blob
-    solid = Blob(blob.filled, blob.top, blob.left, pale=blob.pale or blob.hollow)
+    solid = blob.solid(pale=blob.pale or blob.hollow)
     contrast = scene.contrast[blob.box]
-    holes, rim = median(contrast[blob.filled & ~blob.mask]), median(contrast[blob.mask])
+    holes, rim = median(contrast[blob.filled & ~blob.mask]), scene.contrast_of(blob)
     tinted = solid.oval and holes > max(scene.floor, rim / 4)
     return solid if tinted or _gaps_slope_in(blob, solid, slopes) else blob
 
@@ -141,13 +140,9 @@ def closed(patch: Blob, blobs: list[Blob], slopes: Slopes, scene: Scene) -> Blob
     return None
 
 
-def _rows_and_columns(blob: Blob) -> tuple[NDArray[Any], NDArray[Any]]:
-    return blob.outline[:, 0, 1], blob.outline[:, 0, 0]
-
-
 def _rings(patch: Blob, hull: Blob) -> bool:
     """Whether the patch runs along most of its hull, as a seed's rim does that is lost in one place."""
-    return plump(hull) and float(grown(patch.mask, 1.5 + hull.radius / 15)[_rows_and_columns(hull)].mean()) > 0.7
+    return plump(hull) and float(grown(patch.mask, 1.5 + hull.radius / 15)[hull.rim].mean()) > 0.7
 
 
 def _gaps_slope_in(blob: Blob, solid: Blob, slopes: Slopes) -> bool:

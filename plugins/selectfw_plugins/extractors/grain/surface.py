@@ -12,7 +12,7 @@ from selectfw_plugins.extractors.grain.definitions import CHANNELS, PERCENTILES,
 from selectfw_plugins.extractors.grain.geometry import Silhouette
 from selectfw_plugins.extractors.grain.loops import central_moments, pattern_codes
 from selectfw_plugins.extractors.haralick import haralick
-from selectfw_plugins.extractors.textures import MEASURES
+from selectfw_plugins.extractors.textures import TEXTURES
 
 LEVELS = 8
 BLUR = 0.8
@@ -35,9 +35,21 @@ class Surface:
     @cached_property
     def core(self) -> Mask:
         """The mask eroded by 2 pixels, or by 1 if the kernel is narrow."""
-        mask, rim = self.silhouette.mask.view(np.uint8), 2 if self.silhouette.minor >= 12 else 1
+        mask = self.silhouette.mask.view(np.uint8)
+        rim = 2 if self.silhouette.minor >= 12 else 1
         core = cv2.erode(mask, _CROSS, iterations=rim, borderType=cv2.BORDER_CONSTANT, borderValue=(0,))
         return core.view(np.bool_)
+
+    def measure(self, family: str) -> dict[str, float]:
+        """The features of one family. Lengths are in pixels."""
+        methods = {
+            "size": self.silhouette.size,
+            "shape": self.silhouette.shape,
+            "outline": self.silhouette.outline,
+            "colour": self.colour,
+            "texture": self.texture,
+        }
+        return methods[family]()
 
     def colour(self) -> dict[str, float]:
         stored = self.pixels.reshape(self.core.size, -1).take(np.flatnonzero(self.core), axis=0)
@@ -50,10 +62,12 @@ class Surface:
         x, y, z = _lab_curve(_XYZ @ linear)
         rgb = planes * self.gain
         hue, saturation, _ = cv2.split(cv2.cvtColor(stored[None].astype(np.float32), cv2.COLOR_RGB2HSV))
-        values = _statistics(list(CHANNELS), np.stack([*rgb, 116 * y - 16, 500 * (x - y), 200 * (y - z), *saturation]))
+        lab = 116 * y - 16, 500 * (x - y), 200 * (y - z)
+        values = _statistics(list(CHANNELS), np.stack([*rgb, *lab, *saturation]))
         # Grey has no hue.
-        if len(hue := hue[saturation > 0] * np.float32(np.pi / 180)):
-            values |= {"hue_sin": float(np.sin(hue).mean()), "hue_cos": float(np.cos(hue).mean())}
+        angles = hue[saturation > 0] * np.float32(np.pi / 180)
+        if len(angles):
+            values |= {"hue_sin": float(np.sin(angles).mean()), "hue_cos": float(np.cos(angles).mean())}
         return values
 
     def upright(self) -> tuple[Plane, Mask]:
@@ -82,11 +96,8 @@ class Surface:
             return {}
         measures = haralick(quantise(light, core), LEVELS)
         means, spreads = measures.mean(axis=0).tolist(), np.ptp(measures, axis=0).tolist()
-        return {
-            **{f"{name}_mean": value for name, value in zip(MEASURES, means, strict=True)},
-            **{f"{name}_spread": value for name, value in zip(MEASURES, spreads, strict=True)},
-            **{f"lbp{k}": share for k, share in enumerate(binary_patterns(light, core))},
-        }
+        patterns = {f"lbp{k}": share for k, share in enumerate(binary_patterns(light, core))}
+        return dict(zip(TEXTURES, means + spreads, strict=True)) | patterns
 
 
 @cache
@@ -152,5 +163,7 @@ def binary_patterns(light: Plane, core: Mask) -> list[float]:
 
 @cache
 def _pattern_classes() -> NDArray[np.int64]:
-    bits = np.arange(256)[:, None] >> np.arange(8) & 1
-    return np.where((bits != np.roll(bits, 1, axis=1)).sum(axis=1) <= 2, bits.sum(axis=1), 9)
+    """For each code, its number of ones if they form one run round the circle, or else 9."""
+    bits = (np.arange(256)[:, None] >> np.arange(8)) & 1
+    changes = (bits != np.roll(bits, 1, axis=1)).sum(axis=1)
+    return np.where(changes <= 2, bits.sum(axis=1), 9)

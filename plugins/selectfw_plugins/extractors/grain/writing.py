@@ -71,8 +71,10 @@ def _groups(marks: Sequence[_Mark]) -> list[list[_Mark]]:
     free = np.ones(len(marks), np.bool_)
     groups = []
     for first in range(len(marks)):
-        members = [first] if free[first] else []
-        free[first] = False
+        if not free[first]:
+            continue
+        members, free[first] = [first], False
+        # The list grows as it is walked.
         for i in members:
             gaps = np.maximum(starts - starts[i] - sides[i], starts[i] - starts - sides).max(axis=1)
             similar = np.abs(np.log((thickness + 0.5) / (thickness[i] + 0.5))) < 0.7
@@ -80,12 +82,12 @@ def _groups(marks: Sequence[_Mark]) -> list[list[_Mark]]:
             joining = [j for j in near.tolist() if alike(marks[i].colour, marks[j].colour, 1.5)]
             free[joining] = False
             members += joining
-        if members:
-            groups.append([marks[i] for i in members])
+        groups.append([marks[i] for i in members])
     return groups
 
 
 def _is_writing(group: Sequence[_Mark], seeds: Sequence[_Mark], usual: Blob | None) -> bool:
+    """`seeds` are the image's marks that are shaped like seeds, and `usual` is the middle one of those."""
     odd = [mark for mark in group if not mark.seedlike or mark.blob.radius <= 2.5]
     if len(odd) < max(2, len(group) / 2):
         return False
@@ -107,6 +109,6 @@ def _is_writing(group: Sequence[_Mark], seeds: Sequence[_Mark], usual: Blob | No
 
 def _in_a_row(group: Sequence[_Mark]) -> bool:
     """Whether together they fill a long strip that is little higher than each of them."""
-    outlines = [mark.blob.outline + np.array([mark.blob.left, mark.blob.top], np.int32) for mark in group]
+    outlines = [mark.blob.outline_in_image for mark in group]
     height, length = sorted(cv2.minAreaRect(np.concatenate(outlines))[1])
     return bool(length > 2 * height and height < 2 * np.median([max(mark.blob.mask.shape) for mark in group]))

@@ -24,7 +24,7 @@ from selectfw.plugin import (
 )
 from selectfw_plugins.extractors.grain import Grain
 from selectfw_plugins.extractors.hyperspectral.cube import MOST_BANDS
-from selectfw_plugins.extractors.hyperspectral.gathering import SUFFIXES, gather
+from selectfw_plugins.extractors.hyperspectral.gathering import ROLES, SUFFIXES, gather
 
 
 class _SizeAndShape(Grain):
@@ -49,7 +49,7 @@ class Hyperspectral(Extractor):
     requires = (*Grain.requires, "tifffile")
     extra = "hyperspectral"
     suffixes = SUFFIXES
-    references = ("white", "dark")
+    references = ROLES
     sized, doubts = Grain.sized, Grain.doubts
     parameters = (
         *(parameter for parameter in Grain.parameters if parameter.name in _SHARED),
@@ -78,6 +78,7 @@ class Hyperspectral(Extractor):
         return gather(paths)
 
     def read(self, path: Path, params: Params) -> Image:
+        # Gathering passes over a reference, which is then read as it is.
         [files] = gather([path.absolute()]) or [Files(path)]
         return self.read_files(files, params)
 
@@ -90,7 +91,7 @@ class Hyperspectral(Extractor):
         return _GRAIN.read_mask(path, _for_grain(params))
 
     def find(self, image: Image, hints: Hints, params: Params) -> Iterable[Segment]:
-        from selectfw_plugins.extractors.hyperspectral.kernels import with_spectra
+        from selectfw_plugins.extractors.hyperspectral.spectra import with_spectra
 
         found = _GRAIN.find(Image(image.pixels), hints, _for_grain(params))
         # The user's own masks say exactly which pixels count.
@@ -104,8 +105,7 @@ class Hyperspectral(Extractor):
         self, values: Mapping[str, Floats], constants: Mapping[str, float] | None, params: Params
     ) -> Sequence[Condition]:
         advice = "its white and dark references are missing or not its own. Give them with --set white=FILE, and dark"
-        brightness = Condition("kernels' brightness", values.get(_LEVEL, np.nan), "", 2.5, advice)
-        return [brightness, *_GRAIN.conditions(values, constants, _for_grain(params))]
+        return [Condition("kernels' brightness", values.get(_LEVEL, np.nan), "", 2.5, advice)]
 
     def display(self, pixels: NDArray[Any]) -> NDArray[np.uint8]:
         return _GRAIN.display(pixels)
@@ -114,11 +114,14 @@ class Hyperspectral(Extractor):
 def _check_axis(axis: Sequence[float] | None) -> None:
     if axis is None:
         return
-    if len(axis) != 3 or not 0 < axis[2] <= axis[1] - axis[0] < MOST_BANDS * axis[2]:
-        raise InputError(
-            f"hyperspectral: resample takes [first, last, step] in nm, as in [1000, 1600, 5], for 2 to "
-            f"{MOST_BANDS:,} bands."
-        )
+    if len(axis) == 3:
+        first, last, step = axis
+        if 0 < step <= last - first < MOST_BANDS * step:
+            return
+    raise InputError(
+        "hyperspectral: resample takes [first, last, step] in nm, as in [1000, 1600, 5], "
+        f"for 2 to {MOST_BANDS:,} bands."
+    )
 
 
 @hookimpl

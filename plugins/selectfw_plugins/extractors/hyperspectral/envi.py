@@ -44,9 +44,9 @@ class Envi(Cube):
 def open_envi(header: Path, data: list[Path]) -> Envi:
     """`data` are the files beside the header that may hold its numbers."""
     entries = _Entries(header)
-    if len(data) != 1:
-        if data:
-            raise InputError(f"its numbers may be in {listing(path.name for path in data)}. Keep one beside it.")
+    if len(data) > 1:
+        raise InputError(f"its numbers may be in {listing(path.name for path in data)}. Keep one beside it.")
+    if not data:
         raise InputError(f"its numbers are missing. Put {header.stem}, {header.stem}.img or .raw beside it.")
     lines, samples, bands = (entries.whole(key) for key in ("lines", "samples", "bands"))
     dtype, start = _dtype(entries), entries.whole("header offset", 0)

@@ -10,9 +10,13 @@ from selectfw.plugin import Files
 
 TIFF = (".tif", ".tiff")
 _PLAINLY_ENVI = (".img", ".raw", ".bil", ".bip", ".bsq")
-_NUMBERS = (*_PLAINLY_ENVI, "", ".dat", ".bin", ".cube", ".hyspex")
+_OF_NUMBERS = (*_PLAINLY_ENVI, ".dat", ".bin", ".cube", ".hyspex")
+"""How the file beside an ENVI header may end, if it has a suffix at all."""
 SUFFIXES = (".hdr", *_PLAINLY_ENVI, *(f"{suffix}.hdr" for suffix in _PLAINLY_ENVI), *TIFF)
 ROLES = ("white", "dark")
+"""Those of the references in `Files.beside`."""
+NUMBERS = "numbers"
+"""Starts the role of each file that may hold an ENVI cube's numbers."""
 _WORD = r"(?P<role>white|dark)(?P<ref>[-_ ]?ref(?:erence)?)?"
 _REFERENCE_NAMES = [re.compile(form) for form in (_WORD, rf"{_WORD}[-_ ](?P<of>.+)", rf"(?P<of>.+)[-_ ]{_WORD}")]
 
@@ -20,7 +24,11 @@ _REFERENCE_NAMES = [re.compile(form) for form in (_WORD, rf"{_WORD}[-_ ](?P<of>.
 def _stem(path: Path) -> str:
     """What the files of one cube share, in lower case: x, for x.hdr, x.bil.hdr and x.bil."""
     name = path.name.lower().removesuffix(".hdr")
-    return next((name.removesuffix(end) for end in (*_NUMBERS, *TIFF) if end and name.endswith(end)), name)
+    return next((name.removesuffix(end) for end in (*_OF_NUMBERS, *TIFF) if name.endswith(end)), name)
+
+
+def _is_cube(path: Path) -> bool:
+    return path.name.lower().endswith(SUFFIXES)
 
 
 class Folder:
@@ -31,7 +39,7 @@ class Folder:
         for file in sorted(path.iterdir()):
             if file.is_file():
                 self.files.setdefault(_stem(file), []).append(file)
-        self.stems = {stem for stem, its in self.files.items() if any(f.name.lower().endswith(SUFFIXES) for f in its)}
+        self.stems = {stem for stem, files in self.files.items() if any(map(_is_cube, files))}
         self.references = {stem: found for stem in sorted(self.stems) if (found := self._as_reference(stem))}
         """The role of each, and the stem of its cube, or "" if it serves all."""
 
@@ -48,7 +56,7 @@ class Folder:
         numbers = [file for file in numbers if file.name.lower() == header.stem.lower()] or numbers
         if not numbers and pictures:
             return Files(pictures[0], {"header": header})
-        beside = {f"numbers {place}": file for place, file in enumerate(numbers)}
+        beside = {f"{NUMBERS} {place}": file for place, file in enumerate(numbers)}
         return Files(header, beside | {f"preview {place}": file for place, file in enumerate(pictures)})
 
     def _as_reference(self, stem: str) -> tuple[str, str] | None:
@@ -65,7 +73,7 @@ class Folder:
         stem = next((stem for stem, found in self.references.items() if found == (role, of)), None)
         if stem is None:
             return None
-        return self.cube(next(file for file in self.files[stem] if file.name.lower().endswith(SUFFIXES)))
+        return self.cube(next(filter(_is_cube, self.files[stem])))
 
 
 def gather(paths: Sequence[Path]) -> list[Files]:
@@ -78,7 +86,8 @@ def gather(paths: Sequence[Path]) -> list[Files]:
             continue
         files = here.cube(path)
         # References for all classes may lie above their folders, if the user's folder is that one or higher.
-        places = [(here, _stem(path)), (here, ""), *((folder(above), "") for above in path.parents if above in homes)]
+        places = [(here, _stem(path)), (here, "")]
+        places += [(folder(above), "") for above in path.parents if above in homes]
         for role in ROLES:
             if found := next(filter(None, (place.reference(role, of) for place, of in places)), None):
                 files = _with_reference(files, role, found)

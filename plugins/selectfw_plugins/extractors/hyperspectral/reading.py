@@ -1,54 +1,28 @@
 """From a cube's files to an Image, whose bands stay on disk."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from selectfw.plugin import Band, Files, Floats, Image, InputError, Params
 from selectfw.plugin.axes import Placing, band_names
 from selectfw_plugins.extractors.hyperspectral.cube import Cube
 from selectfw_plugins.extractors.hyperspectral.envi import open_envi
-from selectfw_plugins.extractors.hyperspectral.gathering import TIFF, Folder
-from selectfw_plugins.extractors.hyperspectral.scan import Indices, Reference, Scan
+from selectfw_plugins.extractors.hyperspectral.gathering import NUMBERS, ROLES, TIFF, Folder
+from selectfw_plugins.extractors.hyperspectral.scan import Reference, Scan
+from selectfw_plugins.extractors.hyperspectral.spectra import Spectra
 from selectfw_plugins.extractors.hyperspectral.tiff import open_tiff
-
-
-@dataclass(frozen=True, eq=False)
-class Spectra:
-    """A scan's corrected values in the bands of the study. These are an image's `planes`."""
-
-    scan: Scan
-    bands: tuple[Band, ...]
-    placing: Placing | None = None
-    """Where those lie among the scan's own, if they are others."""
-
-    @property
-    def shape(self) -> tuple[int, int, int]:
-        return self.scan.cube.lines, self.scan.cube.samples, len(self.bands)
-
-    def __getitem__(self, box: tuple[slice, slice]) -> NDArray[Any]:
-        return self._placed(self.scan.box(*box))
-
-    def means(self, parts: Sequence[Indices]) -> Floats:
-        """(parts, bands) of sets of pixels that are numbered line by line."""
-        return self._placed(self.scan.mean_spectra(parts))
-
-    def _placed(self, values: NDArray[Any]) -> Floats:
-        return self.placing.values(values) if self.placing else values
 
 
 def read_image(files: Files, params: Params) -> Image:
     cube = _opened(files)
-    references = {
-        role: _reference(files.beside[role], role, cube) for role in ("white", "dark") if role in files.beside
-    }
+    references = {role: _reference(files.beside[role], role, cube) for role in ROLES if role in files.beside}
     if given := params["wavelengths"]:
         if len(given) != cube.bands:
-            raise InputError(f"it has {cube.bands:,} bands, and the setting `wavelengths` has {len(given):,}.")
+            raise InputError(
+                f"it has {cube.bands:,} bands, and the setting `wavelengths` has {len(given):,}. Give one for each."
+            )
         cube = replace(cube, wavelengths=np.array(given))
     spectra = _spectra(Scan(cube, **references), params)
     return Image(spectra.scan.picture(), bands=spectra.bands, planes=spectra)
@@ -65,7 +39,7 @@ def _opened(files: Files) -> Cube:
         return open_tiff(files.path)
     if suffix != ".hdr":
         raise InputError(f"its ENVI header is missing. Put {files.path.stem}.hdr beside it.")
-    return open_envi(files.path, [path for role, path in files.beside.items() if role.startswith("numbers")])
+    return open_envi(files.path, [path for role, path in files.beside.items() if role.startswith(NUMBERS)])
 
 
 def _reference(path: Path, role: str, scan: Cube) -> Reference:
@@ -95,7 +69,8 @@ def _spectra(scan: Scan, params: Params) -> Spectra:
         return Spectra(scan, _bands(placing.wanted), placing)
     # A camera that is calibrated anew states slightly other wavelengths for the same bands.
     trained = tuple(params.get("trained_bands", ()))
-    if len(trained) == len(axis) and Placing(axis, np.array([band.wavelength or 0 for band in trained])).exact.all():
+    trained_axis = np.array([band.wavelength or 0 for band in trained])
+    if len(trained) == len(axis) and Placing(axis, trained_axis).exact.all():
         return Spectra(scan, trained)
     return own
 

@@ -63,6 +63,7 @@ class Reference:
 
 
 def _picked(stored: NDArray[Any], window: Window, pixels: tuple[Any, Any], bands: Indices) -> NDArray[Any]:
+    """Some pixels of a window's values, in some of the cube's bands."""
     chosen = stored[pixels]
     return np.asarray(chosen if len(bands) == chosen.shape[-1] else chosen[..., bands - window.bands.start])
 

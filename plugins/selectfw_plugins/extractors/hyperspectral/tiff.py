@@ -20,6 +20,7 @@ from selectfw_plugins.extractors.hyperspectral.wavelengths import from_names, in
 _MOST_AT_ONCE = 2**28
 """Bytes in one row of compressed strips or tiles, which cannot be read in part."""
 _MOST_PACKING = 1000
+"""A large cube that is more times the size of its file has a damaged header."""
 _GDAL_ITEM = re.compile(r'<Item name="(\w+)" sample="(\d+)"[^>]*>([^<]*)<')
 
 
@@ -46,6 +47,7 @@ class _Layer:
         if self.start is not None:
             start = self.start + lines.start * math.prod(shape[1:]) * self.dtype.itemsize
             return read_block(path, start, self.dtype, shape)
+        # The file counts its strips or tiles plane by plane, and in those row by row.
         across = math.ceil(page.imagewidth / page.tilewidth) if page.is_tiled else 1
         first = self.plane * math.ceil(page.imagelength / self.height) * across
         rows = range(lines.start // self.height, math.ceil(lines.stop / self.height))
@@ -55,9 +57,11 @@ class _Layer:
                 file.seek(page.dataoffsets[index])
                 packed = file.read(page.databytecounts[index]) or None
                 tile, (_, _, top, left, _), _ = page.decode(packed, index, jpegtables=page.jpegtables)
-                if tile is not None:
-                    part = tile[0, max(lines.start - top, 0) : lines.stop - top, : page.imagewidth - left]
-                    values[max(top - lines.start, 0) :][: len(part), left : left + part.shape[1]] = part
+                if tile is None:
+                    continue
+                part = tile[0, max(lines.start - top, 0) : lines.stop - top, : page.imagewidth - left]
+                row = max(top - lines.start, 0)
+                values[row : row + len(part), left : left + part.shape[1]] = part
         return values
 
 

@@ -1,21 +1,18 @@
-"""Joins finding and measuring to the extractor contract."""
+"""Turns what is found in an image into the segments of the extractor contract."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from math import degrees
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.ndimage import find_objects
 
-from selectfw.plugin import Hints, Image, InputError, Params, Segment
-from selectfw.plugin.pictures import read_picture
+from selectfw.plugin import Hints, Image, InputError, Segment
 from selectfw_plugins.extractors.grain.blobs import Blob
 from selectfw_plugins.extractors.grain.card import find_card
 from selectfw_plugins.extractors.grain.correction import WHITE
-from selectfw_plugins.extractors.grain.found import Found
+from selectfw_plugins.extractors.grain.found import Found, flags_that_hold
 from selectfw_plugins.extractors.grain.geometry import Silhouette
 from selectfw_plugins.extractors.grain.lot import Sizes
 from selectfw_plugins.extractors.grain.segmentation import sort_objects
@@ -29,15 +26,11 @@ PILE_MISCOUNT, CLUMP_MISCOUNT = 0.3, 0.5
 LEEWAY = 1.5
 """The factor by which a seed's area may lie beyond those of its class in training."""
 _OF_THE_LOT = ("ragged", "oversize", "extra")
-_DEFAULTS = Settings()
+"""The reasons of rejects that still count as one object of the lot."""
 
 
-def read(path: Path, params: Params) -> Image:
-    picture = read_picture(path, params["band"], as_stored=params.get("as_stored", False))
-    return Image(picture.srgb(), picture.opaque, picture.orientation)
-
-
-def find(image: Image, hints: Hints, settings: Settings = _DEFAULTS) -> Iterator[Segment]:
+def find(image: Image, hints: Hints, settings: Settings) -> Iterator[Segment]:
+    """The `header` of a cut-out is its opaque pixels. Each kernel has its `Surface` as its `context`."""
     if hints.xy is not None or hints.sky is not None:
         raise InputError("The grain extractors find kernels themselves. Remove data.images.catalogue.")
     pixels = _whole_levels(image.pixels)
@@ -57,55 +50,51 @@ def _sizes(settings: Settings, hints: Hints, scale: float) -> Sizes:
     least = (settings.min_area or 0) / scale**2
     most = np.inf if settings.max_area is None else settings.max_area / scale**2
     expected = [(low / LEEWAY / scale**2, high * LEEWAY / scale**2) for low, high in hints.sizes]
-    return Sizes(least, most, (*expected, (least, most)) if least else tuple(expected))
+    if least:
+        expected.append((least, most))
+    return Sizes(least, most, tuple(expected))
 
 
 def _reject(found: Found, pixels: NDArray[Any], standard: Standard) -> Segment:
     blob = found.blob
-    meta = {"kernels": found.kernels} if found.kernels else {}
-    segment = Segment(pixels[blob.box], blob.mask, blob.top, blob.left, (), meta, found.rejected, scale=standard.scale)
-    if found.rejected == "clump":
-        return replace(segment, holds=max(found.kernels, 1), miscount=CLUMP_MISCOUNT)
-    return replace(segment, holds=int(found.rejected in _OF_THE_LOT))
+    is_clump = found.rejected == "clump"
+    return Segment(
+        pixels[blob.box],
+        blob.mask,
+        blob.top,
+        blob.left,
+        meta={"kernels": found.kernels} if found.kernels else {},
+        rejected=found.rejected,
+        scale=standard.scale,
+        holds=max(found.kernels, 1) if is_clump else int(found.rejected in _OF_THE_LOT),
+        miscount=CLUMP_MISCOUNT if is_clump else 0.0,
+    )
 
 
 def _kernel(found: Found, pixels: NDArray[Any], standard: Standard) -> Segment:
     blob = found.blob
     kernel = Silhouette(blob.filled)
     place = {"x": blob.left + kernel.x, "y": blob.top + kernel.y, "angle": degrees(-kernel.angle) % 180}
-    flags = found.flags + standard.flags + ("grey",) * (pixels.ndim == 2)
+    flags = found.flags + standard.flags + flags_that_hold(grey=pixels.ndim == 2)
     box = pixels[blob.box]
-    surface = Surface(box, kernel)
     if standard.correction:
         corrected = standard.correction.apply(box, place["x"], place["y"])
         surface = Surface(corrected, kernel, WHITE)
         box = np.rint(np.minimum(corrected / WHITE, 1) * np.iinfo(box.dtype).max).astype(box.dtype)
-    miscount = PILE_MISCOUNT if "pile" in flags else 0.0
+    else:
+        surface = Surface(box, kernel)
     return Segment(
         box,
         kernel.mask,
         blob.top,
         blob.left,
         flags,
-        place,
+        meta=place,
         notes=standard.notes,
         context=surface,
         scale=standard.scale,
-        miscount=miscount,
+        miscount=PILE_MISCOUNT if "pile" in flags else 0.0,
     )
-
-
-def measure(segment: Segment, family: str) -> dict[str, float]:
-    surface: Surface = segment.context
-    kernel = surface.silhouette
-    methods = {
-        "size": kernel.size,
-        "shape": kernel.shape,
-        "outline": kernel.outline,
-        "colour": surface.colour,
-        "texture": surface.texture,
-    }
-    return methods[family]()
 
 
 def _whole_levels(pixels: NDArray[Any]) -> NDArray[Any]:
@@ -123,5 +112,5 @@ def _given(labels: NDArray[Any]) -> Iterator[Found]:
     for number, box in enumerate(find_objects(labels), 1):
         if box is not None:
             blob = Blob(labels[box] == number, box[0].start, box[1].start)
-            edge = any(part.start == 0 or part.stop == side for part, side in zip(box, labels.shape, strict=True))
-            yield Found(blob, ("edge",) * edge + ("parts",) * bool((blob.mask & ~blob.filled).any()))
+            left_over = blob.mask & ~blob.filled
+            yield Found(blob, flags_that_hold(edge=blob.touches_edge(labels.shape), parts=bool(left_over.any())))

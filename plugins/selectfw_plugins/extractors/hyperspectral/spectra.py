@@ -1,17 +1,43 @@
-"""Gives the kernels of a cube their mean spectra, in one pass over the file."""
+"""A cube in the bands of a study, and the mean spectra of its kernels, from one pass over the file."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.ndimage import binary_erosion
 
 from selectfw.plugin import Band, Floats, Image, Segment
-from selectfw_plugins.extractors.hyperspectral.reading import Spectra
-from selectfw_plugins.extractors.hyperspectral.scan import Indices
+from selectfw.plugin.axes import Placing
+from selectfw_plugins.extractors.hyperspectral.scan import Indices, Scan
 
 _LEAST_CORE = 0.25
 """A kernel keeps its rim if a smaller share of it would be left."""
+
+
+@dataclass(frozen=True, eq=False)
+class Spectra:
+    """A scan's corrected values in the bands of the study. These are an image's `planes`."""
+
+    scan: Scan
+    bands: tuple[Band, ...]
+    placing: Placing | None = None
+    """Where those lie among the scan's own, if they are others."""
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.scan.cube.lines, self.scan.cube.samples, len(self.bands)
+
+    def __getitem__(self, box: tuple[slice, slice]) -> NDArray[Any]:
+        return self._placed(self.scan.box(*box))
+
+    def means(self, parts: Sequence[Indices]) -> Floats:
+        """(parts, bands) of sets of pixels that are numbered line by line."""
+        return self._placed(self.scan.mean_spectra(parts))
+
+    def _placed(self, values: NDArray[Any]) -> Floats:
+        return self.placing.values(values) if self.placing else values
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +57,7 @@ class Kernel:
 
 
 def with_spectra(segments: Sequence[Segment], image: Image, rim: int) -> Iterator[Segment]:
+    """Each that is no reject gets a `Kernel` as its `context`."""
     planes = image.planes
     assert isinstance(planes, Spectra)
     parts = [_core(segment, planes.shape[1], rim) for segment in segments if not segment.rejected]
