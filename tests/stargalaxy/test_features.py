@@ -8,8 +8,7 @@ from scipy.optimize import brentq, least_squares
 from scipy.signal import fftconvolve
 
 from selectfw_plugins.extractors.stargalaxy import StarGalaxy, growth, morphology, psf
-from selectfw_plugins.extractors.stargalaxy.frames import deblend
-from selectfw_plugins.extractors.stargalaxy.islands import islands
+from selectfw_plugins.extractors.stargalaxy.islands import deblend, islands
 from selectfw_plugins.extractors.stargalaxy.kernels import nearest_number
 
 LARGE = {"shape": (161, 161), "x": 80.2, "y": 79.9}

@@ -248,6 +248,13 @@ def test_the_masks_of_a_stack_count(sky, tmp_path, cutouts):
     assert table["fit_fwhm"].tolist() == approx(SIZES, rel=0.03)
 
 
+@pytest.mark.parametrize(("name", "params"), [("a_psf.npy", {}), ("a_mask.npy", {"bad_bits": 0})])
+def test_a_file_beside_an_array_is_not_read_unless_it_counts(sky, tmp_path, cutouts, name, params):
+    np.save(tmp_path / "a.npy", cutouts[0])
+    np.save(tmp_path / name, np.arange(3.0))
+    assert sky.extract(tmp_path / "a.npy", params=params).table["fit_fwhm"].tolist() == approx([3], rel=0.03)
+
+
 def test_the_real_stacks_and_planes_have_their_published_shapes(sky, shared):
     stars = shared / "data" / "stars"
     found = sky.extract(stars / "dl4astro")

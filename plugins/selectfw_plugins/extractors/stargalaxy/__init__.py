@@ -1,74 +1,22 @@
 """Features that tell stars from galaxies and from faults of the plate, after Murtagh (1994)."""
 
-import math
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cache
-from importlib import import_module
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw.plugin import (
-    Band,
-    Condition,
-    Extractor,
-    Feature,
-    Files,
-    Floats,
-    Hints,
-    Image,
-    Parameter,
-    Params,
-    Segment,
-    hookimpl,
-)
+from selectfw.plugin import Band, Condition, Extractor, Feature, Files, Floats, Hints, Image, Params, Segment, hookimpl
 from selectfw_plugins.extractors.stargalaxy import exposure
 from selectfw_plugins.extractors.stargalaxy.features import FAMILIES, colour_features
 from selectfw_plugins.extractors.stargalaxy.names import ARRAYS, FITS
-
-FINDING = (
-    Parameter("threshold", float, 1.5, "t1, the detection threshold, in units of the sky's noise.", 0.1, 1000),
-    Parameter("stamp", int, 65, "The side, in pixels, of the box cut from a frame. Large objects get more.", 17, 1025),
-    Parameter("match_radius", float, 3.0, "How far, in pixels, a segment may lie from its position.", 0, 100),
-    Parameter("saturation", float | None, None, "The value from which pixels are clipped. Guessed if left out."),
-    Parameter("negative", bool, False, "Whether objects are dark on a light sky."),
-    Parameter("hdu", str | None, None, "The number or name of the FITS extension, or of the array, to read."),
-    Parameter("bad_bits", int | None, None, "The bits of a mask that mean bad. 0 ignores masks and weights.", 0),
-    Parameter("band", int | None, None, "Which of a TIFF's pages or samples to measure, from 1.", minimum=1),
-)
-BANDS = (
-    Parameter(
-        "bands", list[str] | str | None, None, "The names of a cube's planes, or the bands to use; or `separate`."
-    ),
-    Parameter("detection", str, "sum", "The band in which objects are found and shapes measured, or their sum."),
-    Parameter("stack", bool | None, None, "Whether an array's first axis counts cutouts. Guessed if left out."),
-    Parameter(
-        "softening",
-        Literal["sdss"] | float | dict[str, float] | None,
-        None,
-        "For pixels in asinh magnitudes: b in maggies, as one number, by band, or `sdss`.",
-    ),
-)
-EXPOSURE = (
-    Parameter("zero_point", float | str | None, None, "The magnitude of one count, or its key in the header."),
-    Parameter("pixel_scale", float | str | None, None, "A pixel's side in arcseconds, or its key in the header."),
-    Parameter("fwhm", float | str | None, None, "The stars' FWHM or its key: in pixels, unless `arcsec` follows."),
-)
-MEASURING = {
-    "traditional": (Parameter("spike_angle", float, 0.0, "Degrees from the x axis towards y to a spike."),),
-    "haralick": (Parameter("window", int, 17, "The side, in pixels, of the window. Made odd.", 3, 1025),),
-    "morphology": (),
-}
-
-
-@cache
-def _module(family: str) -> Any:
-    return import_module(f"{__name__}.{family}")
+from selectfw_plugins.extractors.stargalaxy.parameters import BANDS, EXPOSURE, FINDING, MEASURING
 
 
 class SkyExtractor(Extractor):
+    """Reads and finds for all four. Its methods import what they need, so that listing the plugins costs nothing."""
+
     requires = ("astropy", "sep", "imagecodecs")
     extra = "astro"
     suffixes = (*FITS, *ARRAYS, *Extractor.suffixes)
@@ -77,7 +25,8 @@ class SkyExtractor(Extractor):
     families: tuple[str, ...]
 
     def __init__(self) -> None:
-        self.parameters = FINDING + BANDS + EXPOSURE + tuple(p for family in self.families for p in MEASURING[family])
+        own = (parameter for family in self.families for parameter in MEASURING[family])
+        self.parameters = (*FINDING, *BANDS, *EXPOSURE, *own)
 
     def features(self, params: Params) -> Sequence[Feature]:
         exposure.check(params)
@@ -107,11 +56,9 @@ class SkyExtractor(Extractor):
         return find_objects(image, hints, params)
 
     def measure(self, segment: Segment, params: Params) -> Mapping[str, float]:
-        values: dict[str, float] = {}
-        for family in self.families:
-            values |= _module(family).measure(segment.context, params)
-        values |= _module("conditions").measure(segment.context)
-        return values
+        from selectfw_plugins.extractors.stargalaxy.measuring import measure
+
+        return measure(segment.context, self.families, params)
 
     def conditions(
         self, values: Mapping[str, Floats], constants: Mapping[str, float] | None, params: Params
@@ -144,7 +91,7 @@ class Traditional(SkyExtractor):
 
 
 class Haralick(SkyExtractor):
-    """Haralick's 13 textures around a star or galaxy, as means and spreads over four angles."""
+    """Haralick's 13 textures around a star or galaxy, as means and spreads over four directions."""
 
     name = "haralick"
     families = ("haralick",)
@@ -186,15 +133,16 @@ class StarGalaxy(Morphology):
         return colour_features(bands)
 
     def measure(self, segment: Segment, params: Params) -> Mapping[str, float]:
-        values = dict(super().measure(segment, params))
-        if segment.context.bands:
-            values |= _module("colours").measure(segment.context, values.get("fit_fwhm", math.nan))
-        return values
+        from selectfw_plugins.extractors.stargalaxy.measuring import measure_with_colours
+
+        return measure_with_colours(segment.context, self.families, params)
 
     def relate(
         self, values: Mapping[str, Floats], constants: Mapping[str, float], params: Params
     ) -> Mapping[str, Floats]:
-        return {**super().relate(values, constants, params), **_module("colours").relate(values, constants)}
+        from selectfw_plugins.extractors.stargalaxy.colours import relate
+
+        return {**super().relate(values, constants, params), **relate(values, constants)}
 
 
 @hookimpl

@@ -21,6 +21,8 @@ from selectfw_plugins.readers.hdf5 import data_sets
 from selectfw_plugins.readers.npy import npy_header, npz_members, read_header
 
 WHOLE = slice(None)
+EXTENSIONS = "extensions"
+"""The name of the array that like extensions make together."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +57,10 @@ def explained(path: Path) -> Iterator[None]:
         zlib.error,
     ) as error:
         raise InputError(f"{path}: the file is damaged ({error}). Copy or save it again.") from None
+
+
+def as_texts(cells: NDArray[Any]) -> list[str]:
+    return [cell.decode() if isinstance(cell, bytes) else str(cell) for cell in cells]
 
 
 def arrays_in(path: Path) -> list[Array]:
@@ -124,12 +130,12 @@ def _of_hdf5(path: Path) -> list[Array]:
     with h5py.File(path, "r", locking=False) as file:
         for name, data in data_sets(file, path).items():
             if data.chunks:
-                chunks = math.prod(-(-side // chunk) for side, chunk in zip(data.shape, data.chunks, strict=True))
+                chunks = math.prod(math.ceil(side / chunk) for side, chunk in zip(data.shape, data.chunks, strict=True))
                 lacking = data.id.get_num_chunks() < chunks
             else:
                 lacking = data.id.get_storage_size() < data.nbytes
             stated = data.attrs.get("bands", file.attrs.get("bands", ()))
-            names = [text.decode() if isinstance(text, bytes) else str(text) for text in np.atleast_1d(stated)]
+            names = as_texts(np.atleast_1d(stated))
             arrays.append(Array(name, data.shape, data.dtype, partial(read, name, lacking), names=names))
     return arrays
 
@@ -140,7 +146,7 @@ def _of_fits(path: Path) -> list[Array]:
         headers: tuple[Any, ...] = (file[0].header,)
         for number, hdu in enumerate(file):
             place = file.fileinfo(number)
-            if not packed and place["datLoc"] + place["datSpan"] > path.stat().st_size + 2880:
+            if not packed and place["datLoc"] + place["datSpan"] > path.stat().st_size + hdus.BLOCK:
                 raise InputError(f"its header promises more than its {path.stat().st_size:,} bytes. Copy it again.")
             if hdu.name == "LDAC_IMHEAD":
                 headers = (_image_header(hdu), file[0].header)
@@ -151,7 +157,11 @@ def _of_fits(path: Path) -> list[Array]:
             names = hdus.plane_names(hdu.header, hdu.shape[-3]) if len(hdu.shape) > 2 else None
             read = partial(_from_image, path, number)
             name, its_headers = hdu.name or str(number), (hdu.header, file[0].header)
-            arrays.append(Array(name, hdu.shape, np.dtype(float), read, "", packed, its_headers, names or []))
+            arrays.append(
+                Array(
+                    name, hdu.shape, np.dtype(float), read, slow_to_seek=packed, headers=its_headers, names=names or []
+                )
+            )
         return arrays + _of_extensions(path, {number: hdu for number, hdu in images.items() if is_sky(hdu)}, headers)
 
 
@@ -159,7 +169,12 @@ def _image_header(hdu: Any) -> Any:
     """That of the frame from which SExtractor made a catalogue."""
     from astropy.io import fits
 
-    return fits.Header.fromstring("".join(str(card).ljust(80) for card in np.ravel(hdu.data.field(0))))
+    return fits.Header.fromstring("".join(str(card).ljust(hdus.CARD) for card in np.ravel(hdu.data.field(0))))
+
+
+def table_name(number: int | str) -> str:
+    """That of the table in a FITS extension."""
+    return f"HDU {number}"
 
 
 def _columns(path: Path, number: int, hdu: Any, headers: tuple[Any, ...]) -> list[Array]:
@@ -171,7 +186,7 @@ def _columns(path: Path, number: int, hdu: Any, headers: tuple[Any, ...]) -> lis
         if name.upper() == "VIGNET" and len(shape) == 2 and math.isqrt(shape[1]) ** 2 == shape[1]:
             shape = (shape[0], math.isqrt(shape[1]), math.isqrt(shape[1]))
         read = partial(_from_table, path, number, name, shape)
-        arrays.append(Array(name, shape, kind.base, read, f"HDU {number}", hdus.is_packed(path), headers))
+        arrays.append(Array(name, shape, kind.base, read, table_name(number), hdus.is_packed(path), headers))
     return arrays
 
 
@@ -185,10 +200,6 @@ def _from_image(path: Path, number: int, stretch: slice) -> NDArray[Any]:
         return np.asarray(file[number].section[stretch])
 
 
-EXTENSIONS = "extensions"
-"""The name of the array that like extensions make together."""
-
-
 def _of_extensions(path: Path, skies: dict[int, Any], headers: tuple[Any, ...]) -> list[Array]:
     shapes, numbers = {hdu.shape for hdu in skies.values()}, list(skies)
     if len(skies) < 2 or len(shapes) > 1:
@@ -198,7 +209,8 @@ def _of_extensions(path: Path, skies: dict[int, Any], headers: tuple[Any, ...]) 
         with hdus.opened(path) as file:
             return np.stack([file[number].data for number in numbers[stretch]])
 
-    arrays = [Array(EXTENSIONS, (len(skies), *shapes.pop()), np.dtype(float), read, "", True, headers)]
+    shape = (len(skies), *shapes.pop())
+    arrays = [Array(EXTENSIONS, shape, np.dtype(float), read, slow_to_seek=True, headers=headers)]
     for key in ("LABEL", "CLASS"):
         if all(key in hdu.header for hdu in skies.values()):
             cells = np.array([str(hdu.header[key]) for hdu in skies.values()])

@@ -38,7 +38,10 @@ class Chip:
         """Its rows and columns in the whole image."""
         return slice(self.top, self.top + self.shape[0]), slice(0, self.shape[1])
 
-    def with_(self, **changes: Any) -> "Chip":
+    def shows(self, x: float, y: float) -> bool:
+        return bool(-0.5 < x < self.shape[1] - 0.5 and -0.5 < y < self.shape[0] - 0.5)
+
+    def changed(self, **changes: Any) -> "Chip":
         """A changed copy that keeps the WCS, which is slow to build."""
         copy = replace(self, **changes)
         if "wcs" in vars(self):
@@ -50,8 +53,9 @@ class Chip:
         """The kinds of lookup table that the header calls for in vain, as that of a cutout may."""
         lookups = any(str(self.header.get(f"CPDIS{axis}")).lower() == "lookup" for axis in (1, 2))
         detector = any(key in self.header for key in ("D2IMDIS1", "D2IMDIS2", "AXISCORR"))
-        wanted = ["WCSDVARR"] * lookups + ["D2IMARR"] * detector
-        return [name for name in wanted if not any(table.name == name for table in self.tables)]
+        present = {table.name for table in self.tables}
+        called_for = {"WCSDVARR": lookups, "D2IMARR": detector}
+        return [name for name, called in called_for.items() if called and name not in present]
 
     @cached_property
     def wcs(self) -> Any:

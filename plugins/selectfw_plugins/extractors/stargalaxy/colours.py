@@ -15,12 +15,14 @@ from numpy.typing import NDArray
 
 from selectfw.plugin import Floats
 from selectfw_plugins.extractors.stargalaxy import kernels, psf
+from selectfw_plugins.extractors.stargalaxy.kernels import HIDDEN, SKY
 from selectfw_plugins.extractors.stargalaxy.shares import WIDTHS, star_shares
-from selectfw_plugins.extractors.stargalaxy.stamp import HIDDEN, SKY, Stamp
+from selectfw_plugins.extractors.stargalaxy.stamp import Stamp
 
 INNER, MIDDLE, OUTER = 0.8, 1.5, 2.5
 """The w of the band with the worst seeing, in units of that seeing or of the object's size, whichever is larger."""
 FWHM = 2.355
+"""That of a Gaussian whose σ is 1."""
 FEWEST_STARS = 3
 
 
@@ -36,6 +38,7 @@ def measure(stamp: Stamp, size: float) -> dict[str, float]:
 
 
 def ladders(stamp: Stamp) -> dict[str, float]:
+    """Each band's place among the bands, its sky's noise, and its sum under the weights of each width."""
     if stamp.planes is None:
         return {}
     height, width = stamp.light.shape

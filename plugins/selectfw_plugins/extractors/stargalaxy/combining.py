@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from selectfw.plugin import Image, InputError, Params, listing
 from selectfw_plugins.extractors.stargalaxy.chips import Chip
 from selectfw_plugins.extractors.stargalaxy.exposure import Exposure
-from selectfw_plugins.extractors.stargalaxy.frames import flat_sky, relative_noise
 from selectfw_plugins.extractors.stargalaxy.layers import Layer, Layout
 from selectfw_plugins.extractors.stargalaxy.names import band, band_name, in_order, wanted_bands
 from selectfw_plugins.extractors.stargalaxy.resampling import Light, resampled
+from selectfw_plugins.extractors.stargalaxy.sky import flat_sky, relative_noise
 
 SUM = "sum"
 
@@ -30,21 +30,23 @@ def combined(layers: Mapping[str, Layer], params: Params, main: str | None = Non
         raise InputError(f"it has no band '{detection}'. Set `detection` to {SUM}, or one of {listing(names, 12)}.")
     grid = layers[main or shaping[0]]
     planes = np.full((*grid.pixels.shape, len(names)), np.nan, dtype=np.float32)
-    pixels, variance = np.full(grid.pixels.shape, np.nan, dtype=np.float32), np.ones(grid.pixels.shape, np.float32)
+    pixels = np.full(grid.pixels.shape, np.nan, dtype=np.float32)
+    variance = np.ones(grid.pixels.shape, dtype=np.float32)
     chips, exposures = [], []
     for chip, exposure in zip(grid.layout.chips, grid.layout.exposures, strict=True):
         lights = {name: _on_chip(layers[name], chip) for name in names}
         for at, light in enumerate(lights.values()):
             planes[(*chip.part, at)] = np.where(light.clipped, np.nan, light.flux)
         pixels[chip.part], variance[chip.part], level = _summed([lights[name] for name in shaping])
-        chips.append(chip.with_(saturation=level))
+        chips.append(chip.changed(saturation=level))
         exposures.append(_of_sum(exposure, [layers[name].layout.exposures[0] for name in shaping]))
     for at, name in enumerate(names):
         if np.isnan(planes[..., at]).all():
             raise InputError(f"its band {name} has no data where the others do. Check its WCS, or set `bands`.")
     notes = tuple(dict.fromkeys(note for name in names for note in layers[name].layout.notes))
-    layout, weights = Layout(tuple(chips), notes, tuple(exposures)), None if np.ptp(variance) == 0 else 1 / variance
-    return Image(pixels, layout, 1, tuple(map(band, names)), planes, np.isnan(pixels), weights)
+    layout = Layout(tuple(chips), notes, tuple(exposures))
+    weights = None if np.ptp(variance) == 0 else 1 / variance
+    return Image(pixels, layout, bands=tuple(map(band, names)), planes=planes, bad=np.isnan(pixels), weights=weights)
 
 
 def _chosen(names: list[str], params: Params) -> list[str]:
@@ -73,9 +75,9 @@ def _on_chip(layer: Layer, target: Chip) -> Light:
 
 def _filled(light: Light, other: Light) -> Light:
     gaps = np.isnan(light.flux)
-    variance = (
-        None if light.variance is None or other.variance is None else np.where(gaps, other.variance, light.variance)
-    )
+    variance = None
+    if light.variance is not None and other.variance is not None:
+        variance = np.where(gaps, other.variance, light.variance)
     return Light(np.where(gaps, other.flux, light.flux), light.clipped | other.clipped, variance)
 
 
@@ -102,7 +104,8 @@ def _summed(lights: Sequence[Light]) -> tuple[NDArray[Any], NDArray[Any], float]
         pixels, variance = total / weight, spread / weight**2
     if not (weight > 0).any():
         return pixels, np.ones(pixels.shape), math.inf
-    variance[weight == 0] = np.median(_sample(variance)[_sample(weight) > 0]) if (_sample(weight) > 0).any() else 1
+    usual = _sample(variance)[_sample(weight) > 0]
+    variance[weight == 0] = np.median(usual) if len(usual) else 1
     # Where one band is clipped the sum is too low, so all of it is cut off at the least such value.
     clipped = np.logical_or.reduce([light.clipped for light in lights]) & (weight > 0)
     level = float(pixels[clipped].min()) if clipped.any() else math.inf

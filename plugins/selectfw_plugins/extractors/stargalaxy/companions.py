@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 
-from selectfw_plugins.extractors.stargalaxy.names import ARRAYS, FITS, IMAGE_WORDS, Role, known_band, role_in, words_of
+from selectfw_plugins.extractors.stargalaxy.names import (
+    FITS,
+    IMAGE_WORDS,
+    Role,
+    known_band,
+    named_like_array,
+    named_like_fits,
+    role_in,
+    words_of,
+)
 
 Words = tuple[str, ...]
 LABEL_WORDS = ("labels", "label", "classes", "class", "targets", "target", "y")
@@ -20,8 +29,9 @@ class Folder:
         for file in sorted(path.iterdir()):
             words = words_of(file.name)
             self.files.setdefault(words, []).append(file)
-            if file.name.lower().endswith((*FITS, *ARRAYS)) and (found := role_in(words)):
-                self.planes.setdefault(found[1], {}).setdefault(found[0], file)
+            if (named_like_fits(file) or named_like_array(file)) and (found := role_in(words)):
+                role, other_words = found
+                self.planes.setdefault(other_words, {}).setdefault(role, file)
 
     def named(self, words: Words, suffixes: tuple[str, ...]) -> Path | None:
         return next((file for file in self.files.get(words, ()) if file.name.lower().endswith(suffixes)), None)
@@ -41,9 +51,9 @@ def planes_beside(path: Path) -> dict[Role, Path]:
     """Such as `a.weight.fits` for `a.fits`, or `a_oow_z.fits` for `a_ooi_z.fits`."""
     words, planes = words_of(path.name), folder_of(path).planes
     keys = [words, *((*words[:at], *words[at + 1 :]) for at, word in enumerate(words) if word in IMAGE_WORDS)]
-    kind = FITS if path.name.lower().endswith(FITS) else ARRAYS
+    of_its_kind = named_like_fits if named_like_fits(path) else named_like_array
     found = {role: file for key in keys for role, file in planes.get(key, {}).items()}
-    return {role: file for role, file in found.items() if file != path and file.name.lower().endswith(kind)}
+    return {role: file for role, file in found.items() if file != path and of_its_kind(file)}
 
 
 def labels_beside(path: Path) -> Path | None:

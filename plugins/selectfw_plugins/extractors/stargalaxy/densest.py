@@ -8,22 +8,23 @@ from collections.abc import Mapping
 import numpy as np
 
 from selectfw.plugin import Floats
+from selectfw_plugins.extractors.stargalaxy.lines import as_constants, by_brightness, fit_line, range_of, well_measured
 from selectfw_plugins.extractors.stargalaxy.locus import NO_KNEE
-from selectfw_plugins.extractors.stargalaxy.psf import ERRORS, TERMS, densities, resolved, spread_at, terms_of
+from selectfw_plugins.extractors.stargalaxy.psf import ERRORS, densities, resolved, spread_at, terms_of
 
 FEWEST_STARS = 5
 SCATTER = 0.03
-PRECISIONS = np.diag([1e-6, 1 / 0.05**2, 1 / 0.5**2])
+"""The least of the stars' ln FWHM, beyond their errors."""
+PRECISIONS = (1e-6, 1 / 0.05**2, 1 / 0.5**2)
+"""Priors for the terms of each line."""
 
 
 def find_stars(values: Mapping[str, Floats]) -> dict[str, float] | None:
     """The constants of the PSF, or None if too few stars stand out."""
-    good = (values["size_error"] < 0.15) & (values["fit_fwhm"] > 1.0) & np.isfinite(values["halo"])
+    good = well_measured(values)
     if good.sum() < FEWEST_STARS:
         return None
-    # Sorted, so that nothing depends on the order of the files. A few thousand tell as much as all.
-    rows = np.flatnonzero(good)[np.lexsort((values["size_error"][good], values["brightness"][good]))]
-    stars = {name: column[rows[:: 1 + len(rows) // 2000]] for name, column in values.items()}
+    stars = by_brightness(values, good)
     size, error, flux = np.log(stars["fit_fwhm"]), stars["size_error"], stars["brightness"]
     psf, offset = _start(size, np.hypot(error, SCATTER), flux)
     terms, scatter = terms_of(flux, psf), SCATTER
@@ -34,8 +35,8 @@ def find_stars(values: Mapping[str, Floats]) -> dict[str, float] | None:
         return None
     for name, errors in ERRORS.items():
         column = size if name == "size" else stars[name]
-        coefficients, _, psf[f"{name}_scatter"] = _trend(terms, column, stars[errors], member, scatter)
-        psf |= {f"{name}_{term}": value for term, value in zip(TERMS, coefficients.tolist(), strict=True)}
+        line, _, its_scatter = _trend(terms, column, stars[errors], member, scatter)
+        psf |= as_constants(name, line, its_scatter)
     spread = spread_at(stars, np.full(len(size), psf["size_level"]))
     weights = np.isfinite(spread) * (flux <= psf["knee"]) * member / (error**2 + scatter**2)
     psf["spread"] = float(np.nan_to_num(spread) @ weights / (weights.sum() or 1))
@@ -58,8 +59,7 @@ def _start(size: Floats, error: Floats, flux: Floats) -> tuple[dict[str, float],
     bent = gains.max() > np.log(len(size)) + 2
     offset = size - level - bent * rises[bend, knee]
     starlike = flux[np.abs(offset) <= max(np.abs(offset / error).min(), 2) * error * 1.001]
-    turns = {"low": starlike.min(), "middle": np.median(starlike), "high": starlike.max()}
-    return turns | {"knee": knees[knee] if bent else NO_KNEE}, offset
+    return range_of(starlike) | {"knee": knees[knee] if bent else NO_KNEE}, offset
 
 
 def _trend(
@@ -67,7 +67,7 @@ def _trend(
 ) -> tuple[Floats, Floats, float]:
     """The coefficients, the residuals, and the scatter that the errors do not explain."""
     weights = member / (errors**2 + scatter**2)
-    coefficients = np.linalg.solve((terms.T * weights) @ terms + PRECISIONS, terms.T @ (weights * column))
+    coefficients = fit_line(terms, column, weights, np.zeros(3), PRECISIONS)
     residuals = column - terms @ coefficients
     excess = np.average(residuals**2 - errors**2, weights=weights)
-    return np.asarray(coefficients, dtype=float), residuals, float(np.sqrt(max(excess, SCATTER**2)))
+    return coefficients, residuals, float(np.sqrt(max(excess, SCATTER**2)))

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from selectfw.plugin import InputError, Params, nearest
 
@@ -16,6 +16,7 @@ _UNITS = {"nanomaggy": 22.5, "nanomaggies": 22.5, "nmgy": 22.5, "njy": 31.4, "uj
 _SCALES = ("PIXSCALE", "PIXSCAL1", "SECPIX", "SECPIX1")
 _SEEINGS = ("SEEING", "FWHM", "PSF_FWHM", "L1FWHM")
 _NAMES = (("EXPID",), ("EXPNUM",), ("VISIT",), ("RUN", "CAMCOL", "FRAME"), ("MJD-OBS",), ("OBSMJD",))
+"""Sets of cards that tell one exposure from another."""
 _WIDTH = re.compile(r"""\s*(.+?)\s*(arcsec|["″]|(?<![a-z_-])(?:px|pixels?))?\s*""", re.IGNORECASE)
 
 
@@ -59,7 +60,7 @@ def exposure_of(headers: Sequence[Any], wcs_scale: float, params: Params) -> Exp
     if math.isnan(zero_point):
         zero_point = _zero_point(headers)
     if math.isnan(scale):
-        scale = wcs_scale if wcs_scale > 0 else _first(_SCALES, headers)[0]
+        scale = wcs_scale if wcs_scale > 0 else _first(_SCALES, headers).number
     return Exposure(zero_point, scale, _fwhm(headers, scale, params["fwhm"]), _name(headers))
 
 
@@ -76,14 +77,19 @@ def _split(given: Any) -> tuple[str, str]:
     return (match[1], match[2] or "") if match else ("", "")
 
 
-def _first(keys: Sequence[str], headers: Sequence[Any]) -> tuple[float, str, str]:
-    """The value, key and comment of the first card with a positive number. Pipelines write 0 or −9999 for unknown."""
+class _Card(NamedTuple):
+    number: float
+    comment: str
+
+
+def _first(keys: Sequence[str], headers: Sequence[Any]) -> _Card:
+    """The first card with a positive number. Pipelines write 0 or −9999 for unknown."""
     for key in keys:
         for header in headers:
             number = _number(header.get(key))
             if number is not None and 0 < number < 1e29:
-                return number, key, header.comments[key]
-    return math.nan, "", ""
+                return _Card(number, header.comments[key])
+    return _Card(math.nan, "")
 
 
 def _given(name: str, given: Any, headers: Sequence[Any]) -> float:
@@ -93,7 +99,7 @@ def _given(name: str, given: Any, headers: Sequence[Any]) -> float:
     text = _split(given)[0]
     if (number := _number(text)) is not None:
         return number
-    if not math.isnan(number := _first([text], headers)[0]):
+    if not math.isnan(number := _first([text], headers).number):
         return number
     if any(text in header for header in headers):
         raise InputError(f"its header's {text} is no positive number. Give `{name}` as a number or another key.")
@@ -104,13 +110,14 @@ def _given(name: str, given: Any, headers: Sequence[Any]) -> float:
 
 def _zero_point(headers: Sequence[Any]) -> float:
     for key in _ZERO_POINTS:
-        level = _first([key], headers)[0]
+        level = _first([key], headers).number
         if not level < 50:
             continue
         # CASU's pipeline, known by MAGZRR, gives it for one second.
-        seconds = _first(["EXPTIME"], headers)[0] if key == "MAGZPT" and any("MAGZRR" in h for h in headers) else 1
-        return level + 2.5 * math.log10(seconds)
-    if (flux := _first(["FLUXMAG0"], headers)[0]) > 0:
+        if key == "MAGZPT" and any("MAGZRR" in header for header in headers):
+            return level + 2.5 * math.log10(_first(["EXPTIME"], headers).number)
+        return level
+    if (flux := _first(["FLUXMAG0"], headers).number) > 0:
         return 2.5 * math.log10(flux)
     unit = next((str(header["BUNIT"]) for header in headers if "BUNIT" in header), "")
     return _UNITS.get(unit.strip().lower().removesuffix("/pixel"), math.nan)
@@ -119,11 +126,11 @@ def _zero_point(headers: Sequence[Any]) -> float:
 def _fwhm(headers: Sequence[Any], scale: float, given: Any) -> float:
     """In pixels. A card is in arcseconds if its comment says so."""
     if given is None:
-        width, _, unit = _first(_SEEINGS, headers)
+        width, unit = _first(_SEEINGS, headers)
     else:
         key, unit = _split(given)
         width = _given("fwhm", given, headers)
-        unit = unit or _first([key], headers)[2]
+        unit = unit or _first([key], headers).comment
     if not re.search(r"""arc\s*sec|["″]""", unit, re.IGNORECASE):
         return width
     if given is not None and math.isnan(scale):

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from selectfw.plugin import Band, Feature
-from selectfw_plugins.extractors.textures import MEASURES
+from selectfw_plugins.extractors.textures import TEXTURES
 
 APERTURES = (2, 4, 8, 16)
 """Radii in pixels."""
@@ -34,14 +34,7 @@ _TRADITIONAL = [
     ("peak_offset", "px", "How far its brightest point lies from its centre of light"),
 ]
 
-_HARALICK = [
-    (f"{name}_{kind}", "bits" if "entropy" in name else "", words.format(text, text[0].upper() + text[1:]))
-    for kind, words in (
-        ("mean", "{1}, averaged over four angles"),
-        ("spread", "How much this differs between four angles: {0}"),
-    )
-    for name, text in MEASURES.items()
-]
+_HARALICK = [(name, "bits" if "entropy" in name else "", text[0].upper() + text[1:]) for name, text in TEXTURES.items()]
 
 _MORPHOLOGY = [
     *((name, "px", text) for name, text in SIZES.items()),

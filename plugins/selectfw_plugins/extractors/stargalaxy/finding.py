@@ -8,9 +8,10 @@ from dataclasses import replace
 import numpy as np
 
 from selectfw.plugin import Hints, Image, InputError, Params, Segment
-from selectfw_plugins.extractors.stargalaxy.frames import LARGEST_CUTOUT, Frame, deblend, flat_sky, star_places
-from selectfw_plugins.extractors.stargalaxy.islands import islands
+from selectfw_plugins.extractors.stargalaxy.frames import Frame, star_places
+from selectfw_plugins.extractors.stargalaxy.islands import deblend, islands
 from selectfw_plugins.extractors.stargalaxy.kernels import nearest_number
+from selectfw_plugins.extractors.stargalaxy.sky import LARGEST_CUTOUT, flat_sky
 from selectfw_plugins.extractors.stargalaxy.stamp import Box
 
 _DETECTED = (
@@ -18,6 +19,7 @@ _DETECTED = (
     "detected. If each shows one object in its centre, set data.images.objects to one."
 )
 _LARGE_CUTOUT = 128
+"""The side beyond which a cutout with an empty centre may well be a small frame."""
 _EMPTY = (
     f"Images of up to {LARGEST_CUTOUT} pixels a side were taken for cutouts, and some have nothing in their centre. "
     "If they are small frames, set data.images.objects to many."
@@ -43,7 +45,8 @@ def find_objects(image: Image, hints: Hints, params: Params) -> Iterator[Segment
     else:
         frames = (Frame(image, index, hints, params) for index in range(len(chips)))
         segments = (frame.whole(number) for frame in frames for number in frame.boxes)
-        notes += (_DETECTED,) if hints.single is None else ()
+        if hints.single is None:
+            notes += (_DETECTED,)
     for segment in segments:
         yield replace(segment, notes=(*segment.notes, *notes)) if notes else segment
 
@@ -77,10 +80,10 @@ def _at_positions(image: Image, hints: Hints, params: Params) -> Iterator[Segmen
     places: dict[int, tuple[Frame, int, float, float]] = {}
     for index, chip in enumerate(chips):
         xy = given if hints.sky is None else chip.place(given)
-        frame = Frame(image, index, hints, params)
-        for row, (x, y) in enumerate(xy.tolist()):
-            if row not in places and frame.shows(x, y):
-                places[row] = frame, frame.number_at(x, y), x, y
+        shown = {row: (x, y) for row, (x, y) in enumerate(xy.tolist()) if row not in places and chip.shows(x, y)}
+        if shown:
+            frame = Frame(image, index, hints, params)
+            places |= {row: (frame, frame.number_at(x, y), x, y) for row, (x, y) in shown.items()}
     claims = Counter(place[:2] for place in places.values())
     for row, position in enumerate(given):
         if row not in places:

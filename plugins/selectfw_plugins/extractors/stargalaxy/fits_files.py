@@ -17,6 +17,7 @@ from selectfw_plugins.extractors.stargalaxy.names import SEPARATE, Role, band_in
 from selectfw_plugins.extractors.stargalaxy.planes import Plane, is_mask_or_weight, is_sky, planes_of
 
 _MOSAIC = "The chips of FITS mosaics were laid one below the other; y counts through them all."
+_AVERAGED = "The planes of FITS cubes were averaged."
 _FIRST = "Of several images in a FITS file, the first was read (`hdu`). If they are bands, name them in `bands`."
 
 
@@ -40,9 +41,7 @@ def read_layers(path: Path, beside: Mapping[Role, Path], params: Params, band: s
         if sum(int(np.prod(hdu.shape)) for hdu in chosen) > MAX_PIXELS:
             raise InputError(f"it has more than {MAX_PIXELS:,} pixels. Cut it into parts, or choose one `hdu`.")
         if names:
-            return {
-                name: file.layers(hdu, at, [name])[0] for at, (name, hdu) in enumerate(zip(names, skies, strict=True))
-            }
+            return {name: file.layers(skies[at], at, [name])[0] for at, name in enumerate(names)}
         count = 1 if file.as_stored else int(np.prod(chosen[0].shape[:-2]))
         if count > 1:
             names = name_planes(plane_names(chosen[0].header, count) or [], count, params)
@@ -74,12 +73,12 @@ class _File:
             its_planes = [plane.of_band(index, len(names)) for plane in planes]
             layers.append(layer_of(stored[index], headers, its_planes, self.params, name, chip))
             chip = layers[-1].layout.chips[0]
-        return [_noted(layer, "The planes of FITS cubes were averaged." * averaged) for layer in layers]
+        return [_noted(layer, _AVERAGED) for layer in layers] if averaged else layers
 
     def _planes(self, hdu: Any, place: int) -> list[Plane]:
         if self.as_stored or self.params["bad_bits"] == 0:
             return []
-        files = [_plane_in(path, role, hdu, place) for role, path in self.beside.items() if role is not Role.OTHER]
+        files = [_plane_in(path, role, hdu, place) for role, path in self.beside.items()]
         return planes_of(hdu, list(self.images.values())) + files
 
 

@@ -10,7 +10,15 @@ from selectfw_plugins.extractors.stargalaxy import hdus, labels, stacks
 from selectfw_plugins.extractors.stargalaxy.arrays import explained
 from selectfw_plugins.extractors.stargalaxy.companions import bands_beside, labels_beside, planes_beside
 from selectfw_plugins.extractors.stargalaxy.matching import Group, groups_of
-from selectfw_plugins.extractors.stargalaxy.names import ARRAYS, FITS, SEPARATE, Role, band_name, in_order, wanted_bands
+from selectfw_plugins.extractors.stargalaxy.names import (
+    SEPARATE,
+    Role,
+    band_name,
+    in_order,
+    named_like_array,
+    named_like_fits,
+    wanted_bands,
+)
 from selectfw_plugins.extractors.stargalaxy.planes import is_sky
 
 BAND, LABELS, REFUSED = "band", "labels", "refused"
@@ -22,16 +30,17 @@ _PLANES = "Files that are named like masks or weights were taken for those of th
 
 def gather(paths: Sequence[Path], params: Params) -> Iterator[Files]:
     wanted = wanted_bands(params)
-    planes = {path: planes_beside(path) for path in paths if path.name.lower().endswith((*FITS, *ARRAYS))}
+    planes = {path: planes_beside(path) for path in paths if named_like_fits(path) or named_like_array(path)}
     not_sky = {file for its in planes.values() for file in its.values()}
     skies = [path for path in paths if path not in not_sky]
     if params.get("as_stored"):
-        yield from (Files(path) for path in skies if not path.name.lower().endswith(ARRAYS))
+        yield from (Files(path) for path in skies if not named_like_array(path))
         return
-    headers = {path: its for path in skies if path.name.lower().endswith(FITS) and (its := _plain_headers(path))}
+    # A plain image is known by its first header. Any other file of numbers may be a stack.
+    headers = {path: its for path in skies if named_like_fits(path) and (its := _plain_headers(path))}
     stacked = {path: _of_stack(path, planes[path], params) for path in skies if path in planes and path not in headers}
     for path, its in stacked.items():
-        if not its and path.name.lower().endswith(FITS) and (found := _first_headers(path)):
+        if not its and named_like_fits(path) and (found := _first_headers(path)):
             headers[path] = found
     groups = {path: group for group in _groups(headers, wanted, params) for path in group.values()}
     done = {its[0].beside[LABELS] for its in stacked.values() if its and LABELS in its[0].beside}
@@ -56,7 +65,8 @@ def _plain_headers(path: Path) -> list[Any]:
         if header["NAXIS"] == 2:
             size = abs(header["BITPIX"]) // 8 * header["NAXIS1"] * header["NAXIS2"]
             large = max(header["NAXIS1"], header["NAXIS2"]) > stacks.LARGEST_IN_EXTENSIONS
-            if large or path.stat().st_size < 80 * len(header) + size + 2 * 2880:
+            # The header and the pixels are each padded to whole blocks.
+            if large or path.stat().st_size < hdus.CARD * len(header) + size + 2 * hdus.BLOCK:
                 return [header]
     return []
 
@@ -109,7 +119,7 @@ def _of_stack(path: Path, planes: dict[Role, Path], params: Params) -> list[File
 
 def cutouts_of(path: Path, beside: dict[str, Path], params: Params) -> list[Files]:
     cutouts: list[Files] = []
-    parts = stacks.parts_of(path, params)
+    parts = stacks.parts_of(path, params["hdu"])
     for part in parts:
         count, own_labels = part.images.shape[0], labels.label_among(part.others, part.images)
         labelled = LABELS in beside or (own_labels is not None and own_labels.shape[0] == count)
@@ -136,7 +146,8 @@ def _about_stack(path: Path, part: stacks.Part, label_file: Path | None, label_a
     text = f"{path.name} is a stack of {count:,} cutouts of {' × '.join(map(str, sides))} values (`stack`)"
     if part.passed_over:
         text += f", in '{part.images.name}' and not {listing(part.passed_over)} (`hdu`)"
-    if label_array or label_file:
-        source = f"'{label_array}'" if label_array or label_file is None else label_file.name
-        return f"{text}, with their classes in {source}."
+    if label_array:
+        text += f", with their classes in '{label_array}'"
+    elif label_file:
+        text += f", with their classes in {label_file.name}"
     return f"{text}."

@@ -12,6 +12,7 @@ STEP = 0.25
 
 @helper
 def _at(within: Floats, radius: float) -> float:
+    """The light within any radius."""
     place = radius / STEP
     i = int(place)
     return float(within[i] + (place - i) * (within[i + 1] - within[i]) if i + 1 < len(within) else within[-1])
@@ -19,7 +20,10 @@ def _at(within: Floats, radius: float) -> float:
 
 @helper
 def _holding(within: Floats, light: float) -> float:
-    for i in range(1, len(within) if light > 0 else 0):
+    """The least radius that holds so much light."""
+    if not light > 0:
+        return np.nan
+    for i in range(1, len(within)):
         if within[i] >= light:
             return float(STEP * (i - (within[i] - light) / (within[i] - within[i - 1])))
     return np.nan

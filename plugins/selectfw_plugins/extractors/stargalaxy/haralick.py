@@ -6,11 +6,9 @@ from numpy.typing import NDArray
 from selectfw.plugin import Floats, Params
 from selectfw.plugin.kernels import kernel
 from selectfw_plugins.extractors.haralick import haralick
-from selectfw_plugins.extractors.stargalaxy.features import FAMILIES
-from selectfw_plugins.extractors.stargalaxy.kernels import Kinds
-from selectfw_plugins.extractors.stargalaxy.stamp import HIDDEN, Stamp
-
-NAMES = [feature.name for feature in FAMILIES["haralick"]]
+from selectfw_plugins.extractors.stargalaxy.kernels import HIDDEN, Kinds
+from selectfw_plugins.extractors.stargalaxy.stamp import Stamp
+from selectfw_plugins.extractors.textures import TEXTURES
 
 
 def measure(stamp: Stamp, params: Params) -> dict[str, float]:
@@ -21,8 +19,8 @@ def measure(stamp: Stamp, params: Params) -> dict[str, float]:
         return {}
     measures = haralick(levels)
     measures.sort(axis=0)
-    both = (measures.sum(axis=0) / 4).tolist() + (measures[3] - measures[0]).tolist()
-    return dict(zip(NAMES, both, strict=True))
+    means, spreads = measures.sum(axis=0) / 4, measures[-1] - measures[0]
+    return dict(zip(TEXTURES, means.tolist() + spreads.tolist(), strict=True))
 
 
 @kernel
@@ -34,9 +32,14 @@ def _quantise(light: Floats, kinds: Kinds, top: int, left: int, levels: NDArray[
             if kinds[i, j] != HIDDEN:
                 low = light[i, j] if light[i, j] < low else low
                 high = light[i, j] if light[i, j] > high else high
-    for i in range(levels.shape[0] if high > low else 0):
+    if not high > low:
+        return False
+    for i in range(levels.shape[0]):
         for j in range(levels.shape[1]):
             # Whole counts often lie exactly on a level's border, where rounding must not decide.
             level = (light[top + i, left + j] - low) * (8 / (high - low)) + 1e-6
-            levels[i, j] = -1 if kinds[top + i, left + j] == HIDDEN else int(level) if level < 7 else 7
-    return high > low
+            if kinds[top + i, left + j] == HIDDEN:
+                levels[i, j] = -1
+            else:
+                levels[i, j] = int(level) if level < 7 else 7
+    return True

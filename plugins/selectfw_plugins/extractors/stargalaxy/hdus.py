@@ -13,6 +13,8 @@ from astropy.io import fits
 from selectfw.plugin import InputError
 from selectfw_plugins.extractors.stargalaxy.names import band_name, split_bands
 
+CARD, BLOCK = 80, 2880
+"""The bytes of a line of a header, and those of which a file has a whole number."""
 _GZIP, _BZIP = b"\x1f\x8b", b"BZh"
 
 

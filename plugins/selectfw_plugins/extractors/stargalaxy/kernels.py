@@ -1,4 +1,6 @@
-"""Loops over the pixels of a stamp. `kinds` holds the codes of `stamp`: 1 and 3 are the object's, 2 is hidden."""
+"""Loops over the pixels of a stamp."""
+
+import math
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +10,11 @@ from selectfw.plugin.kernels import helper, kernel
 
 Kinds = NDArray[np.uint8]
 Numbers = NDArray[np.int32]
+
+SKY, OWN, HIDDEN, CLIPPED = 0, 1, 2, 3
+"""The kinds of pixel: background, the object's, without data or a neighbour's, or the object's and saturated."""
+X, Y, LIGHT, SATURATED = 0, 1, 2, 3
+"""The four numbers that a list of pixels has for each. The last is 1 or 0."""
 
 
 @helper
@@ -48,6 +55,7 @@ def clipped_sky(values: Floats) -> tuple[float, float, float]:
 
 @kernel
 def nearest_number(numbers: Numbers, x: float, y: float, radius: float) -> int:
+    """The segment with the pixel nearest to (x, y), or 0 if none is within `radius`."""
     radius = radius if radius > 0.75 else 0.75
     best, least = 0, radius * radius
     top, bottom = span(y, radius, numbers.shape[0])
@@ -73,16 +81,16 @@ def sort_pixels(
     count, blended, edge, holes, saturated = 0, False, False, False, False
     for i in range(height):
         for j in range(width):
-            kinds[i, j] = 2 if light[i, j] != light[i, j] else 0
+            kinds[i, j] = HIDDEN if math.isnan(light[i, j]) else SKY
     for i in range(height):
         for j in range(width):
             number = numbers[i, j]
             if number == 0:
                 continue
-            if number == own and light[i, j] == light[i, j]:
-                kinds[i, j] = 3 if clipped[i, j] else 1
-                segment[count, 0], segment[count, 1] = j, i
-                segment[count, 2], segment[count, 3] = light[i, j], clipped[i, j]
+            if number == own and not math.isnan(light[i, j]):
+                kinds[i, j] = CLIPPED if clipped[i, j] else OWN
+                segment[count, X], segment[count, Y] = j, i
+                segment[count, LIGHT], segment[count, SATURATED] = light[i, j], clipped[i, j]
                 count += 1
                 saturated = saturated or clipped[i, j]
                 edge = edge or i == 0 or j == 0 or i == height - 1 or j == width - 1
@@ -90,9 +98,9 @@ def sort_pixels(
                 for m in range(j - (j > 0), j + 1 + (j < width - 1)):
                     if number == own:
                         blended = blended or (numbers[k, m] != 0 and numbers[k, m] != own)
-                        holes = holes or light[k, m] != light[k, m]
+                        holes = holes or math.isnan(light[k, m])
                     elif own == 0 or numbers[k, m] != own:
-                        kinds[k, m] = 2
+                        kinds[k, m] = HIDDEN
     return count, blended, edge, holes, saturated
 
 
@@ -101,13 +109,13 @@ def moments(segment: Floats) -> tuple[float, float, float, float, float, float]:
     """The sum of the positive light, its centroid, and its central moments xx, yy and xy."""
     total = x = y = xx = yy = xy = 0.0
     for i in range(len(segment)):
-        weight = segment[i, 2] if segment[i, 2] > 0 else 0.0
+        weight = segment[i, LIGHT] if segment[i, LIGHT] > 0 else 0.0
         total += weight
-        x += weight * segment[i, 0]
-        y += weight * segment[i, 1]
-        xx += weight * segment[i, 0] * segment[i, 0]
-        yy += weight * segment[i, 1] * segment[i, 1]
-        xy += weight * segment[i, 0] * segment[i, 1]
+        x += weight * segment[i, X]
+        y += weight * segment[i, Y]
+        xx += weight * segment[i, X] * segment[i, X]
+        yy += weight * segment[i, Y] * segment[i, Y]
+        xy += weight * segment[i, X] * segment[i, Y]
     x, y = x / total, y / total
     return total, x, y, xx / total - x * x, yy / total - y * y, xy / total - x * y
 
@@ -119,19 +127,19 @@ def ranked(segment: Floats, order: Ints, x: float, y: float) -> tuple[float, flo
     total = inertia = gini = core = 0.0
     for rank in range(n):
         i = order[rank]
-        value = segment[i, 2] if segment[i, 2] > 0 else 0.0
+        value = segment[i, LIGHT] if segment[i, LIGHT] > 0 else 0.0
         total += value
         gini += (2 * rank + 1 - n) * value
-        core += value > segment[order[-1], 2] / 2
+        core += value > segment[order[-1], LIGHT] / 2
     # Equal pixels, as in a clipped core, enter the brightest fifth together, each with the same share.
     wanted, brightest, tied, tied_inertia = 0.2 * total, 0.0, 0.0, 0.0
     for rank in range(n - 1, -1, -1):
         i = order[rank]
-        value, dx, dy = segment[i, 2], segment[i, 0] - x, segment[i, 1] - y
+        value, dx, dy = segment[i, LIGHT], segment[i, X] - x, segment[i, Y] - y
         if value > 0:
             tied += value
             tied_inertia += value * (dx * dx + dy * dy + 1 / 6)
-            if rank == 0 or segment[order[rank - 1], 2] != value:
+            if rank == 0 or segment[order[rank - 1], LIGHT] != value:
                 brightest += tied_inertia * (1.0 if wanted > tied else wanted / tied if wanted > 0 else 0.0)
                 inertia += tied_inertia
                 wanted, tied, tied_inertia = wanted - tied, 0.0, 0.0
@@ -140,12 +148,13 @@ def ranked(segment: Floats, order: Ints, x: float, y: float) -> tuple[float, flo
 
 @kernel
 def mirror_hidden(light: Floats, kinds: Kinds, x: float, y: float) -> None:
+    """Give each hidden pixel the value of the one opposite it about (x, y), or 0 if that is hidden too."""
     height, width = light.shape
     for i in range(height):
         for j in range(width):
-            if kinds[i, j] == 2:
+            if kinds[i, j] == HIDDEN:
                 k, m = int(np.rint(2 * y - i)), int(np.rint(2 * x - j))
-                usable = 0 <= k < height and 0 <= m < width and kinds[k, m] != 2
+                usable = 0 <= k < height and 0 <= m < width and kinds[k, m] != HIDDEN
                 light[i, j] = light[k, m] if usable else 0.0
 
 
@@ -157,7 +166,7 @@ def aperture(light: Floats, kinds: Kinds, x: float, y: float, radius: float) -> 
     left, right = span(x, radius, light.shape[1])
     for i in range(top, bottom):
         for j in range(left, right):
-            if kinds[i, j] != 2 and (i - y) * (i - y) + (j - x) * (j - x) <= radius * radius:
+            if kinds[i, j] != HIDDEN and (i - y) * (i - y) + (j - x) * (j - x) <= radius * radius:
                 total += light[i, j]
                 count += 1
     return total, count
@@ -207,5 +216,6 @@ def asymmetry(light: Floats, x: float, y: float, radius: float, noise: float) ->
 
 @helper
 def _between(light: Floats, i: int, j: int, u: float, v: float) -> float:
+    """Interpolated at the column j + u and the row i + v."""
     upper = (1 - u) * light[i, j] + u * light[i, j + 1]
     return float((1 - v) * upper + v * ((1 - u) * light[i + 1, j] + u * light[i + 1, j + 1]))

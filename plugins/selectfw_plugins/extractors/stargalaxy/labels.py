@@ -1,6 +1,7 @@
 """The labels and other columns that come with a stack of cutouts."""
 
 import csv
+import math
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -30,14 +31,11 @@ def label_among(arrays: Sequence[Array], images: Array) -> Array | None:
     has_x = any(array.name.lower() == "x" and len(array.shape) == 1 for array in arrays)
     found = []
     for label in LABEL_WORDS:
+        if label == "y" and has_x:  # which are positions
+            continue
         for array in arrays:
             words = set(words_of(array.name))
-            if (
-                label in words
-                and words - {label} <= own
-                and len(array.shape) in (1, 2)
-                and not (label == "y" and has_x)
-            ):
+            if label in words and words - {label} <= own and len(array.shape) in (1, 2):
                 found.append(array)
     # A short array `classes` beside `y` only lists the classes.
     return min(found, key=lambda array: array.shape[0] != images.shape[0], default=None)
@@ -53,6 +51,7 @@ def columns_of(arrays: Sequence[Array], images: Array) -> Columns:
     spellings = {name.lower(): name for name in columns}
     for ra, dec in _SKY:
         if ra in spellings and dec in spellings:
+            # RA and Dec are only spelt anew. SExtractor's columns keep their own names too.
             take = columns.pop if ra == "ra" else columns.__getitem__
             columns["ra"], columns["dec"] = take(spellings[ra]), take(spellings[dec])
             break
@@ -70,17 +69,17 @@ def columns_in(path: Path, count: int) -> Columns:
     try:
         lines = path.read_text(encoding="utf-8-sig").splitlines(keepends=True)
         separator = max(",;\t", key=lines[0].count) if lines else ","
-        rows = [
-            [cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator) if "".join(row).strip()
-        ]
+        stripped = ([cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator))
+        rows = [row for row in stripped if any(row)]
     except (OSError, ValueError, csv.Error):
         raise InputError(f"its labels, {path.name}, are no UTF-8 text. {_AS_CATALOGUE}") from None
     if (numbers := _saved_by_numpy(rows)) is not None:
         return {"label": _labels(Array("", numbers.shape, numbers.dtype, numbers.__getitem__), count, path.name)}
     if len(rows) == count and {len(row) for row in rows} == {1} and rows[0][0].lower() not in LABEL_WORDS:
         return {"label": [row[0] for row in rows]}
-    places = [at for at, name in enumerate(rows[0] if rows else ()) if name.lower() in LABEL_WORDS[:-1]]
-    if len(rows) != count + 1 or len({len(row) for row in rows}) > 1 or not (places or len(rows[0]) == 1):
+    heads = [name.lower() for name in rows[0]] if rows else []
+    places = [at for at, name in enumerate(heads) if name in LABEL_WORDS and name != "y"]
+    if len(rows) != count + 1 or len({len(row) for row in rows}) > 1 or not (places or len(heads) == 1):
         raise InputError(
             f"{path.name} has {len(rows):,} lines, which are not the labels of {count:,} cutouts. It needs a line for "
             f"each, and a column `label`. {_AS_CATALOGUE}"
@@ -96,12 +95,19 @@ def _saved_by_numpy(rows: Sequence[Sequence[str]]) -> NDArray[Any] | None:
 
 
 def _labels(array: Array, count: int, subject: str) -> list[str | None]:
-    if len(array.shape) not in (1, 2) or array.shape[0] != count or array.shape[1:] > (_MOST_CLASSES,):
+    if len(array.shape) not in (1, 2) or array.shape[0] != count or math.prod(array.shape[1:]) > _MOST_CLASSES:
         raise InputError(f"{subject} has the shape {array.shape}, for {count:,} cutouts. Give one label for each.")
     values = array.read(WHOLE).reshape(count, -1)
     cells = _cells(values[:, 0] if values.shape[1] == 1 else _leading_columns(values, subject))
-    whole = (int(cell) if isinstance(cell, float) and cell.is_integer() else cell for cell in cells)
-    return [None if cell != cell else str(cell) for cell in whole]
+    return [_label(cell) for cell in cells]
+
+
+def _label(cell: Any) -> str | None:
+    if not isinstance(cell, float):
+        return str(cell)
+    if math.isnan(cell):
+        return None
+    return str(int(cell) if cell.is_integer() else cell)
 
 
 def _leading_columns(shares: NDArray[Any], subject: str) -> NDArray[Any]:

@@ -7,17 +7,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw.plugin import InputError, Params
+from selectfw.plugin import Params
+from selectfw_plugins.extractors.stargalaxy.asinh import from_magnitudes
 from selectfw_plugins.extractors.stargalaxy.chips import Chip
 from selectfw_plugins.extractors.stargalaxy.exposure import NANOMAGGY, Exposure, exposure_of
 from selectfw_plugins.extractors.stargalaxy.names import Role
 from selectfw_plugins.extractors.stargalaxy.planes import Plane, bad_pixels
+from selectfw_plugins.extractors.stargalaxy.saturation import given_level, guessed_level, stated_level
 
-_NO_LEVEL = 1e30
-"""From here on, a number in a header stands for "unknown"."""
-_CLIPPED_8_BITS = 248
-"""JPEG's ringing scatters pixels that were clipped at 255 down to about here."""
-_SDSS_SOFTENING = {"u": 1.4e-10, "g": 0.9e-10, "r": 1.2e-10, "i": 1.8e-10, "z": 7.4e-10}
+_MAGNITUDES = "Pixels were taken for asinh magnitudes (`softening`)."
 _LEFT_OUT = "Pixels that a mask or weight marks as bad were left out (`bad_bits`)."
 
 
@@ -48,24 +46,24 @@ def layer_of(
     """From (H, W) values. `headers` ends with the primary one. `chip` has its WCS, if it has any."""
     pixels, negative = floats(stored), params["negative"]
     blank_padding(pixels)
+    notes = []
     if params["softening"] is not None:
-        pixels = _from_magnitudes(pixels, params["softening"], band)
+        pixels = from_magnitudes(pixels, params["softening"], band)
         params = {**params, "zero_point": NANOMAGGY}
+        notes.append(_MAGNITUDES)
     elif negative:
         np.negative(pixels, out=pixels)
     level = given_level(params)
     if level is None and not negative:
-        level = _stated_level(headers, pixels, params.get("as_stored", False))
+        level = stated_level(headers, pixels, params.get("as_stored", False))
     if level is None:
         level = guessed_level(pixels, pixels.dtype if negative else stored.dtype)
-    notes = [] if params["softening"] is None else ["Pixels were taken for asinh magnitudes (`softening`)."]
-    planes = [plane for plane in planes if plane.role is not Role.OTHER]
     if planes and (bad := bad_pixels(planes, pixels, params["bad_bits"], headers[-1] if headers else {})).any():
         # A clipped core is known to be bright, which tells more than a hole would.
         pixels[bad & (pixels < level)] = np.nan
         notes.append(_LEFT_OUT)
     weights = next((plane.weights for plane in planes if plane.role is not Role.MASK), None)
-    chip = (chip or Chip(0, pixels.shape, level)).with_(saturation=level)
+    chip = (chip or Chip(0, pixels.shape, level)).changed(saturation=level)
     exposure = exposure_of(headers, chip.pixel_arcseconds, params)
     return Layer(pixels, Layout((chip,), tuple(notes), (exposure,)), weights)
 
@@ -75,13 +73,11 @@ def mosaic(layers: list[Layer]) -> Layer:
     if len(layers) == 1:
         return layers.pop()
     tops = np.cumsum([0, *(len(layer.pixels) for layer in layers)]).tolist()
-    chips = tuple(layer.layout.chips[0].with_(top=top) for layer, top in zip(layers, tops, strict=False))
+    chips = tuple(layer.layout.chips[0].changed(top=top) for layer, top in zip(layers, tops, strict=False))
     notes = tuple(dict.fromkeys(note for layer in layers for note in layer.layout.notes))
     layout = Layout(chips, notes, tuple(layer.layout.exposures[0] for layer in layers))
-    parts, weights = (
-        [layer.pixels for layer in layers],
-        [layer.weights for layer in layers if layer.weights is not None],
-    )
+    parts = [layer.pixels for layer in layers]
+    weights = [layer.weights for layer in layers if layer.weights is not None]
     weighted = len(weights) == len(layers)
     layers.clear()
     return Layer(stacked(parts, np.nan), layout, stacked(weights, 0) if weighted else None)
@@ -98,24 +94,6 @@ def stacked(parts: list[NDArray[Any]], fill: float) -> NDArray[Any]:
         whole[top : top + len(part), : part.shape[1]] = part
         top += len(part)
     return whole
-
-
-def in_sdss_magnitudes(images: NDArray[Any]) -> bool:
-    """Whether the sky of (n, 5, h, w) images lies at the asinh magnitudes of no flux in SDSS's u, g, r, i and z."""
-    if images.shape[1] != len(_SDSS_SOFTENING) or images.dtype.kind != "f":
-        return False
-    no_flux = -2.5 * np.log10(list(_SDSS_SOFTENING.values()))
-    skies = np.median(np.percentile(np.nan_to_num(images), 80, axis=(2, 3)), axis=0)
-    return bool((np.abs(skies - no_flux) < 0.6).all())
-
-
-def _from_magnitudes(magnitudes: NDArray[Any], softening: Any, band: str) -> NDArray[Any]:
-    """Nanomaggies from asinh magnitudes (Lupton, Gunn and Szalay 1999)."""
-    table = _SDSS_SOFTENING if softening == "sdss" else softening
-    if isinstance(table, dict) and band not in table:
-        raise InputError(f"`softening` has no value for the band '{band}', only for {', '.join(table)}. Set `bands`.")
-    b = table[band] if isinstance(table, dict) else table
-    return np.asarray(2e9 * b * np.sinh(-0.4 * np.log(10) * magnitudes.astype(float) - np.log(b)))
 
 
 def floats(stored: NDArray[Any]) -> NDArray[Any]:
@@ -137,30 +115,3 @@ def blank_padding(pixels: NDArray[Any]) -> None:
     # With more zeros inside, or around a small object on every side, zero is the sky itself.
     if np.count_nonzero(inner) > 0.99 * inner.size and 5 * inner.size > pixels.size:
         pixels[:top] = pixels[bottom:] = pixels[:, :left] = pixels[:, right:] = np.nan
-
-
-def given_level(params: Params) -> float | None:
-    """The user's saturation. It is below zero only in a negative, whose pixels change their sign."""
-    level = params["saturation"]
-    return float(level) if level and (level > 0 or params["negative"]) else None
-
-
-def _stated_level(headers: Sequence[Any], pixels: NDArray[Any], as_stored: bool) -> float | None:
-    """The first SATURATE that can be one. Pipelines write −1, 0, 1 or 1e30 where they do not know it."""
-    for header in headers:
-        level = header.get("SATURATE")
-        if isinstance(level, bool) or not isinstance(level, int | float) or not level:
-            continue
-        above_the_sky = np.count_nonzero(pixels < level) > np.count_nonzero(pixels >= level) / 3
-        if as_stored or (0 < level < _NO_LEVEL and above_the_sky):
-            return float(level)
-    return None
-
-
-def guessed_level(pixels: NDArray[Any], stored: np.dtype[Any]) -> float:
-    if stored == np.uint8:
-        return _CLIPPED_8_BITS
-    top = float(np.fmax.reduce(pixels, axis=None))
-    # Symmetry ties up to four pixels, so a flat top takes five.
-    clipped = np.count_nonzero(pixels == top) >= 5 or (stored.kind in "iu" and top == np.iinfo(stored).max)
-    return top if clipped else np.inf

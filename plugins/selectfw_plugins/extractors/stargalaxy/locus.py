@@ -85,10 +85,9 @@ class Locus:
     def members(self, offset: Floats, sizes: Sizes) -> Floats:
         """The chance that each object is a star, from its offset in ln FWHM."""
         error = np.hypot(sizes.error, self.scatter)
-        star = self.share * _star(offset, error)
-        return np.asarray(
-            star / (star + (1 - self.share) * _galaxy(offset, error, sizes.excess(self.population)) + FAULTS)
-        )
+        star = self.share * _normal(offset, error)
+        galaxy = (1 - self.share) * _galaxy(offset, error, sizes.excess(self.population))
+        return np.asarray(star / (star + galaxy + FAULTS))
 
 
 def find_locus(sizes: Sizes, expected: Expected) -> Locus:
@@ -100,7 +99,7 @@ def find_locus(sizes: Sizes, expected: Expected) -> Locus:
     return replace(_level(sizes.straightened(knee), expected), knee=knee)
 
 
-def _star(offset: Floats, error: Floats) -> Floats:
+def _normal(offset: Floats, error: Floats) -> Floats:
     return np.asarray(np.exp(-0.5 * (offset / error) ** 2) / (error * math.sqrt(2 * math.pi)))
 
 
@@ -120,12 +119,12 @@ def _level(sizes: Sizes, expected: Expected) -> Locus:
     posterior = np.empty((len(SCATTERS), len(POPULATIONS), len(shares), len(levels)))
     for i, scatter in enumerate(SCATTERS):
         error = np.hypot(sizes.error, scatter)
-        star = _star(offset, error)
+        star = _normal(offset, error)
         for j, population in enumerate(POPULATIONS):
             galaxy = _galaxy(offset, error, sizes.excess(population))
-            density = (galaxy + FAULTS).astype(np.float32) + shares.astype(np.float32) * (star - galaxy).astype(
-                np.float32
-            )
+            # Single precision is enough for the many logarithms.
+            without_stars, for_stars = (galaxy + FAULTS).astype(np.float32), (star - galaxy).astype(np.float32)
+            density = without_stars + shares.astype(np.float32) * for_stars
             posterior[i, j] = np.log(density).sum(axis=-1) + prior
     starry = posterior[:, :, 1:]
     evidence = logsumexp(starry) - math.log(len(shares) - 1) - logsumexp(posterior[:, :, 0])
@@ -148,11 +147,12 @@ def _levels(size: Floats, expected: Expected) -> tuple[Floats, Floats]:
     if expected.doubt == 0:
         return np.array([expected.level]), np.zeros(1)
     low, high = np.quantile(size, [0.02, 0.8])
-    low, high = np.fmin(low - 0.3, expected.level - 0.1), np.fmax(high + 0.1, min(expected.level + 0.1, high + 0.5))
+    low = np.fmin(low - 0.3, expected.level - 0.1)
+    high = np.fmax(high + 0.1, min(expected.level + 0.1, high + 0.5))
     levels = np.arange(low, high, STEP)
     if math.isnan(expected.level):
         return levels, np.zeros(len(levels))
-    return levels, np.log(0.95 * _star(levels - expected.level, np.array(expected.doubt)) + 0.05 / 2)
+    return levels, np.log(0.95 * _normal(levels - expected.level, np.array(expected.doubt)) + 0.05 / 2)
 
 
 def _knee(sizes: Sizes, locus: Locus, known: Sequence[Knee]) -> Knee:
@@ -167,6 +167,6 @@ def _knee(sizes: Sizes, locus: Locus, known: Sequence[Knee]) -> Knee:
     error = np.hypot(sizes.error[bright], locus.scatter)
     # Stars are commoner among the brightest objects than among all.
     share = max(locus.share, 0.5)
-    star = _star(offset, error)
+    star = _normal(offset, error)
     density = share * star + (1 - share) * _galaxy(offset, error, sizes.excess(locus.population)[bright]) + FAULTS
     return knees[int((np.log(density).sum(axis=1) - costs).argmax())]

@@ -35,6 +35,7 @@ def fitted(stamp: Stamp) -> dict[str, float]:
     theta, slopes, work = prior[0].copy(), np.empty((7, count)), np.zeros((4, 6, 13))
     profile.fit(pixels, ceiling, prior, theta, slopes, work)
     log_height, x, y, size, e1, e2 = theta.tolist()
+    variances = work[0, :, 7:].diagonal()
     power, misfit, halo, halo_error = profile.residuals(pixels, slopes, x, y, math.exp(size))
     # A profile that fits badly pins its parameters down less than the noise alone would.
     doubt = max(misfit, 1)
@@ -50,10 +51,10 @@ def fitted(stamp: Stamp) -> dict[str, float]:
         "brightness": math.log10(max(total, 1)),
         "halo": halo,
         "halo_error": halo_error,
-        "size_error": math.sqrt(abs(work[0, 3, 10]) * doubt),
+        "size_error": math.sqrt(abs(variances[3]) * doubt),
         "e1": e1,
         "e2": e2,
-        "e_error": math.sqrt(abs(work[0, 4, 11] + work[0, 5, 12]) / 2 * doubt),
+        "e_error": math.sqrt(abs(variances[4] + variances[5]) / 2 * doubt),
         **dict(zip(psf.LADDER, ladder.tolist(), strict=True)),
     }
 
@@ -91,5 +92,5 @@ def _from_growth(stamp: Stamp) -> dict[str, float]:
 def _among_pixels(stamp: Stamp) -> dict[str, float]:
     if len(stamp.segment) < 2:
         return {}
-    core, gini, share = kernels.ranked(stamp.segment, stamp.segment[:, 2].argsort(), stamp.x, stamp.y)
+    core, gini, share = kernels.ranked(stamp.segment, stamp.segment[:, kernels.LIGHT].argsort(), stamp.x, stamp.y)
     return {"fwhm": 2 * math.sqrt(core / math.pi), "gini": gini, "m20": _log10(share)}

@@ -41,6 +41,14 @@ _OF_NOIRLAB = re.compile(r"o[okps][dw]")
 IMAGE_WORDS = {"sci", "sciimg", "image", "images", "img", "imgs", "cutouts", "stamps", "ooi", "oki", "opi", "osi"}
 
 
+def named_like_fits(path: Path) -> bool:
+    return path.name.lower().endswith(FITS)
+
+
+def named_like_array(path: Path) -> bool:
+    return path.name.lower().endswith(ARRAYS)
+
+
 def words_of(name: str) -> tuple[str, ...]:
     """The parts of a name in lower case, without the suffix of an image."""
     name = name.lower()

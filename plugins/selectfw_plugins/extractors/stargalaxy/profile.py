@@ -9,7 +9,7 @@ import numpy as np
 
 from selectfw.plugin import Floats
 from selectfw.plugin.kernels import helper, kernel
-from selectfw_plugins.extractors.stargalaxy.kernels import Kinds, span
+from selectfw_plugins.extractors.stargalaxy.kernels import CLIPPED, HIDDEN, LIGHT, SATURATED, Kinds, X, Y, span
 
 K = 2 ** (1 / 5) - 1
 NARROWEST = 0.6
@@ -38,7 +38,7 @@ def _normal(pixels: Floats, ceiling: float, theta: Floats, prior: Floats, slopes
     scale, c = 4 * K * np.exp(-2 * theta[3]), np.sqrt(1 + e1 * e1 + e2 * e2)
     x, y, n = theta[1], theta[2], pixels.shape[1]
     for i in range(n):
-        dx, dy = pixels[0, i] - x, pixels[1, i] - y
+        dx, dy = pixels[X, i] - x, pixels[Y, i] - y
         square, plus, cross = dx * dx + dy * dy, dx * dx - dy * dy, 2 * dx * dy
         q = scale * (c * square - e1 * plus - e2 * cross)
         u = 1 / (1 + q)
@@ -55,7 +55,7 @@ def _normal(pixels: Floats, ceiling: float, theta: Floats, prior: Floats, slopes
         slopes[3, i] = 2 * fall * q
         slopes[4, i] = fall * scale * (plus - e1 / c * square)
         slopes[5, i] = fall * scale * (cross - e2 / c * square)
-        slopes[6, i] = pixels[2, i] - clipped
+        slopes[6, i] = pixels[LIGHT, i] - clipped
     chi = 0.0
     for a in range(7):
         for b in range(a, 7):
@@ -99,6 +99,7 @@ def fit(pixels: Floats, ceiling: float, prior: Floats, theta: Floats, slopes: Fl
         else:
             damping = 10 * damping + 0.01
         done = abs(gain) < 1e-3 + 1e-6 * least
+        # The identity stands beside the normal equations, so that solving them gives the inverse too.
         for a in range(6):
             for b in range(13):
                 system[a, b] = best[a, b] if b < 7 else 1.0 if b == a + 7 else 0.0
@@ -121,9 +122,9 @@ def gather(light: Floats, kinds: Kinds, x: float, y: float, radius: float, noise
     left, right = span(x, radius, light.shape[1])
     for i in range(top, bottom):
         for j in range(left, right):
-            if kinds[i, j] != 2 and (i - y) * (i - y) + (j - x) * (j - x) <= radius * radius:
-                pixels[0, n], pixels[1, n], pixels[2, n] = j, i, light[i, j] / noise
-                pixels[3, n] = 1.0 if kinds[i, j] == 3 else 0.0
+            if kinds[i, j] != HIDDEN and (i - y) * (i - y) + (j - x) * (j - x) <= radius * radius:
+                pixels[X, n], pixels[Y, n], pixels[LIGHT, n] = j, i, light[i, j] / noise
+                pixels[SATURATED, n] = 1.0 if kinds[i, j] == CLIPPED else 0.0
                 n += 1
     return n
 
@@ -133,12 +134,12 @@ def summary(segment: Floats, noise: float) -> tuple[float, float, float, float]:
     """In units of the noise: the peak, the sum, the pixels above half the peak, and the level of saturation."""
     peak = total = core = ceiling = clipped = 0.0
     for i in range(len(segment)):
-        peak = segment[i, 2] if segment[i, 2] > peak else peak
-        total += segment[i, 2]
-        ceiling += segment[i, 2] * segment[i, 3]
-        clipped += segment[i, 3]
+        peak = segment[i, LIGHT] if segment[i, LIGHT] > peak else peak
+        total += segment[i, LIGHT]
+        ceiling += segment[i, LIGHT] * segment[i, SATURATED]
+        clipped += segment[i, SATURATED]
     for i in range(len(segment)):
-        core += segment[i, 2] > peak / 2
+        core += segment[i, LIGHT] > peak / 2
     return peak / noise, total / noise, core, ceiling / (clipped * noise) if clipped > 0 else np.inf
 
 
@@ -148,12 +149,13 @@ def residuals(pixels: Floats, slopes: Floats, x: float, y: float, fwhm: float) -
     power = flux = misfit = weights = halo = count = 0.0
     for i in range(pixels.shape[1]):
         residual = slopes[6, i]
-        model = pixels[2, i] - residual
+        model = pixels[LIGHT, i] - residual
         power += model * model
         flux += model
         misfit += slopes[0, i] * residual * residual
         weights += slopes[0, i]
-        square = (pixels[0, i] - x) * (pixels[0, i] - x) + (pixels[1, i] - y) * (pixels[1, i] - y)
+        dx, dy = pixels[X, i] - x, pixels[Y, i] - y
+        square = dx * dx + dy * dy
         ring = 1.0 if fwhm * fwhm < square < 9 * fwhm * fwhm else 0.0
         halo += ring * residual
         count += ring
@@ -170,12 +172,13 @@ def spreads(pixels: Floats, x: float, y: float, widths: Floats, out: Floats) -> 
         scale = 4 * K / (widths[k] * widths[k])
         psf_light = wide_light = psf_psf = wide_psf = 0.0
         for i in range(pixels.shape[1]):
-            q = scale * ((pixels[0, i] - x) * (pixels[0, i] - x) + (pixels[1, i] - y) * (pixels[1, i] - y))
+            dx, dy = pixels[X, i] - x, pixels[Y, i] - y
+            q = scale * (dx * dx + dy * dy)
             u = 1 / (1 + q)
-            psf = (u * u) * (u * u) * u * (1 - pixels[3, i])
+            psf = (u * u) * (u * u) * u * (1 - pixels[SATURATED, i])
             wider = psf * u * u * (5 * q - 1) * (1.5 / 256 * 80 * K)
-            psf_light += psf * pixels[2, i]
-            wide_light += wider * pixels[2, i]
+            psf_light += psf * pixels[LIGHT, i]
+            wide_light += wider * pixels[LIGHT, i]
             psf_psf += psf * psf
             wide_psf += wider * psf
         out[k] = wide_light / psf_light - wide_psf / psf_psf if psf_light > 0 else np.nan

@@ -18,9 +18,11 @@ LADDER = [f"spread_{k}" for k in range(len(WIDTHS))]
 OF_FRAME = "frame_"
 """Starts the names under which an object carries the constants of the frame it was cut from."""
 GALAXIES = 0.5
-"""The scatter in ln FWHM of everything else."""
+"""The scatter in ln FWHM of all that is no star."""
 TERMS = ("level", "slope", "bend")
+"""Those of each line."""
 ERRORS = {"size": "size_error", "e1": "e_error", "e2": "e_error", "halo": "halo_error"}
+"""What has a line, and the name of its error."""
 
 
 def carried(values: Mapping[str, Floats]) -> dict[str, float]:
@@ -41,16 +43,16 @@ def relate(values: Mapping[str, Floats], psf: Mapping[str, float]) -> dict[str, 
 
     shift = shifts(values, psf)
     level = psf["size_level"] + shift
-    size = offset("size", np.log(values["fit_fwhm"]) - shift)
+    excess, error = offset("size", np.log(values["fit_fwhm"]) - shift)
     e1, e2, halo = (np.divide(*offset(name, values[name])) for name in ("e1", "e2", "halo"))
     return {
         **{f"{name}_psf": values[name] / np.exp(level) for name in SIZES if name in values},
         "spread": spread_at(values, level) - psf["spread"],
-        "size_excess": size[0],
-        "size_significance": np.arcsinh(np.divide(*size)),
+        "size_excess": excess,
+        "size_significance": np.arcsinh(excess / error),
         "shape_significance": np.arcsinh(np.hypot(e1, e2)),
         "halo_significance": np.arcsinh(halo),
-        "resolved": resolved(*size),
+        "resolved": resolved(excess, error),
     }
 
 

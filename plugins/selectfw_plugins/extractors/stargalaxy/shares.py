@@ -21,7 +21,9 @@ def star_shares(sums: Floats, noises: Floats, reach: float) -> tuple[float, Floa
     `reach` is how far the stamps extend from the stars.
     """
     rough = _growth(sums, noises, 2)[0]
-    base = int(np.clip(np.abs(np.log(WIDTHS / (1.2 * _seeing(rough, 2)))).argmin(), 0, len(WIDTHS) - 4))
+    # All sums are taken over that of a weight about as wide as the stars, which has the least noise.
+    nearest = int(np.abs(np.log(WIDTHS / (1.2 * _seeing(rough, 2)))).argmin())
+    base = min(nearest, len(WIDTHS) - 4)
     growth, errors = _growth(sums, noises, base)
     # The shares are the stars' own. Only the light beyond the widest weights needs a model.
     rungs = slice(base, max(int(np.searchsorted(WIDTHS, reach / 2.5)), base + 3))

@@ -13,7 +13,15 @@ from numpy.typing import NDArray
 from selectfw.plugin import InputError, Params, listing
 from selectfw.plugin.pictures import MAX_PIXELS
 from selectfw_plugins.extractors.stargalaxy import hdus
-from selectfw_plugins.extractors.stargalaxy.arrays import EXTENSIONS, WHOLE, Array, arrays_in, explained
+from selectfw_plugins.extractors.stargalaxy.arrays import (
+    EXTENSIONS,
+    WHOLE,
+    Array,
+    arrays_in,
+    as_texts,
+    explained,
+    table_name,
+)
 from selectfw_plugins.extractors.stargalaxy.names import (
     IMAGE_WORDS,
     Role,
@@ -49,28 +57,33 @@ class Part:
     """The file's other arrays of images."""
 
 
-def parts_of(path: Path, params: Params) -> tuple[Part, ...]:
-    """Empty if the file holds no image."""
+def parts_of(path: Path, chosen: str | None) -> tuple[Part, ...]:
+    """Those that the parameter `hdu` has `chosen`, or else the largest. Empty if the file holds no image."""
+    return _parts(path, chosen, _state(path))
+
+
+def _state(path: Path) -> tuple[int, int]:
+    """What tells a cache that the file has changed."""
     facts = path.stat()
-    return _parts(path, params["hdu"], (facts.st_mtime_ns, facts.st_size))
+    return facts.st_mtime_ns, facts.st_size
 
 
 @lru_cache(maxsize=4)
 def _parts(path: Path, chosen: str | None, state: tuple[int, int]) -> tuple[Part, ...]:
-    arrays = arrays_in(path)
+    arrays, in_fits = arrays_in(path), hdus.is_fits(path)
     pictures = [array for array in arrays if _holds_images(array)]
     skies = every_sky = [array for array in pictures if not role_in(words_of(array.name))]
     if chosen is not None:
         skies = [array for array in pictures if _is_called(array, str(chosen))]
-        if not skies and not hdus.is_fits(path):
+        if not skies and not in_fits:
             raise InputError(f"it has no images '{chosen}'. Set `hdu` to one of {listing(a.name for a in pictures)}.")
     if not skies:
         return ()
-    if not hdus.is_fits(path):
+    if not in_fits:
         skies = _bands_together(skies)
     main = max(skies, key=lambda array: math.prod(array.shape))
     alike = [array for array in skies if array is main or (array.table and array.name == main.name)]
-    if hdus.is_fits(path):
+    if in_fits:
         return tuple(_part(images, arrays, []) for images in alike)
     rest = [array.name for array in skies if array not in alike]
     return tuple(_part(images, _not_of_others(arrays, images, every_sky), rest) for images in alike)
@@ -85,8 +98,7 @@ def _not_of_others(arrays: Sequence[Array], images: Array, skies: Sequence[Array
 
 def plane_in(path: Path) -> Array:
     """The masks or weights in a file of their own."""
-    facts = path.stat()
-    return _plane(path, (facts.st_mtime_ns, facts.st_size))
+    return _plane(path, _state(path))
 
 
 @lru_cache(maxsize=4)
@@ -98,7 +110,9 @@ def _plane(path: Path, state: tuple[int, int]) -> Array:
 
 
 def _is_called(array: Array, chosen: str) -> bool:
-    return chosen.casefold() in (array.name.casefold(), array.name.casefold().rpartition("/")[2], array.table[4:])
+    """By its name, with or without its HDF5 group, or by the number of its FITS table."""
+    name = array.name.casefold()
+    return chosen.casefold() in (name, name.rpartition("/")[2]) or array.table == table_name(chosen)
 
 
 def _holds_images(array: Array) -> bool:
@@ -127,7 +141,7 @@ def _part(images: Array, arrays: Sequence[Array], passed_over: Sequence[str]) ->
     names = images.names
     for array in beside:
         if array.name.lower() in ("bands", "filters") and array.dtype.kind in "USO" and len(array.shape) == 1:
-            names = [text.decode() if isinstance(text, bytes) else str(text) for text in array.read(WHOLE)]
+            names = as_texts(array.read(WHOLE))
     names = split_bands(names[0] if len(names) == 1 else names)
     return Part(replace(images, names=names), planes, beside, passed_over)
 
@@ -156,7 +170,7 @@ def is_stack(part: Part, labelled: bool, params: Params) -> bool:
 
 def check_size(part: Part, stacked: bool) -> None:
     shape = part.images.shape
-    if math.prod(shape[stacked:]) > MAX_PIXELS:
+    if math.prod(shape[1:] if stacked else shape) > MAX_PIXELS:
         raise InputError(f"its header promises images of more than {MAX_PIXELS:,} values. Cut them into parts.")
     if stacked and shape[0] > MOST_CUTOUTS:
         raise InputError(f"its header promises {shape[0]:,} cutouts, and a file may have {MOST_CUTOUTS:,}. Split it.")
@@ -196,5 +210,6 @@ def bands_first(values: NDArray[Any], count: int) -> NDArray[Any]:
     if values.ndim == 2:
         return values[None]
     first, last = values.shape[0], values.shape[2]
-    at_the_end = last == count if (first == count) != (last == count) else last < first
+    count_tells = (first == count) != (last == count)
+    at_the_end = last == count if count_tells else last < first
     return np.moveaxis(values, 2, 0) if at_the_end else values

@@ -13,17 +13,24 @@ from selectfw_plugins.extractors.stargalaxy import kernels
 from selectfw_plugins.extractors.stargalaxy.chips import Chip
 from selectfw_plugins.extractors.stargalaxy.exposure import Exposure
 
-SKY, OWN, HIDDEN, CLIPPED = 0, 1, 2, 3
-"""A pixel is background, the object's, without data or a neighbour's, or the object's and saturated."""
 FORCED_RADIUS = 4.0
 """Of the aperture in pixels that gives a signal to noise even where nothing is detected."""
+_DARK_FROM = 15
+"""How far below the sky, in units of its noise, no empty place would be."""
+_DARK = (
+    "Some objects are far darker than their sky. If the images are negatives, set `negative`. "
+    "If their pixels are asinh magnitudes, set `softening`."
+)
+
+FramePsf = Callable[[], Mapping[str, float] | None]
+"""Gives the constants of the whole frame that an object was cut from, which take a while to find."""
 
 
 @dataclass(frozen=True, eq=False)
 class Stamp:
     light: Floats
     """(h, w) less the sky. A hidden pixel has the value of the one opposite it, or else 0."""
-    kinds: NDArray[np.uint8]
+    kinds: kernels.Kinds
     """(h, w)"""
     segment: Floats
     """(n, 4) the x, y and value of each of the object's pixels, and 1 if it is saturated. Empty if undetected."""
@@ -37,7 +44,7 @@ class Stamp:
     threshold: float
     """t1, in the units of `light`."""
     signal_to_noise: float
-    frame_psf: Callable[[], Mapping[str, float] | None] | None
+    frame_psf: FramePsf | None
     exposure: Exposure
     listed: bool
     """Whether the user lists it as a star."""
@@ -65,7 +72,9 @@ class Box:
     left: int = 0
     """Its corner in the whole image."""
 
-    def segment(self, number: int, x: float, y: float, frame_psf: Any = None, listed: bool = False) -> Segment:
+    def segment(
+        self, number: int, x: float, y: float, frame_psf: FramePsf | None = None, listed: bool = False
+    ) -> Segment:
         """The segment `number`, or with 0 whatever is at (x, y) in the box."""
         light, noise = self.light, self.noise
         kinds, own = np.empty(light.shape, dtype=np.uint8), np.empty((light.size, 4))
@@ -76,51 +85,56 @@ class Box:
         detected = total > 0
         x, y = centroid if detected else (x, y)
         signal, area = kernels.aperture(light, kinds, x, y, FORCED_RADIUS)
-        mask = (kinds & OWN).view(bool)
+        mask = (kinds == kernels.OWN) | (kinds == kernels.CLIPPED)
         meta = {"x": self.left + x, "y": self.top + y} | self.chip.sky_at(self.left + x, self.top + y - self.chip.top)
         if not (area or detected) or not noise > 0:
             return Segment(light, mask, self.top, self.left, meta=meta, rejected="blank", frame=self.exposure.name)
         kernels.mirror_hidden(light, kinds, x, y)
-        ratio, a, b = signal / (noise * math.sqrt(area or 1)), math.nan, math.nan
+        signal_to_noise = signal / (noise * math.sqrt(area or 1))
+        a = b = math.nan
         if detected:
-            ratio = max(ratio, total / (noise * math.sqrt(count)))
-            mean, half = (xx + yy) / 2 + 1 / 12, math.hypot((xx - yy) / 2, xy)
-            a, b = math.sqrt(mean + half), math.sqrt(mean - half)
-            meta["angle"] = math.degrees(math.atan2(2 * xy, xx - yy)) / 2
-        meta["log_snr"] = math.log10(max(ratio, 1))
-        states = zip(_FLAGS, (not detected, edge, saturated, blended, holes, listed), strict=True)
-        flags = tuple(flag for flag, state in states if state)
-        own = own[: count * detected]
+            signal_to_noise = max(signal_to_noise, total / (noise * math.sqrt(count)))
+            a, b, meta["angle"] = _ellipse(xx, yy, xy)
+        meta["log_snr"] = math.log10(max(signal_to_noise, 1))
+        states = {
+            "undetected": not detected,
+            "edge": edge,
+            "saturated": saturated,
+            "blended": blended,
+            "bad pixels": holes,
+            "listed star": listed,
+        }
+        flags = tuple(flag for flag, holds in states.items() if holds)
         notes = (_DARK,) if signal < -_DARK_FROM * noise * math.sqrt(area) else ()
-        rows, columns = slice(self.top, self.top + light.shape[0]), slice(self.left, self.left + light.shape[1])
-        planes = None if self.image.planes is None else self.image.planes[rows, columns]
-        bands = tuple(band.name for band in self.image.bands)
         stamp = Stamp(
-            light,
-            kinds,
-            own,
-            x,
-            y,
-            a,
-            b,
-            noise,
-            noise * self.threshold,
-            ratio,
-            frame_psf,
-            self.exposure,
-            listed,
-            bands,
-            planes,
+            light=light,
+            kinds=kinds,
+            segment=own[:count] if detected else own[:0],
+            x=x,
+            y=y,
+            a=a,
+            b=b,
+            noise=noise,
+            threshold=noise * self.threshold,
+            signal_to_noise=signal_to_noise,
+            frame_psf=frame_psf,
+            exposure=self.exposure,
+            listed=listed,
+            bands=tuple(band.name for band in self.image.bands),
+            planes=self._planes(),
         )
         return Segment(
             light, mask, self.top, self.left, flags, meta, notes=notes, context=stamp, frame=self.exposure.name
         )
 
+    def _planes(self) -> NDArray[Any] | None:
+        if self.image.planes is None:
+            return None
+        height, width = self.light.shape
+        return self.image.planes[self.top : self.top + height, self.left : self.left + width]
 
-_DARK_FROM = 15
-"""How far below the sky, in units of its noise, no empty place would be."""
-_DARK = (
-    "Some objects are far darker than their sky. If the images are negatives, set `negative`. "
-    "If their pixels are asinh magnitudes, set `softening`."
-)
-_FLAGS = ("undetected", "edge", "saturated", "blended", "bad pixels", "listed star")
+
+def _ellipse(xx: float, yy: float, xy: float) -> tuple[float, float, float]:
+    """The semi-axes, and the angle in degrees, from central moments. A pixel's own square adds 1/12 to both."""
+    mean, half = (xx + yy) / 2 + 1 / 12, math.hypot((xx - yy) / 2, xy)
+    return math.sqrt(mean + half), math.sqrt(mean - half), math.degrees(math.atan2(2 * xy, xx - yy)) / 2

@@ -7,13 +7,12 @@ import numpy as np
 
 from selectfw.plugin import Floats, Params
 from selectfw_plugins.extractors.stargalaxy import colours, densest
+from selectfw_plugins.extractors.stargalaxy.lines import as_constants, by_brightness, fit_line, range_of, well_measured
 from selectfw_plugins.extractors.stargalaxy.locus import NO_KNEE, SCATTERS, Expected, Locus, Sizes, find_locus
 from selectfw_plugins.extractors.stargalaxy.psf import ERRORS, TERMS, carried, shifts, spread_at, terms_of
 
 Psf = Mapping[str, float]
 
-HOT_PIXEL = 1.0
-"""The FWHM in pixels below which an object is taken for a fault, of which a frame may have many alike."""
 FEWEST_STARS = 3.5
 """As a sum of chances."""
 FEWEST_GALAXIES = 15
@@ -51,7 +50,7 @@ def calibrate(values: Mapping[str, Floats], usual: Sequence[Psf], params: Params
 
 def _find(values: Mapping[str, Floats], usual: Sequence[Psf], params: Params) -> dict[str, float] | None:
     psf = _stated(values)
-    objects, listed = _well_measured(values)
+    objects, listed = _candidates(values)
     expected = _expected(psf, usual, given=params["fwhm"] is not None, listed=listed)
     believed = expected.doubt <= TRUSTED
     if not len(objects["fit_fwhm"]):
@@ -76,18 +75,15 @@ def _stated(values: Mapping[str, Floats]) -> dict[str, float]:
     return {"stated": float(np.nanmedian(np.log(widths)))} if np.isfinite(widths).any() else {}
 
 
-def _well_measured(values: Mapping[str, Floats]) -> tuple[dict[str, Floats], bool]:
+def _candidates(values: Mapping[str, Floats]) -> tuple[dict[str, Floats], bool]:
     """The objects that may be stars, and whether they are those of the user's list."""
-    good = (values["size_error"] < 0.15) & (values["fit_fwhm"] > HOT_PIXEL) & np.isfinite(values["halo"])
+    good = well_measured(values)
     listed = good & (values.get("listed_star", 0) == 1)
-    if listed.any():
-        good = listed
-    # Sorted, so that nothing depends on the order of the files. A few thousand tell as much as all.
-    rows = np.flatnonzero(good)[np.lexsort((values["size_error"][good], values["brightness"][good]))]
-    return {name: column[rows[:: 1 + len(rows) // 2000]] for name, column in values.items()}, bool(listed.any())
+    return by_brightness(values, listed if listed.any() else good), bool(listed.any())
 
 
 def _expected(psf: Psf, usual: Sequence[Psf], given: bool, listed: bool) -> Expected:
+    """The stars' size: as the user has `given` it, or else as the training frames and the headers suggest."""
     knees = sorted((each["knee"], each["size_bend"]) for each in usual if each["knee"] < NO_KNEE)
     knees = knees[:: 1 + len(knees) // 16]
     if given and "stated" in psf:
@@ -115,8 +111,7 @@ def _lines(
 ) -> dict[str, float]:
     """Size, elongation and halo of the stars, against their brightness."""
     starlike = sizes.brightness[member >= member.max() / 2]
-    psf = {**stated, "knee": locus.knee[0], "size_doubt": locus.doubt}
-    psf |= {"low": float(starlike.min()), "middle": float(np.median(starlike)), "high": float(starlike.max())}
+    psf = {**stated, "knee": locus.knee[0], "size_doubt": locus.doubt, **range_of(starlike)}
     terms = terms_of(sizes.brightness, psf)
     # The locus has heard the galaxies too, so the stars alone may move it only a little.
     start = np.array([locus.level, 0, locus.knee[1]])
@@ -125,23 +120,17 @@ def _lines(
     for _ in range(3):
         line, offset, scatter = _trend(terms, sizes.size, sizes.error, member, scatter, start, held)
         member = locus.members(offset, sizes)
-    psf |= _named("size", line, scatter)
+    psf |= as_constants("size", line, scatter)
     for name in ("e1", "e2", "halo"):
         line, _, its_scatter = _trend(
             terms, objects[name], objects[ERRORS[name]], member, scatter, np.zeros(3), PRECISIONS
         )
-        psf |= _named(name, line, its_scatter)
+        psf |= as_constants(name, line, its_scatter)
     spread = spread_at(objects, psf["size_level"] + shifts(objects, psf))
     weights = np.isfinite(spread) * (sizes.brightness <= psf["knee"]) * member
     weights *= scatter**2 / (sizes.error**2 + scatter**2)
     psf["spread"] = float(np.nan_to_num(spread) @ weights / max(weights.sum(), 0.1))
     return psf
-
-
-def _named(name: str, line: Floats, scatter: float) -> dict[str, float]:
-    return {f"{name}_{term}": value for term, value in zip(TERMS, line.tolist(), strict=True)} | {
-        f"{name}_scatter": scatter
-    }
 
 
 def _trend(
@@ -155,8 +144,7 @@ def _trend(
 ) -> tuple[Floats, Floats, float]:
     """The coefficients, held towards `start`; the residuals; and the scatter that the errors do not explain."""
     weights = member / (errors**2 + scatter**2)
-    system = (terms.T * weights) @ terms + np.diag(precisions)
-    coefficients = start + np.linalg.solve(system, terms.T @ (weights * (column - terms @ start)))
+    coefficients = fit_line(terms, column, weights, start, precisions)
     residuals = column - terms @ coefficients
     excess = float((residuals**2 - errors**2) @ weights) / max(float(weights.sum()), 1.0)
-    return np.asarray(coefficients, dtype=float), residuals, math.sqrt(max(excess, SCATTERS[0] ** 2))
+    return coefficients, residuals, math.sqrt(max(excess, SCATTERS[0] ** 2))

@@ -6,7 +6,7 @@ import numpy as np
 
 from selectfw.plugin import Floats, Params
 from selectfw.plugin.kernels import kernel
-from selectfw_plugins.extractors.stargalaxy.kernels import fourfold
+from selectfw_plugins.extractors.stargalaxy.kernels import LIGHT, SATURATED, X, Y, fourfold
 from selectfw_plugins.extractors.stargalaxy.stamp import Stamp
 
 
@@ -37,15 +37,15 @@ def _levels(segment: Floats, t1: float) -> tuple[float, float, float, float, flo
     """The peak and the sum; the means above t1 and t2, and their counts; and the mean place of the tied peaks."""
     peak = -np.inf
     for i in range(len(segment)):
-        peak = segment[i, 2] if segment[i, 2] > peak else peak
+        peak = segment[i, LIGHT] if segment[i, LIGHT] > peak else peak
     total = low = high = n_low = n_high = x = y = tied = 0.0
     for i in range(len(segment)):
-        value = segment[i, 2]
+        value = segment[i, LIGHT]
         total += value
         if value > t1:
             low, n_low = low + value, n_low + 1
             if value > peak / 2:
                 high, n_high = high + value, n_high + 1
-        if value == peak or segment[i, 3] > 0:
-            x, y, tied = x + segment[i, 0], y + segment[i, 1], tied + 1
+        if value == peak or segment[i, SATURATED] > 0:
+            x, y, tied = x + segment[i, X], y + segment[i, Y], tied + 1
     return peak, total, low / n_low, high / n_high, n_low, n_high, x / tied, y / tied
