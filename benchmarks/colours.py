@@ -9,13 +9,14 @@ from unittest.mock import patch
 import numpy as np
 import pandas as pd
 
+from benchmarks.commands import DATA
 from selectfw.data.images import extract
 from selectfw.registry import installed
 from selectfw.spec.base import Use
 from selectfw.spec.data import DataSpec
-from selectfw_plugins.examples.survey import NOISE, simulate
+from selectfw_plugins.examples.survey_frames import NOISE, simulate
 
-SDSS = Path(__file__).resolve().parents[2] / "shared" / "data" / "stars" / "sdss"
+SDSS = DATA / "stars" / "sdss"
 SEEINGS = ({"g": 4.4, "r": 3.0, "i": 2.5}, {"g": 2.4, "r": 6.0, "i": 3.5})
 EXPONENTS = (2.5, 4.0, 100.0)
 DEEP, BRIGHT = 0.4, 19.5

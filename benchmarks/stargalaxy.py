@@ -15,15 +15,16 @@ import PIL.Image
 import sep
 from threadpoolctl import threadpool_limits
 
+from benchmarks.commands import DATA
 from selectfw.data.images import extract
 from selectfw.plugin import Hints
 from selectfw.registry import installed
 from selectfw.spec.base import Use
 from selectfw.spec.data import DataSpec
-from selectfw_plugins.examples.plate import simulate
+from selectfw_plugins.examples.plate_scan import simulate
 from selectfw_plugins.extractors.stargalaxy import StarGalaxy
 
-ARIES = Path(__file__).resolve().parents[2] / "shared" / "data" / "stars" / "aries_cutouts"
+ARIES = DATA / "stars" / "aries_cutouts"
 
 
 def ours(paths: Sequence[Path]) -> None:
@@ -133,6 +134,7 @@ def run() -> None:
             new, old, tuned = _rates([ours, plain, plain_with_small_stack], paths[:: 1 + len(paths) // 400])
             print(f"  {name}: selectfw {new:,.0f}; sep, mahotas and numpy {old:,.0f}; ratio {new / old:.1f}")
             print(f"    with sep's pixel stack cut to the cutout, as ours is: {tuned:,.0f}; ratio {new / tuned:.1f}")
+        name, paths = sets.popitem()
         print(f"Peak memory of an extraction without a cache ({name})")
         _memory(paths[:30], Path(scratch) / "warm")
         for count in (len(paths) // 8, len(paths)):

@@ -10,7 +10,7 @@ from pytest import approx
 from selectfw.data.images import ImageRecipe, extract_new
 from selectfw.errors import InputError
 from selectfw.registry import installed
-from selectfw_plugins.examples.survey import simulate
+from selectfw_plugins.examples.survey_frames import simulate
 from selectfw_plugins.extractors.stargalaxy import StarGalaxy
 
 HEIGHTS = {"g": 100, "r": 200, "i": 250}

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-Colour = tuple[float, float, float]
+from selectfw_plugins.examples.ovals import Colour, covered_share, oval_radius
 
 
 @dataclass(frozen=True)
@@ -65,18 +65,21 @@ def draw_scan(variety: Variety, layout: Layout, seed: int) -> tuple[NDArray[np.u
     for _ in range(layout.specks):
         x, y = int(rng.integers(width)), int(rng.integers(height))
         cv2.circle(canvas, (x, y), round(rng.uniform(0.15, 0.4) * per_mm), variety.colour, cv2.FILLED)
+    return _lit(canvas, layout, rng), truth
 
+
+def _lit(canvas: NDArray[Any], layout: Layout, rng: np.random.Generator) -> NDArray[np.uint8]:
+    """Under an uneven lamp, with noise. Row by row, since an A4 scan in floats is large."""
+    height, width = canvas.shape[:2]
     lamp = rng.uniform(-0.3, 0.3, 2)
-    down, across = (
-        (np.linspace(-0.5, 0.5, side, dtype=np.float32) - at) ** 2
-        for side, at in zip((height, width), lamp, strict=True)
-    )
+    down = (np.linspace(-0.5, 0.5, height, dtype=np.float32) - lamp[0]) ** 2
+    across = (np.linspace(-0.5, 0.5, width, dtype=np.float32) - lamp[1]) ** 2
     pixels = np.empty((height, width, 3), np.uint8)
     for y in range(height):
         light = 1 - layout.falloff * (down[y] + across) / (down.max() + across.max())
         row = canvas[y] * light[:, None] + layout.noise * rng.standard_normal((width, 3), np.float32)
         pixels[y] = np.rint(row.clip(0, 255))
-    return pixels, truth
+    return pixels
 
 
 def _kernel(variety: Variety, per_mm: float, rng: np.random.Generator) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -86,13 +89,13 @@ def _kernel(variety: Variety, per_mm: float, rng: np.random.Generator) -> tuple[
     half = int(1.2 * max(a, b) + 0.6 * per_mm) + 2
     y, x = np.mgrid[-half : half + 1, -half : half + 1]
     turned = (x + 1j * y) * np.exp(2j * np.pi * rng.random())
-    u = turned.real / a
-    v = turned.imag / (b * (1 + rng.normal(variety.taper, 0.03) * u.clip(-1, 1)))
-    radius = (np.abs(u) ** 2.2 + np.abs(v) ** 2.2) ** (1 / 2.2)
-    cover = (0.5 + (1 - radius) / np.hypot(*np.gradient(radius)).clip(1e-3)).clip(0, 1)
+    along = turned.real / a
+    across = turned.imag / (b * (1 + rng.normal(variety.taper, 0.03) * along.clip(-1, 1)))
+    radius = oval_radius(along, across)
+    cover = covered_share(radius)
 
     blotches = cv2.GaussianBlur(rng.standard_normal(radius.shape), (0, 0), 0.2 * per_mm)
-    crease = 0.25 * (rng.random() < 0.5) * np.exp(-((v / 0.12) ** 2))
+    crease = 0.25 * (rng.random() < 0.5) * np.exp(-((across / 0.12) ** 2))
     shade = (1 - 0.25 * radius.clip(0, 1) ** 4) * (1 - crease)
     shade *= rng.normal(1, 0.04) + variety.mottle * blotches / blotches.std()
     paint = shade[..., None] * variety.colour * rng.normal(1, 0.015, 3)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from selectfw_plugins.examples.kernel_scans import Colour
+from selectfw_plugins.examples.ovals import Colour
 from selectfw_plugins.examples.scenes.seeds import Tile
 from selectfw_plugins.extractors.grain.card import PATCHES
 

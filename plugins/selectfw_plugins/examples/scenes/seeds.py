@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw_plugins.examples.kernel_scans import Colour
+from selectfw_plugins.examples.ovals import Colour, covered_share, oval_radius
 
 Coat = Literal["plain", "speckled", "eye", "dark end"]
 
@@ -55,8 +55,8 @@ def draw_seed(kind: Kind, rng: np.random.Generator) -> Tile:
     across = turned.imag / (b * (1 + kind.taper * along.clip(-1, 1))) + kind.bend * (along**2 - 0.4)
     bearing = np.arctan2(across, along)
     waves = sum(rng.normal(0, kind.lumps / 2) * np.cos(k * bearing + rng.uniform(0, 7)) for k in range(3, 9))
-    radius = (np.abs(along) ** 2.2 + np.abs(across) ** 2.2) ** (1 / 2.2) * (1 + waves)
-    cover = (0.5 + (1 - radius) / np.hypot(*np.gradient(radius)).clip(1e-3)).clip(0, 1)
+    radius = oval_radius(along, across) * (1 + waves)
+    cover = covered_share(radius)
     if kind.broken:
         fracture = a * rng.uniform(-0.2, 0.25) + turned.imag * rng.uniform(-0.3, 0.3)
         cover *= (0.5 + fracture - turned.real).clip(0, 1)

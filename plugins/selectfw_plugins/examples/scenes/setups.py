@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from selectfw_plugins.examples.kernel_scans import Colour
+from selectfw_plugins.examples.ovals import Colour
 from selectfw_plugins.examples.scenes.seeds import Coat, Kind
 
 Prop = Literal["card", "frame", "ruler", "label", "writing"]
