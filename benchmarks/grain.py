@@ -1,6 +1,7 @@
 """Kernels measured a second, beside a plain scikit-image pipeline, and the memory that an A4 scan takes."""
 
 import multiprocessing
+import os
 import sys
 import tempfile
 import time
@@ -17,6 +18,7 @@ from scipy import ndimage, spatial, stats
 from skimage import color, feature, filters, measure, morphology, transform
 from threadpoolctl import threadpool_limits
 
+from benchmarks.commands import DATA
 from selectfw.data.images import extract, write_files
 from selectfw.plugin import Hints
 from selectfw.registry import installed
@@ -25,7 +27,7 @@ from selectfw.spec.data import DataSpec
 from selectfw_plugins.examples.kernel_scans import Layout, Variety, draw_scan
 from selectfw_plugins.extractors.grain import Grain
 
-RICE = Path(__file__).resolve().parents[2] / "shared" / "data" / "grain" / "rice_images"
+RICE = DATA / "grain" / "rice_images"
 WHEAT = Variety(6.4, 3.2, (200, 155, 95))
 
 
@@ -111,6 +113,8 @@ def _extract(path: Path) -> str:
     """All that a study does with a scan, overlay included."""
     import resource  # Windows lacks it, and can still run the comparisons.
 
+    # The scan is the same each time, so the user's cache would answer for it from the second run on.
+    os.environ["SELECTFW_CACHE"] = str(path.with_name("cache"))
     cv2.setNumThreads(1)
     began = time.process_time()
     extraction = extract(DataSpec(path=[str(path)]), installed(), [Use(name="grain", params=Grain().defaults())])
