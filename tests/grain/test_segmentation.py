@@ -7,6 +7,7 @@ import pytest
 
 from selectfw.plugin.pictures import read_picture
 from selectfw_plugins.examples.kernel_scans import Layout, Variety, draw_scan
+from selectfw_plugins.extractors.grain.loops import best_poses
 from selectfw_plugins.extractors.grain.segmentation import segment
 
 WHEAT = Variety(6.4, 3.2, (200, 155, 95))
@@ -68,6 +69,22 @@ def test_clumps_in_a_mixed_lot_are_split_by_the_shapes_of_all_its_kernels(other)
     found = kept(segment(np.hstack([pixels for pixels, _ in scans])))
     areas = np.concatenate([np.bincount(truth.ravel())[1:] for _, truth in scans])
     assert sorted(one.blob.area for one in found) == pytest.approx(sorted(areas), rel=0.06)
+
+
+def test_the_best_poses_equal_their_plain_definition():
+    rng = np.random.default_rng(0)
+    edges, cost = rng.random((2, 2000), np.float32)
+    rims, bodies = rng.integers(-90, 90, (7, 32)), rng.integers(-90, 90, (7, 48))
+    handicaps = rng.normal(0.03, 0.02, 7)
+    # A run that is longer than a strip, and then gaps of all widths.
+    centres = np.concatenate([np.arange(100, 700), 700 + np.arange(40).cumsum()])
+    places = centres[:, None, None]
+    scores = edges[places + rims].mean(axis=2, dtype=float) - cost[places + bodies].mean(axis=2, dtype=float)
+    scores = np.column_stack([np.zeros(len(centres)), scores - handicaps])
+    found = np.empty((len(centres), 2))
+    best_poses(centres, rims, bodies, handicaps, edges, cost, found)
+    assert found == pytest.approx(np.column_stack([scores.max(axis=1), scores.argmax(axis=1) - 1]))
+    assert -1 in found[:, 1]
 
 
 def test_only_touching_kernels_are_flagged_as_split():

@@ -117,7 +117,7 @@ def _edges(soft: Plane, light: Plane) -> Plane:
 @lru_cache(maxsize=8)
 def _templates(axes: Axes) -> tuple[Floats, NDArray[Any], NDArray[Any]]:
     """(t, 3) lengths, widths and angles; (t, 32, 3) directions, rows and columns of points on the rims;
-    and (t, 48, 2) rows and columns of points spread evenly over the bodies, outermost first."""
+    and (t, 48, 2) rows and columns of points spread evenly over the bodies."""
     rows = []
     for length, width in axes:
         turns = min(round(8 * length / width), 32)

@@ -6,7 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.plugin import Floats, Ints
-from selectfw.plugin.kernels import kernel
+from selectfw.plugin.kernels import helper, kernel
+
+_STRIP, _GAP = 256, 12
+"""The most pixels of a row that `best_poses` takes at once, and the widest gap between the centres among them."""
 
 
 @kernel
@@ -42,30 +45,43 @@ def best_poses(
     cost: NDArray[Any],
     out: Floats,
 ) -> None:
-    """For each of (n,) centres, the score and the number of its best template, in (n, 2) `out`.
+    """For each of (n,) rising centres, the score and the number of its best template, in (n, 2) `out`.
 
     `rims` and `bodies` are (templates, points) offsets into the flat arrays `edges` and `cost`. A template
     scores the mean of the edges on its rim, less the mean cost under its body and less its handicap.
-    No edge exceeds 1.
+    Where none scores above 0, the number is −1.
     """
-    for i in range(len(centres)):
-        best, winner = 0.0, -1
+    seen, lost = np.empty(_STRIP), np.empty(_STRIP)
+    start = 0
+    # Centres that lie close along a row are scored together, which reads the arrays in order and vectorises.
+    while start < len(centres):
+        first, stop = centres[start], start + 1
+        while stop < len(centres) and centres[stop] - centres[stop - 1] <= _GAP and centres[stop] - first < _STRIP:
+            stop += 1
+        length = centres[stop - 1] - first + 1
+        for i in range(start, stop):
+            out[i, 0], out[i, 1] = 0.0, -1
         for t in range(len(rims)):
-            limit = (1.0 - handicaps[t] - best) * bodies.shape[1]
-            lost = 0.0
-            for j in range(bodies.shape[1]):
-                lost += cost[centres[i] + bodies[t, j]]
-                if lost >= limit:
-                    break
-            if lost >= limit:
-                continue
-            seen = 0.0
-            for j in range(rims.shape[1]):
-                seen += edges[centres[i] + rims[t, j]]
-            score = seen / rims.shape[1] - lost / bodies.shape[1] - handicaps[t]
-            if score > best:
-                best, winner = score, t
-        out[i, 0], out[i, 1] = best, winner
+            _sums_along(edges, first, length, rims[t], seen)
+            _sums_along(cost, first, length, bodies[t], lost)
+            for i in range(start, stop):
+                x = centres[i] - first
+                score = seen[x] / rims.shape[1] - lost[x] / bodies.shape[1] - handicaps[t]
+                if score > out[i, 0]:
+                    out[i, 0], out[i, 1] = score, t
+        start = stop
+
+
+@helper
+def _sums_along(values: NDArray[Any], first: int, length: int, offsets: Ints, out: Floats) -> None:
+    """For `length` places from `first` on, the sum of the values at their `offsets`, which come in fours."""
+    for x in range(length):
+        out[x] = 0.0
+    for j in range(0, len(offsets), 4):
+        a, b = values[first + offsets[j] :], values[first + offsets[j + 1] :]
+        c, d = values[first + offsets[j + 2] :], values[first + offsets[j + 3] :]
+        for x in range(length):
+            out[x] += np.float64(a[x]) + np.float64(b[x]) + np.float64(c[x]) + np.float64(d[x])
 
 
 @kernel
