@@ -5,8 +5,10 @@ import pandas as pd
 import pytest
 from PIL import Image, ImageColor
 
+from selectfw.cli.extract import extract
 from selectfw.data.images.drawing import CLASSES
 from selectfw.data.load import load_dataset
+from selectfw.errors import InputError
 from selectfw.registry import installed
 from selectfw.spec.data import DataSpec
 from selectfw_plugins.examples.kernel_scans import Layout, Variety, draw_scan
@@ -30,7 +32,7 @@ def home(tmp_path_factory):
     Image.fromarray(scan("plump", 6, 12, dpi=300)).save(folder / "closer.png")
     (folder / "s.yaml").write_text(
         "{data: {path: scans}, extractors: [size], classifiers: [lda], validation: {folds: 3},"
-        " importance: {subsets: 0}, selection: {keep: [length_px, width_px], max_features: 2}}"
+        " importance: {subsets: 0}, panels: {sizes: []}, selection: {keep: [length_px, width_px], max_features: 2}}"
     )
     ran = command("run", "s.yaml", "--jobs", 1, cwd=folder)
     assert ran.returncode == 0, ran.stderr
@@ -101,8 +103,8 @@ def test_extract_replaces_its_own_table_but_not_a_list_of_labels(home):
     theirs = "id,image,label\n1,mixed.png,plump\n"
     (home / "labels.csv").write_text(theirs)
     (home / "again.csv").write_bytes((home / "results/s/features.csv").read_bytes())
-    words = ("extract", "mixed.png", "--extractor", "size", "--jobs", 1, "--out")
-    assert command(*words, "labels.csv", cwd=home).returncode == 2
+    with pytest.raises(InputError, match="holds other data"):
+        extract([home / "mixed.png"], home / "labels.csv", ["size"], jobs=1)
     assert (home / "labels.csv").read_text() == theirs
-    assert command(*words, "again.csv", cwd=home).returncode == 0
+    extract([home / "mixed.png"], home / "again.csv", ["size"], jobs=1)
     assert len(pd.read_csv(home / "again.csv")) == 16

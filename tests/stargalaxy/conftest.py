@@ -22,9 +22,9 @@ class Sky:
 
     @staticmethod
     def radii(shape=(65, 65), x=32.0, y=32.0, ratio=1.0, angle=0.0):
-        ys, xs = np.indices(shape)
-        turned = (xs - x + 1j * (ys - y)) * np.exp(-1j * np.radians(angle))
-        return np.hypot(turned.real, turned.imag / ratio)
+        down, across = np.arange(shape[0])[:, None] - y, np.arange(shape[1]) - x
+        cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
+        return np.sqrt((across * cos + down * sin) ** 2 + ((down * cos - across * sin) / ratio) ** 2)
 
     def moffat(self, fwhm, beta=5, **place):
         return (1 + (2 ** (1 / beta) - 1) * (2 * self.radii(**place) / fwhm) ** 2) ** -beta

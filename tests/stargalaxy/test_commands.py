@@ -45,7 +45,7 @@ def test_a_model_classifies_a_new_frame_of_another_seeing(sky, tmp_path):
     images = {"catalogue": str(tmp_path / "old" / "objects.csv"), "x": "X", "y": "Y", "origin": 0}
     data = {"path": str(tmp_path / "old" / "frame.fits"), "label": "kind", "id": "name", "images": images}
     spec = {"data": data | {"features": ["size_excess", "r50_psf"]}, "extractors": ["morphology"]}
-    spec |= {"classifiers": ["lda"], "validation": {"folds": 3}, "importance": {"subsets": 0}}
+    spec |= {"classifiers": ["lda"], "validation": {"folds": 3}, "importance": {"subsets": 0}, "panels": {"sizes": []}}
     selectfw.run(spec, out=tmp_path / "results", jobs=0)
     assert len(pd.read_csv(tmp_path / "results" / "features.csv")) == 36
     new, out = tmp_path / "new", tmp_path / "new.csv"

@@ -26,7 +26,8 @@ def test_a_rounded_score_is_no_group_and_slightly_other_seeing_makes_no_stranger
     images = {"catalogue": str(tmp_path / "objects.csv"), "x": "X", "y": "Y", "origin": 0, "objects": "many"}
     data = {"path": str(tmp_path / "old.fits"), "label": "kind", "images": images, "features": ["r50*", "r80*"]}
     spec = {"data": data, "extractors": ["morphology"], "classifiers": ["lda"], "selection": {"search": "none"}}
-    results = selectfw.run(spec | {"importance": {"subsets": 0}}, out=tmp_path / "results", jobs=0)
+    spec |= {"importance": {"subsets": 0}, "panels": {"sizes": []}}
+    results = selectfw.run(spec, out=tmp_path / "results", jobs=0)
     assert results.document["data"]["group"] != "CLASS_STAR"
     model = selectfw.load_model(tmp_path / "results")
     names = [model.stored.preparation.outputs[j] for j in model.stored.territories[0].columns]
