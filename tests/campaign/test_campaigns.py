@@ -13,6 +13,8 @@ from selectfw.progress import Progress
 from studies import QUICK, study, table_of
 from tables import base_table
 
+SMALL_RANKING = {"importance": {"subsets": 6, "max_size": 2}}
+
 
 @pytest.fixture(autouse=True)
 def no_pages(monkeypatch):
@@ -30,7 +32,7 @@ class Listener(Progress):
 def campaign(home, vary, table=None, progress=False, **keys):
     (table_of(*base_table(noise=2)) if table is None else table).to_csv(home / "b.csv", index=False)
     spec = QUICK | {"data": {"path": "b.csv", "label": "kind"}, "classifiers": ["lda"], "campaign": {"vary": vary}}
-    return selectfw.run(spec | keys, home / "out", data_dir=home, jobs=0, progress=progress)
+    return selectfw.run(spec | SMALL_RANKING | keys, home / "out", data_dir=home, jobs=0, progress=progress)
 
 
 def stored(home):
@@ -99,7 +101,7 @@ def test_a_study_that_cannot_run_does_not_stop_the_rest(tmp_path):
 
 def test_joint_tuning_prunes_gives_a_front_and_opens_in_optuna(tmp_path):
     X, y = base_table(noise=10)
-    keys = {"tuning": {"joint": True, "trials": 25}, "validation": {"folds": 0}}
+    keys = {"tuning": {"joint": True, "trials": 25}, "validation": {"folds": 0}, "importance": {"subsets": 0}}
     [rda] = study(table_of(X, y), ["rda"], out=tmp_path, **keys).models
     finished = [trial for trial in rda["trials"] if not trial["pruned"]]
     assert 5 <= len(finished) < len(rda["trials"])
@@ -113,5 +115,6 @@ def test_joint_tuning_prunes_gives_a_front_and_opens_in_optuna(tmp_path):
 
 
 def test_a_time_budget_ends_joint_tuning():
-    [rda] = study(table_of(*base_table()), ["rda"], tuning={"joint": True, "seconds": 1e-9}).models
+    keys = {"tuning": {"joint": True, "seconds": 1e-9}, "importance": {"subsets": 0}}
+    [rda] = study(table_of(*base_table()), ["rda"], **keys).models
     assert len(rda["trials"]) == 1

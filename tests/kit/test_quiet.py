@@ -33,7 +33,8 @@ spec = {
     "classifiers": ["rda", "tree"],
     "tuning": {"trials": 3},
     "validation": {"folds": 2},
-    "importance": {"subsets": 4},
+    "importance": {"subsets": 4, "max_size": 2},
+    "panels": {"sizes": [2]},
 }
 results = selectfw.run(spec, "out", data=X.assign(kind=y), jobs=0)
 results.plot().savefig("ranking.png")
@@ -44,6 +45,7 @@ Classifier().fit(Selector().fit_transform(X, y), y)
 check_classifier("lda")
 changed = {name: (before[name], now) for name, now in state().items() if now != before[name]}
 assert not changed, changed
+assert "matplotlib.pyplot" not in sys.modules
 """
 
 

@@ -1,7 +1,4 @@
 import io
-import pickle
-import subprocess
-import sys
 import warnings
 from xml.etree import ElementTree
 
@@ -176,15 +173,6 @@ def test_a_saved_figure_keeps_the_factor_of_very_large_values():
     frame = table(["a", "b"], ["x", "y"])
     plot = run(frame.assign(a=1e9 * frame["a"]), **BARE).plot("pair")
     assert "1e9" in texts(plot.finished_svg("pair"))
-
-
-def test_pyplot_is_never_imported(reports):
-    code = (
-        "import io, pickle, sys; from selectfw.report.figures import figure;"
-        "figure(pickle.load(sys.stdin.buffer), 'ranking').savefig(io.BytesIO());"
-        "sys.exit('matplotlib.pyplot' in sys.modules)"
-    )
-    subprocess.run([sys.executable, "-c", code], input=pickle.dumps(reports("bare")[0].outcome), check=True)
 
 
 @pytest.mark.parametrize("name", ["ranking", "confusion", "canonical", "bins"])

@@ -21,6 +21,8 @@ LDA, QDA = "linear discriminant analysis", "quadratic discriminant analysis"
 NAMES = ["w", "x", "y", "z", "aa", "ab"]
 """The first four tell the classes apart. The last two are noise, and lead the alphabet."""
 NO_PANELS = {"panels": {"sizes": []}}
+NO_RANKING = NO_PANELS | {"importance": {"subsets": 0}}
+"""For a test that reads nothing of either."""
 SEARCHES = {
     "forward": "forward selection",
     "backward": "backward elimination",
@@ -116,13 +118,13 @@ def test_groups_are_named_and_said_to_be_found_only_if_they_were(given):
 
 def test_a_class_in_one_group_is_said_to_be_split():
     frame = three_classes().assign(lot=np.maximum(np.arange(60) // 5, 3))
-    methods = page(run(frame, {"group": "lot"}, **NO_PANELS)).part("methods")
+    methods = page(run(frame, {"group": "lot"}, **NO_RANKING)).part("methods")
     assert "Classes with only one group (one) had their rows left out singly." in methods
 
 
 def test_costs_are_stated_and_selection_is_judged_by_them():
     selection = {"criterion": "cost", "cost": {"two": {"one": 5}}, "max_features": 2}
-    results = run(three_classes(), selection=selection, **NO_PANELS)
+    results = run(three_classes(), selection=selection, **NO_RANKING)
     shown, costs = page(results), results.comparison.set_index("model")["criterion"]
     assert "The cost was 5 for taking 'two' for 'one', and 1 for any other error." in shown.part("methods")
     assert "least expected loss" in shown.part("methods")
@@ -194,7 +196,7 @@ def test_the_loss_when_dropped_names_the_classifier_and_the_features_that_it_is_
     """Of over 400 features, only those of the selected subset are dropped."""
     frame = table([f"f{j * 7 % 401}" for j in range(401)], ["one", "two"], 12)
     frame.iloc[:, :401] = np.random.default_rng(1).normal(size=(24, 401)) + 0.7 * (np.arange(24) > 11)[:, None]
-    keys = {"selection": {"max_features": 2}, "importance": {"subsets": 0}, **NO_PANELS}
+    keys = {"selection": {"max_features": 2}, **NO_RANKING}
     results = run(frame, classifiers=[{"pda": {"lambda": 10}}], **keys)
     assert results.best["model"] == "pda:all"
     chosen, ranking = results.models[0]["selected"], results.ranking
@@ -246,7 +248,7 @@ class Narrow(Classifier):
 
 
 def test_a_model_that_cannot_run_is_not_said_to_have_run():
-    shown = page(run(three_classes(), classifiers=["lda", Narrow()], selection={"max_features": 2}, **NO_PANELS))
+    shown = page(run(three_classes(), classifiers=["lda", Narrow()], selection={"max_features": 2}, **NO_RANKING))
     assert "On all features there was no result for narrow." in shown.part("methods")
     assert "no result for narrow on all features, which cannot run: it takes up to three" in shown.text
 
@@ -256,7 +258,7 @@ def test_a_test_table_and_a_rival_have_the_figures_of_a_recount(tmp_path):
     frame[::3].to_csv(tmp_path / "test.csv", index=False)
     frame = frame.drop(frame.index[::3])
     rival = {"column": "z", "class": "two", "threshold": 0.25}
-    results = run(frame, {"test": str(tmp_path / "test.csv")}, report={"rival": rival}, **NO_PANELS)
+    results = run(frame, {"test": str(tmp_path / "test.csv")}, report={"rival": rival}, **NO_RANKING)
     shown, errors = page(results), np.sum(confusion := results.best["test"]["confusion"]) - np.trace(confusion)
     assert re.search(rf"makes {errors} errors? in 30 rows: {percent(errors / 30)}", shown.part("classes"))
     assert "It was scored once on 30 separate test rows." in shown.part("methods")
@@ -348,7 +350,7 @@ def test_a_panel_says_when_more_must_be_measured_than_its_features(transforms):
 
 def test_each_range_of_a_purity_has_the_threshold_and_the_completeness_of_a_recount():
     frame = table(NAMES, ["one", "two"], 110).assign(w=lambda frame: frame["w"] + 3 * (frame.index > 109))
-    results = run(frame, report={"purity": {"two": 0.8}, "purity_by": "aa"}, **NO_PANELS)
+    results = run(frame, report={"purity": {"two": 0.8}, "purity_by": "aa"}, **NO_RANKING)
     shown, cuts = page(results), results.document["purity"]
     assert len(cuts) == 2 and "in each range of aa" in shown.part("methods")
     edge = cuts[0]["within"]["high"]
