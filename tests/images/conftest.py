@@ -103,6 +103,9 @@ class Bench:
         pixels[0:10, 5:15] = pixels[30:40, 40:55] = pixels[50, 10] = tone
         return self.put(name, pixels)
 
+    def entries(self):
+        return list(self.root.glob("cache/features/*/*/*"))
+
     def table(self, text):
         (self.root / "table.csv").write_text(text)
         return str(self.root / "table.csv")

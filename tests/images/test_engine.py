@@ -87,7 +87,7 @@ def test_editing_a_plugin_empties_its_cache(bench, monkeypatch):
     source.write_text(source.read_text() + "edited = True")
     fingerprint._source_hash.cache_clear()
     bench.extract(["edited"])
-    assert len(bench.calls) == 2
+    assert (len(bench.calls), len(bench.entries())) == (2, 1)
 
 
 @pytest.mark.parametrize(("file", "text"), [("METADATA", "Name: lens\nVersion: 2\n"), ("direct_url.json", "{}")])
@@ -106,13 +106,14 @@ def test_upgrading_any_library_empties_the_cache(bench, monkeypatch, request, fi
     assert (calls(), calls()) == (1, 1)
     (library / file).write_text(text)
     assert (calls(), calls()) == (2, 2)
+    assert len(bench.entries()) == 1
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[:-5], lambda data: data.replace(b"10.0", b"11.0")])
 def test_a_damaged_cache_is_measured_again(bench, damage):
     bench.put("a.png", 10)
     bench.extract()
-    [entry] = [path for path in (bench.root / "cache").rglob("*") if path.is_file()]
+    [entry] = bench.entries()
     entry.write_bytes(damage(entry.read_bytes()))
     assert bench.extract().table["mean"].to_list() == [10]
     assert len(bench.calls) == 2

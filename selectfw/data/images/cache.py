@@ -2,12 +2,15 @@
 
 import hashlib
 import json
+import os
+import sys
 import uuid
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
 from selectfw.data.images.measuring import Found, Measured
+from selectfw.data.images.pruning import Stamp
 from selectfw.data.images.sources import ImageFile
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.fingerprint import environment_hash, source_hash
@@ -23,6 +26,8 @@ class Cache:
         key = json.dumps([FORMAT, environment_hash(), settings, toolkit.sizes], sort_keys=True, default=repr)
         digest = hashlib.sha256(key.encode())
         self.folder = cache_folder() / "features" / digest.hexdigest()[:24]
+        sources = {tool.extractor.name: source_hash(tool.extractor) for tool in toolkit.tools}
+        self.stamp = Stamp(installation=sys.prefix, environment=environment_hash(), sources=sources)
         # A stack, or a reference, is read once for all the images that it serves.
         self._content = lru_cache(maxsize=16)(_content)
 
@@ -62,6 +67,9 @@ def load(entry: Path | None) -> Measured | None:
         return None
     if check != _checksum(body):
         return None
+    with suppress(OSError):
+        # The time of the last use, by which the cache is trimmed.
+        os.utime(entry)
     segments, bands = json.loads(body)
     return Measured([Found(**segment) for segment in segments], bands=tuple(Band(*band) for band in bands))
 

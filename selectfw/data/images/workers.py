@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from time import perf_counter
 
-from selectfw.data.images import cache
+from selectfw.data.images import cache, pruning
 from selectfw.data.images.measuring import Measured, measure_image
 from selectfw.data.images.sources import ImageFile
 from selectfw.data.images.toolkit import Toolkit
@@ -25,13 +25,24 @@ BATCH = 0.25
 def measure_all(sources: Sequence[ImageFile], toolkit: Toolkit, jobs: int) -> Iterator[tuple[int, Measured]]:
     """Each source's index and result, in any order."""
     store = cache.Cache(toolkit)
+    entries = []
     images: list[Image] = []
     for index, source in enumerate(sources):
-        entry = store.entry(source)
+        entries.append(entry := store.entry(source))
         if (measured := cache.load(entry)) is not None:
             yield index, measured
         else:
             images.append((index, source, entry))
+    if not images:
+        return
+    pruning.take_over(store.folder, store.stamp)
+    try:
+        yield from _measure_new(images, toolkit, jobs)
+    finally:
+        pruning.trim(store.folder.parent, in_use=list(filter(None, entries)))
+
+
+def _measure_new(images: list[Image], toolkit: Toolkit, jobs: int) -> Iterator[tuple[int, Measured]]:
     parallel = jobs > 1 and may_start_workers()
     spent = 0.0
     for done, image in enumerate(images):
