@@ -5,10 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, TextIO
 
+import numpy as np
 import pandas as pd
 
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?")
+_ROWS = 50_000
 
 
 def inert(value: Any) -> Any:
@@ -20,12 +22,25 @@ def inert(value: Any) -> Any:
 
 def write_csv(frame: pd.DataFrame, target: Path | TextIO, header: bool = True) -> None:
     """Write UTF-8, with every digit of every number."""
+    if isinstance(target, Path):
+        with target.open("w", encoding="utf-8", newline="") as file:
+            write_csv(frame, file, header)
+        return
+    # Text becomes Python strings on its way, so only some rows go at a time.
+    for start in range(0, max(len(frame), 1), _ROWS):
+        part = _with_inert_text(frame.iloc[start : start + _ROWS])
+        part.to_csv(target, index=False, header=header and not start, lineterminator="\n")
+
+
+def _with_inert_text(frame: pd.DataFrame) -> pd.DataFrame:
     safe = frame.copy(deep=False)
     for place, kind in enumerate(frame.dtypes):
         if not pd.api.types.is_numeric_dtype(kind):
-            safe.isetitem(place, frame.iloc[:, place].astype(object).map(inert).to_numpy())
+            cells = frame.iloc[:, place].to_numpy(dtype=object)
+            # As objects, so that long whole numbers beside gaps do not become floats.
+            safe.isetitem(place, np.fromiter(map(inert, cells), dtype=object))
     safe.columns = pd.Index([inert(name) for name in frame.columns])
-    safe.to_csv(target, index=False, header=header, lineterminator="\n")
+    return safe
 
 
 def read_csv(path: Path, text: Sequence[str]) -> pd.DataFrame:
