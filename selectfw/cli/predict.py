@@ -19,6 +19,10 @@ def predict(
         str | None, typer.Option(metavar="NAME", help="Such as lda or lda:all. Default: the best.")
     ] = None,
     size: Annotated[int | None, typer.Option(metavar="K", help="Use the panel of so many features.")] = None,
+    sheet: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The sheet, HDU or table to read: its name or number."),
+    ] = None,
     priors: Annotated[
         str | None, typer.Option(metavar="MIX", help="The mix of classes: equal, estimate, or CLASS=SHARE,...")
     ] = None,
@@ -53,7 +57,7 @@ def predict(
     from selectfw.work.resources import cores
 
     saved, terminal = load_model(results_dir, model, size=size), Terminal()
-    images = saved.takes_images(data[0])
+    images = sheet is None and saved.takes_images(data[0])
     if not images and (catalogue or masks or settings):
         raise InputError("--catalogue, --masks and --set are for images, and a model that was trained on images.")
     limits = Limits.of(limit or [], of, saved.classes) if limit or of else None
@@ -65,7 +69,7 @@ def predict(
             if images:
                 with Bars() as bars:
                     found = saved.extract(data, catalogue, masks, _by_name(settings or []), jobs or cores(), bars)
-            predictions.take(saved.parts(found or data, keep or ()))
+            predictions.take(saved.parts(found or data, keep or (), sheet))
             source = "image" if images else "file"
             # A limit may be refused, and then nothing must have been written.
             purity = predictions.purity(source, limits) if limits else None

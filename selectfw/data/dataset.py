@@ -1,7 +1,8 @@
 """The table that a study runs on."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import overload
 
 import numpy as np
 import pandas as pd
@@ -20,6 +21,33 @@ class SetAside:
 
     column: str
     reason: str
+
+
+@dataclass(frozen=True)
+class RowNumbers(Sequence[str]):
+    """The ids of rows that go by their numbers. As strings, each would take the memory of eight measurements."""
+
+    first: int
+    rows: int
+
+    @property
+    def _numbers(self) -> range:
+        return range(self.first, self.first + self.rows)
+
+    def __len__(self) -> int:
+        return self.rows
+
+    def __iter__(self) -> Iterator[str]:
+        return map(str, self._numbers)
+
+    @overload
+    def __getitem__(self, at: int) -> str: ...
+
+    @overload
+    def __getitem__(self, at: slice) -> tuple[str, ...]: ...
+
+    def __getitem__(self, at: int | slice) -> str | tuple[str, ...]:
+        return tuple(map(str, self._numbers[at])) if isinstance(at, slice) else str(self._numbers[at])
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +71,7 @@ class Dataset:
     """(n,) indices into `classes`; −1 for a row without a label, which is predicted but never trained on."""
     classes: tuple[str, ...]
     """Sorted labels."""
-    ids: tuple[str, ...]
+    ids: Sequence[str]
     original: Ints
     """(n,) each row's own index or, for a repeat that counts once, that of the row which stands for it."""
     groups: Ints | None = None
@@ -76,6 +104,11 @@ class Dataset:
     whereabouts: Whereabouts | None = None
     extraction: Extraction | None = None
     """Where the rows are objects in images, all that was found in those."""
+
+    @property
+    def has_gaps(self) -> bool:
+        # The largest value is NaN if any is, and finding it takes no memory.
+        return bool(np.isnan(self.X.max(initial=0)))
 
     @property
     def counted(self) -> Bools:

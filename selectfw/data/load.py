@@ -23,7 +23,7 @@ from selectfw.data.reading.examples import unpack_example
 from selectfw.data.reading.folders import SpectrumFiles, list_spectra
 from selectfw.data.reading.spectra import ID, SAMPLE, read_spectra
 from selectfw.data.reading.summaries import summary_rows
-from selectfw.data.reading.tables import expanded, read_every_row, read_parts, read_stack, read_whole
+from selectfw.data.reading.tables import expanded, read_every_row, read_stack, read_whole
 from selectfw.data.table import Table, stacked
 from selectfw.errors import InputError, listing
 from selectfw.notes import Note
@@ -91,14 +91,10 @@ def _test_table(
     path: Path, dataset: Dataset, data: DataSpec, registry: Registry, has_label: bool
 ) -> tuple[Table, dict[str, str]]:
     """The samples of `data.test`, and its own spelling of each column that is needed."""
-    if data.test_sheet is not None:
-        data = data.model_copy(update={"sheet": data.test_sheet})
-        # New rows fall back on the file's first table, which here may be that of training.
-        next(read_parts(path, registry, Reading(sheet=data.sheet, transpose=data.transpose)))
     needed = list(dataset.recipe.sources(dataset.features).values())
     if has_label:
         needed.append(dataset.label)
-    parts = list(matched_parts(path, registry, needed, data, dataset.recipe))
+    parts = list(matched_parts(path, registry, needed, data, dataset.recipe, sheet=data.test_sheet))
     later = stacked([part for part, _ in parts])
     _, spellings = parts[0]
     return later.without(summary_rows(later), Reason.SUMMARY), spellings

@@ -1,6 +1,7 @@
 """What the text of one cell means."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,13 +38,20 @@ _NUMBER = {
     )
     for mark, other in (".,", ",.")
 }
-_PLAIN = re.compile(r"-?\d+([.,]\d+)?")
+_FIRST_ROWS = 200
+_PLAIN = re.compile(r"-?\d+(?:[.,]\d+)?")
 _AMBIGUOUS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def is_whole(values: Floats) -> Any:
     """Along the first axis, whether every value is a whole number or missing."""
-    return ~(np.floor(values) < values).any(axis=0)
+    return ~anywhere(lambda rows: np.floor(rows) < rows, values)
+
+
+def anywhere(test: Callable[[Floats], Any], values: Floats) -> Any:
+    """Along the first axis, whether a `test` of each value holds for any. The first rows mostly settle that."""
+    found = test(values[:_FIRST_ROWS]).any(axis=0)
+    return found if len(values) <= _FIRST_ROWS or found.all() else test(values).any(axis=0)
 
 
 def is_ambiguous(text: str) -> bool:
@@ -82,9 +90,11 @@ def _typed(text: str) -> str:
 
 def is_number(text: str) -> bool:
     """Whether `text` is a number in either notation."""
-    return (
-        bool(_PLAIN.fullmatch(text)) or Notation(".").number(text) is not None or Notation(",").number(text) is not None
-    )
+    if _PLAIN.fullmatch(text):
+        return True
+    if text[:1].isalpha():
+        return False
+    return Notation(".").number(text) is not None or Notation(",").number(text) is not None
 
 
 def is_dotted_code(text: str) -> bool:

@@ -1,6 +1,6 @@
 """A table as read, before any column has a role."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeAlias
@@ -17,6 +17,9 @@ from selectfw.text import numeral
 
 Texts: TypeAlias = NDArray[np.object_]
 Bools: TypeAlias = NDArray[np.bool_]
+
+_BLOCK = 100_000
+"""Cells that fit in a processor's cache."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,11 +69,6 @@ class Table:
     def title(self) -> str:
         return listing(dict.fromkeys(self.files), 3)
 
-    @cached_property
-    def frame(self) -> pd.DataFrame:
-        """Every column, as `select` gives it."""
-        return self.select(self.names)
-
     def column(self, name: str) -> Floats:
         return self.values[:, self.index[name]]
 
@@ -78,22 +76,36 @@ class Table:
         """(n, names) a copy."""
         return self.values[:, [self.index[name] for name in names]]
 
+    def in_blocks(self, names: Sequence[str]) -> Iterator[tuple[Sequence[str], Floats]]:
+        """Some names and their (n, some) columns at a time, which are not to be written.
+
+        A long table is then not copied, and a wide one does not cost a call of numpy for each column.
+        """
+        step = max(1, _BLOCK // len(self))
+        for start in range(0, len(names), step):
+            some = names[start : start + step]
+            yield some, self.columns(some) if step > 1 else self.column(some[0])[:, None]
+
     def spelling(self, name: str) -> Texts:
         """(n,) a column as text, "" where a cell is empty."""
         if name in self.text:
             return self.text[name]
         return np.array([numeral(value) for value in self.column(name).tolist()], dtype=object)
 
+    def text_series(self, name: str) -> "pd.Series[Any]":
+        """The same, with None where a cell is empty."""
+        cells = self.spelling(name).copy()
+        cells[cells == ""] = None
+        return pd.Series(cells, dtype=object)
+
     def select(self, names: Sequence[str]) -> pd.DataFrame:
         """Floats, but text for a column with words, or with digits that a float would lose."""
         columns: dict[str, Any] = {}
         for name in names:
-            values = self.column(name)
-            exact = name in self.text and any(map(_loses_digits, self.text[name]))
-            if name in self.words or exact:
-                columns[name] = pd.Series(self.text[name], dtype=object).where(self.text[name] != "", None)
+            if name in self.words or any(map(_loses_digits, self.text.get(name, ()))):
+                columns[name] = self.text_series(name)
             else:
-                columns[name] = values
+                columns[name] = self.column(name)
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self)))
 
     def without(self, rows: Bools, reason: Reason) -> "Table":
@@ -103,7 +115,7 @@ class Table:
         gone = [Skipped(int(self.lines[row]), reason, self.files[row]) for row in np.flatnonzero(rows)]
         return replace(
             self,
-            values=np.asfortranarray(self.values[~rows]),
+            values=self.values.T.compress(~rows, axis=1).T,
             text={name: cells[~rows] for name, cells in self.text.items()},
             words={name: words[~rows] for name, words in self.words.items() if words[~rows].any()},
             lines=self.lines[~rows],

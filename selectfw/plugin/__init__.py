@@ -12,7 +12,7 @@ from selectfw.plugin.example import Example
 from selectfw.plugin.extractor import Condition, Extractor, Feature, Settled
 from selectfw.plugin.image import Band, Files, Hints, Image, Planes, Segment
 from selectfw.plugin.patterns import match_columns
-from selectfw.plugin.reader import Cells, Claim, Columns, Reader, Source, Spectrum, SpectrumReader
+from selectfw.plugin.reader import Cells, Claim, Columns, Reader, Source, Spectrum, SpectrumReader, Stretch
 from selectfw.plugin.sample import Blocks, Sample
 from selectfw.plugin.search import Extent, Merit, Moves, Search, Visit, Walk, Workload
 from selectfw.plugin.transform import Transform
@@ -60,6 +60,7 @@ __all__ = [
     "Source",
     "Spectrum",
     "SpectrumReader",
+    "Stretch",
     "Transform",
     "Visit",
     "Walk",

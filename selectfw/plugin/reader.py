@@ -6,16 +6,19 @@ the files of a folder, finds their classes and replicates, and puts them on one 
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import NDArray
 
 from selectfw.errors import InputError
 from selectfw.plugin.base import Floats, Plugin
+
+if TYPE_CHECKING:
+    import pyarrow
 
 
 class Claim(IntEnum):
@@ -52,11 +55,33 @@ class Source:
             )
 
 
+@dataclass(frozen=True, eq=False)
+class Stretch:
+    """Rows on consecutive lines, which a reader has cut all at once. They are read as if they came one by one."""
+
+    first: int
+    """The number of the first one's line."""
+    rows: "pyarrow.LargeListArray"
+    """Each is a list of `large_string`, with at least one cell and no null."""
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def part(self, start: int, stop: int | None = None) -> "Stretch":
+        return Stretch(self.first + start, self.rows[start:stop])
+
+    def __iter__(self) -> Iterator[tuple[int, list[str]]]:
+        # A few rows at a time, since a caller may want only the first.
+        for start in range(0, len(self), 100):
+            for number, cells in enumerate(self.rows[start : start + 100].to_numpy(False), self.first + start):
+                yield number, cells.tolist()
+
+
 @dataclass(frozen=True)
 class Cells:
     """A table as rows of text, each with the number of its line in the file, from 1."""
 
-    rows: Iterable[tuple[int, list[str]]]
+    rows: Iterable[tuple[int, list[str]] | Stretch]
     names: Sequence[str] | None = None
     """The columns' names where the format declares them. Otherwise `rows` includes titles and header."""
     decimal_point: bool = False

@@ -1,5 +1,6 @@
 """Whether a batch of rows as a whole has left the range of training."""
 
+import copy
 from functools import cached_property
 
 from scipy.special import betainc
@@ -47,6 +48,12 @@ class Batch:
         if self._ranges:
             self._ranges.add(verdicts.measured)
             self._sample.add(verdicts.measured)
+
+    def copy_as(self, name: str) -> "Batch":
+        """One that has seen the same rows, and goes on by itself."""
+        other = copy.deepcopy(self, {id(self._judge): self._judge})
+        other.name = name
+        return other
 
     @property
     def is_mostly_far(self) -> bool:

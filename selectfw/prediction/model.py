@@ -111,11 +111,13 @@ class SavedModel:
         """Empty, until they `take` some `parts`."""
         return Predictions(self.stored, self.name, self._judge, priors, anyway)
 
-    def parts(self, data: Extraction | Sequence[TableSource], keep: Sequence[str]) -> Iterator[Part]:
+    def parts(
+        self, data: Extraction | Sequence[TableSource], keep: Sequence[str], sheet: str | None = None
+    ) -> Iterator[Part]:
         """A large delimited file is read a part at a time."""
         if isinstance(data, Extraction):
             return of_images(self._reader, data, keep)
-        return of_tables(self._reader, data, keep)
+        return of_tables(self._reader, data, keep, sheet)
 
     def takes_images(self, path: Path) -> bool:
         """Whether to measure what is at a path, rather than read it as a table of features."""

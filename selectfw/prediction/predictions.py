@@ -51,7 +51,8 @@ class Predictions:
         self._spool = Spool()
         self._origins: dict[Origin, int] = {}
         self._batches: dict[str, Batch] = {}
-        self._whole = Batch("all rows", stored, judge)
+        self._whole: Batch | None = None
+        """All rows together, once there are several batches."""
         self._kept = Kept()
         self._rejects: list[tuple[Origin, Reject]] = []
         self._sized = False
@@ -77,12 +78,7 @@ class Predictions:
     def _add(self, part: Part) -> None:
         verdicts = self._judge(part.X)
         places = [self._origins.setdefault(origin, len(self._origins)) for origin in part.origins]
-        batches = np.broadcast_to(np.array([origin.batch for origin in part.origins], dtype=object), len(part.X))
-        self._whole.add(verdicts)
-        for name in dict.fromkeys(origin.batch for origin in part.origins):
-            if name not in self._batches:
-                self._batches[name] = Batch(name, self._stored, self._judge)
-            self._batches[name].add(_of_rows(verdicts, batches == name))
+        self._tally(verdicts, [origin.batch for origin in part.origins])
 
         table = pd.DataFrame(verdicts.probabilities, columns=self._probabilities)
         table = table.assign(far=verdicts.far, missing=verdicts.missing, typicality=verdicts.typicality)
@@ -94,11 +90,26 @@ class Predictions:
         kept = self._kept.add(part.kept, ours={"predicted", *table, *part.about})
         self._spool.add(pd.concat([table, part.about, kept], axis=1))
 
+    def _tally(self, verdicts: Verdicts, batches: list[str]) -> None:
+        """`batches` has a name for each row, or one for all."""
+        names = list(dict.fromkeys(batches))
+        for name in names:
+            if name not in self._batches:
+                self._batches[name] = Batch(name, self._stored, self._judge)
+        if self._whole is None and len(self._batches) > 1:
+            first = next(iter(self._batches.values()))
+            self._whole = first.copy_as("all rows")
+        if self._whole is not None:
+            self._whole.add(verdicts)
+        of_rows = np.array(batches, dtype=object)
+        for name in names:
+            self._batches[name].add(verdicts if len(names) == 1 else _of_rows(verdicts, of_rows == name))
+
     def _compare_with_training(self) -> None:
         batches = list(self._batches.values())
         reported = [batch for batch in batches if batch.has_drifted]
         drifted = {batch.name for batch in reported}
-        if self._whole.has_drifted:
+        if self._whole is not None and self._whole.has_drifted:
             # Batches that are too small to tell on their own go with the rest.
             drifted |= {batch.name for batch in batches if batch.is_mostly_far}
             reported = [self._whole] if len(drifted) > len(reported) else reported

@@ -61,10 +61,10 @@ class TableReader:
         self._registry = registry
         self.notes: list[str] = []
 
-    def rows(self, source: TableSource, keep: Sequence[str] = ()) -> Iterator[NewRows]:
+    def rows(self, source: TableSource, keep: Sequence[str] = (), sheet: str | None = None) -> Iterator[NewRows]:
         inputs, needed = self._judge.preparation.inputs, self._judge.needed
         step = max(1, CELLS // len(inputs))
-        for rows in read_rows(source, self._registry, inputs, self._reading, self._recipe, needed, keep):
+        for rows in read_rows(source, self._registry, inputs, self._reading, self._recipe, needed, keep, sheet):
             self.notes += [note for note in rows.notes if note not in self.notes]
             for start in range(0, len(rows.ids), step):
                 yield rows.part(slice(start, start + step))
@@ -77,13 +77,15 @@ class TableReader:
             return False
 
 
-def of_tables(reader: TableReader, sources: Sequence[TableSource], keep: Sequence[str]) -> Iterator[Part]:
+def of_tables(
+    reader: TableReader, sources: Sequence[TableSource], keep: Sequence[str], sheet: str | None
+) -> Iterator[Part]:
     paths = Counter(source.resolve() for source in sources if isinstance(source, Path))
     if twice := [path.name for path, count in paths.items() if count > 1]:
         raise InputError(f"{twice[0]} is given twice, so its rows would count twice. Give it once.")
     for source in sources:
         name = str(source) if isinstance(source, Path) else "the table"
-        for rows in reader.rows(source, keep):
+        for rows in reader.rows(source, keep, sheet):
             about = pd.DataFrame({"id": rows.ids})
             # Ids, and row numbers above all, can repeat from one table to the next.
             about = about.assign(file=name) if len(sources) > 1 else about

@@ -10,9 +10,9 @@ import scipy.io
 from matio import save_to_mat
 
 from selectfw.data.reading.kinds import extractor_for
-from selectfw.data.reading.tables import read_table
 from selectfw.errors import InputError
 from selectfw.registry import installed
+from whole_tables import read_table
 
 NUMBERED = tuple(f"X[{j}]" for j in range(4))
 
@@ -70,7 +70,7 @@ def test_wavelengths_name_the_columns_and_show_which_way_a_matrix_lies(saved, lo
 
 
 def test_one_new_spectrum_is_a_row(saved, X):
-    table = read_table(saved(spectra=X[:1], wl=np.array([1.0, 2, 3, 4])), installed())
+    table = read_table(saved(spectra=X[:1], wl=np.array([1.0, 2, 3, 4])))
     assert (table.names, table.values.tolist()) == (("1", "2", "3", "4"), X[:1].tolist())
 
 
@@ -194,4 +194,4 @@ def test_real_files(shared, load):
     assert dataset.others["names"][0] == "Q1_01"
     galaxies = load(shared / "data" / "stars" / "galaxy_catalogue.npy")
     assert (galaxies.X.shape, len(galaxies.classes)) == ((780, 16), 3)
-    assert read_table(shared / "data" / "stars" / "dc2.hdf5", installed()).values.shape == (10225, 14)
+    assert read_table(shared / "data" / "stars" / "dc2.hdf5").values.shape == (10225, 14)

@@ -6,9 +6,8 @@ from astropy.coordinates import SkyCoord
 from astropy.io import fits
 from astropy.table import MaskedColumn, Table
 
-from selectfw.data.reading.tables import read_table
 from selectfw.errors import InputError
-from selectfw.registry import installed
+from whole_tables import frame_of, read_table
 
 NAN = np.nan
 STORED = {"L": "u1", "A": "S1", "B": "u1", "I": ">i2", "J": ">i4", "K": ">i8", "E": ">f4", "D": ">f8"}
@@ -42,9 +41,7 @@ def ascii_table(form, cells, **cards):
 
 @pytest.fixture
 def read(save):
-    return lambda *tables: read_table(
-        save(fits.PrimaryHDU().header.tostring().encode() + b"".join(tables)), installed()
-    )
+    return lambda *tables: read_table(save(fits.PrimaryHDU().header.tostring().encode() + b"".join(tables)))
 
 
 @pytest.mark.parametrize(
@@ -84,7 +81,7 @@ def test_an_unsigned_id_keeps_its_digits(read):
 def test_gaps_as_astropy_writes_them(dtype, method, tmp_path):
     column = MaskedColumn([1, 2, 3], mask=[False, True, False], dtype=dtype)
     Table({"x": column}).write(tmp_path / "t.fits", serialize_method=method)
-    np.testing.assert_array_equal(read_table(tmp_path / "t.fits", installed()).values, [[1], [NAN], [3]])
+    np.testing.assert_array_equal(read_table(tmp_path / "t.fits").values, [[1], [NAN], [3]])
 
 
 def test_a_skycoord_is_no_measurement(B, load, assert_is_B, tmp_path):
@@ -148,7 +145,7 @@ def test_text_in_an_ascii_table(read):
 
 @pytest.mark.parametrize(("form", "rows"), [("D", [1.5, 2.5]), ("1J", [1, 2]), ("L", [ord("T"), ord("F")])])
 def test_a_vector_of_one_element_is_a_scalar(form, rows, read):
-    assert read(binary(form, rows, TDIM1="(1)")).frame.equals(read(binary(form, rows)).frame)
+    assert frame_of(read(binary(form, rows, TDIM1="(1)"))).equals(frame_of(read(binary(form, rows))))
     assert read(binary(form, rows, TDIM1="(1)")).names == ("x",)
 
 

@@ -14,11 +14,11 @@ from astropy.table import MaskedColumn, Table
 
 from selectfw.data import limits
 from selectfw.data.load import load_dataset
-from selectfw.data.reading.tables import read_table
 from selectfw.errors import InputError
 from selectfw.notes import Note
 from selectfw.registry import installed
 from selectfw.spec.data import DataSpec
+from whole_tables import frame_of, read_table
 
 LONG = 1237648704577142822 + 3 * np.arange(60) ** 2
 
@@ -126,11 +126,10 @@ def test_arff_with_quotes_gaps_and_sparse_rows(save):
         save(
             "% A comment\n@RELATION r\n@attribute 'major axis' real\n@ATTRIBUTE grade {1, 2}\n"
             "@attribute class{'a, b',c}\n@data\n1.5,2,'a, b' % why\n?,1,c\n{0 2.5}\n{1 2, 2 c}\n"
-        ),
-        installed(),
+        )
     )
     np.testing.assert_array_equal(table.column("major axis"), [1.5, np.nan, 2.5, 0])
-    assert list(table.frame["class"]) == ["a, b", "c", "a, b", "c"]
+    assert list(frame_of(table)["class"]) == ["a, b", "c", "a, b", "c"]
     assert table.categories == {"grade", "class"}
 
 
@@ -174,7 +173,7 @@ def test_a_fits_image_is_no_table(load, tmp_path):
 
 
 def test_sextractor_vectors_also_in_the_last_place(save):
-    table = read_table(save("#   1 NUMBER  Running number\n#   2 A  [pix]\n#   4 B  b\n 1 2 3 4 5 6\n"), installed())
+    table = read_table(save("#   1 NUMBER  Running number\n#   2 A  [pix]\n#   4 B  b\n 1 2 3 4 5 6\n"))
     assert table.names == ("NUMBER", "A[0]", "A[1]", "B[0]", "B[1]", "B[2]")
 
 
@@ -184,14 +183,14 @@ def votable(data):
 
 
 def test_a_votable_vector_of_undeclared_size(save):
-    table = read_table(save(votable("<TABLEDATA><TR><TD> 1.5 2.5</TD></TR></TABLEDATA>")), installed())
-    assert table.frame.to_dict("list") == {"MAG[0]": [1.5], "MAG[1]": [2.5]}
+    table = read_table(save(votable("<TABLEDATA><TR><TD> 1.5 2.5</TD></TR></TABLEDATA>")))
+    assert frame_of(table).to_dict("list") == {"MAG[0]": [1.5], "MAG[1]": [2.5]}
 
 
 def test_a_votable_link_is_not_followed(save):
     other = save(b"\0\0\0\0", "other.bin")
     with pytest.raises(InputError, match="behind a link"):
-        read_table(save(votable(f'<BINARY><STREAM href="{other.as_uri()}"/></BINARY>')), installed())
+        read_table(save(votable(f'<BINARY><STREAM href="{other.as_uri()}"/></BINARY>')))
 
 
 def test_a_dataframe_is_read_and_left_unchanged(B, assert_is_B):

@@ -104,9 +104,11 @@ def test_a_stray_word_matters_only_in_a_feature(B, trained):
         read(new)
 
 
-def test_a_long_file_is_streamed(save):
+def test_a_long_file_is_streamed(save, monkeypatch):
+    monkeypatch.setattr("selectfw_plugins.readers.text.PASSAGE", 2**15)
+    monkeypatch.setattr("selectfw.data.reading.batches.BATCH", 10_000)
     peaks = []
-    for count in (30_000, 90_000):
+    for count in (15_000, 45_000):
         path = save("a,b,c,d\n" + "1.5,2.5,3.5,4.5\n" * count)
         tracemalloc.start()
         last = [part.ids[-1] for part in read_rows(path, installed(), ["a"], DataSpec())][-1]
@@ -127,6 +129,14 @@ def test_test_rows_have_the_features_and_classes_of_training(B, save, load):
 def test_test_rows_seen_in_training_are_counted(B, save, load):
     dataset = load(B[:45], test=str(save(B[40:], "later.csv")))
     assert "Rows equal to a training row: 5 of 20" in " ".join(note.text for note in dataset.notes)
+
+
+def test_no_other_sheet_stands_in_for_a_test_sheet_that_lacks_a_feature(B, load, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "both.xlsx") as book:
+        B[::2].to_excel(book, sheet_name="first", index=False)
+        B[1::2].drop(columns="c").to_excel(book, sheet_name="later", index=False)
+    with pytest.raises(InputError, match="has no column 'c'"):
+        load(path, test=str(path), test_sheet="later")
 
 
 def test_a_test_class_unknown_to_training_is_refused(B, save, load):

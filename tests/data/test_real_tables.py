@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 from selectfw.data.load import load_dataset
-from selectfw.data.reading.tables import read_table
 from selectfw.registry import installed
 from selectfw.spec.data import DataSpec
+from whole_tables import frame_of, read_table
 
 OILS = {"transpose": True, "label": "Wavenumbers", "group": "Sample Number"}
 
@@ -52,12 +52,12 @@ def test_skyserver_loses_its_bookkeeping(shared):
     ],
 )
 def test_tables_without_labels(shared, name, rows, column, missing):
-    frame = read_table(shared / "data" / name, installed()).frame
+    frame = frame_of(read_table(shared / "data" / name))
     assert (len(frame), frame[column].isna().sum()) == (rows, missing)
 
 
 def test_a_cross_match_with_a_comment_and_sentinels(shared):
-    frame = read_table(shared / "data/stars/skyserver_crossid.csv", installed()).frame
+    frame = frame_of(read_table(shared / "data/stars/skyserver_crossid.csv"))
     assert (frame.shape, frame.isna().any(axis=1).sum()) == ((5000, 6), 18)
 
 

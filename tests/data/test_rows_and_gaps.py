@@ -9,8 +9,7 @@ import pyarrow.parquet as pq
 import pytest
 from astropy.table import MaskedColumn, Table
 
-from selectfw.data.reading.tables import read_table
-from selectfw.registry import installed
+from whole_tables import frame_of, read_table
 
 NAN = np.nan
 ARFF = "@relation r\n@attribute x numeric\n@attribute class {a,'b{2}'}\n@data\n"
@@ -27,15 +26,15 @@ ARFF = "@relation r\n@attribute x numeric\n@attribute class {a,'b{2}'}\n@data\n"
     ],
 )
 def test_arff_rows_with_weights_are_read_with_a_note(rows, save):
-    table = read_table(save(ARFF + rows), installed())
-    assert table.frame.to_dict("list") == {"x": [1.5, 0], "class": ["a", "b{2}"]}
+    table = read_table(save(ARFF + rows))
+    assert frame_of(table).to_dict("list") == {"x": [1.5, 0], "class": ["a", "b{2}"]}
     (note,) = table.notes
     assert "weights" in note
     assert "row 5" in note
 
 
 def test_arff_weights_of_one_need_no_note(save):
-    table = read_table(save(ARFF + "1.5,a,{1}\n{},{1.0}\n"), installed())
+    table = read_table(save(ARFF + "1.5,a,{1}\n{},{1.0}\n"))
     assert (list(table.column("x")), table.notes) == ([1.5, 0], ())
 
 
@@ -59,9 +58,7 @@ def tabledata(field, cells):
     ],
 )
 def test_gaps_in_a_votable(version, field, cells, expected, save):
-    np.testing.assert_array_equal(
-        read_table(save(votable(tabledata(field, cells), version=version)), installed()).values, expected
-    )
+    np.testing.assert_array_equal(read_table(save(votable(tabledata(field, cells), version=version))).values, expected)
 
 
 def test_gaps_in_a_binary_votable(save):
@@ -69,12 +66,12 @@ def test_gaps_in_a_binary_votable(save):
     stream = base64.b64encode(b"".join(struct.pack(">Bci", *row) for row in rows)).decode()
     fields = '<FIELD name="b" datatype="boolean"/><FIELD name="i" datatype="int"/>'
     table = f'<TABLE>{fields}<DATA><BINARY2><STREAM encoding="base64">{stream}</STREAM></BINARY2></DATA></TABLE>'
-    np.testing.assert_array_equal(read_table(save(votable(table)), installed()).values, [[1, 5], [NAN, 0], [0, NAN]])
+    np.testing.assert_array_equal(read_table(save(votable(table))).values, [[1, 5], [NAN, 0], [0, NAN]])
 
 
 def test_a_further_votable_table_of_the_same_name_is_named(save):
     content = votable(tabledata('datatype="int">', range(60)), tabledata('datatype="int">', [1]))
-    (note,) = read_table(save(content), installed()).notes
+    (note,) = read_table(save(content)).notes
     assert note.startswith("Only 't' (number 1) was read, not 't")
 
 
@@ -90,23 +87,19 @@ def test_masked_logicals_integers_and_vectors(options, tmp_path):
         "v": MaskedColumn([[1, 2]] * 3, mask=np.column_stack([gap, [False] * 3])),
     }
     Table(columns).write(tmp_path / "t", **options)
-    np.testing.assert_array_equal(
-        read_table(tmp_path / "t", installed()).values, [[1, 1, 1, 2], [NAN, NAN, NAN, 2], [0, 0, 1, 2]]
-    )
+    np.testing.assert_array_equal(read_table(tmp_path / "t").values, [[1, 1, 1, 2], [NAN, NAN, NAN, 2], [0, 0, 1, 2]])
 
 
 def test_nulls_and_empty_lists_in_parquet(tmp_path):
     columns = {"b": [True, None, False], "i": pa.array([1, None, 0], pa.uint8()), "v": [[1, None], [], [2, 3]]}
     pq.write_table(pa.table(columns), tmp_path / "t")
-    np.testing.assert_array_equal(
-        read_table(tmp_path / "t", installed()).values, [[1, 1, 1, NAN], [NAN] * 4, [0, 0, 2, 3]]
-    )
+    np.testing.assert_array_equal(read_table(tmp_path / "t").values, [[1, 1, 1, NAN], [NAN] * 4, [0, 0, 2, 3]])
 
 
 @pytest.mark.parametrize("form", ["votable", "ascii.ecsv"])
 def test_a_vector_of_one_element_has_the_name_that_it_has_in_fits(form, tmp_path):
     Table({"x": [[1.5], [2.5]]}).write(tmp_path / "t", format=form)
-    assert read_table(tmp_path / "t", installed()).frame.to_dict("list") == {"x": [1.5, 2.5]}
+    assert frame_of(read_table(tmp_path / "t")).to_dict("list") == {"x": [1.5, 2.5]}
 
 
 @pytest.mark.parametrize("delimiter", [" ", ","])
@@ -116,15 +109,13 @@ def test_ecsv_rows_whose_ids_start_with_a_hash(delimiter, tmp_path):
     Table({"id": ids, "x": [1.5, 2.5, 3.5]}).write(path, delimiter=delimiter)
     text = path.read_text() + "# checked by eye\n"
     path.write_text(text)
-    table = read_table(path, installed())
-    assert table.frame.to_dict("list") == {"id": ids, "x": [1.5, 2.5, 3.5]}
+    table = read_table(path)
+    assert frame_of(table).to_dict("list") == {"id": ids, "x": [1.5, 2.5, 3.5]}
     (note,) = table.notes
     assert note.endswith(f"taken for comments: {len(text.splitlines())}.")
 
 
 @pytest.mark.parametrize("label", ["star", "star, double", "star\ndouble"])
 def test_quotes_count_in_a_row_whose_id_starts_with_a_hash(label, save):
-    table = read_table(
-        save(f'# Plates, "old\nid,x,class\n#1,1.5,"{label}"\n#2,2.5,"{label}"\nc,3.5,galaxy\n'), installed()
-    )
-    assert list(table.frame["class"]) == [label, label, "galaxy"]
+    table = read_table(save(f'# Plates, "old\nid,x,class\n#1,1.5,"{label}"\n#2,2.5,"{label}"\nc,3.5,galaxy\n'))
+    assert list(frame_of(table)["class"]) == [label, label, "galaxy"]

@@ -12,8 +12,7 @@ from odf.opendocument import OpenDocumentSpreadsheet
 from odf.table import CoveredTableCell, Table, TableCell, TableColumn, TableRow, TableRowGroup
 from odf.text import P
 
-from selectfw.data.reading.tables import read_table
-from selectfw.registry import installed
+from whole_tables import frame_of, read_table
 
 
 def xlsx(sheets, merges=(), hidden_rows=(), hidden_columns=()):
@@ -126,8 +125,8 @@ def test_an_opendocument_sheet_counts_repeated_rows_and_cells(save):
     table.addElement(group)
     table.addElement(indented(ods_cell("b"), ods_cell(3.5)))
     table.addElement(ods_row([TableCell()], numberrowsrepeated=1_000_000, visibility="collapse"))
-    read = read_table(save(ods_file([table])), installed())
-    assert read.frame.to_dict("list") == {"class": list("aaab"), "x": [1.5, 2.5, 2.5, 3.5]}
+    read = read_table(save(ods_file([table])))
+    assert frame_of(read).to_dict("list") == {"class": list("aaab"), "x": [1.5, 2.5, 2.5, 3.5]}
     assert read.notes == (
         "2 hidden rows were read like the others: 6 to 7. To leave them out, delete them.",
         "1 hidden column was read like the others: D. To leave it out, delete it.",
@@ -156,7 +155,7 @@ def test_hidden_rows_of_a_sheet_that_another_program_wrote(rows, save):
         for name in original.namelist():
             member = original.read(name).replace(b"sheet1.xml", b"plates.xml").replace(b'hidden="1"', b"hidden='true'")
             archive.writestr(name.replace("sheet1", "plates"), re.sub(rb'<row r="\d+"', b"<row", member))
-    table = read_table(save(content.getvalue()), installed())
+    table = read_table(save(content.getvalue()))
     assert table.notes == ("1 hidden row was read like the others: 10. To leave it out, delete it.",)
 
 
@@ -173,6 +172,6 @@ def test_a_hidden_sheet_is_named_and_not_chosen(B, tmp_path):
         B[:9].to_excel(writer, sheet_name="Shown", index=False)
         B.to_excel(writer, sheet_name="Old", index=False)
         writer.book["Old"].sheet_state = "hidden"
-    table = read_table(tmp_path / "b.xlsx", installed())
+    table = read_table(tmp_path / "b.xlsx")
     np.testing.assert_array_equal(table.column("a"), B["a"][:9])
     assert table.notes == ("Only 'Shown' was read, not 'Old' (data.sheet).",)

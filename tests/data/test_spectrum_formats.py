@@ -5,11 +5,9 @@ import gzip
 import numpy as np
 import pytest
 
-from selectfw.data.reading.tables import read_table
 from selectfw.errors import InputError
-from selectfw.registry import installed
-from selectfw.spec.data import Reading
 from spectrum_files import SINGLE_CHANNEL, TRANSMITTANCE, jcamp, opus, spc
+from whole_tables import read_table
 
 AXIS = np.linspace(4000, 3986, 8)
 Y = np.array([1, 2, 3, 3, 2.5, 0.5, -1, -3])
@@ -17,7 +15,7 @@ Y = np.array([1, 2, 3, 3, 2.5, 0.5, -1, -3])
 
 def spectra(path, **keys):
     """The names of the bands, and their values."""
-    table = read_table(path, installed(), Reading(**keys))
+    table = read_table(path, **keys)
     assert table.names[:2] == ("id", "sample")
     return table.names[2:], table.values[:, 2:]
 
@@ -47,7 +45,7 @@ def test_a_file_may_hold_several_spectra(save):
     for content in (link, jcamp(AXIS, Y) + jcamp(AXIS, -Y), spc(AXIS, Y, -Y, exponent=5)):
         path = save(content, "both")
         np.testing.assert_array_equal(spectra(path)[1], [Y, -Y])
-        assert list(read_table(path, installed()).spelling("id")) == ["both#1", "both#2"]
+        assert list(read_table(path).spelling("id")) == ["both#1", "both#2"]
 
 
 @pytest.mark.parametrize(

@@ -10,11 +10,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from selectfw.data.reading.tables import read_table
 from selectfw.errors import InputError
-from selectfw.registry import installed
 from selectfw.spec.base import SpecFault
-from selectfw.spec.data import Reading
+from whole_tables import frame_of, read_table
 
 
 def text(frame, **options):
@@ -77,7 +75,7 @@ def test_every_form_reads_as_the_clean_file(form, B, load, assert_is_B):
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
 def test_an_accent_far_into_the_file_is_decoded(encoding, save):
     rows = "x,y,class\n" + "1.5,2.5,plain\n" * 25_000 + "1.5,2.5,Rosé\n"
-    assert read_table(save(rows.encode(encoding)), installed()).frame["class"].iloc[-1] == "Rosé"
+    assert frame_of(read_table(save(rows.encode(encoding))))["class"].iloc[-1] == "Rosé"
 
 
 def test_the_spec_overrides_each_guess(B, load, assert_is_B):
@@ -150,12 +148,12 @@ def test_samples_in_columns(B, load, assert_is_B):
     ],
 )
 def test_numbers_as_spreadsheets_show_them(cells, values, save):
-    table = read_table(save("x;class\n" + "".join(f"{cell};a\n" for cell in cells)), installed())
-    assert list(table.frame["x"]) == values
+    table = read_table(save("x;class\n" + "".join(f"{cell};a\n" for cell in cells)))
+    assert list(frame_of(table)["x"]) == values
 
 
 def test_each_column_may_have_its_own_decimal_mark(save):
-    table = read_table(save("x;y\n1,5;2.5\n1,234;1.234\n"), installed())
+    table = read_table(save("x;y\n1,5;2.5\n1,234;1.234\n"))
     assert table.values.tolist() == [[1.5, 2.5], [1.234, 1.234]]
 
 
@@ -163,8 +161,8 @@ def test_each_column_may_have_its_own_decimal_mark(save):
 def test_an_ambiguous_number_needs_the_decimal_mark(mark, first, save):
     path = save("x;y\n1.234;5\n987;6\n")
     with pytest.raises(InputError, match=r"'1\.234'.*data\.decimal"):
-        read_table(path, installed())
-    assert read_table(path, installed(), Reading(decimal=mark)).values[0, 0] == first
+        read_table(path)
+    assert read_table(path, decimal=mark).values[0, 0] == first
 
 
 def test_one_comma_among_points_is_not_a_thousand(B, load):
@@ -228,9 +226,9 @@ def test_an_id_that_starts_with_a_hash_is_no_comment(B, load):
 
 def test_batches_agree_on_a_column_that_changes_late(save):
     frame = pd.DataFrame({"x": np.arange(60_000) / 7, "note": ["1"] * 59_999 + ["late"]})
-    table = read_table(save(frame), installed())
+    table = read_table(save(frame))
     np.testing.assert_array_equal(table.column("x"), frame["x"])
-    assert list(table.frame["note"]) == list(frame["note"])
+    assert list(frame_of(table)["note"]) == list(frame["note"])
 
 
 def test_repeated_names_are_numbered(B, load, assert_is_B):

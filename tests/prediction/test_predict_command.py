@@ -123,3 +123,16 @@ def test_refusals_lose_nothing(predict, tmp_path, words, message):
     assert status == 2
     assert message in said
     assert {path: path.read_bytes() for path in tmp_path.glob("*.*")} == before
+
+
+def test_a_sheet_can_be_named_and_no_other_stands_in_for_it(predict):
+    with pd.ExcelWriter("book.xlsx") as book:
+        rows(1, 30).to_excel(book, sheet_name="May", index=False)
+        rows(2, 20).to_excel(book, sheet_name="June", index=False)
+        rows(3, 20).drop(columns=["length", "width"]).assign(mass=1.5).to_excel(book, sheet_name="July", index=False)
+    for words, count in (((), 30), (("--sheet", "june"), 20), (("--sheet", "2"), 20)):
+        assert predict("book.xlsx", "--out", "p.csv", *words)[0] == 0
+        assert len(pd.read_csv("p.csv")) == count
+    for sheet, message in (("Jnue", "Did you mean 'June'"), ("July", "has no column")):
+        status, said = predict("book.xlsx", "--out", "p.csv", "--sheet", sheet)
+        assert (status, message in " ".join(said.split())) == (2, True)

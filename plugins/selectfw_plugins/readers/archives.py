@@ -1,6 +1,8 @@
 """Looks into formats that are zip archives."""
 
+import re
 import zipfile
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 
@@ -13,3 +15,17 @@ def zip_members(path: Path, head: bytes) -> list[str]:
             return archive.namelist()
     except zipfile.BadZipFile:
         return []
+
+
+def xml_blocks(archive: zipfile.ZipFile, member: str) -> Iterator[bytes]:
+    """A member in pieces that cut no tag."""
+    rest = b""
+    with archive.open(member) as file:
+        while block := file.read(2**22):
+            whole_tags, end, rest = (rest + block).rpartition(b">")
+            yield whole_tags + end
+
+
+def mentions(archive: zipfile.ZipFile, member: str, patterns: Sequence[re.Pattern[bytes]]) -> bool:
+    """A search is quick if its pattern begins with fixed letters, and may spare a look at every tag."""
+    return any(pattern.search(block) for block in xml_blocks(archive, member) for pattern in patterns)

@@ -29,7 +29,8 @@ class Parquet(Reader):
 def _batches(path: Path) -> Iterator[list[tuple[str, NDArray[Any]]]]:
     import pyarrow.parquet
 
-    with pyarrow.parquet.ParquetFile(path) as file:
+    # Without a buffer, a whole group of rows is held at once, which is often the whole file.
+    with pyarrow.parquet.ParquetFile(path, buffer_size=2**16, pre_buffer=False) as file:
         size = max(1000, 1_000_000 // max(file.metadata.num_columns, 1))
         for batch in file.iter_batches(size, use_threads=False):
             yield with_masks_applied(list(zip(batch.schema.names, map(_array, batch.columns), strict=True)))

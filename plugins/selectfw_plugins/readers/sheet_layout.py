@@ -12,9 +12,16 @@ from typing import IO
 from xml.etree import ElementTree
 from zipfile import ZipFile
 
+from selectfw_plugins.readers.archives import mentions, xml_blocks
+
 TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 ROW_OR_COLUMN = re.compile(rb"<(?:\w+:)?(row|col)(\s[^<>]*)?>")
 ATTRIBUTE = re.compile(rb"""\s(r|min|max|hidden|ht|width)\s*=\s*["']([^"']*)""")
+MAY_HIDE = [
+    re.compile(rb"""hidden\s*=\s*["'][1t]"""),
+    re.compile(rb"""ht(?<=\sht)\s*=\s*["'][^1-9]"""),
+    re.compile(rb"""width\s*=\s*["'][^1-9]"""),
+]
 
 
 @dataclass(frozen=True)
@@ -36,8 +43,11 @@ def xlsx_layout(path: Path, sheet_name: str) -> SheetLayout:
     """The hidden rows and columns. A filter hides rows in the same way as a user does."""
     layout = SheetLayout()
     row = 0
-    with ZipFile(path) as archive, archive.open(_xlsx_member(archive, sheet_name)) as sheet:
-        for tag, attributes in _rows_and_columns(sheet):
+    with ZipFile(path) as archive:
+        member = _xlsx_member(archive, sheet_name)
+        if not mentions(archive, member, MAY_HIDE):
+            return layout
+        for tag, attributes in _rows_and_columns(archive, member):
             size = attributes.get(b"ht") or attributes.get(b"width") or b"1"
             hidden = attributes.get(b"hidden") in (b"1", b"true") or float(size) == 0
             if tag == b"row":
@@ -61,12 +71,10 @@ def _xlsx_member(archive: ZipFile, sheet_name: str) -> str:
     return members[path.lstrip("/").lower()]
 
 
-def _rows_and_columns(sheet: IO[bytes]) -> Iterator[tuple[bytes, dict[bytes, bytes]]]:
+def _rows_and_columns(archive: ZipFile, member: str) -> Iterator[tuple[bytes, dict[bytes, bytes]]]:
     """The tags `row` and `col`. An XML parser would visit every cell, and take longer than calamine does."""
-    rest = b""
-    while block := sheet.read(2**22):
-        whole_tags, end, rest = (rest + block).rpartition(b">")
-        for tag, attributes in ROW_OR_COLUMN.findall(whole_tags + end):
+    for block in xml_blocks(archive, member):
+        for tag, attributes in ROW_OR_COLUMN.findall(block):
             yield tag, dict(ATTRIBUTE.findall(attributes))
 
 

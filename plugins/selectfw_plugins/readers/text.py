@@ -1,5 +1,6 @@
 """What the readers of text share."""
 
+import io
 import re
 from collections.abc import Iterator
 
@@ -7,6 +8,8 @@ from selectfw.plugin import InputError, Source
 
 MAX_LINE = 8_000_000
 BLOCK = 2**18
+PASSAGE = 2**20
+"""Characters that are decoded at a time."""
 
 
 def visible(head: bytes) -> bytes:
@@ -17,14 +20,16 @@ def visible(head: bytes) -> bytes:
 def encoding_of(source: Source) -> str:
     if source.encoding:
         return source.encoding
-    from charset_normalizer import from_bytes
-
     with source.path.open("rb") as file:
         # The first accent may come late in a long file.
         while (block := file.read(BLOCK)) and block.isascii():
             pass
         if not block.startswith((b"\xff\xfe", b"\xfe\xff")):
             block += file.readline(BLOCK)
+    if not block:
+        return "utf_8"
+    from charset_normalizer import from_bytes
+
     match = from_bytes(block, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
     if match is None:
         raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252. If it is text, set data.encoding.")
@@ -35,14 +40,28 @@ def encoding_of(source: Source) -> str:
 
 def lines(source: Source, encoding: str) -> Iterator[str]:
     """The file's lines, each with its line end as a newline."""
+    for passage in passages(source, encoding):
+        yield from lines_of(passage)
+
+
+def lines_of(passage: str) -> Iterator[str]:
+    # str.splitlines would also cut at a form feed, and at other characters that may be part of a cell.
+    return iter(io.StringIO(passage))
+
+
+def passages(source: Source, encoding: str) -> Iterator[str]:
+    """The file's text, many whole lines at a time."""
     try:
         with source.path.open(encoding=encoding) as file:
-            while line := file.readline(MAX_LINE):
-                if len(line) == MAX_LINE:
+            while passage := file.read(PASSAGE):
+                passage += file.readline(MAX_LINE)
+                last_line_start = passage.rfind("\n", 0, -1) + 1
+                if len(passage) - last_line_start >= MAX_LINE:
                     raise InputError(f"a line is longer than the limit of {MAX_LINE:,} characters.")
-                if "\0" in line and re.search(r"(\0[^\0]){4}", line):
+                if "\0" in passage and re.search(r"(\0[^\0\n]){3}\0[^\0]", passage):
                     raise InputError("it seems to be UTF-16 without a byte order mark. Set data.encoding: utf-16-le.")
-                yield line.removeprefix("\ufeff")
+                # Files that were joined have a byte order mark each.
+                yield passage.removeprefix("\ufeff").replace("\n\ufeff", "\n")
     except UnicodeError:
         raise InputError(f"it is not all {encoding} text. Set data.encoding, or save it as UTF-8.") from None
     except LookupError:

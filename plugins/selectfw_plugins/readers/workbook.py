@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from selectfw.plugin import Cells, Claim, InputError, Reader, Source
-from selectfw_plugins.readers.archives import zip_members
+from selectfw_plugins.readers.archives import mentions, xml_blocks, zip_members
 from selectfw_plugins.readers.delimited import NUMERAL
 from selectfw_plugins.readers.hidden import note_hidden
 from selectfw_plugins.readers.sheet_layout import Merge, SheetLayout, ods_layout, xlsx_layout
@@ -15,6 +15,8 @@ from selectfw_plugins.readers.sheets import choose, note_unread
 
 MAX_CELLS = 50_000_000
 FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
+FAR_CELL = re.compile(rb'c r="[A-Z][A-Z]?+(?:[A-Z]|[7-9]\d{4}|\d{6})')
+"""From column AAA or row 70,000 on. A sheet without one is within the limit."""
 
 
 class Workbook(Reader):
@@ -119,16 +121,14 @@ def _check_extent(path: Path) -> None:
     """calamine allocates the whole rectangle up to the furthest cell, and aborts the process if it cannot."""
     with zipfile.ZipFile(path) as archive:
         for name in archive.namelist():
-            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name):
+            if not re.fullmatch(r"xl/worksheets/[^/]+\.xml", name) or not mentions(archive, name, [FAR_CELL]):
                 continue
-            height, letters, block = 0, "A", b""
-            with archive.open(name) as sheet:
-                while more := sheet.read(2**22):
-                    block = block[-200:] + more
-                    if found := FILLED_CELL.findall(block):
-                        height = max(height, int(found[-1][1]))
-                        used = {column.decode() for column in {column for column, _ in found}}
-                        letters = max({letters, *used}, key=lambda column: (len(column), column))
+            height, letters = 0, "A"
+            for block in xml_blocks(archive, name):
+                if found := FILLED_CELL.findall(block):
+                    height = max(height, int(found[-1][1]))
+                    used = {column.decode() for column in {column for column, _ in found}}
+                    letters = max({letters, *used}, key=lambda column: (len(column), column))
             width = sum((ord(letter) - 64) * 26**power for power, letter in enumerate(reversed(letters)))
             if height * width > MAX_CELLS:
                 raise InputError(

@@ -24,7 +24,7 @@ from selectfw.data.reading.sentinels import Sentinels, blank_sentinels
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
 from selectfw.notes import Note
-from selectfw.plugin import Floats, Ints
+from selectfw.plugin import Ints
 from selectfw.spec.base import SpecFault
 from selectfw.spec.data import DataSpec
 from selectfw.text import folded
@@ -69,10 +69,17 @@ def assemble(
 
     recipe = _recipe(table, data, screening, sentinels)
     recipe = recipe.model_copy(update={"order": list(order), "label": label, "id": key, "group": group})
-    features, X = _features(table, screening, recipe)
-    original, repeats = find_repeats(_compared(table, screening, X), y, groups, data.repeats)
-    repeated = original != np.arange(len(y))
+    features = _features(table, screening, recipe)
     chosen = set(screening.chosen)
+    # Rows that differ in a measurement are different objects, even if the spec leaves that measurement out.
+    unused = [name for name in screening.measured if name not in chosen]
+    X = matrix(table, [*features, *unused], recipe)
+    original, repeats = find_repeats(X, y, groups, data.repeats)
+    repeated = original != np.arange(len(y))
+    if unused:
+        # One after the other, since each may be as large as the table.
+        del X
+        X = matrix(table, features, recipe)
     aside = [SetAside(name, why) for name, why in screening.reasons.items() if not extraction or name not in roles]
     dataset = Dataset(
         X=X,
@@ -111,9 +118,10 @@ def _named_group(table: Table, data: DataSpec) -> str | None:
 
 def _gappy_features(dataset: Dataset) -> tuple[str, ...]:
     """Those whose missing values go with the class."""
-    counted = dataset.counted
-    X = dataset.X if counted.all() else dataset.X[counted]
-    return tuple(dataset.features[j] for j in gaps_by_class(X, dataset.y[counted]))
+    if not dataset.has_gaps:
+        return ()
+    gaps, counted = np.isnan(dataset.X), dataset.counted
+    return tuple(dataset.features[j] for j in gaps_by_class(gaps[counted], dataset.y[counted]))
 
 
 def _notes(dataset: Dataset, table: Table, about_columns: Sequence[str], repeats: Sequence[Note]) -> tuple[Note, ...]:
@@ -151,8 +159,7 @@ def _search(
     measured = list(dict.fromkeys([*screening.measured, *screening.numeric]))
     if not candidates or not measured:
         return GroupSearch()
-    values = table.columns(measured)
-    original = find_repeats(values, y, None, data.repeats)[0]
+    original = find_repeats(table.columns(measured), y, None, data.repeats)[0]
     rows = np.flatnonzero((y >= 0) & (original == np.arange(len(y))))
     return find_group(table, candidates, screening, measured, rows, y)
 
@@ -161,9 +168,10 @@ def _spells_the_label(table: Table, name: str, label: str) -> bool:
     """As the folder of each class does. A column such as `scan`, with one value for each class, says more."""
     if name not in table.text and not LABEL_NAME.fullmatch(folded(name)):
         return False
-    pairs = set(zip(table.spelling(name), table.spelling(label), strict=True))
-    is_one_to_one = len(pairs) == len({own for own, _ in pairs}) == len({its for _, its in pairs})
-    return is_one_to_one and (bool(LABEL_NAME.fullmatch(folded(name))) or all(own == its for own, its in pairs))
+    own, labels = table.spelling(name), table.spelling(label)
+    if not LABEL_NAME.fullmatch(folded(name)):
+        return bool((own == labels).all())
+    return len(set(zip(own, labels, strict=True))) == len(set(own)) == len(set(labels))
 
 
 def _recipe(table: Table, data: DataSpec, screening: Screening, sentinels: Sentinels) -> TableRecipe:
@@ -193,7 +201,7 @@ def _recipe(table: Table, data: DataSpec, screening: Screening, sentinels: Senti
     )
 
 
-def _features(table: Table, screening: Screening, recipe: TableRecipe) -> tuple[tuple[str, ...], Floats]:
+def _features(table: Table, screening: Screening, recipe: TableRecipe) -> tuple[str, ...]:
     features: list[str] = []
     for name in screening.chosen:
         features += recipe.dummies(name) if name in recipe.levels else [name]
@@ -201,14 +209,7 @@ def _features(table: Table, screening: Screening, recipe: TableRecipe) -> tuple[
     sources = recipe.sources(features)
     if clashes := [name for name in features if sources[name] != name and name in table.index]:
         raise InputError(f"{table.title}: the column '{clashes[0]}' has the name of a dummy column. Rename it.")
-    return tuple(features), matrix(table, features, recipe, {name: name for name in sources.values()})
-
-
-def _compared(table: Table, screening: Screening, X: Floats) -> Floats:
-    """Rows that differ in a measurement are different objects, even if the spec leaves that measurement out."""
-    chosen = set(screening.chosen)
-    unused = [name for name in screening.measured if name not in chosen]
-    return np.hstack([X, table.columns(unused)]) if unused else X
+    return tuple(features)
 
 
 def other_columns(table: Table, used: set[str], extraction: Extraction | None) -> pd.DataFrame:

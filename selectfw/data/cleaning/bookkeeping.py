@@ -39,6 +39,8 @@ PIXEL = re.compile(
 DATE = re.compile(
     r"(.*[_ ])?(mjd|[hb]?jd|timestamp|datetime)([_ -]?obs)?|tai|date([_ -]?obs)?|obs[_ -]?date|.*[_ ]date"
 )
+_SUFFIX = re.compile(r"\[[\d,]+\]$|\s*[(\[][^\d].*[)\]]$| \(\d+\)$")
+"""An element's index, a unit, or the number of a repeated name."""
 IMAGEJ = {"perim.", "circ.", "feret", "intden", "xm", "bx", "stddev", "%area", "minferet"}
 
 
@@ -49,7 +51,7 @@ def is_extracted(table: Table) -> bool:
 
 def bookkeeping(table: Table, names: Sequence[str]) -> dict[str, str]:
     """The reason for each of these columns that is no measurement."""
-    plain = {name: re.sub(r"\[[\d,]+\]$|\s*[(\[][^\d].*[)\]]$| \(\d+\)$", "", folded(name)) for name in table.names}
+    plain = {name: _SUFFIX.sub("", folded(name)) for name in table.names}
     on_sky = _coordinates(table, plain)
     present = set(plain.values())
     imagej = present & IMAGEJ or {"area", "mean"} <= present
@@ -60,7 +62,11 @@ def bookkeeping(table: Table, names: Sequence[str]) -> dict[str, str]:
 
     reasons, shuffled = {}, []
     for name in names:
-        word, values = plain[name], _numbers(table, name)
+        word = plain[name]
+        is_telling = name in on_sky or word in ours or word in axes or PIXEL.fullmatch(word) or DATE.fullmatch(word)
+        if not is_telling and not holds_names(table, name):
+            continue
+        values = _numbers(table, name)
         in_a_frame = (word in axes and _fill_a_frame(values)) or (PIXEL.fullmatch(word) and _are_places(values))
         if name in on_sky:
             reasons[name] = "a position on the sky or the Earth"
@@ -76,7 +82,7 @@ def bookkeeping(table: Table, names: Sequence[str]) -> dict[str, str]:
             reasons[name] = "bookkeeping of the survey or experiment"
         elif is_id_name(name) or _unnamed_id(table, name, values):
             reasons[name] = "an id"
-        elif len(np.unique(values)) == len(values) and _counts(np.sort(values)):
+        elif _are_shuffled_counts(values):
             shuffled.append(name)
     # A table of ranks has many such columns, and they are its measurements.
     return reasons | dict.fromkeys(shuffled if len(shuffled) <= 2 else (), "a row counter")
@@ -90,8 +96,8 @@ def _numbers(table: Table, name: str) -> Floats:
 def _coordinates(table: Table, plain: Mapping[str, str]) -> set[str]:
     """The columns that are angles on a sphere, by their names and their ranges."""
     numbers = {name: _numbers(table, name) for name, word in plain.items() if ANGLE.fullmatch(word)}
-    longitudes = [name for name, word in plain.items() if LONGITUDE.fullmatch(word) and _within(numbers[name], 360)]
-    latitudes = [name for name, word in plain.items() if LATITUDE.fullmatch(word) and _within(numbers[name], 90)]
+    longitudes = [name for name in numbers if LONGITUDE.fullmatch(plain[name]) and _within(numbers[name], 360)]
+    latitudes = [name for name in numbers if LATITUDE.fullmatch(plain[name]) and _within(numbers[name], 90)]
     found = {name for name in (*longitudes, *latitudes) if UNMISTAKABLE.fullmatch(plain[name])}
     for along, across in product(longitudes, latitudes):
         letters = [plain[name] in ("l", "b") for name in (along, across)]
@@ -152,6 +158,11 @@ def _counts(values: Floats) -> bool:
         return True
     # What is left of a counter after a cut on some other column never stands still.
     return bool(len(values) >= 20 and steps.min() == 1 and (steps == 1).mean() > 0.4)
+
+
+def _are_shuffled_counts(values: Floats) -> bool:
+    rising = np.sort(values)
+    return bool(np.diff(rising).all()) and _counts(rising)
 
 
 def _unnamed_id(table: Table, name: str, values: Floats) -> bool:

@@ -37,9 +37,14 @@ def feature_values(table: Table, features: Sequence[str], recipe: TableRecipe, f
         if feature != column:
             continue
         check_numbers(table, found[column])
-        if column in recipe.sizes and (column in recipe.percent or found[column] in table.text):
-            on_training_scale(table, found[column], recipe.sizes[column], column in recipe.percent)
+        match_scale(table, recipe, column, found[column])
     return matrix(table, features, recipe, found)
+
+
+def match_scale(table: Table, recipe: TableRecipe, column: str, own: str) -> None:
+    """Put a `column`, which the table calls `own`, on the scale of training if either may have percent signs."""
+    if column in recipe.sizes and (column in recipe.percent or own in table.text):
+        on_training_scale(table, own, recipe.sizes[column], column in recipe.percent)
 
 
 def blank_codes(table: Table, recipe: TableRecipe, found: Mapping[str, str]) -> None:
@@ -51,14 +56,17 @@ def blank_codes(table: Table, recipe: TableRecipe, found: Mapping[str, str]) -> 
             table.values[:, indices] = np.where(np.isin(values, codes), np.nan, values)
 
 
-def matrix(table: Table, features: Sequence[str], recipe: TableRecipe, found: Mapping[str, str]) -> Floats:
-    """The same, of a table whose numbers are checked and whose sentinels are gone."""
+def matrix(
+    table: Table, features: Sequence[str], recipe: TableRecipe, found: Mapping[str, str] | None = None
+) -> Floats:
+    """(n, features) of a table whose numbers are checked and whose sentinels are gone."""
     sources = recipe.sources(features)
+    found = found or {name: name for name in sources.values()}
     indices = [table.index[found[sources[feature]]] for feature in features]
     X = np.empty((len(table), len(features)))
     # By blocks of rows, which spares a second copy of the whole.
-    for start in range(0, len(X), 4096):
-        X[start : start + 4096] = table.values[start : start + 4096, indices]
+    for start in range(0, len(X), 1024):
+        X[start : start + 1024] = table.values[start : start + 1024, indices]
     places = {feature: index for index, feature in enumerate(features)}
     for column in recipe.levels.keys() & set(sources.values()):
         codes = _level_codes(table, found[column], recipe.levels[column], recipe.merged_levels)

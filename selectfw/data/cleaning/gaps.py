@@ -3,19 +3,19 @@
 import numpy as np
 
 from selectfw.data.dataset import Dataset
+from selectfw.data.table import Bools
 from selectfw.errors import listing
 from selectfw.notes import Note, NoteKind
-from selectfw.plugin import Floats, Ints
+from selectfw.plugin import Ints
 
 _FALSE_DISCOVERIES = 0.01
 
 
-def gaps_by_class(X: Floats, y: Ints) -> Ints:
-    """The columns of (n, p) labelled rows in which some class has more gaps than chance would give it.
+def gaps_by_class(gaps: Bools, y: Ints) -> Ints:
+    """The columns, of the (n, p) gaps of labelled rows, in which some class has more than chance would give it.
 
     That is Fisher's test of each class against the rest, with Benjamini and Hochberg's bound over the columns.
     """
-    gaps = np.isnan(X)
     columns = np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0))
     if not len(columns):
         return columns
@@ -29,6 +29,8 @@ def gaps_by_class(X: Floats, y: Ints) -> Ints:
 
 def about_gaps(dataset: Dataset) -> list[Note]:
     """The note on the gaps that are filled with medians."""
+    if not dataset.has_gaps:
+        return []
     gaps = np.isnan(dataset.X)
     gaps[:, np.isin(dataset.features, dataset.gaps_by_class)] = False
     if not gaps.any():

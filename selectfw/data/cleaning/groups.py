@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy.special import bdtr, chdtr
 
 from selectfw.data.cleaning.group_names import group_cells, has_dotted_codes
@@ -147,8 +148,7 @@ class _Cut:
 def _cut(table: Table, name: str, rows: Ints, y: Ints, is_quantity: bool) -> _Cut:
     is_quantity = is_quantity and not has_dotted_codes(table, name)
     if is_quantity or (name in table.index and name not in table.text):
-        values = table.column(name)[rows]
-        codes = np.where(np.isnan(values), -1, np.unique(values, return_inverse=True)[1])
+        codes = pd.factorize(table.column(name)[rows], sort=True)[0]
     else:
         codes = _codes(table, name)[rows]
     counted = table.column(name)[rows] if is_quantity else None
@@ -164,7 +164,8 @@ def _codes(table: Table, name: str) -> Ints:
 def each_blank_alone(codes: Ints) -> Ints:
     """Sets numbered from 0, where each row with a code of −1 is one of its own."""
     alone = np.where(codes < 0, codes.max() + 1 + np.arange(len(codes)), codes)
-    return np.unique(alone, return_inverse=True)[1].astype(np.int64)
+    ranks = np.cumsum(np.bincount(alone) > 0) - 1
+    return np.asarray(ranks[alone], dtype=np.int64)
 
 
 def compared_columns(names: Sequence[str], rows: int) -> list[str]:

@@ -1,7 +1,7 @@
 """Classes and ids."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -11,9 +11,10 @@ import pandas as pd
 from selectfw.data import limits
 from selectfw.data.cleaning.slips import NUMERAL, classes_of, known_as, spelling_key
 from selectfw.data.cleaning.texts import blanks_among
+from selectfw.data.dataset import RowNumbers
 from selectfw.data.names import LABEL_NAME, is_id_name
 from selectfw.data.spelling import ABSENT, is_number, is_whole
-from selectfw.data.table import Table, Texts
+from selectfw.data.table import Table
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Ints
 from selectfw.spec.base import SpecFault
@@ -55,14 +56,23 @@ class Labels:
     notes: tuple[str, ...]
 
 
-def _spellings(table: Table, name: str) -> Texts:
-    codes, spellings = pd.factorize(table.spelling(name), use_na_sentinel=False)
-    return np.array([tidy(cell) for cell in spellings], dtype=object)[codes]
+class _Spellings:
+    """A column by its distinct cells, in the order in which they first occur."""
+
+    def __init__(self, table: Table, name: str) -> None:
+        self._codes, cells = pd.factorize(table.spelling(name), use_na_sentinel=False)
+        self._tidied = [tidy(cell) for cell in cells]
+        self.counts = Counter[str]()
+        for spelling, count in zip(self._tidied, np.bincount(self._codes).tolist(), strict=True):
+            self.counts[spelling] += count
+
+    def numbered(self, numbers: Mapping[str, int]) -> Ints:
+        """(n,) the number of each row's spelling, or −1."""
+        return np.array([numbers.get(spelling, -1) for spelling in self._tidied], dtype=np.int64)[self._codes]
 
 
-def _labelled(cells: Texts, data: DataSpec, classes: Sequence[str] = ()) -> Counter[str]:
+def _labelled(counts: Counter[str], data: DataSpec, classes: Sequence[str] = ()) -> Counter[str]:
     """How often each spelling occurs, without those that mean no label. `classes` are those of training."""
-    counts = Counter(cells.tolist())
     # A number in data.missing is about measurements: a missing 0 must not take the class 0 with it.
     words = [word for word in data.missing if word and not is_number(word)]
     given = [tidy(word) for word in (*words, *data.unlabelled)]
@@ -77,8 +87,8 @@ def _labelled(cells: Texts, data: DataSpec, classes: Sequence[str] = ()) -> Coun
 
 
 def read_labels(table: Table, name: str, data: DataSpec) -> Labels:
-    cells = _spellings(table, name)
-    counts = _labelled(cells, data)
+    cells = _Spellings(table, name)
+    counts = _labelled(cells.counts, data)
     class_of = classes_of(counts, data.merge_labels)
     sizes = Counter[str]()
     for spelling, count in counts.items():
@@ -88,7 +98,7 @@ def read_labels(table: Table, name: str, data: DataSpec) -> Labels:
     numbers = all(map(NUMERAL.fullmatch, sizes))
     classes = sorted(sizes, key=lambda label: (Decimal(spelling_key(label)) if numbers else 0, label))
     places = {spelling: classes.index(label) for spelling, label in class_of.items()}
-    y = np.array([places.get(cell, -1) for cell in cells], dtype=np.int64)
+    y = cells.numbered(places)
     notes = _about_spellings(classes, class_of, data.merge_labels)
     if unlabelled := int((y < 0).sum()):
         notes.append(f"Rows without a label: {unlabelled:,}. They are left out of training, and predicted.")
@@ -145,13 +155,14 @@ def _check_classes(sizes: Counter[str], subject: str, declared: bool) -> None:
 
 def match_labels(table: Table, name: str, data: DataSpec, classes: Sequence[str]) -> Ints:
     """Indices into the `classes` of training."""
-    cells, places = _spellings(table, name), {}
-    for spelling in _labelled(cells, data, classes):
+    cells, places = _Spellings(table, name), {}
+    for spelling in _labelled(cells.counts, data, classes):
         if (label := known_as(spelling, classes, data.merge_labels)) is None:
             remedy = f"{nearest(spelling, classes)} To leave such rows unscored, add it to data.unlabelled."
-            raise table.fault(name, int((cells == spelling).argmax()), "has a class that training lacks", remedy)
+            first = int(cells.numbered({spelling: 0}).argmax())
+            raise table.fault(name, first, "has a class that training lacks", remedy)
         places[spelling] = classes.index(label)
-    return np.array([places.get(cell, -1) for cell in cells], dtype=np.int64)
+    return cells.numbered(places)
 
 
 def id_column(table: Table, data: DataSpec, taken: Sequence[str | None], guesses: list[str]) -> str | None:
@@ -181,11 +192,13 @@ def holds_names(table: Table, name: str) -> bool:
     values = table.column(name)
     if name in table.words or is_whole(values):
         return True
-    written = table.text.get(name, values)[~np.isnan(values)]
+    if name not in table.text:
+        return False
+    written = table.text[name][~np.isnan(values)]
     return len(set(written.tolist())) > len(np.unique(values[~np.isnan(values)]))
 
 
-def row_ids(table: Table, name: str | None, before: int = 0) -> tuple[str, ...]:
+def row_ids(table: Table, name: str | None, before: int = 0) -> Sequence[str]:
     if name is None:
-        return tuple(map(str, range(before + 1, before + len(table) + 1)))
+        return RowNumbers(before + 1, len(table))
     return tuple(table.spelling(name))

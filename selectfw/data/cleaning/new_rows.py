@@ -13,10 +13,9 @@ import numpy as np
 import pandas as pd
 
 from selectfw.data.account import Reason
-from selectfw.data.cleaning.features import blank_codes, feature_values
+from selectfw.data.cleaning.features import blank_codes, feature_values, match_scale
 from selectfw.data.cleaning.labels import row_ids
 from selectfw.data.reading.batches import Known
-from selectfw.data.reading.notation import on_training_scale
 from selectfw.data.reading.recipe import TableRecipe
 from selectfw.data.reading.summaries import summary_rows
 from selectfw.data.reading.tables import read_parts
@@ -54,6 +53,7 @@ def read_rows(
     recipe: Mapping[str, Any] | None = None,
     needed: Sequence[str] | None = None,
     keep: Sequence[str] = (),
+    sheet: str | None = None,
 ) -> Iterator[NewRows]:
     """The `features` of a table that needs no label, in batches. `data` and `recipe` are those of training.
 
@@ -66,7 +66,7 @@ def read_rows(
     columns = list(learnt.sources(needed).values())
     others = list(compress(features, ~is_needed))
     done, skipped = 0, Counter[Reason]()
-    for table, found in matched_parts(source, registry, columns, data, learnt, keep):
+    for table, found in matched_parts(source, registry, columns, data, learnt, keep, sheet):
         kept = {name: _with_plain_numbers(table, name) for pattern in keep for name in _kept(table, pattern)}
         ids = row_ids(table, new_id_column(table, learnt, data), done)
         numeric = [own for name, own in found.items() if name not in learnt.levels]
@@ -81,7 +81,7 @@ def read_rows(
         X[:, ~is_needed] = _at_hand(table, others, learnt)
         X[summaries] = np.nan
         skipped.update(row.reason for row in table.skipped)
-        yield NewRows(ids, X, tuple(notes), kept)
+        yield NewRows(tuple(ids), X, tuple(notes), kept)
         done += len(table)
     if skipped:
         counts = "; ".join(f"{count:,} ({reason})" for reason, count in skipped.items())
@@ -114,11 +114,10 @@ def _at_hand(table: Table, features: Sequence[str], recipe: TableRecipe) -> Floa
     found = {name: own for name in plain if (own := table.lookup.get(name))}
     blank_codes(table, recipe, found)
     for name in list(found):
-        if name in recipe.sizes and (name in recipe.percent or found[name] in table.text):
-            try:
-                on_training_scale(table, found[name], recipe.sizes[name], name in recipe.percent)
-            except InputError:
-                del found[name]
+        try:
+            match_scale(table, recipe, name, found[name])
+        except InputError:
+            del found[name]
     X[:, [name in found for name in features]] = table.columns(list(found.values()))
     return X
 
@@ -149,8 +148,9 @@ def matched_parts(
     data: DataSpec,
     recipe: TableRecipe,
     keep: Sequence[str] = (),
+    sheet: str | None = None,
 ) -> Iterator[tuple[Table, dict[str, str]]]:
-    """Batches of a new file, with its own spelling of each of the `columns`."""
+    """Batches of a new file, with its own spelling of each of the `columns`. No sheet stands in for a named one."""
     orders = [recipe.order, [name for name in recipe.order if name != recipe.label]]
     ids = [name for name in (recipe.id, "id") if name]
     decimal = recipe.decimal or data.decimal
@@ -159,13 +159,13 @@ def matched_parts(
     columns = list(dict.fromkeys(columns))
     # Each with about how many columns it leaves unfound. The reading that came nearest explains the failure.
     faults: list[tuple[float, InputError]] = []
-    for reading in _readings(data):
+    guessed = Reading(missing=data.missing, resample=data.resample, sheet=sheet)
+    for reading in _readings(data, guessed):
         parts = read_parts(source, registry, reading, verbatim, known)
         try:
             first = next(parts)
         except InputError as error:
-            all_guessed = reading == Reading(missing=data.missing, resample=data.resample)
-            unfound = len(columns) - 0.5 if all_guessed else len(columns) + 1
+            unfound = len(columns) - 0.5 if reading == guessed else len(columns) + 1
             faults.append((unfound, error))
             continue
         found = {name: own for name in columns if (own := first.lookup.get(name))}
@@ -181,14 +181,15 @@ def matched_parts(
     raise min(faults, key=lambda fault: fault[0])[1]
 
 
-def _readings(data: DataSpec) -> list[Reading]:
+def _readings(data: DataSpec, guessed: Reading) -> list[Reading]:
     """The ways to try. A new file may be saved otherwise than the training file, so its form is guessed afresh.
 
     What the spec says about the form comes second, if the guesses do not lead to the columns.
     """
-    guessed = Reading(missing=data.missing, resample=data.resample)
-    same_sheet = guessed.model_copy(update={"sheet": data.sheet, "transpose": data.transpose})
-    given = Reading(**{key: getattr(data, key) for key in Reading.model_fields if key != "columns"})
+    sheet = data.sheet if guessed.sheet is None else guessed.sheet
+    same_sheet = guessed.model_copy(update={"sheet": sheet, "transpose": data.transpose})
+    form = {key: getattr(data, key) for key in Reading.model_fields if key != "columns"}
+    given = Reading.model_validate(form | {"sheet": sheet})
     readings = [same_sheet, guessed, given]
     return [reading for index, reading in enumerate(readings) if reading not in readings[:index]]
 

@@ -30,6 +30,8 @@ def find_repeats(
 ) -> tuple[Ints, list[Note]]:
     """For each of (n, p) rows, the row that stands for it; and the notes. Equal rows have one label too."""
     original = np.arange(len(y))
+    if _differ_in_a_few_columns(values, y):
+        return original, []
     rows = np.flatnonzero((y >= 0) & ~np.isnan(values).all(axis=1))
     # The twin in the first group stands for the others, whatever the order of the rows.
     rows = rows if groups is None else rows[np.argsort(groups[rows], kind="stable")]
@@ -46,6 +48,12 @@ def find_repeats(
             return original, [_about(copies, "Chance explains that, so all count")]
     original[rows] = rows[first][inverse]
     return original, [_about(copies, "They count once, and each still gets a prediction")]
+
+
+def _differ_in_a_few_columns(values: Floats, y: Ints) -> bool:
+    """Fine measurements tell all rows apart at a small part of the cost."""
+    keys = np.sort(row_keys(values[:, :: 1 + values.shape[1] // 3], y))
+    return bool((keys[1:] != keys[:-1]).all())
 
 
 def _about(copies: int, verdict: str) -> Note:
@@ -71,15 +79,22 @@ def _are_patterns(values: Floats, y: Ints, rows: Ints, equals: Ints) -> bool:
 def row_keys(values: Floats, y: Ints) -> Hashes:
     """(n,) equal for rows with the same values and label, and otherwise only by a chance of 2⁻⁶⁴."""
     keys = _hashes(y.astype(float), -1)
-    step = max(1, 1_000_000 // values.shape[1])
+    step = max(1, 50_000 // values.shape[1])
     for start in range(0, len(y), step):
         keys[start : start + step] += _hashes(values[start : start + step], np.arange(values.shape[1])).sum(axis=1)
     return keys
 
 
+def comparable(values: Floats) -> Floats:
+    """A copy in which equal values have equal bits. Zero has two signs, and NaN many forms."""
+    copy = values + 0.0
+    copy[np.isnan(copy)] = np.inf
+    return copy
+
+
 def _hashes(values: Floats, columns: int | Ints) -> Hashes:
     """64 bits for each cell, which differ between columns, so that their sum stands for the row."""
-    cells = pd.util.hash_array(np.nan_to_num(values + 0.0, nan=np.inf).ravel()).reshape(values.shape)
+    cells = pd.util.hash_array(comparable(values).ravel()).reshape(values.shape)
     mixed: Hashes = pd.util.hash_array((cells + np.asarray(columns + 1, dtype=np.uint64)).ravel())
     return mixed.reshape(values.shape)
 

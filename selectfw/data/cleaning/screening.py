@@ -1,7 +1,9 @@
 """Chooses the candidate features, and says why each other column is none."""
 
 import hashlib
+import math
 import re
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -9,6 +11,7 @@ import numpy as np
 
 from selectfw.data import limits
 from selectfw.data.cleaning.bookkeeping import bookkeeping
+from selectfw.data.cleaning.repeats import comparable
 from selectfw.data.cleaning.texts import as_written, level_counts
 from selectfw.data.names import is_id_name, unnamed
 from selectfw.data.spelling import is_number, is_whole
@@ -19,6 +22,7 @@ from selectfw.spec.base import SpecFault
 from selectfw.spec.data import DataSpec
 
 COPY = "a copy of the label"
+_FEW_ROWS = 30
 
 
 @dataclass(frozen=True)
@@ -90,10 +94,13 @@ def _ignored(table: Table, data: DataSpec) -> set[str]:
 
 
 def _check_values(table: Table, names: Sequence[str]) -> None:
-    for name in names:
-        check_numbers(table, name)
-        if np.isnan(table.column(name)).all():
-            raise SpecFault(("data", "features"), f"The column '{name}' has no values. Leave it out.")
+    for some, values in table.in_blocks(names):
+        sizes = np.fmax(np.fmax.reduce(values), -np.fmin.reduce(values))
+        for name, size in zip(some, sizes.tolist(), strict=True):
+            if name in table.words or size > limits.MAX_VALUE:
+                check_numbers(table, name)
+            if math.isnan(size):
+                raise SpecFault(("data", "features"), f"The column '{name}' has no values. Leave it out.")
 
 
 def _nothing_left(table: Table, reasons: Mapping[str, str]) -> InputError:
@@ -201,11 +208,12 @@ def _about_text(table: Table, name: str, y: Ints) -> str:
 
 
 def _uninformative(table: Table, names: Sequence[str], y: Ints) -> dict[str, str]:
+    # A column that varies within a class is none of these, and a few rows show that for most.
+    few = table.values[np.flatnonzero(y == 0)[:_FEW_ROWS]]
+    varies = np.fmin.reduce(few) < np.fmax.reduce(few)
     reasons = {}
-    step = max(1, 1_000_000 // len(table))
-    for start in range(0, len(names), step):
-        some = names[start : start + step]
-        values = table.values[:, [table.index[name] for name in some]][y >= 0]
+    for some, block in table.in_blocks([name for name in names if not varies[table.index[name]]]):
+        values = block[y >= 0]
         low, high = np.fmin.reduce(values), np.fmax.reduce(values)
         for name, least, most, copy in zip(some, low, high, _follows_label(values, y[y >= 0]), strict=True):
             if np.isnan(least) or least == most or copy:
@@ -226,12 +234,14 @@ def _follows_label(values: Floats, y: Ints) -> Sequence[bool]:
 
 def _repeated(table: Table, names: Sequence[str], insisted: Collection[str]) -> dict[str, str]:
     """Of equal columns, the one whose name sorts first stays, so that their order does not matter."""
+    few = comparable(table.values[:: 1 + len(table) // _FEW_ROWS].T)
+    samples = {name: few[table.index[name]].tobytes() for name in names}
+    alike = Counter(samples.values())
+    suspects = [name for name in names if alike[samples[name]] > 1]
     first: dict[bytes, str] = {}
     reasons = {}
-    for name in sorted(names, key=lambda name: (name not in insisted, name)):
-        column = table.column(name) + 0.0
-        column[np.isnan(column)] = np.inf
-        original = first.setdefault(hashlib.sha256(column.tobytes()).digest(), name)
+    for name in sorted(suspects, key=lambda name: (name not in insisted, name)):
+        original = first.setdefault(hashlib.sha256(comparable(table.column(name)).tobytes()).digest(), name)
         if original != name and name not in insisted:
             reasons[name] = f"a repeat of '{original}'"
     return reasons

@@ -69,8 +69,7 @@ def _read(path: Path, registry: Registry, data: DataSpec) -> tuple[Table, pd.Dat
     frame = table.select(table.names)
     for name in table.names:
         if name in names:
-            cells = pd.Series(table.spelling(name), dtype=object)
-            frame[name] = cells.where(cells != "", None)
+            frame[name] = table.text_series(name)
     return replace(table, notes=(*table.notes, *sentinels.notes)), frame
 
 

@@ -11,7 +11,7 @@ import pandas as pd
 from selectfw.data.images.references import ROLES
 from selectfw.data.images.sources import ImageFile, Listing, stem_of
 from selectfw.data.images.toolkit import Tool
-from selectfw.data.reading.folders import SPLITS, files_under
+from selectfw.data.reading.folders import class_folder, files_under, split_folder
 from selectfw.errors import InputError, listing
 from selectfw.plugin import Files
 
@@ -103,12 +103,10 @@ def _survey(paths: Sequence[Path], suffixes: tuple[str, ...], masks: Path | None
             if path in survey.names:
                 continue
             name = path.relative_to(base).as_posix()
-            folders = list(path.relative_to(given).parts[:-1]) if is_folder else []
-            if len(folders) > 1 and folders[0].lower() in SPLITS:
-                survey.pooled.add(folders.pop(0))
-            if not folders and len(paths) > 1:
-                folders = list(PurePosixPath(name).parts[-2:-1])
-            survey.names[path], survey.labels[path] = name, folders[0] if folders else None
+            survey.names[path] = name
+            survey.labels[path] = class_folder(path, given, name, several=len(paths) > 1) or None
+            if split := split_folder(path, given):
+                survey.pooled.add(split)
     return survey
 
 

@@ -13,14 +13,24 @@ from selectfw.data import limits
 from selectfw.data.account import Skipped
 from selectfw.data.names import LABEL_NAME, Names, is_id_name, is_survey_name, unnamed
 from selectfw.data.reading.bands import unnamed_bands, without_exponents
+from selectfw.data.reading.grids import grids
 from selectfw.data.reading.header import find_layout
-from selectfw.data.reading.layout import FileRow, Layout, data_rows, filled_rows, take_head, transposed, with_empty_rows
+from selectfw.data.reading.layout import (
+    FileRow,
+    Layout,
+    below,
+    data_rows,
+    sifted,
+    take_head,
+    transposed,
+    with_empty_rows,
+)
 from selectfw.data.reading.notation import guess_notation
 from selectfw.data.reading.parsing import Parsed, parse_arrays, parse_cells, scalar_columns
 from selectfw.data.spelling import Notation, is_dotted_code
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
-from selectfw.plugin import Cells, Columns
+from selectfw.plugin import Cells, Columns, Ints
 from selectfw.spec.data import Reading
 from selectfw.text import folded, tidy
 
@@ -68,13 +78,12 @@ class Batcher:
 
     def _cells(self, content: Cells) -> Iterator[Table]:
         reading, known = self.reading, self.known
-        everything: Iterator[FileRow] = (row for row in content.rows if row[0] > (reading.skip_rows or 0))
+        rows = below(content.rows, reading.skip_rows or 0)
         if reading.transpose:
-            everything = transposed(everything, skip_titles=reading.skip_rows is None)
+            rows = transposed(rows, skip_titles=reading.skip_rows is None)
             reading = reading.model_copy(update={"skip_rows": 0})
         empty: deque[FileRow] = deque()
-        rows = filled_rows(everything, empty)
-        head = take_head(rows)
+        head, rows = take_head(rows, empty)
         if not head:
             return
         _check_width(max(len(cells) for _, cells in head))
@@ -91,15 +100,15 @@ class Batcher:
         skipped: list[Skipped] = []
         by_number = known is not None and not any(map(model.lookup.get, known.ids))
         last_of_head = head[min(layout.start, len(head)) - 1][0] if layout.start else head[0][0]
-        samples = data_rows(body, rows, layout, skipped)
+        samples = data_rows(body, sifted(rows, layout, empty), layout, skipped)
         samples = with_empty_rows(samples, empty, last_of_head, layout.width, by_number, skipped)
-        size = max(BATCH // layout.width, 100)
-        following = list(islice(samples, size))
+        batches = grids(samples, max(BATCH // layout.width, 100))
+        following = next(batches, None)
         while batch := following:
             # One batch ahead, so that the last one knows of the rows that were skipped below it.
-            following = list(islice(samples, size))
-            parsed = parse_cells([cells for _, cells in batch], notation, self.reading.missing_words, verbatim)
-            table = self._table(model, parsed, [number for number, _ in batch])
+            following = next(batches, None)
+            parsed = parse_cells(batch.cells, layout.width, notation, self.reading.missing_words, verbatim)
+            table = self._table(model, parsed, batch.lines)
             yield replace(table, skipped=tuple(replace(row, file=self.title) for row in skipped))
             skipped.clear()
 
@@ -138,7 +147,7 @@ class Batcher:
             # New rows are streamed, so there is no limit on their number.
             check_cells(content.cells)
         notation = Notation(self.reading.decimal or ".", thousands=self.reading.decimal is not None)
-        done, header, model = 0, None, None
+        done, header, model, verbatim = 0, None, None, set[int]()
         for batch in content.batches:
             columns = list(islice(scalar_columns(batch), limits.MAX_COLUMNS + 1))
             if not columns or not (count := len(columns[0][1])):
@@ -152,12 +161,11 @@ class Batcher:
                 model = replace(
                     model, units={new: (unit,) for new, unit in zip(model.names, units, strict=True) if unit}
                 )
+                verbatim = self._verbatim(model)
             elif names != header:
                 raise InputError(f"its columns change at row {done + 1}. Choose one table with data.sheet.")
-            parsed = parse_arrays(
-                [array for _, array in columns], notation, self.reading.missing_words, self._verbatim(model)
-            )
-            yield self._table(model, parsed, range(done + 1, done + count + 1))
+            parsed = parse_arrays([array for _, array in columns], notation, self.reading.missing_words, verbatim)
+            yield self._table(model, parsed, done + 1 + np.arange(count))
             done += count
 
     def _model(self, header: Sequence[str] | None, width: int, categories: Collection[str], spare: int = 0) -> Table:
@@ -221,7 +229,7 @@ class Batcher:
             if name in wanted or is_id_name(name) or LABEL_NAME.fullmatch(folded(name))
         }
 
-    def _table(self, model: Table, parsed: Parsed, lines: Sequence[int]) -> Table:
+    def _table(self, model: Table, parsed: Parsed, lines: Ints) -> Table:
         values = parsed.values
         values[np.isinf(values)] = np.nan
         return replace(
@@ -229,7 +237,7 @@ class Batcher:
             values=values,
             text={model.names[index]: text for index, text in parsed.text.items()},
             words={model.names[index]: words for index, words in parsed.words.items()},
-            lines=np.array(lines, dtype=np.int64),
+            lines=lines,
             files=np.array([self.title], dtype=object).repeat(len(lines)),
             guesses=tuple(self.guesses),
             notes=tuple(dict.fromkeys(self.notes)),

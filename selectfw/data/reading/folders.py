@@ -89,7 +89,7 @@ def list_spectra(paths: Sequence[Path], registry: Registry, reading: Reading) ->
     files = []
     for path, reader in chosen.items():
         name = path.relative_to(base).as_posix()
-        label = _class_folder(path, homes[path], name, several=len(given) > 1)
+        label = class_folder(path, homes[path], name, several=len(given) > 1)
         files.append(SpectrumFile(path, name, reader.name, reader.sample(path.name), label))
     title = listing((path.resolve().name for path in given), 3)
     return SpectrumFiles(title, files, [path for path in homes if path not in chosen])
@@ -124,10 +124,15 @@ def _has_one_claimant(path: Path, registry: Registry) -> bool:
     return bool(_head(path)) and sum(claim > Claim.NO for claim in claims(path, registry).values()) == 1
 
 
-def _class_folder(path: Path, home: Path, name: str, several: bool) -> str:
-    folders = list(path.relative_to(home).parts[:-1])
-    if len(folders) > 1 and folders[0].lower() in SPLITS:
-        del folders[0]
+def split_folder(path: Path, home: Path) -> str:
+    """A folder such as `train`, between the user's own path and the folder of a file's class; or ""."""
+    folders = path.relative_to(home).parts[:-1]
+    return folders[0] if len(folders) > 1 and folders[0].lower() in SPLITS else ""
+
+
+def class_folder(path: Path, home: Path, name: str, several: bool) -> str:
+    """That of the file which results call `name`, or "". `home` is the user's own path, perhaps one of `several`."""
+    folders = path.relative_to(home / split_folder(path, home)).parts[:-1]
     if folders:
         return folders[0]
     return PurePosixPath(name).parent.name if several else ""

@@ -3,18 +3,27 @@
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from functools import cached_property
+from itertools import chain, pairwise, zip_longest
 from typing import TypeAlias
+
+import numpy as np
+import pyarrow.compute as pc
 
 from selectfw.data.account import Reason, Skipped
 from selectfw.data.spelling import ERRORS, is_number, shape
+from selectfw.data.table import Bools
 from selectfw.errors import InputError
+from selectfw.plugin import Stretch
 
 FileRow: TypeAlias = tuple[int, list[str]]
 """A row's number in its file, and its cells."""
+Rows: TypeAlias = Iterator[FileRow | Stretch]
 
 FOOT = 12
 """The most rows of footnotes."""
+_SPACES = "".join(filter(str.isspace, map(chr, range(0x3001))))
+"""What `str.strip` takes away."""
 
 
 @dataclass(frozen=True)
@@ -27,9 +36,27 @@ class Layout:
     units: list[list[str]] = field(default_factory=list)
     """The rows between the header and the data."""
 
+    @cached_property
+    def needed(self) -> int:
+        """The cells that a row must have: up to the last column with a name."""
+        return max((index + 1 for index, name in enumerate(self.header or ()) if name), default=self.width)
+
 
 def is_filled(cells: list[str]) -> bool:
     return any(map(str.strip, cells))
+
+
+def one_by_one(rows: Rows) -> Iterator[FileRow]:
+    for row in rows:
+        yield from row if isinstance(row, Stretch) else [row]
+
+
+def below(rows: Iterable[FileRow | Stretch], line: int) -> Rows:
+    for row in rows:
+        if isinstance(row, Stretch):
+            yield row.part(max(0, line + 1 - row.first))
+        elif row[0] > line:
+            yield row
 
 
 def filled_rows(rows: Iterable[FileRow], empty: deque[FileRow]) -> Iterator[FileRow]:
@@ -41,15 +68,62 @@ def filled_rows(rows: Iterable[FileRow], empty: deque[FileRow]) -> Iterator[File
             empty.append((number, cells[:2]))
 
 
-def take_head(rows: Iterator[FileRow]) -> list[FileRow]:
-    """Enough of the first rows to get past any preamble, with their cells stripped."""
+def take_head(rows: Rows, empty: deque[FileRow]) -> tuple[list[FileRow], Rows]:
+    """Enough of the first filled rows to get past any preamble, with their cells stripped; and all below those."""
     head, cells = [], 0
-    for number, row in rows:
-        head.append((number, [cell.strip() for cell in row]))
-        cells += len(row)
-        if len(head) >= 1000 or (cells > 30_000 and len(head) >= 12):
-            break
-    return head
+    for some in rows:
+        for number, row in filled_rows(some if isinstance(some, Stretch) else [some], empty):
+            head.append((number, [cell.strip() for cell in row]))
+            cells += len(row)
+            if len(head) >= 1000 or (cells > 30_000 and len(head) >= 12):
+                return head, chain(below([some], number), rows)
+    return head, rows
+
+
+def sifted(rows: Rows, layout: Layout, empty: deque[FileRow]) -> Rows:
+    """The filled rows. Only sure samples stay in stretches, and all others come singly, for `data_rows` to judge.
+
+    So do the last rows above those and above the end. They may be footnotes, or what footnotes are compared with.
+    """
+    held: deque[Stretch] = deque()
+    for row in _sure_or_single(rows, layout):
+        if isinstance(row, Stretch):
+            held.append(row)
+            while (excess := sum(map(len, held)) - 2 * FOOT) > 0:
+                first = held.popleft()
+                yield first.part(0, excess)
+                if excess < len(first):
+                    held.appendleft(first.part(excess))
+        else:
+            yield from filled_rows(chain(*held, [row]), empty)
+            held.clear()
+    yield from chain(*held)
+
+
+def _sure_or_single(rows: Rows, layout: Layout) -> Rows:
+    for row in rows:
+        if not isinstance(row, Stretch):
+            yield row
+        elif len(row):
+            doubtful = _may_be_no_sample(row, layout)
+            changes = np.flatnonzero(np.diff(doubtful)) + 1
+            for start, stop in pairwise([0, *changes.tolist(), len(row)]):
+                run = row.part(start, stop)
+                yield from run if doubtful[start] else [run]
+
+
+def _may_be_no_sample(stretch: Stretch, layout: Layout) -> Bools:
+    """(n,) by their lengths and two of their cells: the rows that may be ragged, empty, comments or the header."""
+    cells, offsets = stretch.rows.values, stretch.rows.offsets.to_numpy()
+    first = pc.utf8_trim(cells.take(offsets[:-1]), _SPACES)
+    last = pc.utf8_trim(cells.take(np.minimum(offsets[:-1] + layout.needed, offsets[1:]) - 1), _SPACES)
+    doubtful: Bools = np.diff(offsets) != layout.width
+    doubtful |= np.asarray(pc.binary_length(first)) + np.asarray(pc.binary_length(last)) == 0
+    for sign in "#`":
+        doubtful |= np.asarray(pc.starts_with(first, sign))
+    if layout.header:
+        doubtful |= np.asarray(pc.equal(last, layout.header[layout.needed - 1]))
+    return doubtful
 
 
 def is_comment(cells: list[str], width: int) -> bool:
@@ -62,18 +136,24 @@ def is_comment(cells: list[str], width: int) -> bool:
     return first.startswith("# ") and not any(is_number(cell.strip()) for cell in cells[1:])
 
 
-def data_rows(
-    head: list[FileRow], rest: Iterator[FileRow], layout: Layout, skipped: list[Skipped]
-) -> Iterator[FileRow]:
-    """The rows of samples, each `layout.width` long. Comments, repeated headers and footnotes go to `skipped`."""
-    width, header = layout.width, layout.header
-    needed = max((index + 1 for index, name in enumerate(header or ()) if name), default=width)
+def data_rows(head: list[FileRow], rest: Rows, layout: Layout, skipped: list[Skipped]) -> Rows:
+    """The rows of samples, each `layout.width` long. Comments, repeated headers and footnotes go to `skipped`.
+
+    The `rest` must be `sifted`.
+    """
+    width, header, needed = layout.width, layout.header, layout.needed
     usual_starts = {shape(cells[0]) for _, cells in head if not cells[0].startswith("#")}
     if sum(cells[0].startswith("#") and not cells[0].startswith("# ") for _, cells in head) > len(head) / 2:
         usual_starts = set()
     waiting: deque[FileRow] = deque()
     passed: deque[list[str]] = deque(maxlen=FOOT)
-    for number, cells in chain(head, rest):
+    for some in chain(head, rest):
+        if isinstance(some, Stretch):
+            yield from (_fitted(row, width, needed) for row in waiting)
+            waiting.clear()
+            yield some
+            continue
+        number, cells = some
         marked = "#" in cells[0] or "`" in cells[0]
         if marked and (is_comment(cells, needed) or _is_commented_out(cells, needed, usual_starts)):
             skipped.append(Skipped(number, Reason.COMMENT))
@@ -125,8 +205,8 @@ def is_another_id(word: str, column: Sequence[str]) -> bool:
 
 
 def with_empty_rows(
-    samples: Iterable[FileRow], empty: deque[FileRow], after: int, width: int, keep: bool, skipped: list[Skipped]
-) -> Iterator[FileRow]:
+    samples: Rows, empty: deque[FileRow], after: int, width: int, keep: bool, skipped: list[Skipped]
+) -> Rows:
     """The samples and, with `keep`, the `empty` rows among them. Other empty rows below line `after` go to `skipped`.
 
     A blank line is no row of a table with several columns: a row has the separators.
@@ -139,7 +219,8 @@ def with_empty_rows(
                 yield number
 
     for row in samples:
-        for number in empty_rows(row[0]) if empty else ():
+        line = row.first if isinstance(row, Stretch) else row[0]
+        for number in empty_rows(line) if empty else ():
             if keep:
                 yield number, [""] * width
             else:
@@ -158,9 +239,9 @@ def _fitted(row: FileRow, width: int, needed: int) -> FileRow:
     return number, cells[:width] + [""] * (width - len(cells))
 
 
-def transposed(rows: Iterable[FileRow], skip_titles: bool) -> Iterator[FileRow]:
+def transposed(rows: Rows, skip_titles: bool) -> Iterator[FileRow]:
     """Each column as a row, numbered as the columns were."""
-    table = [row for row in rows if is_filled(row[1])]
+    table = [row for row in one_by_one(rows) if is_filled(row[1])]
     width = Counter(len(cells) for _, cells in table).most_common(1)[0][0] if table else 0
     table = [row for row in table if not is_comment(row[1], width)]
     while skip_titles and table and sum(map(bool, table[0][1])) <= min(2, width / 2):

@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import filterfalse, islice
 from statistics import median
 
 import numpy as np
@@ -19,8 +20,15 @@ _HUNDREDFOLD_SLACK = 5
 
 def typical_size(values: Floats) -> float | None:
     """The median size of the numbers that are not 0."""
-    sizes = np.abs(values[np.isfinite(values) & (values != 0)])
-    return float(np.median(sizes)) if len(sizes) else None
+    sizes = np.abs(values)
+    # In order, zeros come first and NaN last. A single partition is several times as fast as np.median.
+    zeros = np.count_nonzero(sizes == 0)
+    count = np.count_nonzero(sizes < np.inf) - zeros
+    if not count:
+        return None
+    middle = zeros + count // 2
+    sizes.partition(middle)
+    return float(sizes[middle] if count % 2 else (sizes[:middle].max() + sizes[middle]) / 2)
 
 
 def _agree(one: float, other: float, slack: float) -> bool:
@@ -34,17 +42,16 @@ def guess_notation(
 
     Where they do, it is the one under which they have the `sizes` of training, whose decimal mark was the `usual`.
     """
+    named = list(columns)
     votes = {".": 0, ",": 0}
-    doubtful: dict[str, tuple[list[str], Sequence[str]]] = {}
-    for name, column in columns:
-        marked = [cell for cell in column if "." in cell or "," in cell]
-        sure = [cell for cell in marked if not is_ambiguous(cell)]
+    for _, column in named:
+        marked = (cell for cell in column if "." in cell or "," in cell)
+        sure = list(islice(filterfalse(is_ambiguous, marked), 20))
         for mark in votes:
-            votes[mark] += any(Notation(mark).number(cell) is not None for cell in sure[:20])
-        if ambiguous := list(filter(is_ambiguous, marked)):
-            doubtful[name] = ambiguous, column
+            votes[mark] += any(Notation(mark).number(cell) is not None for cell in sure)
     if any(votes.values()):
         return Notation(max(votes, key=lambda mark: votes[mark]), thousands=not all(votes.values()))
+    doubtful = {name: (cells, column) for name, column in named if (cells := list(filter(is_ambiguous, column)))}
     if known := {name: cells for name, (cells, _) in doubtful.items() if name in sizes}:
         return _like_training(known, sizes)
     for (cell, *_), column in doubtful.values():
@@ -87,6 +94,8 @@ def percent_cells(table: Table, name: str) -> Bools:
 
 def on_one_scale(table: Table, name: str) -> bool:
     """Whether a column has percent signs. If only some of its cells do, the others become fractions too, in place."""
+    if name not in table.text:
+        return False
     signed, values = percent_cells(table, name), table.column(name)
     size = typical_size(values[signed])
     if size and not _rescale(values, ~signed, size, 0.01):

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from selectfw.data import limits
+from selectfw.data.reading.numerals import plain_numbers
 from selectfw.data.spelling import ABSENT, Notation, is_ambiguous, is_number
 from selectfw.data.table import Bools, Texts
 from selectfw.errors import InputError
@@ -20,6 +21,7 @@ from selectfw.text import numeral
 EXACT = 2.0**53
 """From here on, a float cannot hold every whole number."""
 TRUTH = {"true": 1.0, "false": 0.0}
+_USUAL_GAPS = pa.array(["NA", "N/A", "#N/A", "nan", "NaN", "null", "NULL", "None", "?"], pa.large_string())
 
 
 @dataclass(frozen=True)
@@ -32,31 +34,32 @@ class Parsed:
 
 
 def parse_cells(
-    rows: Sequence[Sequence[str]], notation: Notation, missing: Collection[str], verbatim: Collection[int]
+    cells: pa.LargeStringArray, width: int, notation: Notation, missing: Collection[str], verbatim: Collection[int]
 ) -> Parsed:
-    """Parse rows of one length. Plain numbers go through Arrow all at once, and the rest by distinct spelling."""
-    cells = pc.ascii_trim_whitespace(pa.array(rows, pa.list_(pa.large_string())).flatten())
-    mark = "\\" + notation.mark
-    plain = pc.match_substring_regex(cells, rf"^[-+]?(\d+({mark}\d*)?|{mark}\d+)([eE][-+]?\d+)?$")
-    numerals = cells.filter(plain)
-    if notation.mark == ",":
-        numerals = pc.replace_substring(numerals, ",", ".")
-    is_plain = np.asarray(plain).reshape(len(rows), -1)
-    values = np.full(is_plain.shape, np.nan)
-    values[is_plain] = np.asarray(pc.ascii_ltrim(numerals, "+").cast(pa.float64()))
-    rest = ~is_plain & (np.asarray(pc.binary_length(cells)).reshape(is_plain.shape) > 0)
-    long = (np.abs(values) >= EXACT).any(axis=0)
+    """Parse rows of `width` cells. Plain numbers go through Arrow all at once, and the rest by distinct spelling."""
+    values, rest = plain_numbers(cells, width, notation.mark)
+    places = np.flatnonzero(rest)
+    # A column of numbers with the usual gaps needs no closer look.
+    places = places[~np.asarray(pc.is_in(cells.take(places), _USUAL_GAPS))]
+    long = set((np.flatnonzero(np.abs(values) >= EXACT) % width).tolist())
 
     parsed = Parsed(values, {}, {})
-    for index in {*np.flatnonzero(rest.any(axis=0) | long).tolist(), *verbatim}:
-        text = np.array([row[index].strip() for row in rows], dtype=object)
+    for index in {*np.flatnonzero(np.bincount(places % width)).tolist(), *long, *verbatim}:
+        text = _stripped(cells.take(np.arange(index, len(cells), width)))
         words = _parse_rest(text, values[:, index], rest[:, index], notation, missing)
         if words.any():
             parsed.words[index] = words
-        percent = any(cell.endswith("%") for cell in text[rest[:, index]])
-        if words.any() or long[index] or percent or index in verbatim:
+        is_wanted = words.any() or index in long or index in verbatim
+        if is_wanted or any(cell.endswith("%") for cell in text[rest[:, index]]):
             parsed.text[index] = text
     return parsed
+
+
+def _stripped(cells: pa.LargeStringArray) -> Texts:
+    """Equal cells share one string, so that a long column of labels takes little memory."""
+    encoded = cells.dictionary_encode()
+    spellings = [cell.strip() for cell in encoded.dictionary.to_numpy(zero_copy_only=False)]
+    return np.asarray(np.array(spellings, dtype=object)[encoded.indices.to_numpy()])
 
 
 def _parse_rest(text: Texts, values: Floats, rest: Bools, notation: Notation, missing: Collection[str]) -> Bools:
@@ -127,7 +130,7 @@ def parse_arrays(
     arrays: Sequence[NDArray[Any]], notation: Notation, missing: Collection[str], verbatim: Collection[int]
 ) -> Parsed:
     """Parse arrays of one axis and one length."""
-    parsed = Parsed(np.empty((len(arrays[0]), len(arrays))), {}, {})
+    parsed = Parsed(np.empty((len(arrays[0]), len(arrays)), order="F"), {}, {})
     for index, masked in enumerate(arrays):
         array, gaps = np.ma.getdata(masked), np.ma.getmaskarray(masked)
         if array.dtype.kind in "fiu":
@@ -136,8 +139,8 @@ def parse_arrays(
             if array.dtype.kind != "f" and (np.abs(values) >= EXACT).any():
                 parsed.text[index] = np.where(gaps, "", array.astype(str)).astype(object)
             continue
-        cells = [[""] if gap else [_written(cell)] for cell, gap in zip(array, gaps | pd.isna(array), strict=True)]
-        column = parse_cells(cells, notation, missing, [0] if index in verbatim else [])
+        cells = ["" if gap else _written(cell) for cell, gap in zip(array, gaps | pd.isna(array), strict=True)]
+        column = parse_cells(pa.array(cells, pa.large_string()), 1, notation, missing, [0] if index in verbatim else [])
         parsed.values[:, index] = column.values[:, 0]
         if column.text:
             parsed.text[index] = column.text[0]
@@ -147,6 +150,8 @@ def parse_arrays(
 
 
 def _written(cell: Any) -> str:
+    if type(cell) is str and cell.isascii():
+        return cell
     if isinstance(cell, bytes):
         return cell.decode(errors="replace")
     return numeral(float(cell)) if isinstance(cell, float) else str(cell).encode(errors="replace").decode()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selectfw.data.spelling import Notation, is_whole
+from selectfw.data.spelling import Notation, anywhere, is_whole
 from selectfw.data.table import Bools, Table
 from selectfw.errors import listing
 from selectfw.plugin import Floats
@@ -35,22 +35,22 @@ def blank_sentinels(table: Table, names: Sequence[str], reading: Reading) -> Sen
     patterns: dict[bytes, list[str]] = {}
     found: dict[float, list[str]] = {}
     count = 0
-    step = max(1, 1_000_000 // len(table))
-    for start in range(0, len(names), step):
-        some = names[start : start + step]
-        columns = [table.index[name] for name in some]
-        values = table.values[:, columns]
-        values[np.isin(values, given)] = np.nan
-        coded = (np.abs(values) >= 99) & reading.sentinels
-        coded[coded] = np.isin(values[coded], CODES)
-        applies = _applies(np.where(coded, np.nan, values), some) & reading.sentinels
-        for at in np.flatnonzero(coded.any(axis=0)).tolist():
-            hit = np.isin(values[:, at], CODES[applies[at]])
+    for some, values in table.in_blocks(names):
+        if given:
+            values = np.where(np.isin(values, given), np.nan, values)
+            table.values[:, [table.index[name] for name in some]] = values
+        low, high = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+        in_range = CODES[(low <= CODES) & (high >= CODES) & reading.sentinels]
+        coded = np.isin(values, in_range)
+        suspects = np.flatnonzero(coded.any(axis=0)).tolist()
+        applies = _applies(np.where(coded, np.nan, values) if suspects else values, some) & reading.sentinels
+        for at in suspects:
+            column = table.column(some[at])
+            hit = np.isin(column, np.intersect1d(CODES[applies[at]], in_range))
             count += int(hit.sum())
-            for code in np.unique(values[hit, at]).tolist():
+            for code in np.unique(column[hit]).tolist():
                 found.setdefault(float(f"{code:.7g}"), []).append(some[at])
-            values[hit, at] = np.nan
-        table.values[:, columns] = values
+            column[hit] = np.nan
         for name, row in zip(some, applies, strict=True):
             patterns.setdefault(row.tobytes(), []).append(name)
     codes = {(*given, *CODES[np.frombuffer(row, bool)].tolist()): its for row, its in patterns.items()}
@@ -62,18 +62,19 @@ def blank_sentinels(table: Table, names: Sequence[str], reading: Reading) -> Sen
 def _applies(values: Floats, names: Sequence[str]) -> Bools:
     """(p, codes) whether a code lies so far from a column's (n, p) other values that it is no measurement."""
     low, high = np.fmin.reduce(values)[:, None], np.fmax.reduce(values)[:, None]
-    varied = ((values > low.T) & (values < high.T)).any(axis=0)[:, None]
+    varied = anywhere(lambda rows: (rows > low.T) & (rows < high.T), values)[:, None]
     fractional = ~is_whole(values)[:, None]
-    magnitude = np.array([bool(MAGNITUDE.search(name)) for name in names])[:, None]
+    magnitude = np.array([bool(MAGNITUDE.search(name)) for name in names])
+    magnitude[magnitude] = ~_near(values[:, magnitude])
     # A count may well reach 99 by itself, while a measurement with decimals hardly lands on it.
     above = (CODES > 0) & varied & (high < CODES / np.where(fractional, 3, 10))
     below = (CODES < 0) & ~(low <= CODES / 2)
     sure = (CODES == -9999) & fractional
-    applies: Bools = above | below | sure | (magnitude & (np.abs(CODES) < 100) & ~_near(values))
+    applies: Bools = above | below | sure | (magnitude[:, None] & (np.abs(CODES) < 100))
     return applies
 
 
 def _near(values: Floats) -> Bools:
-    """(p, 1) whether values around 99 are common, as they are in a magnitude that is no star's."""
-    common: Bools = ((np.abs(values) > 60) & (np.abs(values) < 150)).mean(axis=0)[:, None] > 0.05
+    """(p,) whether values around 99 are common, as they are in a magnitude that is no star's."""
+    common: Bools = ((np.abs(values) > 60) & (np.abs(values) < 150)).mean(axis=0) > 0.05
     return common

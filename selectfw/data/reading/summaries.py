@@ -16,6 +16,7 @@ from selectfw.plugin import Floats
 from selectfw.text import folded, numeral
 
 WORD = re.compile(r"\b((sub)?totals?|sum(me)?|gesamt|mean|average|avg|median|sd|std( ?dev)?|stdev|min|max)\b")
+_DIGIT = re.compile(r"\d")
 _FEWEST = 3
 """Rows that a summary is of."""
 _MOST_SUSPECTS = 2000
@@ -47,11 +48,10 @@ def _suspects(table: Table) -> tuple[Bools, Bools]:
     for name, is_word in table.words.items():
         codes, spellings = pd.factorize(table.text[name], use_na_sentinel=False)
         counts = np.bincount(codes)
-        texts = pd.Series(spellings, dtype=object)
-        statistic = is_word & texts.str.lower().map(WORD.search).notna().to_numpy()[codes]
+        statistic = is_word & np.array([bool(WORD.search(text.lower())) for text in spellings])[codes]
         # A class called SD is far commoner than a statistic of each class.
         statistic &= counts[codes] <= len(spellings)
-        numbered = texts.str.contains(r"\d").to_numpy(dtype=bool)[codes]
+        numbered = np.array([bool(_DIGIT.search(text)) for text in spellings])[codes]
         named |= statistic
         if numbered.mean() > 0.6:
             odd |= is_word & (~numbered | statistic)

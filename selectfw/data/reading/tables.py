@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from selectfw.data.account import Reason
@@ -16,7 +17,6 @@ from selectfw.data.reading.batches import Batcher, Known, check_cells
 from selectfw.data.reading.files import blaming, check_file, opened
 from selectfw.data.reading.folders import SpectrumFile, list_spectra
 from selectfw.data.reading.resampling import on_bands, on_common_bands, trained_bands
-from selectfw.data.reading.sentinels import blank_sentinels
 from selectfw.data.reading.spectra import read_spectra, rows_of, spectra_table
 from selectfw.data.reading.summaries import summary_rows
 from selectfw.data.reading.units import check_units
@@ -27,12 +27,8 @@ from selectfw.plugin import Columns
 from selectfw.registry import Registry
 from selectfw.spec.data import Reading
 
-
-def read_table(source: Path | pd.DataFrame, registry: Registry, reading: Reading | None = None) -> Table:
-    """A whole table, which needs no label, with NaN for its sentinels."""
-    reading = reading or Reading()
-    table = read_whole(source, registry, reading)
-    return replace(table, notes=(*table.notes, *blank_sentinels(table, table.names, reading).notes))
+_SLAB = 5_000_000
+"""Numbers. The C library gives a block of over 32 MB back to the system as soon as it is freed."""
 
 
 def read_whole(
@@ -47,15 +43,28 @@ def read_every_row(
     source: Path | pd.DataFrame, registry: Registry, reading: Reading, verbatim: Collection[str] = ()
 ) -> Table:
     """A whole table, without columns that have neither name nor cells."""
-    parts, cells = [], 0
-    for part in read_parts(source, registry, reading, verbatim):
-        parts.append(part)
-        cells += part.values.size
-        check_cells(cells, part.title)
-    table = stacked(parts)
-    blank = np.isnan(np.fmin.reduce(table.values))
-    kept = [n for i, n in enumerate(table.names) if not (blank[i] and n == unnamed(i) and n not in table.words)]
-    return table if len(kept) in (0, len(table.names)) else _arranged(table, kept, kept)
+    table = stacked(list(_in_slabs(read_parts(source, registry, reading, verbatim))))
+    nameless = (name for index, name in enumerate(table.names) if name == unnamed(index) and name not in table.words)
+    blank = {name for name in nameless if np.isnan(table.column(name)).all()}
+    return table if len(blank) in (0, len(table.names)) else without_columns(table, blank)
+
+
+def _in_slabs(parts: Iterator[Table]) -> Iterator[Table]:
+    """The parts, with their numbers by column and in a few large arrays.
+
+    The memory of many small arrays would stay with the process after they are stacked, as would that of Arrow.
+    """
+    room, cells = np.empty(0), 0
+    for part in parts:
+        size = part.values.size
+        cells += size
+        check_cells(cells, part.files[0])
+        if size > len(room):
+            room = np.empty(max(size, _SLAB))
+        values, room = room[:size].reshape(part.values.shape, order="F"), room[size:]
+        values[:] = part.values
+        yield replace(part, values=values)
+    pa.default_memory_pool().release_unused()
 
 
 def read_stack(paths: Sequence[str], registry: Registry, reading: Reading, verbatim: Collection[str]) -> Table:
@@ -95,7 +104,7 @@ def with_text(table: Table, name: str, cells: NDArray[np.object_]) -> Table:
     return replace(
         table,
         names=(*table.names, name),
-        values=np.column_stack([table.values, np.full(len(table), np.nan)]),
+        values=np.vstack([table.values.T, np.full(len(table), np.nan)]).T,
         text={**table.text, name: cells},
         words={**table.words, name: cells != ""},
     )

@@ -1,0 +1,125 @@
+"""Cuts text into cells. `records` defines how, and `rows` does the same to many plain lines at once."""
+
+import csv
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from selectfw.plugin import InputError, Stretch
+from selectfw_plugins.readers.text import lines_of
+
+_NEWLINE = ord("\n")
+
+
+def records(text: Iterable[str], separator: str) -> Iterator[list[str]]:
+    """The cells of each record among these lines."""
+    stream = iter(text)
+    for line in stream:
+        yield _record(line, stream, separator, 0)[0]
+
+
+def rows(passages: Iterator[str], separator: str, skipped: int) -> Iterator[tuple[int, list[str]] | Stretch]:
+    """The records below the first `skipped` lines, each with the number of its first line."""
+    waiting: deque[str] = deque()
+
+    def next_line() -> str:
+        """A quote may reach into the next passage."""
+        if not waiting:
+            waiting.extend(lines_of(next(passages, "")))
+        return waiting.popleft() if waiting else ""
+
+    number = 1
+    for passage in passages:
+        if number > skipped and (plain := _without_quotes(passage, separator)):
+            stretch = _cut(plain, separator, number)
+            yield stretch
+            number += len(stretch)
+            continue
+        waiting.extend(lines_of(passage))
+        while waiting:
+            line, more = waiting.popleft(), 0
+            if number > skipped:
+                cells, more = _record(line, iter(next_line, ""), separator, number)
+                yield number, cells
+            number += 1 + more
+
+
+def _without_quotes(passage: str, separator: str) -> bytes | None:
+    """The lines in UTF-8, if each separator and each line end in them ends a cell."""
+    if separator in (" ", "tabs") or not separator.isascii():
+        return None
+    text = (passage if passage.endswith("\n") else passage + "\n").encode()
+    if b'"' not in text:
+        return text
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    # R puts quotes round all text. They change nothing where they hold a whole cell without a separator.
+    mark = rf"\x{ord(separator):02x}"
+    cell = rf'("[^"\n{mark}]*"|[^ "\n{mark}][^"\n{mark}]*|)'
+    is_plain = pc.match_substring_regex(pa.array([text]), rf"^({cell}[\n{mark}])*$")[0].as_py()
+    return text.replace(b'"', b"") if is_plain else None
+
+
+def _cut(text: bytes, separator: str, first: int) -> Stretch:
+    """Arrow keeps cells as their bytes in a row, and the offset of each. So it is enough to find the separators."""
+    import pyarrow as pa
+
+    characters = np.frombuffer(text, np.uint8)
+    ends = np.flatnonzero((characters == ord(separator)) | (characters == _NEWLINE))
+    row_starts = np.append(0, np.flatnonzero(characters.take(ends) == _NEWLINE) + 1)
+    # Each cell moves forward by the separators that are taken out before it.
+    offsets = np.arange(-1, len(ends))
+    np.subtract(ends, offsets[1:], out=offsets[1:])
+    offsets[0] = 0
+    content = text.translate(None, separator.encode() + b"\n")
+    cells = pa.LargeStringArray.from_buffers(len(ends), pa.py_buffer(offsets), pa.py_buffer(content))
+    return Stretch(first, pa.LargeListArray.from_arrays(row_starts, cells))
+
+
+def _record(line: str, rest: Iterator[str], separator: str, number: int) -> tuple[list[str], int]:
+    """The cells of the record that begins with `line`, and how many lines it took from the `rest`."""
+    if '"' not in line or _is_comment_with_open_quote(line, separator):
+        cells = line.split() if separator == " " else line.rstrip("\n").split(_character(separator))
+        more = 0
+    else:
+        cells, more = _quoted(line, rest, separator, number)
+    return [cell for cell in cells if cell] if separator == "tabs" else cells, more
+
+
+def _is_comment_with_open_quote(line: str, separator: str) -> bool:
+    """Such a quote must not take in the next lines, while that of a row with an id such as #12 may."""
+    first = line.partition(_character(separator))[0].strip()
+    if not line.lstrip().startswith("#") or first[1:].strip().isdecimal():
+        return False
+    try:
+        _quoted(line, iter(()), separator, 0)
+    except InputError:
+        return True
+    return False
+
+
+def _character(separator: str) -> str:
+    return "\t" if separator == "tabs" else separator
+
+
+def _quoted(line: str, rest: Iterator[str], separator: str, number: int) -> tuple[list[str], int]:
+    """The cells of a record with quotes, and how many more lines it took."""
+
+    def record() -> Iterator[str]:
+        yield line.replace("\t", " ").strip() + "\n" if separator == " " else line
+        # Not `yield from`, which would close the file along with this generator.
+        while (following := next(rest, None)) is not None:
+            yield following
+        raise csv.Error
+
+    reader = csv.reader(record(), delimiter=_character(separator), skipinitialspace=True)
+    try:
+        cells = next(reader)
+        # Two stray quotes would swallow the rows between them.
+        if reader.line_num > 1 and any(c.count(_character(separator)) >= max(len(cells), 3) - 1 for c in cells):
+            raise csv.Error
+    except csv.Error:
+        raise InputError(f'row {number} opens a quote (") that it does not close. Remove or close it.') from None
+    return cells, reader.line_num - 1
