@@ -85,7 +85,7 @@ def _vector_share(kernel: object) -> str:
 
 def run() -> None:
     from selectfw_plugins.classifiers.gaussian.row_kernel import score_rows
-    from selectfw_plugins.classifiers.knn.kernel import vote
+    from selectfw_plugins.classifiers.knn.variations import _score
 
     X, y = guide_star_table()
     peers, ours = _r_seconds(X, y), {}
@@ -105,4 +105,4 @@ def run() -> None:
     for name, params, *_ in [*CASES, ("fda", {}), ("plsda", {})]:
         forward, *others = (_per_candidate(X[:, :28], y, name, params, s) for s in ("forward", "backward", "stepwise"))
         print(f"  {name:6} backward {others[0] / forward:.2f}, stepwise {others[1] / forward:.2f}")
-    print(f"Vector instructions: Gaussian rows {_vector_share(score_rows)}, kNN {_vector_share(vote)}")
+    print(f"Vector instructions: Gaussian rows {_vector_share(score_rows)}, kNN {_vector_share(_score)}")

@@ -194,7 +194,7 @@ def test_knn_in_so_many_dimensions_that_rows_are_screened(unit):
     sample = sample_of(X, y.astype(str), scale=False)
     classifier, params = plugin("knn", {"k": 3})
     model = classifier.fit(sample, params)
-    assert model.electorate.screen
+    assert model.electorate.axes is not None
     np.testing.assert_allclose(left_out(classifier, sample, params), plain("knn", sample, params), atol=1e-8)
     new = sample.X[::30] * 1.000001
     np.testing.assert_allclose(model.probabilities(new), list(plain_knn(sample, slice(None), new, **params)), atol=1e-8)

@@ -1,8 +1,10 @@
-"""A vector of `WIDTH` doubles for numba kernels.
+"""A vector of `WIDTH` numbers for numba kernels.
 
 LLVM vectorises only long, simple loops by itself. Values of this type stay in vector registers through short
 loops and branches, and LLVM splits them into whatever the processor has. They take + − × ÷ with one another
 and with numbers. The functions below exist only inside kernels, and check no bounds.
+
+Lanes have the precision, double or single, of the array or number that they came from. The two do not mix.
 """
 
 import math
@@ -27,18 +29,28 @@ _INT32 = ir.IntType(32)
 _FUSE = ("contract",)
 
 
-class _LanesType(types.Type):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__("Lanes")
+class Lanes(types.Type):  # type: ignore[misc]
+    def __init__(self, element: Any, width: int = WIDTH) -> None:
+        self.element, self.width = element, width
+        super().__init__(f"Lanes({element}, {width})")
 
 
 class _LanesModel(models.PrimitiveModel):  # type: ignore[misc]
     def __init__(self, manager: Any, kind: Any) -> None:
-        super().__init__(manager, kind, _DOUBLES)
+        super().__init__(manager, kind, ir.VectorType(manager.lookup(kind.element).get_value_type(), kind.width))
 
 
-register_model(_LanesType)(_LanesModel)
-_LANES = _LanesType()
+register_model(Lanes)(_LanesModel)
+_LANES = Lanes(types.float64)
+SINGLES = Lanes(types.float32)
+
+
+def _precision(*kinds: Any) -> Any:
+    """The type of the first of these arguments that is lanes, or else lanes like the first argument."""
+    given = [kind for kind in kinds if isinstance(kind, Lanes)]
+    if given:
+        return given[0]
+    return SINGLES if getattr(kinds[0], "dtype", kinds[0]) == types.float32 else _LANES
 
 
 def _constant(value: float, kind: Any = _DOUBLES) -> Any:
@@ -48,12 +60,14 @@ def _constant(value: float, kind: Any = _DOUBLES) -> Any:
 def _vectors(context: Any, builder: Any, signature: Any, args: Any) -> list[Any]:
     """The arguments, with each number spread over all lanes and each array as its data pointer."""
     values = []
+    precision = _precision(*signature.args)
     for kind, value in zip(signature.args, args, strict=True):
         if isinstance(kind, types.Array):
             value = context.make_array(kind)(context, builder, value).data
         elif isinstance(kind, types.Float):
-            first = builder.insert_element(_constant(0.0), value, _INT32(0))
-            value = builder.shuffle_vector(first, first, _constant(0, ir.VectorType(_INT32, WIDTH)))
+            value = context.cast(builder, value, kind, precision.element)
+            first = builder.insert_element(context.get_value_type(precision)(None), value, _INT32(0))
+            value = builder.shuffle_vector(first, first, ir.VectorType(_INT32, precision.width)(None))
         values.append(value)
     return values
 
@@ -62,24 +76,32 @@ def _lowered(emit: Callable[..., Any]) -> Callable[..., Any]:
     return lambda context, builder, signature, args: emit(builder, *_vectors(context, builder, signature, args))
 
 
-def _function(emit: Callable[..., Any], result: Any = _LANES) -> Any:
-    """A function for kernels, from one that emits its instructions."""
-    build = _lowered(emit)
+def _function(emit: Callable[..., Any], result: Any = None) -> Any:
+    """A function for kernels, from one that emits its instructions. By default it gives lanes."""
+
+    def typed(*kinds: Any) -> tuple[Any, Any]:
+        return (result or _precision(*kinds))(*kinds), _lowered(emit)
+
     by_count = {
-        1: lambda _, a: (result(a), build),
-        2: lambda _, a, b: (result(a, b), build),
-        3: lambda _, a, b, c: (result(a, b, c), build),
-        4: lambda _, a, b, c, d: (result(a, b, c, d), build),
+        1: lambda _, a: typed(a),
+        2: lambda _, a, b: typed(a, b),
+        3: lambda _, a, b, c: typed(a, b, c),
+        4: lambda _, a, b, c, d: typed(a, b, c, d),
     }
     return intrinsic(by_count[emit.__code__.co_argcount - 1])
 
 
+def _operated(a: Any, b: Any) -> Any:
+    """The type of a sum or product of lanes with their like or with a float."""
+    kinds = {kind for kind in (a, b) if not isinstance(kind, types.Float)}
+    return _precision(a, b) if kinds == {_precision(a, b)} else None
+
+
 def _overload(instruction: str, *operators: Any) -> None:
     build = _lowered(lambda builder, a, b: getattr(builder, instruction)(a, b, flags=_FUSE))
-    pairs = [(_LANES, _LANES), (_LANES, types.float64), (types.float64, _LANES)]
     for function in operators:
-        type_callable(function)(lambda _: lambda a, b: _LANES if (a, b) in pairs else None)
-        for pair in pairs:
+        type_callable(function)(lambda _: _operated)
+        for pair in [(Lanes, Lanes), (Lanes, types.Float), (types.Float, Lanes)]:
             lower_builtin(function, *pair)(build)
 
 
@@ -90,7 +112,7 @@ _overload("fdiv", operator.truediv)
 
 
 def _address(builder: Any, data: Any, index: Any) -> Any:
-    return builder.bitcast(builder.gep(data, [index]), _DOUBLES.as_pointer())
+    return builder.bitcast(builder.gep(data, [index]), ir.VectorType(data.type.pointee, WIDTH).as_pointer())
 
 
 def _if_less(builder: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
@@ -108,7 +130,7 @@ def _fold(builder: Any, value: Any, join: Callable[[Any, Any], Any]) -> Any:
         kind = ir.VectorType(_INT32, width)
         halves = (ir.Constant(kind, list(range(start, start + width))) for start in (0, width))
         value = join(*(builder.shuffle_vector(value, value, half) for half in halves))
-    return builder.extract_element(value, _INT32(0))
+    return builder.fpext(builder.extract_element(value, _INT32(0)), ir.DoubleType())
 
 
 def _exp(builder: Any, x: Any) -> Any:
@@ -128,7 +150,7 @@ def _exp(builder: Any, x: Any) -> Any:
 
 
 def _store(builder: Any, data: Any, index: Any, value: Any) -> Any:
-    builder.store(value, _address(builder, data, index), align=8)
+    builder.store(value, _address(builder, data, index), align=4)
     return value
 
 
@@ -139,12 +161,13 @@ def _at_most(builder: Any, a: Any, b: Any) -> Any:
 
 spread = _function(lambda builder, value: value)
 """spread(x): a float in every lane."""
-load = _function(lambda builder, data, index: builder.load(_address(builder, data, index), align=8))
-"""load(array, i): the values from the flat index i of a C-contiguous array of doubles."""
+load = _function(lambda builder, data, index: builder.load(_address(builder, data, index), align=4))
+"""load(array, i): the values from the flat index i of a C-contiguous array of floats."""
 store = _function(_store)
 """store(array, i, lanes)"""
 if_less = _function(_if_less)
 """if_less(a, b, yes, no): lane by lane, `yes` where a < b."""
+if_equal = _function(lambda builder, a, b, yes, no: builder.select(builder.fcmp_ordered("==", a, b), yes, no))
 lesser = _function(lambda builder, a, b: _if_less(builder, a, b, a, b))
 greater = _function(lambda builder, a, b: _if_less(builder, b, a, a, b))
 root = _function(lambda builder, value: _call(builder, "sqrt", value))
@@ -152,10 +175,18 @@ exp = _function(_exp)
 """exp(x) for x ≤ 0, to a relative 1e-12. Below −300 it is exp(−300)."""
 at_most = _function(_at_most, types.int64)
 """at_most(a, b): an integer with bit i set where lane i has a ≤ b."""
+square = _function(lambda builder, value: builder.fmul(value, value, flags=("nsz",)))
+"""square(x) is rounded before anything is added to it, and so is the same wherever it is worked out."""
+doubles = _function(lambda builder, value: builder.fpext(value, _DOUBLES), _LANES)
+singles = _function(lambda builder, value: builder.fptrunc(value, ir.VectorType(ir.FloatType(), WIDTH)), SINGLES)
 total = _function(lambda builder, value: _fold(builder, value, builder.fadd), types.float64)
 largest = _function(
     lambda builder, value: _fold(builder, value, lambda a, b: _if_less(builder, b, a, a, b)), types.float64
 )
+pick = _function(
+    lambda builder, value, lane: builder.fpext(builder.extract_element(value, lane), ir.DoubleType()), types.float64
+)
+"""pick(lanes, i): the number in lane i."""
 lowest_bit = _function(lambda builder, bits: builder.cttz(bits, ir.IntType(1)(0)), types.int64)
 """lowest_bit(bits): the index of the first lane that `at_most` set."""
 

@@ -65,10 +65,10 @@ class KNN(Classifier):
             found[metric] = dict(zip(ks, leave_one_out(sample, ks, metric), strict=True))
         return [found[params["metric"]][params["k"]] for params in settings]
 
-    def scorer(self, sample: Sample, blocks: Blocks, params: Params) -> Scorer | None:
+    def scorer(self, sample: Sample, blocks: Blocks, params: Params) -> Scorer:
         from selectfw_plugins.classifiers.knn.scorer import NeighbourScorer
 
-        return NeighbourScorer(sample, blocks, params["k"], params["metric"]) if blocks.single else None
+        return NeighbourScorer(sample, blocks, params["k"], params["metric"])
 
     def seconds(self, shape: Shape, params: Params) -> float:
         # The index prunes less with every dimension, until each row is screened against all the others.

@@ -1,75 +1,71 @@
-"""The vote of a row's neighbours.
-
-Every row as near as the k-th votes, with the weight π/n of its class. A tied vote goes to the class with the
-nearest row, then to the class that the engine put first, which it does by the data's values.
-"""
+"""The rows that vote, in one subset: the fitted model and its leave-one-out."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-from scipy.spatial import KDTree
+from numpy.typing import NDArray
 
-from selectfw.plugin import CannotFit, Floats, Sample, Scores
-from selectfw_plugins.classifiers.knn.index import build
-from selectfw_plugins.classifiers.knn.kernel import ADD, count_votes, vote
-from selectfw_plugins.classifiers.knn.metric import whitener
-from selectfw_plugins.classifiers.knn.screen import QUERIES, Screen, pays
-from selectfw_plugins.classifiers.lanes import WIDTH
+from selectfw.plugin import CannotFit, Floats, Ints, Sample
+from selectfw_plugins.classifiers.knn.metric import FLOORS, whitener
+from selectfw_plugins.classifiers.knn.search import Rows, probabilities
+from selectfw_plugins.classifiers.knn.tally import Rule
+from selectfw_plugins.classifiers.knn.tree import build, scale_of
+
+_TURNED_ROWS = 2000
+"""From so many rows on, it pays to turn the tree to the principal axes, where its boxes fit best."""
+_FAR = 1e12
+"""In the tree's units. A query beyond it is searched for from there, so that no square overflows."""
+
+
+def plain(array: NDArray[Any], kind: type[np.generic] = np.float64) -> NDArray[Any]:
+    """In the one layout for which the kernels are compiled."""
+    flags = array.flags
+    return array if array.dtype == kind and flags.c_contiguous and flags.writeable else np.array(array, kind, order="C")
+
+
+def rule_of(sample: Sample, metric: str) -> Rule:
+    return Rule(plain(sample.y, np.int64), plain(sample.starts, np.int64), plain(sample.weights), FLOORS[metric])
+
+
+def groups_of(sample: Sample) -> Ints:
+    """(n,) the sets of rows that are left out together."""
+    groups = np.arange(len(sample.y)) if sample.groups is None else plain(sample.groups, np.int64)
+    if not groups.any():
+        raise CannotFit("no row is left to vote when the only group is left out")
+    return groups
 
 
 class Electorate:
-    """A sample's rows at (s, n) coordinates, indexed."""
+    """Rows at (s, n) coordinates, indexed."""
 
-    def __init__(self, sample: Sample, coordinates: Floats, metric: str) -> None:
-        self.index = index = build(coordinates)
-        self.weights = sample.weights
-        self.labels = sample.y[index.order]
-        self.groups = index.order if sample.groups is None else sample.groups[index.order]
-        self.rows = np.ascontiguousarray(coordinates.T[index.order])
-        self.floor = 1e-20 if metric == "mahalanobis" else 0.0
-        self.screen = Screen(index) if pays(self.rows) else None
+    def __init__(self, table: Floats, rule: Rule) -> None:
+        s, n = table.shape
+        self.table = plain(table)
+        self.rule = rule
+        self.scale = scale_of(table)
+        self.axes = None
+        if n >= max(_TURNED_ROWS, 10 * s) and s > 2:
+            some = table[:, :: n // _TURNED_ROWS] * self.scale
+            self.axes = np.linalg.eigh(some @ some.T).eigenvectors[:, ::-1].copy()
+        self.tree = build(table, self.scale, self.axes)
 
-    def _vote(self, extras: Floats, queries: tuple[Any, ...], ks: Sequence[int], mode: int) -> Floats:
-        index, out = self.index, np.empty((len(queries[0]), len(self.weights), WIDTH))
-        depths = np.minimum(np.resize(np.array(ks, dtype=np.int64), WIDTH), len(self.labels))
-        voters = (index.points, index.leaves, index.branches, extras, self.labels, self.groups)
-        screen = self.screen if mode == ADD else None
-        step = QUERIES if screen else max(len(out), 1)
-        for start in range(0, len(out), step):
-            part = slice(start, start + step)
-            rows, own_extras, groups, homes = (each[part] for each in queries)
-            bounds = screen.bounds(rows) if screen else np.empty((0, 0))
-            asking = (rows, own_extras, groups, homes, bounds)
-            vote(*voters, *asking, depths, mode, self.floor, self.weights, out[part])
-        return out
+    def leave_one_out(self, groups: Ints, ks: Sequence[int]) -> Floats:
+        """(ks, n, K) probabilities for each of the ascending `ks`."""
+        rows = Rows(self.table, groups, self.tree)
+        return probabilities(rows, rows, self.scale, np.minimum(ks, len(groups)), self.rule)
 
-    def _left_out(self, ks: Sequence[int], extras: Floats | None, mode: int) -> Floats:
-        order, n = self.index.order, len(self.labels)
-        if (self.groups == self.groups[0]).all():
-            raise CannotFit("no row is left to vote when the only group is left out")
-        packed = np.zeros((n, WIDTH)) if extras is None else extras[np.arange(WIDTH) % len(extras)].T[order]
-        packed = np.ascontiguousarray(packed)
-        return self._vote(packed, (self.rows, packed, self.groups, np.arange(n) // WIDTH), ks, mode)
-
-    def probabilities(self, ks: Sequence[int]) -> list[Floats]:
-        """(n, K) leave-one-out probabilities for each of up to `WIDTH` values of k."""
-        voted, rows = self._left_out(ks, None, ADD), np.argsort(self.index.order)
-        return [voted[rows, :, lane] for lane in range(len(ks))]
-
-    def score(self, k: int, extras: Floats | None, mode: int, scores: Scores, start: int) -> None:
-        """Fill in the candidates from `start` on: one for each of the (lanes, n) `extras`, or the subset itself."""
-        part = slice(start, start + (1 if extras is None else len(extras)))
-        count_votes(self._left_out([k], extras, mode), self.labels, scores.confusion[part], scores.brier[part])
-
-    def predict(self, rows: Floats, k: int) -> Floats:
-        """(m, K) probabilities for (m, s) new coordinates."""
-        m, centres = len(rows), self.index.points.mean(axis=2)
-        homes = np.zeros(m, dtype=np.int64)
-        if not self.screen:
-            homes = KDTree(centres).query(rows, eps=4)[1].astype(np.int64).clip(max=len(centres) - 1)
-        queries = (np.ascontiguousarray(rows), np.zeros((m, WIDTH)), np.full(m, -1), homes)
-        return self._vote(np.zeros((len(self.labels), WIDTH)), queries, [k], ADD)[:, :, 0].copy()
+    def predict(self, table: Floats, k: int) -> Floats:
+        """(m, K) probabilities for (s, m) new coordinates."""
+        labels, m = self.rule.labels, table.shape[1]
+        if not m:
+            return np.empty((0, len(self.rule.weights)))
+        table, far = plain(table), _FAR / self.scale
+        near = table if max(table.max(), -table.min()) < far else table.clip(-far, far)
+        # A new row is in no voter's group, whatever those are.
+        queries = Rows(table, np.full(m, -1), build(near, self.scale, self.axes))
+        voters = Rows(self.table, labels, self.tree)
+        return np.asarray(probabilities(voters, queries, self.scale, np.array([min(k, len(labels))]), self.rule)[0])
 
 
 class Neighbours:
@@ -78,17 +74,15 @@ class Neighbours:
     def __init__(self, sample: Sample, k: int, metric: str) -> None:
         self.k = k
         self.map = whitener(sample.whole.X.T) if metric == "mahalanobis" else None
-        self.electorate = Electorate(sample, self._placed(sample.X).T, metric)
+        self.electorate = Electorate(self._placed(sample.X), rule_of(sample, metric))
 
     def _placed(self, X: Floats) -> Floats:
-        return X if self.map is None else X @ self.map.T
+        return X.T if self.map is None else self.map @ X.T
 
     def probabilities(self, X: Floats) -> Floats:
         return self.electorate.predict(self._placed(X), self.k)
 
 
-def leave_one_out(sample: Sample, ks: Sequence[int], metric: str) -> list[Floats]:
-    """(n, K) probabilities for each k."""
-    electorate = Neighbours(sample, 1, metric).electorate
-    packs = (ks[start : start + WIDTH] for start in range(0, len(ks), WIDTH))
-    return [each for pack in packs for each in electorate.probabilities(pack)]
+def leave_one_out(sample: Sample, ks: Sequence[int], metric: str) -> Floats:
+    """(ks, n, K) probabilities for each of the ascending `ks`."""
+    return Neighbours(sample, 1, metric).electorate.leave_one_out(groups_of(sample), ks)
