@@ -119,6 +119,11 @@ def _if_less(builder: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", a, b), yes, no)
 
 
+def _if_set(builder: Any, bits: Any, yes: Any, no: Any) -> Any:
+    flags = builder.bitcast(builder.trunc(bits, ir.IntType(WIDTH)), ir.VectorType(ir.IntType(1), WIDTH))
+    return builder.select(flags, yes, no)
+
+
 def _call(builder: Any, name: str, value: Any) -> Any:
     kind = ir.FunctionType(_DOUBLES, [_DOUBLES])
     return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.v{WIDTH}f64"), [value])
@@ -168,6 +173,8 @@ store = _function(_store)
 if_less = _function(_if_less)
 """if_less(a, b, yes, no): lane by lane, `yes` where a < b."""
 if_equal = _function(lambda builder, a, b, yes, no: builder.select(builder.fcmp_ordered("==", a, b), yes, no))
+if_set = _function(_if_set)
+"""if_set(bits, yes, no): `yes` in each lane i whose bit i is set."""
 lesser = _function(lambda builder, a, b: _if_less(builder, a, b, a, b))
 greater = _function(lambda builder, a, b: _if_less(builder, b, a, a, b))
 root = _function(lambda builder, value: _call(builder, "sqrt", value))

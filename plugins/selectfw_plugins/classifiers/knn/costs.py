@@ -28,7 +28,7 @@ def packed(rows: int, columns: int, candidates: int, depth: int, k: int) -> floa
     """Adding each of some blocks, `depth` columns wide, to a subset."""
     listing = _visited(rows, 1100 * math.pow(1.14, min(columns, 50))) * (1 + 0.03 * columns)
     listed = min(rows, 2 * k * math.pow(rows / k, depth / (columns + depth)))
-    each_pack = 200 + listed * (7 + 2 * depth)
+    each_pack = 200 + listed * (8 + 0.8 * depth)
     return 1e-9 * rows * (listing + math.ceil(candidates / _PACK) * each_pack)
 
 

@@ -1,5 +1,6 @@
 """Level 3 of kNN. Candidates go in packs on the subset's tree or, where that is quicker, each on a tree of its own."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -41,42 +42,41 @@ class NeighbourScorer:
         return variations.room_for(len(self.sample.y), len(self.sample.priors), self.k)
 
     def additions(self, subset: Ints, candidates: Ints) -> Scores:
-        base, columns = self.blocks.columns(subset), self._columns(candidates)
+        return self._additions(self.blocks.columns(subset), self._columns(candidates))
+
+    def removals(self, subset: Ints, candidates: Ints) -> Scores:
+        columns = self._columns(candidates)
         scores = Scores.zeros(len(candidates), len(self.sample.priors))
-        if not self.whitened:
-            self._add(self.table, base, columns, scores)
+        if not self.whitened and len(self.sample.y) * columns.shape[1] <= costs.MOST_PACKED:
+            ends = np.zeros(self.blocks.sizes[subset].sum(), dtype=np.int64)
+            ends[self.blocks.sizes[subset].cumsum() - 1] = 1
+            self._in_packs(self.table, self.blocks.columns(subset), ends, columns, scores)
             return scores
+        # To remove one candidate of a pack is to remove them all, and add the others again.
+        for start in range(0, len(candidates), WIDTH):
+            part = slice(start, start + WIDTH)
+            pack = candidates[part]
+            others = _padded([self.blocks.columns(pack[pack != candidate]) for candidate in pack])
+            _fill_in(scores, part, self._additions(self.blocks.columns(np.setdiff1d(subset, pack)), others))
+        return scores
+
+    def _columns(self, candidates: Ints) -> Ints:
+        if self.blocks.single:
+            return self.blocks.columns(candidates)[:, None]
+        members, starts = self.blocks.members, self.blocks.starts
+        return _padded([members[starts[block] : starts[block + 1]] for block in candidates.tolist()])
+
+    def _additions(self, base: Ints, columns: Ints) -> Scores:
+        if not self.whitened:
+            return self._added(self.table, base, columns)
+        scores = Scores.zeros(len(columns), len(self.sample.priors))
         whitened = whitener(self.table[base]) @ self.table[base]
         for part in self._batches(columns):
             directions, reasons = new_directions(self.sample, base, columns[part])
             table = np.concatenate([whitened, *directions])
             places = np.arange(len(base), len(table)).reshape(-1, columns.shape[1])
-            self._add(table, np.arange(len(base)), places, _part(scores, part))
-            scores.skipped.update({part.start + index: reason for index, reason in reasons.items()})
+            _fill_in(scores, part, replace(self._added(table, np.arange(len(base)), places), skipped=reasons))
         return scores
-
-    def removals(self, subset: Ints, candidates: Ints) -> Scores:
-        base, columns = self.blocks.columns(subset), self._columns(candidates)
-        scores = Scores.zeros(len(candidates), len(self.sample.priors))
-        if not self.whitened and len(self.sample.y) * columns.shape[1] <= costs.MOST_PACKED:
-            ends = np.zeros(len(base), dtype=np.int64)
-            ends[self.blocks.sizes[subset].cumsum() - 1] = 1
-            self._in_packs(self.table, base, ends, columns, scores)
-            return scores
-        # A removal turns whitened coordinates, and leaves no bound that all candidates share.
-        for index, candidate in enumerate(candidates):
-            table = self.table[self.blocks.columns(subset[subset != candidate])]
-            self._alone(whitener(table) @ table if self.whitened else table, scores, index)
-        return scores
-
-    def _columns(self, candidates: Ints) -> Ints:
-        """(m, depth) the columns of each candidate, with −1 where it is narrower than the widest."""
-        if self.blocks.single:
-            return self.blocks.columns(candidates)[:, None]
-        sizes = self.blocks.sizes[candidates]
-        columns = np.full((len(candidates), sizes.max(initial=1)), -1)
-        columns[np.arange(columns.shape[1]) < sizes[:, None]] = self.blocks.columns(candidates)
-        return columns
 
     def _batches(self, columns: Ints) -> list[slice]:
         """The candidates that share one pass over the rows."""
@@ -85,28 +85,38 @@ class NeighbourScorer:
         step = packs * WIDTH or 1
         return [slice(start, start + step) for start in range(0, len(columns), step)]
 
-    def _add(self, table: Floats, base: Ints, columns: Ints, scores: Scores) -> None:
+    def _added(self, table: Floats, base: Ints, columns: Ints) -> Scores:
+        scores = Scores.zeros(len(columns), len(self.sample.priors))
         if costs.packing_pays(len(self.sample.y), len(base), len(columns), columns.shape[1], self.k):
             self._in_packs(table, base, _NO_ENDS, columns, scores)
-            return
-        for index, own in enumerate(columns):
-            self._alone(table[np.append(base, own[own >= 0])], scores, index)
-
-    def _alone(self, table: Floats, scores: Scores, index: int) -> None:
-        [probabilities] = Electorate(table, self.rule).leave_one_out(self.groups, [self.k])
-        record(probabilities, self.rule.labels, scores.confusion[index], scores.brier[index])
+            return scores
+        for own, confusion, brier in zip(columns, scores.confusion, scores.brier, strict=True):
+            electorate = Electorate(table[np.append(base, own[own >= 0])], self.rule)
+            record(electorate.leave_one_out(self.groups, [self.k])[0], self.rule.labels, confusion, brier)
+        return scores
 
     def _in_packs(self, table: Floats, base: Ints, ends: Ints, columns: Ints, scores: Scores) -> None:
         subset = variations.subset_of(table, self.scale, base, ends, self.groups)
         for part in self._batches(columns):
             trusted = bool(self.zero_is_exact)
-            again = variations.score(subset, columns[part], self.k, self.rule, trusted, self.room, _part(scores, part))
+            its = Scores(scores.confusion[part], scores.brier[part])
+            again = variations.score(subset, columns[part], self.k, self.rule, trusted, self.room, its)
             if again > _OFTEN and self.zero_is_exact is None:
                 self.zero_is_exact = _stays_distinct(self.table, self.scale)
 
 
-def _part(scores: Scores, part: slice) -> Scores:
-    return Scores(scores.confusion[part], scores.brier[part])
+def _padded(blocks: list[Ints]) -> Ints:
+    """(m, depth) the columns of each of m candidates, with −1 where it is narrower than the widest."""
+    columns = np.full((len(blocks), max([1, *map(len, blocks)])), -1)
+    for row, block in zip(columns, blocks, strict=True):
+        row[: len(block)] = block
+    return columns
+
+
+def _fill_in(scores: Scores, part: slice, its: Scores) -> None:
+    scores.confusion[part] = its.confusion
+    scores.brier[part] = its.brier
+    scores.skipped.update({part.start + index: reason for index, reason in its.skipped.items()})
 
 
 def _stays_distinct(table: Floats, scale: float) -> bool:

@@ -104,8 +104,8 @@ def _break_ties(votes: Floats, enough: Any, closest: Floats, floor: float, margi
 @helper
 def elect(
     found: Any, voters: Places, count: int, kth: Any, k: int, margin: Margin, rule: Rule, tally: Tally
-) -> tuple[Any, Any, bool]:
-    """Fill in the `tally`'s votes. Give the winners, the sums of the votes, and whether rounding leaves a doubt."""
+) -> tuple[Any, Any, int]:
+    """Fill in the `tally`'s votes. Give the winners, the sums of the votes, and as bits the lanes in doubt."""
     votes, closest, heads = tally
     K = len(votes)
     sure, possible = reach_of(kth, rule.floor, margin)
@@ -154,4 +154,4 @@ def elect(
     bonus = most * 1e-11
     for label in range(K):
         store(votes, label * WIDTH, load(votes, label * WIDTH) + lanes.if_equal(winner, float(label), bonus, 0.0))
-    return winner, total + bonus, doubts != 0
+    return winner, total + bonus, doubts

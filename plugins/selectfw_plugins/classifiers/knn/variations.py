@@ -120,8 +120,10 @@ def _distances(shells: Shells, start: int, extras: Singles, row: int, removing: 
 
 
 @helper
-def _exact_distances(subset: Subset, columns: Ints, row: int, voters: Places, count: int, out: Floats) -> None:
-    """Fill in a pack's distances from a row of the sample to the voters, and fill the last batch with infinity."""
+def _exact_distances(
+    subset: Subset, columns: Ints, wanted: int, row: int, voters: Places, count: int, out: Floats
+) -> None:
+    """Fill in the distances from a row to the voters in the `wanted` lanes of a pack, then a batch of infinity."""
     for i in range(count + BATCH):
         store(out, i * WIDTH, 0.0 if i < count else np.inf)
     spare = count + BATCH
@@ -138,7 +140,7 @@ def _exact_distances(subset: Subset, columns: Ints, row: int, voters: Places, co
     for layer in range(0 if len(subset.ends) else len(columns)):
         for lane in range(WIDTH):
             values = subset.table[columns[layer, lane]]
-            for i in range(count if columns[layer, lane] >= 0 else 0):
+            for i in range(count if wanted >> lane & 1 and columns[layer, lane] >= 0 else 0):
                 gap = values[voters[i]] - values[row]
                 out[i, lane] += gap * gap
 
@@ -154,16 +156,16 @@ def _within(reach: Any, found: Singles, voters: Places, count: int) -> int:
 
 
 @inlined
-def _record(votes: Floats, total: Any, winner: Any, own: int, confusion: Singles, brier: Floats) -> None:
-    """Add one row's result to a pack's scores."""
-    squares, winner = lanes.spread(0.0), lanes.singles(winner)
+def _record(wanted: int, votes: Floats, total: Any, winner: Any, own: int, confusion: Singles, brier: Floats) -> None:
+    """Add one row's result to the scores of the `wanted` lanes of a pack."""
+    squares, winner = lanes.spread(0.0), lanes.if_set(wanted, lanes.singles(winner), -1.0)
     for label in range(len(votes)):
         squares += lanes.square(load(votes, label * WIDTH))
         at = (own * len(votes) + label) * WIDTH
         store(confusion, at, load(confusion, at) + lanes.if_equal(winner, float(label), 1.0, 0.0))
     share = 1.0 / total
     loss = (squares * share - 2.0 * load(votes, own * WIDTH)) * share + 1.0
-    store(brier, own * WIDTH, load(brier, own * WIDTH) + loss)
+    store(brier, own * WIDTH, load(brier, own * WIDTH) + lanes.if_set(wanted, loss, 0.0))
 
 
 @kernel
@@ -223,15 +225,17 @@ def _score(
                 limit = np.float32(min(lanes.largest(reach), _WHOLE_TREE))
             usual += (min(np.float64(limit), 4 * usual) - usual) / 5
 
-            winner, total, in_doubt = elect(found, voters, count, kth, k, margin, rule, tally)
-            if in_doubt:
+            own = rule.labels[tree.order[row]]
+            winner, total, doubts = elect(found, voters, count, kth, k, margin, rule, tally)
+            _record(~doubts, tally.votes, total, winner, own, confusion[pack], brier[pack])
+            if doubts:
                 again += 1
-                count = _within(reach, found, voters, count)
-                _exact_distances(subset, columns[pack], tree.order[row], voters, count, exactly_found)
+                count = _within(lanes.if_set(doubts, reach, -1.0), found, voters, count)
+                _exact_distances(subset, columns[pack], doubts, tree.order[row], voters, count, exactly_found)
                 clear(exactly_nearest, k)
                 for start in range(0, count, BATCH):
                     rank(exactly_found, start, exactly_nearest, k)
                 exact_kth, no_margin = load(exactly_nearest, (k - 1) * WIDTH), Margin(0.0, lanes.spread(0.0), 0.0)
                 winner, total, _ = elect(exactly_found, voters, count, exact_kth, k, no_margin, rule, tally)
-            _record(tally.votes, total, winner, rule.labels[tree.order[row]], confusion[pack], brier[pack])
+                _record(doubts, tally.votes, total, winner, own, confusion[pack], brier[pack])
     return again
