@@ -1,6 +1,5 @@
 """k nearest neighbours."""
 
-import math
 from collections.abc import Sequence
 from typing import Literal
 
@@ -16,6 +15,7 @@ from selectfw.plugin import (
     Shape,
     hookimpl,
 )
+from selectfw_plugins.classifiers.knn import costs
 
 
 class KNN(Classifier):
@@ -71,11 +71,16 @@ class KNN(Classifier):
         return NeighbourScorer(sample, blocks, params["k"], params["metric"])
 
     def seconds(self, shape: Shape, params: Params) -> float:
-        # The index prunes less with every dimension, until each row is screened against all the others.
-        n, s = shape.rows, shape.columns
-        alone = n * (3e-6 + min(1e-6 * math.pow(1.4, min(s, 50)), 1e-9 * n * (0.25 + 0.02 * s)))
-        # A pass scores sixteen candidates, or every k.
-        return alone / 14 if shape.searching else (alone + 1e-3) / 7
+        if shape.searching:
+            # Most searches come after tuning, which tends to raise k.
+            return costs.candidate(shape.rows, shape.columns, shape.classes, max(params["k"], 9))
+        return costs.alone(shape.rows, shape.columns, params["k"])
+
+    def sweep_seconds(self, shape: Shape, settings: Sequence[Params]) -> float:
+        searches = len({params["metric"] for params in settings})
+        deepest = max(params["k"] for params in settings)
+        tallies = len(settings) * costs.tally(shape.rows, shape.classes)
+        return searches * costs.alone(shape.rows, shape.columns, deepest) + tallies
 
 
 @hookimpl

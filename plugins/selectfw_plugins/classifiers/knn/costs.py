@@ -24,14 +24,31 @@ def alone(rows: int, columns: int, k: int) -> float:
     return 1e-4 + 1e-9 * rows * nanoseconds
 
 
-def packed(rows: int, columns: int, candidates: int, depth: int, k: int) -> float:
-    """Adding each of some blocks, `depth` columns wide, to a subset."""
-    listing = _visited(rows, 1100 * math.pow(1.14, min(columns, 50))) * (1 + 0.03 * columns)
+def _listing(rows: int, columns: int) -> float:
+    """Listing each row's neighbours in a subset, which all the packs of a step share."""
+    return 1e-9 * rows * _visited(rows, 1100 * math.pow(1.14, min(columns, 50))) * (1 + 0.03 * columns)
+
+
+def _pack(rows: int, columns: int, depth: int, classes: int, k: int) -> float:
+    """Adding each of a pack of blocks, `depth` columns wide, to a subset."""
     listed = min(rows, 2 * k * math.pow(rows / k, depth / (columns + depth)))
-    each_pack = 200 + listed * (8 + 0.8 * depth)
-    return 1e-9 * rows * (listing + math.ceil(candidates / _PACK) * each_pack)
+    return 1e-9 * rows * (100 + 20 * classes + listed * (8 + 0.8 * depth))
 
 
-def packing_pays(rows: int, columns: int, candidates: int, depth: int, k: int) -> bool:
-    one_by_one = candidates * alone(rows, columns + depth, k)
-    return rows * depth <= MOST_PACKED and packed(rows, columns, candidates, depth, k) <= one_by_one
+def packing_pays(rows: int, columns: int, candidates: int, depth: int, classes: int, k: int) -> bool:
+    packed = _listing(rows, columns) + math.ceil(candidates / _PACK) * _pack(rows, columns, depth, classes, k)
+    return rows * depth <= MOST_PACKED and packed <= candidates * alone(rows, columns + depth, k)
+
+
+def candidate(rows: int, columns: int, classes: int, k: int) -> float:
+    """One of a search's candidates, on average."""
+    if rows > MOST_PACKED:
+        return alone(rows, columns, k)
+    # The longer a table, the narrower it tends to be. Then a step has few candidates, and leaves its pack half empty.
+    candidates = 11 + 8000 / rows
+    return _listing(rows, columns) / candidates + _pack(rows, columns, 1, classes, k) / min(candidates, _PACK)
+
+
+def tally(rows: int, classes: int) -> float:
+    """Counting the votes for one more k."""
+    return 1e-9 * rows * (50 + 6 * classes)

@@ -86,8 +86,9 @@ class NeighbourScorer:
         return [slice(start, start + step) for start in range(0, len(columns), step)]
 
     def _added(self, table: Floats, base: Ints, columns: Ints) -> Scores:
-        scores = Scores.zeros(len(columns), len(self.sample.priors))
-        if costs.packing_pays(len(self.sample.y), len(base), len(columns), columns.shape[1], self.k):
+        (m, depth), K = columns.shape, len(self.sample.priors)
+        scores = Scores.zeros(m, K)
+        if costs.packing_pays(len(self.sample.y), len(base), m, depth, K, self.k):
             self._in_packs(table, base, _NO_ENDS, columns, scores)
             return scores
         for own, confusion, brier in zip(columns, scores.confusion, scores.brier, strict=True):
