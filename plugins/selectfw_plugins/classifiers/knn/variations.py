@@ -85,7 +85,7 @@ def score(subset: Subset, columns: Ints, k: int, rule: Rule, zero_is_exact: bool
     growth = 6 ** (1 / min(max(s - (len(subset.ends) > 0), 1), 6))
     confusion, brier = np.zeros((packs, K, K, WIDTH), np.float32), np.zeros((packs, K, WIDTH))
     room.shells.forget()
-    again = _score(subset, packed, extras, k, rule, relative, zero_is_exact - 1.0, growth, room, confusion, brier)
+    again = score_packs(subset, packed, extras, k, rule, relative, zero_is_exact - 1.0, growth, room, confusion, brier)
     scores.confusion[:] = confusion.transpose(0, 3, 1, 2).reshape(-1, K, K)[:m]
     scores.brier[:] = brier.transpose(0, 2, 1).reshape(-1, K)[:m]
     return again / (packs * len(rule.labels))
@@ -169,7 +169,7 @@ def _record(wanted: int, votes: Floats, total: Any, winner: Any, own: int, confu
 
 
 @kernel
-def _score(
+def score_packs(
     subset: Subset,
     columns: Ints,
     extras: Singles,
