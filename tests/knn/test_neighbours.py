@@ -168,6 +168,17 @@ def test_a_tree_that_is_turned_and_searched_in_parts(kind, monkeypatch):
     np.testing.assert_allclose(model.probabilities(new), defined(sample, 7, new=new), rtol=0, atol=1e-14)
 
 
+@pytest.mark.parametrize("wild", [np.nan, np.inf, 1e200])
+def test_wild_new_rows_leave_the_others_alone(wild, monkeypatch):
+    monkeypatch.setattr(search, "_PART_BYTES", 1024)
+    sample = table("smooth", 8, n=200, p=3)
+    classifier, params = plugin("knn")
+    new = sample.X[:12] * 1.1
+    new[0, 1] = wild
+    predicted = classifier.fit(sample, params).probabilities(new)
+    np.testing.assert_allclose(predicted[1:], defined(sample, params["k"], new=new[1:]), rtol=0, atol=1e-14)
+
+
 def test_more_tied_rows_than_a_search_first_has_room_for():
     y = np.arange(6000) % 3
     X = np.append(np.linspace(-2, -1, 500), np.zeros(5500))[:, None]

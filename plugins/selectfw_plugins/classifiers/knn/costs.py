@@ -10,6 +10,7 @@ MOST_PACKED = 1 << 18
 """The most rows, times the width of a block, that are packed. Each takes 64 bytes."""
 
 _PACK = 16
+"""The lanes' width. To import that would load numba, which planning has no need of."""
 
 
 def _visited(rows: int, wanted: float) -> float:

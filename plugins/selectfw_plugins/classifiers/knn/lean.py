@@ -19,7 +19,7 @@ _CACHE_LINE = 64
 
 
 def _lean(compiled: F, **options: bool) -> F:
-    cast(Any, compiled).targetoptions.update(_nrt=False, **options)
+    cast(Any, compiled).targetoptions.update(_nrt=False, no_cfunc_wrapper=True, **options)
     return compiled
 
 

@@ -110,13 +110,13 @@ def _screened(points: Singles, factors: Singles, limit: Any) -> int:
 
 @inlined
 def _exact(table: Floats, groups: Ints, row: np.uint64, queries: Floats) -> Any:
+    """The distances to a row, which are infinite from its own group."""
     distance = lanes.spread(0.0)
     for axis in range(len(table)):
         gap = load(queries, axis * WIDTH) - table[axis, row]
         distance += gap * gap
-    return lanes.if_equal(
-        load(queries, len(table) * WIDTH), float(groups[row]), np.inf, lanes.lesser(distance, FARTHEST)
-    )
+    own_groups = load(queries, len(table) * WIDTH)
+    return lanes.if_equal(own_groups, float(groups[row]), np.inf, lanes.lesser(distance, FARTHEST))
 
 
 @inlined
@@ -144,7 +144,7 @@ def _search(
     """Add the rows under a node that may vote for a block, whose points are `own`. False if it runs out of room."""
     order, points, boxes, levels = voters.tree
     nearest, found = crew.nearest[member], crew.found[member]
-    # Repeats fill the last block, and their lengths are infinite. They may find nothing.
+    # Repeats fill the last block, and their lengths are infinite. They look for nothing.
     length = load(own, len(voters.table) * WIDTH)
     count, top = crew.counts[member], 0
     stack.levels[0], stack.places[0] = level, place

@@ -61,7 +61,7 @@ class Electorate:
         if not m:
             return np.empty((0, len(self.rule.weights)))
         table, far = plain(table), _FAR / self.scale
-        near = table if max(table.max(), -table.min()) < far else table.clip(-far, far)
+        near = table if max(table.max(), -table.min()) < far else np.nan_to_num(table).clip(-far, far)
         # A new row is in no voter's group, whatever those are.
         queries = Rows(table, np.full(m, -1), build(near, self.scale, self.axes))
         voters = Rows(self.table, labels, self.tree)
