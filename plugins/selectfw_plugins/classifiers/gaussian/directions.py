@@ -5,33 +5,74 @@ up to `bounds[m + 1]`. Matrices over them are stored as (Q, s + b) arrows: the f
 to the subset's columns, and the rest to the columns of the row's own block.
 """
 
+from typing import Any
+
 import numpy as np
 
 from selectfw.plugin import Floats, Ints
 from selectfw.plugin.kernels import helper, kernel
+from selectfw_plugins.classifiers import lanes
+from selectfw_plugins.classifiers.lanes import WIDTH, load, store
+
+_VOID = 1e-100
+"""The residual variance that stands for none."""
 
 
 @helper
-def _extend(matrix: Floats, s: int, first: int, q: int, weights: Floats) -> float:
-    """Gram-Schmidt: the unit direction that column q adds to those before it. Returns its residual variance."""
-    before = min(q, s) + max(q - first, 0)
-    for j in range(weights.shape[1]):
-        weights[q, j] = 0.0
-    residual = matrix[q, before]
-    for i in range(before):
-        other = np.uint64(i if i < s else first + i - s)
-        along = 0.0
+def _whiten_subset(matrix: Floats, s: int, weights: Floats, precisions: Floats) -> float:
+    """Gram-Schmidt: the unit direction that each column adds to those before it. Returns the log determinant."""
+    logarithm = 0.0
+    for q in range(s):
+        for j in range(weights.shape[1]):
+            weights[q, j] = 0.0
+        residual = matrix[q, q]
+        for i in range(q):
+            along = 0.0
+            for j in range(i + 1):
+                along += weights[i, j] * matrix[q, j]
+            residual -= along * along
+            for j in range(i + 1):
+                weights[q, j] -= along * weights[i, j]
+        weights[q, q], precisions[q] = 1.0, 0.0
+        residual = residual if residual > _VOID else _VOID
+        scale = 1 / np.sqrt(residual)
+        for j in range(q + 1):
+            weights[q, j] *= scale
+            precisions[j] += weights[q, j] * weights[q, j]
+        logarithm += np.log(residual)
+    return logarithm
+
+
+@helper
+def _extend(base: Floats, s: int, t: int, given: Floats, found: Floats) -> Any:
+    """The same for the t-th column of `WIDTH` candidates, one in each lane. Returns its residual variance.
+
+    `given` has its row of the arrow, and `found` a row of weights for each column of the block.
+    """
+    row = found.shape[1]
+    residual, zero = load(given, (s + t) * WIDTH), lanes.spread(0.0)
+    for j in range(0, row, WIDTH):
+        store(found, t * row + j, zero)
+    for i in range(s):
+        along = zero
         for j in range(i + 1):
-            along += weights[other, j] * matrix[np.uint64(q), j]
+            along += base[i, j] * load(given, j * WIDTH)
         residual -= along * along
         for j in range(i + 1):
-            weights[np.uint64(q), j] -= along * weights[other, j]
-    weights[q, before] = 1.0
-    residual = residual if residual > 1e-100 else 1e-100
-    scale = 1 / np.sqrt(residual)
-    for j in range(before + 1):
-        weights[q, j] *= scale
-    return float(residual)
+            store(found, t * row + j * WIDTH, load(found, t * row + j * WIDTH) - base[i, j] * along)
+    for i in range(t):
+        along = zero
+        for j in range(0, (s + i + 1) * WIDTH, WIDTH):
+            along += load(found, i * row + j) * load(given, j)
+        residual -= along * along
+        for j in range(0, (s + i + 1) * WIDTH, WIDTH):
+            store(found, t * row + j, load(found, t * row + j) - along * load(found, i * row + j))
+    residual = lanes.greater(residual, _VOID)
+    scale = 1.0 / lanes.root(residual)
+    store(found, t * row + (s + t) * WIDTH, lanes.spread(1.0))
+    for j in range(0, (s + t + 1) * WIDTH, WIDTH):
+        store(found, t * row + j, load(found, t * row + j) * scale)
+    return residual
 
 
 @helper
@@ -51,6 +92,11 @@ def _withdraw(s: int, first: int, q: int, place: int, weights: Floats) -> float:
     return float(precision)
 
 
+@helper
+def _inflation(precision: float, variance: float) -> float:
+    return precision * variance if variance > 0 and precision < 0.1 / _VOID else np.inf
+
+
 @kernel
 def directions(
     matrices: Floats,
@@ -66,35 +112,51 @@ def directions(
     Candidates are removals if `places`, their columns' places in the subset, is not empty. `least` gets the
     smallest share of its variance that any column keeps given the others; for removals, that in the subset.
     """
-    s = bounds[0]
-    precisions = np.empty(s)
+    s, count, width = bounds[0], len(bounds) - 1, weights.shape[2]
+    precisions, found = np.empty(s), lanes.scratch(width - s, width * WIDTH)
+    given, sums, work = lanes.scratch(width, WIDTH), lanes.scratch(width, WIDTH), lanes.scratch(2, WIDTH)
     for metric in range(len(matrices)):
         matrix, out = matrices[metric], weights[metric]
-        base = 0.0
-        for q in range(s):
-            base += np.log(_extend(matrix, s, s, q, out))
-            precisions[q] = 0.0
-            for j in range(q + 1):
-                precisions[j] += out[q, j] * out[q, j]
-        for m in range(len(bounds) - 1):
-            first, last = bounds[m], bounds[m + 1]
-            logs[metric, m] = base
-            for q in range(first, last):
-                if len(places):
-                    logs[metric, m] += np.log(_withdraw(s, first, q, places[q - s], out))
-                else:
-                    logs[metric, m] += np.log(_extend(matrix, s, first, q, out))
-            if len(places):
-                last = first
-            worst = 0.0
-            for j in range(s + last - first):
-                precision = precisions[j] if j < s else 0.0
-                for q in range(first, last):
-                    precision += out[q, j] * out[q, j]
-                variance = variances[j if j < s else first + j - s]
-                inflation = precision * variance if variance > 0 and precision < 1e99 else np.inf
-                worst = max(worst, inflation)
-            least[metric, m] = 1 / worst
+        logarithm, worst = _whiten_subset(matrix, s, out, precisions), 0.0
+        for j in range(s):
+            worst = max(worst, _inflation(precisions[j], variances[j]))
+        for m in range(count):
+            logs[metric, m], least[metric, m] = logarithm, 1 / worst
+            for q in range(bounds[m], bounds[m + 1] if len(places) else 0):
+                logs[metric, m] += np.log(_withdraw(s, bounds[m], q, places[q - s], out))
+
+        for start in range(0, 0 if len(places) else count, WIDTH):
+            used, longest = min(WIDTH, count - start), 0
+            for m in range(start, start + used):
+                longest = max(longest, bounds[m + 1] - bounds[m])
+            for j in range(s + longest):
+                store(sums, j * WIDTH, lanes.spread(precisions[j] if j < s else 0.0))
+            for t in range(longest):
+                # Spare lanes, and those of shorter blocks, work on the last column there is, and are not read.
+                for lane in range(WIDTH):
+                    q = np.uint64(min(bounds[min(start + lane, count - 1)] + t, len(matrix) - 1))
+                    for j in range(s + t + 1):
+                        given[j, lane] = matrix[q, j]
+                store(work, 0, _extend(out, s, t, given, found))
+                inflation = lanes.spread(0.0)
+                for j in range(s + t + 1):
+                    weight = load(found, (t * width + j) * WIDTH)
+                    precision = store(sums, j * WIDTH, load(sums, j * WIDTH) + weight * weight)
+                    if j < s:
+                        inflation = lanes.greater(precision * variances[j], inflation)
+                store(work, WIDTH, inflation)
+                for lane in range(used):
+                    m = np.uint64(start + lane)
+                    first = bounds[m]
+                    if first + t >= bounds[start + lane + 1]:
+                        continue
+                    for j in range(width):
+                        out[np.uint64(first + t), j] = found[t, np.uint64(j * WIDTH + lane)]
+                    largest = max(worst, work[1, lane])
+                    for j in range(t + 1):
+                        largest = max(largest, _inflation(sums[s + j, lane], variances[first + j]))
+                    logs[metric, m] += np.log(work[0, lane])
+                    least[metric, m] = 1 / largest
 
 
 @kernel

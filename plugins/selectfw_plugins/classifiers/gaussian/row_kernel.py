@@ -21,14 +21,39 @@ _NEGLIGIBLE = -45.0
 
 @helper
 def _fetch(table: Floats, column: int, start: int, rows: int, mean: float, tile: Floats, slot: int) -> None:
-    """Copy part of a column less its class mean, padded with zeros to whole vectors."""
+    """Copy part of a column less its class mean, padded with zeros to whole pairs of vectors."""
     whole = rows - rows % WIDTH
     for i in range(0, whole, WIDTH):
         store(tile, slot * TILE + i, load(table, column * table.shape[1] + start + i) - mean)
-    if whole < rows:
-        store(tile, slot * TILE + whole, lanes.spread(0.0))
-        for i in range(whole, rows):
-            tile[slot, i] = table[column, start + i] - mean
+    for i in range(whole, min(rows + WIDTH, TILE), WIDTH):
+        store(tile, slot * TILE + i, lanes.spread(0.0))
+    for i in range(whole, rows):
+        tile[slot, i] = table[column, start + i] - mean
+
+
+@helper
+def _along_directions(
+    centres: Floats, columns: Ints, bounds: Ints, adding: bool, weights: Floats, metrics: int
+) -> Floats:
+    """(metrics × columns, K and more) where each class's mean lies along each direction. A lane is a class."""
+    K, s, Q = len(centres), bounds[0], len(columns)
+    padded = -(-K // WIDTH) * WIDTH
+    means, places = lanes.scratch(Q, padded), lanes.scratch(metrics * Q, padded)
+    for q in range(Q):
+        for k in range(padded):
+            means[q, k] = centres[k, columns[q]] if k < K else 0.0
+    for metric in range(metrics):
+        for m in range(-1, len(bounds) - 1):
+            first, last = (0, s) if m < 0 else (bounds[m], bounds[m + 1])
+            for q in range(first, last):
+                for k in range(0, padded, WIDTH):
+                    place = lanes.spread(0.0)
+                    for j in range(q + 1 if m < 0 else s):
+                        place += weights[metric, np.uint64(q), j] * load(means, j * padded + k)
+                    for j in range(q + 1 - first if adding and m >= 0 else 0):
+                        place += weights[metric, q, s + j] * load(means, (first + j) * padded + k)
+                    store(places, (metric * Q + q) * padded + k, place)
+    return places
 
 
 @kernel
@@ -60,7 +85,8 @@ def score_rows(
     tile = lanes.scratch(weights.shape[2], TILE)
     # Layer 0 is for the subset, layer 1 for the candidate in hand.
     h, t = lanes.scratch(2 * K, TILE), lanes.scratch(2 * K, TILE)
-    gaps, between = np.empty((len(columns), K)), np.empty((2, K))
+    places = _along_directions(centres, columns, bounds, sign > 0, weights, metrics)
+    gaps, between = np.empty(K), np.empty((2, K))
     scores, factors, wins = lanes.scratch(K, WIDTH), lanes.scratch(K, WIDTH), lanes.scratch(K, WIDTH)
     order, offsets = np.empty(WIDTH), np.empty(K)
     for i in range(WIDTH):
@@ -86,25 +112,26 @@ def score_rows(
                     if step > 0:
                         _fetch(table, columns[q], start, rows, centres[c, columns[q]], tile, span - 1)
                     for k in range(K):
-                        if start == starts[c]:
-                            metric, gap = 0 if shared else k, 0.0
-                            for j in range(span if k != c else 0):
-                                column = columns[j if j < s else first + j - s]
-                                gap += weights[metric, q, j] * (centres[c, column] - centres[k, column])
-                            gaps[q, k] = gap
-                        between[layer, k] += step * gaps[q, k] * gaps[q, k]
+                        direction = np.uint64(q if shared else k * len(columns) + q)
+                        gaps[k] = places[direction, c] - places[direction, k]
+                        between[layer, k] += step * gaps[k] * gaps[k]
                     source, target = (0 if q == first else layer * K * TILE), layer * K * TILE
                     for k in range(metrics):
                         used = np.uint64(K + k if k == c and not shared else k)
-                        for i in range(0, rows, WIDTH):
-                            e = lanes.spread(0.0)
+                        # Two vectors at a time, so that neither sum waits for its last addition.
+                        for i in range(0, rows, 2 * WIDTH):
+                            e = next_e = lanes.spread(0.0)
                             for j in range(span):
-                                e += weights[used, np.uint64(q), j] * load(tile, j * TILE + i)
-                            at, signed = k * TILE + i, step * e
-                            store(h, target + at, load(h, source + at) + signed * e)
-                            for other in range(k, K if shared else k + 1):
-                                at = other * TILE + i
-                                store(t, target + at, load(t, source + at) + signed * gaps[q, other])
+                                weight = weights[used, np.uint64(q), j]
+                                e += weight * load(tile, j * TILE + i)
+                                next_e += weight * load(tile, j * TILE + i + WIDTH)
+                            for half in range(i, min(i + 2 * WIDTH, rows), WIDTH):
+                                at, signed = k * TILE + half, step * e
+                                store(h, target + at, load(h, source + at) + signed * e)
+                                for other in range(k, K if shared else k + 1):
+                                    at = other * TILE + half
+                                    store(t, target + at, load(t, source + at) + signed * gaps[np.uint64(other)])
+                                e = next_e
                 if m < 0:
                     continue
 

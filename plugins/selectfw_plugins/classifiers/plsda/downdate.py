@@ -1,8 +1,8 @@
 """The kernel that refits PLS and LDA for every fold, one in each lane, from downdated cross-products.
 
-The features are on their principal axes, so the total sum of squares is diagonal, and a fold's is that less
-the rows left out. `model.fit` is the plain definition, docs/plsda.md gives the formulas, and `algebra`
-explains the layout of the arrays.
+All features but the last are on their principal axes, so the total sum of squares is diagonal but for its last row
+and column. A fold's is that less the rows left out. Candidates for the last place share the other axes.
+`model.fit` is the plain definition, docs/plsda.md gives the formulas, and `algebra` explains the layout of the arrays.
 """
 
 from typing import Any, cast
@@ -20,15 +20,23 @@ START = cast(int, np.int64(0))
 
 
 @helper
-def _times_total(squares: Floats, x: Floats, g: int, n: Any, R: Floats, at: int, t: Floats, out: Floats) -> None:
-    """out = T r, for the vector r of R and the T of the n rows that the g rows x leave; t = their scores."""
-    P, shift = len(squares) * WIDTH, spread(0.0)
+def _times_total(total: Floats, x: Floats, g: int, n: Any, R: Floats, at: int, t: Floats, out: Floats) -> None:
+    """out = T r, for the vector r of R and the T of the n rows that the g rows x leave; t = their scores.
+
+    `total` has the diagonal of all rows' T, and then its last row.
+    """
+    last = total.shape[1] - 1
+    P, shift = total.shape[1] * WIDTH, spread(0.0)
     for row in range(g):
         shift += store(t, row * WIDTH, dot(x, row * P, R, at, P))
     shift = shift / n
-    first = store(t, 0, load(t, 0) + shift)
-    for j in range(len(squares)):
-        store(out, j * WIDTH, squares[j] * load(R, at + j * WIDTH) - first * load(x, j * WIDTH))
+    first, tail = store(t, 0, load(t, 0) + shift), load(R, at + last * WIDTH)
+    across = total[0, last] * tail - first * load(x, last * WIDTH)
+    for j in range(last):
+        r = load(R, at + j * WIDTH)
+        across += total[1, j] * r
+        store(out, j * WIDTH, total[0, j] * r + total[1, j] * tail - first * load(x, j * WIDTH))
+    store(out, last * WIDTH, across)
     for row in range(1, g):
         subtract(out, START, store(t, row * WIDTH, load(t, row * WIDTH) + shift), x, row * P, P)
 
@@ -72,96 +80,115 @@ def _leave_out(Z: Floats, sums: Floats, y: Ints, rows: Ints, mix: Floats, x: Flo
             subtract(M, c * P, load(t, 0), x, row * P, P)
 
 
+@helper
+def _take_last(lasts: Floats, m: int, y: Ints, Z: Floats, sums: Floats, total: Floats) -> None:
+    """Make candidate m the last column of Z, with its class sums and its row of T."""
+    last = Z.shape[1] - 1
+    for k in range(sums.shape[1]):
+        sums[last, k] = 0.0
+    for j in range(last + 1):
+        total[1, j] = 0.0
+    for i in range(len(Z)):
+        value = Z[i, last] = lasts[m, i]
+        sums[last, y[i]] += value
+        for j in range(last + 1):
+            total[1, j] += value * Z[i, j]
+    total[0, last] = total[1, last]
+
+
 @kernel
 def refit_folds(
     Z: Floats,
-    squares: Floats,
+    lasts: Floats,
     y: Ints,
     rows: Ints,
     batches: Ints,
     tables: tuple[Floats, Floats, Floats, Floats],
     wanted: Ints,
-    floor: float,
+    floors: Floats,
     out: Floats,
 ) -> None:
-    """Fill (len(wanted), K, n) `out` with the probabilities for the ascending numbers of components `wanted`.
+    """Fill (m, len(wanted), K, n) `out` with the probabilities for the ascending numbers of components `wanted`.
 
-    Z is (n, p), with centred, orthogonal columns whose sums of squares are `squares`. `folds.Folds` describes
-    `rows`, `batches` and `tables`.
+    Z is (n, p), with centred, orthogonal columns. Each of the (m, n) centred `lasts` in turn overwrites its last one.
+    `folds.Folds` describes `rows`, `batches` and `tables`.
     """
-    p, K = Z.shape[1], out.shape[1]
+    p, K = Z.shape[1], out.shape[2]
     d, most, depth = max(1, K - 1), min(wanted[-1], p), batches[0, 1] - batches[0, 0]
     P, C, D = p * WIDTH, K * WIDTH, d * WIDTH
     x, M, R, loading, t = zeros(depth * P), zeros(d * P), zeros(most * P), zeros(P), zeros(depth * WIDTH)
     S, spare, q, z, u, means = zeros(d * D), zeros(d * D), zeros(D), zeros(C), zeros(C), zeros(C)
     omega, h, scores, thinning = zeros(K * C), zeros(depth * C), zeros(depth * C), zeros(C)
-    sums = zeros(p * K).reshape(p, K)
+    sums, total = zeros(p * K).reshape(p, K), zeros(2 * p).reshape(2, p)
     for i in range(len(Z)):
         for j in range(p):
             sums[j, y[i]] += Z[i, j]
+            total[0, j] += Z[i, j] * Z[i, j]
     zero, one = spread(0.0), spread(1.0)
 
-    for batch in range(len(batches)):
-        left, kind = rows[batches[batch, 0] : batches[batch, 1]], batches[batch, 2]
-        counts, priors, mix, unmix = tables[0][kind], tables[1][kind], tables[2][kind], tables[3][kind]
-        g, n, freedom, written = len(left), zero, zero, 0
-        _leave_out(Z, sums, y, left, mix, x, M, t)
-        for k in range(0, C, WIDTH):
-            count = greater(load(counts, k), one)
-            n, freedom = n + load(counts, k), freedom + (count - one)
-            store(thinning, k, one / root(count))
-            for b in range(0, C, WIDTH):
-                store(omega, k * K + b, one if b == k else zero)
-        for k in range(0, g * C, WIDTH):
-            store(h, k, store(scores, k, zero))
-        # How much further the trace of W⁻¹B may grow. A fold that has none left takes no more components.
-        room = spread(MOST_SEPARATION)
+    for m in range(len(lasts)):
+        _take_last(lasts, m, y, Z, sums, total)
+        for batch in range(len(batches)):
+            left, kind = rows[batches[batch, 0] : batches[batch, 1]], batches[batch, 2]
+            counts, priors, mix, unmix = tables[0][kind], tables[1][kind], tables[2][kind], tables[3][kind]
+            g, n, freedom, written = len(left), zero, zero, 0
+            _leave_out(Z, sums, y, left, mix, x, M, t)
+            for k in range(0, C, WIDTH):
+                count = greater(load(counts, k), one)
+                n, freedom = n + load(counts, k), freedom + (count - one)
+                store(thinning, k, one / root(count))
+                for b in range(0, C, WIDTH):
+                    store(omega, k * K + b, one if b == k else zero)
+            for k in range(0, g * C, WIDTH):
+                store(h, k, store(scores, k, zero))
+            # How much further the trace of W⁻¹B may grow. A fold that has none left takes no more components.
+            room = spread(MOST_SEPARATION)
 
-        for a in range(most):
-            r = a * P
-            for b in range(d if d > 1 else 0):
-                for c in range(b + 1):
-                    store(S, b * D + c * WIDTH, store(S, c * D + b * WIDTH, dot(M, b * P, M, c * P, P)))
-            dominant(S, d, spare, q)
-            length = zero
-            for j in range(0, P, WIDTH):
-                w = zero
+            for a in range(most):
+                r = a * P
+                for b in range(d if d > 1 else 0):
+                    for c in range(b + 1):
+                        store(S, b * D + c * WIDTH, store(S, c * D + b * WIDTH, dot(M, b * P, M, c * P, P)))
+                dominant(S, d, spare, q)
+                length = zero
+                for j in range(0, P, WIDTH):
+                    w = zero
+                    for c in range(d):
+                        w += load(q, c * WIDTH) * load(M, c * P + j)
+                    length += w * store(R, r + j, w)
+
+                # Make the scores of r orthogonal to the earlier ones and of length 1, then deflate M.
+                _times_total(total, x, g, n, R, r, t, loading)
+                for b in range(0, r, P):
+                    subtract(R, r, dot(R, b, loading, START, P), R, b, P)
+                _times_total(total, x, g, n, R, r, t, loading)
+                square = dot(R, r, loading, START, P)
+                room = if_less(floors[m] * length, square, room, zero)
+                scale = if_less(zero, room, one / root(square), zero)
+                for j in range(r, r + P, WIDTH):
+                    store(R, j, load(R, j) * scale)
                 for c in range(d):
-                    w += load(q, c * WIDTH) * load(M, c * P + j)
-                length += w * store(R, r + j, w)
+                    subtract(M, c * P, scale * store(q, c * WIDTH, dot(R, r, M, c * P, P)), loading, START, P)
 
-            # Make the scores of r orthogonal to the earlier ones and of length 1, then deflate M.
-            _times_total(squares, x, g, n, R, r, t, loading)
-            for b in range(0, r, P):
-                subtract(R, r, dot(R, b, loading, START, P), R, b, P)
-            _times_total(squares, x, g, n, R, r, t, loading)
-            square = dot(R, r, loading, START, P)
-            room = if_less(floor * length, square, room, zero)
-            scale = if_less(zero, room, one / root(square), zero)
-            for j in range(r, r + P, WIDTH):
-                store(R, j, load(R, j) * scale)
-            for c in range(d):
-                subtract(M, c * P, scale * store(q, c * WIDTH, dot(R, r, M, c * P, P)), loading, START, P)
+                # One more step of the Cholesky factorisation of the scores' W = I − Σ z zᵀ, kept as K × K omega.
+                for k in range(K):
+                    store(z, k * WIDTH, dot(unmix, k * D, q, START, D))
+                for k in range(K):
+                    mean = store(u, k * WIDTH, dot(omega, k * C, z, START, C)) * load(thinning, k * WIDTH)
+                    store(means, k * WIDTH, mean)
+                pivot = one - dot(z, START, u, START, C)
+                gain = one / pivot
+                room = if_less(TOLERANCE, pivot, room - gain * dot(u, START, u, START, C), zero)
+                gain = if_less(zero, room, gain, zero)
+                for k in range(K):
+                    subtract(omega, k * C, zero - gain * load(u, k * WIDTH), u, START, C)
+                for row in range(g):
+                    residual = scale * load(t, row * WIDTH) + dot(z, START, h, row * C, C)
+                    subtract(h, row * C, zero - gain * residual, u, START, C)
+                    for k in range(0, C, WIDTH):
+                        step = freedom * gain * load(means, k) * (residual - 0.5 * load(means, k))
+                        store(scores, row * C + k, load(scores, row * C + k) + step)
 
-            # One more step of the Cholesky factorisation of the scores' W = I − Σ z zᵀ, kept as K × K omega.
-            for k in range(K):
-                store(z, k * WIDTH, dot(unmix, k * D, q, START, D))
-            for k in range(K):
-                mean = store(u, k * WIDTH, dot(omega, k * C, z, START, C)) * load(thinning, k * WIDTH)
-                store(means, k * WIDTH, mean)
-            pivot = one - dot(z, START, u, START, C)
-            gain = one / pivot
-            room = if_less(TOLERANCE, pivot, room - gain * dot(u, START, u, START, C), zero)
-            gain = if_less(zero, room, gain, zero)
-            for k in range(K):
-                subtract(omega, k * C, zero - gain * load(u, k * WIDTH), u, START, C)
-            for row in range(g):
-                residual = scale * load(t, row * WIDTH) + dot(z, START, h, row * C, C)
-                subtract(h, row * C, zero - gain * residual, u, START, C)
-                for k in range(0, C, WIDTH):
-                    step = freedom * gain * load(means, k) * (residual - 0.5 * load(means, k))
-                    store(scores, row * C + k, load(scores, row * C + k) + step)
-
-            while written < len(wanted) and min(wanted[written], most) == a + 1:
-                _write(scores, priors, left, z, out[written])
-                written += 1
+                while written < len(wanted) and min(wanted[written], most) == a + 1:
+                    _write(scores, priors, left, z, out[m, written])
+                    written += 1

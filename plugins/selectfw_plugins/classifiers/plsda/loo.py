@@ -16,6 +16,8 @@ from selectfw_plugins.classifiers.plsda.model import CONSTANT, MOST_SEPARATION, 
 
 CHUNK = 1 << 17
 """How many values a scorer holds at once for its candidates."""
+_KEPT_DIGITS = 1e-5
+"""Cross-products keep enough digits of a direction that has this share of the variance."""
 
 
 def leave_one_out(sample: Sample, method: Method, components: Sequence[int]) -> dict[int, Floats]:
@@ -50,12 +52,15 @@ class PlsScorer:
 
     def additions(self, subset: Ints, candidates: Ints) -> Scores:
         scores = self._as_lda(subset, candidates, adding=True)
+        if scores.skipped and len(subset) and self.blocks.single:
+            scores = _completed(scores, self._beside(subset, candidates[list(scores.skipped)]))
         rest = candidates[list(scores.skipped)]
-        return self._completed(scores, np.column_stack([np.tile(subset, (len(rest), 1)), rest]))
+        return _completed(scores, self._score(np.column_stack([np.tile(subset, (len(rest), 1)), rest])))
 
     def removals(self, subset: Ints, candidates: Ints) -> Scores:
         scores = self._as_lda(subset, candidates, adding=False)
-        return self._completed(scores, np.array([subset[subset != candidates[index]] for index in scores.skipped]))
+        rest = np.array([subset[subset != candidates[index]] for index in scores.skipped])
+        return _completed(scores, self._score(rest))
 
     def _as_lda(self, subset: Ints, candidates: Ints, adding: bool) -> Scores:
         """Skips the candidates that are too wide, or so near to singular that PLS might stop before spanning them."""
@@ -70,11 +75,23 @@ class PlsScorer:
         floor = float(variance_floor(variances, 1) / variances.min()) if len(variances) else 1.0
         return self.lda.changes(subset, candidates, adding, firmness=2 * max(s * s / MOST_SEPARATION, s * floor))
 
-    def _completed(self, scores: Scores, subsets: Ints) -> Scores:
-        """With refits of the `subsets` in the place of the skipped candidates."""
-        places, refitted = list(scores.skipped), self._score(subsets)
-        scores.confusion[places], scores.brier[places] = refitted.confusion, refitted.brier
-        return replace(scores, skipped={places[index]: reason for index, reason in refitted.skipped.items()})
+    def _beside(self, subset: Ints, candidates: Ints) -> Scores:
+        """On the subset's own axes. Skips the candidates that lie so near to their span that rounding would show."""
+        sample, (n, K) = self.sample, (len(self.sample.y), len(self.sample.priors))
+        base, scores = self.blocks.columns(subset), Scores.zeros(len(candidates), K)
+        [axes] = _principal(self.refitter.centred(base[None]))
+        units = axes / np.linalg.norm(axes, axis=0)
+        step = max(1, CHUNK // (n * (1 + K)))
+        for start in range(0, len(candidates), step):
+            columns = self.blocks.columns(candidates[start : start + step])
+            lasts = self.refitter.centred(columns)
+            apart = np.square(lasts @ units).sum(axis=1) < (1 - _KEPT_DIGITS) * np.square(lasts).sum(axis=1)
+            variances = sample.variances[np.column_stack([np.tile(base, (len(columns), 1)), columns])]
+            found = np.zeros((len(columns), K, n))
+            found[apart] = self.refitter.refit(axes, lasts[apart], variances[apart])[:, 0]
+            scores.record_all(sample, found, start)
+            scores.skipped.update(dict.fromkeys((start + np.flatnonzero(~apart)).tolist(), ""))
+        return scores
 
     def _score(self, subsets: Ints) -> Scores:
         """Score the rows of `subsets`, which hold blocks. Neighbours of equal width share their calls."""
@@ -92,6 +109,13 @@ class PlsScorer:
         return scores
 
 
+def _completed(scores: Scores, rest: Scores) -> Scores:
+    """With the `rest` in the place of the skipped candidates."""
+    places = list(scores.skipped)
+    scores.confusion[places], scores.brier[places] = rest.confusion, rest.brier
+    return replace(scores, skipped={places[index]: reason for index, reason in rest.skipped.items()})
+
+
 class _Refitter:
     """Runs the kernel on sets of a sample's columns."""
 
@@ -99,20 +123,32 @@ class _Refitter:
         self.sample, self.wanted, self.folds = sample, wanted, Folds.of(sample, method)
         self.means = sample.X.mean(axis=0)
 
+    def centred(self, columns: Ints) -> Floats:
+        """(..., n) for (...) column indices."""
+        values = self.sample.X.T[columns]
+        values -= self.means[columns][..., None]
+        return values
+
     def probabilities(self, sets: Ints) -> Floats:
         """(m, len(wanted), K, n) for (m, p) column indices."""
+        found = []
+        for columns, axes in zip(sets, _principal(self.centred(sets)), strict=True):
+            found.append(self.refit(axes[:, :-1], axes[:, -1:].T.copy(), self.sample.variances[columns][None]))
+        return np.concatenate(found)
+
+    def refit(self, axes: Floats, lasts: Floats, variances: Floats) -> Floats:
+        """The same for (n, any) orthogonal columns beside each of (m, n) `lasts`, whose features have `variances`."""
         sample, folds = self.sample, self.folds
-        columns = sample.X.T[sets]
-        columns -= self.means[sets][:, :, None]
-        floors = variance_floor(sample.variances[sets], len(sample.whole.y))
-        out = np.empty((len(sets), len(self.wanted), len(sample.priors), len(sample.y)))
-        for (Z, squares), floor, found in zip(_principal(columns), floors, out, strict=True):
-            refit_folds(Z, squares, sample.y, folds.rows, folds.batches, folds.tables, self.wanted, floor, found)
+        Z = np.zeros((len(axes), axes.shape[1] + 1))
+        Z[:, :-1] = axes
+        floors = variance_floor(variances, len(sample.whole.y))
+        out = np.empty((len(lasts), len(self.wanted), len(sample.priors), len(sample.y)))
+        refit_folds(Z, lasts, sample.y, folds.rows, folds.batches, folds.tables, self.wanted, floors, out)
         return out
 
 
-def _principal(sets: Floats) -> Iterator[tuple[Floats, Floats]]:
-    """Each of (m, p, n) centred sets of columns as (n, < n) rows on its principal axes, and their squares.
+def _principal(sets: Floats) -> Iterator[Floats]:
+    """Each of (m, p, n) centred sets of columns as (n, < n) rows on its principal axes.
 
     PLS is the same on any orthogonal axes, and a left-out row lies in the span of all the rows.
     """
@@ -120,15 +156,14 @@ def _principal(sets: Floats) -> Iterator[tuple[Floats, Floats]]:
     spectra, bases = np.linalg.eigh(sets @ sets.mT if p < n else sets.mT @ sets)
     for columns, squares, axes in zip(sets, spectra, bases, strict=True):
         squares = squares if p < n else squares[1:]
-        if squares[0] > 1e-5 * squares[-1]:
-            Z = columns.T @ axes if p < n else axes[:, 1:] * np.sqrt(squares)
-        else:
-            # Cross-products lose the small axes, which spectra need, to rounding. The slower SVD keeps them.
-            rows = columns.T if p < n else np.transpose(np.linalg.qr(columns, mode="r"))
-            _, lengths, axes = np.linalg.svd(np.linalg.qr(rows, mode="r"))
-            rank = max(1, int((lengths > 1e-14 * lengths[0]).sum()))
-            Z, squares = rows @ axes[:rank].T, lengths[:rank] ** 2
-        yield np.ascontiguousarray(Z), squares
+        if squares[0] > _KEPT_DIGITS * squares[-1]:
+            yield columns.T @ axes if p < n else axes[:, 1:] * np.sqrt(squares)
+            continue
+        # Cross-products lose the small axes, which spectra need, to rounding. The slower SVD keeps them.
+        rows = columns.T if p < n else np.transpose(np.linalg.qr(columns, mode="r"))
+        _, lengths, axes = np.linalg.svd(np.linalg.qr(rows, mode="r"))
+        rank = max(1, int((lengths > 1e-14 * lengths[0]).sum()))
+        yield rows @ axes[:rank].T
 
 
 def _powered(sample: Sample, method: Method, wanted: Ints) -> Floats:
