@@ -27,7 +27,8 @@ class Parameter:
 
     `type` is any annotation that pydantic can check and JSON can hold, such as `float`, `Literal["a", "b"]`
     or `list[str]`. A study tunes a classifier's parameter over `tune` unless the spec gives a value, and only
-    `when` the other parameters have the values named there.
+    `when` the other parameters have the values named there. With other values it is taken to have no effect, and the
+    report leaves it out, unless they are those in `also_used`.
 
     `simpler` says whether `lower` or `higher` values give the simpler model. Of settings that tie exactly, tuning
     takes the simplest, going by the parameters in the order of their declaration.
@@ -44,6 +45,7 @@ class Parameter:
     tune: Range | tuple[Any, ...] | None = None
     when: Params = field(default_factory=dict)
     simpler: Literal["lower", "higher"] | None = None
+    also_used: Params = field(default_factory=dict)
     formerly: Any = None
 
 

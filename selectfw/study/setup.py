@@ -50,14 +50,21 @@ def _priors(plan: Plan, entry: Entry) -> Priors:
     return dict(zip(training.classes, (weights / weights.sum()).tolist(), strict=True))
 
 
+def _may_have(entry: Entry, values: Params) -> bool:
+    """Whether its parameters can take these values, as given or by tuning."""
+    choices = {name: space for name, space in entry.space.items() if isinstance(space, tuple)}
+    return all(value in choices.get(name, [entry.params[name]]) for name, value in values.items())
+
+
 def _classifier(plan: Plan, entry: Entry) -> ClassifierSetup:
     plugin = plan.registry.classifiers[entry.name]
     tuned = entry.space if plan.spec.tuning.trials else {}
     untouched = [each for each in plugin.parameters if entry.params.get(each.name) == each.default]
+    used_anyway = [each.name for each in untouched if each.also_used and _may_have(entry, each.also_used)]
     return ClassifierSetup(
         label=entry.label,
         fixed=_as_json({name: value for name, value in entry.params.items() if name not in tuned}),
-        conditions={each.name: _as_json(each.when) for each in untouched if each.when},
+        conditions={each.name: _as_json(each.when) for each in untouched if each.when and each.name not in used_anyway},
         priors=_priors(plan, entry) if plugin.uses_priors else None,
         scaled=entry.scale,
     )

@@ -87,6 +87,8 @@ def _check_parameter(plugin: Plugin, parameter: Parameter) -> None:
     _accepted(plugin, name, parameter.default, "its default")
     for other, value in parameter.when.items():
         _accepted(plugin, other, value, f"the '{other}' in `when`")
+    for other, value in parameter.also_used.items():
+        _accepted(plugin, other, value, f"the '{other}' in `also_used`")
     require(
         parameter.simpler in (None, "lower", "higher"),
         f"`simpler` is {parameter.simpler!r}. Give 'lower' or 'higher', or leave it out.",

@@ -249,6 +249,7 @@ def test_a_class_in_place_of_an_instance_is_explained():
         ({"tune": [1.0, 2.0]}, "a tuple of values"),
         ({"tune": (1.0, -1.0)}, "a value in `tune`"),
         ({"when": {"kernel": "rbf"}}, "'kernel' in `when`"),
+        ({"also_used": {"kernel": "rbf"}}, "'kernel' in `also_used`"),
         ({"name": "scale"}, "option of the engine"),
     ],
 )

@@ -157,6 +157,16 @@ def test_a_parameter_is_said_to_be_tuned_only_if_it_was(trials):
     assert f"The final model was k nearest neighbours (k = {results.best['params']['k']}," in methods
 
 
+@pytest.mark.parametrize(
+    ("basis", "named"),
+    [("spline", {"knots"}), ("polynomial", {"degree"}), (["polynomial"], {"degree"})],
+)
+def test_a_default_is_stated_where_it_has_an_effect(basis, named):
+    results = run(three_classes(), classifiers=[{"fda": {"basis": basis, "lambda": 1}}], **BARE)
+    final = page(results).part("methods").partition("The final model was")[2]
+    assert set(re.findall(r"(knots|degree|terms) = ", final)) == named
+
+
 def test_filled_values_are_counted_and_kept_out_of_the_distributions():
     frame = three_classes(40).assign(x=lambda frame: frame["x"] - frame["x"].nsmallest(4).mean())
     undefined = int((frame["x"] <= 0).sum())

@@ -53,6 +53,7 @@ class FDA(Classifier):
             maximum=5,
             tune=(1, 2),
             when={"basis": "hinge"},
+            also_used={"basis": "polynomial"},
             simpler="lower",
         ),
         Parameter(
