@@ -12,6 +12,8 @@ from selectfw.report.printing import printable
 _UNBREAKABLE = re.compile(r"[\w.]*", re.ASCII)
 _BREAKS_FIRST = re.compile(r"(?<=[_/])")
 _SPEC_KEY = re.compile(r"(?<![\w./>-])(?:data|selection|tuning|validation|importance|panels|report)(?:\.[a-z_]+)+")
+_KEY_IN_BRACKETS = re.compile(rf" \(([^()]*?{_SPEC_KEY.pattern}[^()]*)\)")
+_BETWEEN_SENTENCES = re.compile(r"(?<=\.) (?=[A-Z])")
 _WIDEST = 32
 """In letters of ordinary width. A wider name may not fit a phone."""
 
@@ -48,6 +50,14 @@ def words(text: object) -> Markup:
 
 def _with_keys(text: str) -> Markup:
     return Markup(_SPEC_KEY.sub(r"<code>\g<0></code>", str(escape(text))))
+
+
+def apart_from_keys(text: str) -> tuple[str, str]:
+    """A note without what names keys of the spec, and that. A note that would have nothing left stays whole."""
+    sentences = _BETWEEN_SENTENCES.split(_KEY_IN_BRACKETS.sub("", text))
+    plain = [each for each in sentences if not _SPEC_KEY.search(each)]
+    keyed = [each for each in sentences if _SPEC_KEY.search(each)] + _KEY_IN_BRACKETS.findall(text)
+    return (" ".join(plain), " ".join(keyed)) if plain else (text, "")
 
 
 class Prose:

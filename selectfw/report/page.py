@@ -105,7 +105,7 @@ def _write_figures(outcome: StudyOutcome | CampaignOutcome, folder: Path) -> dic
     figures = {}
     folder.mkdir(parents=True, exist_ok=True)
     for name, draw in drawings(outcome).items():
-        svg = draw().finished_svg(salt=name)
+        svg = draw().svg(salt=name)
         (folder / f"{name}.svg").write_bytes(svg.encode())
         figures[name] = inline(svg)
     return figures

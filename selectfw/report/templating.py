@@ -73,6 +73,7 @@ def environment() -> Environment:
         "number": "{:,}".format,
         "share": words.whole_percent,
         "yes_or_no": words.yes_or_no,
+        "apart_from_keys": markup.apart_from_keys,
         "gain": _gain,
         "points": _points,
         "p_value": _p_value,

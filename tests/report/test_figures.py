@@ -159,22 +159,6 @@ def test_a_plot_saves_and_shows_without_warnings_whatever_the_users_settings(rep
     assert png.getvalue().startswith(b"\x89PNG")
 
 
-@pytest.mark.parametrize(("case", "name"), [("awkward", "bins"), ("everything", "tuning"), ("spectra", "spectra")])
-def test_stamped_ticks_give_the_picture_of_ordinary_ones(reports, case, name):
-    plot, pictures = reports(case)[0].plot(name), (io.BytesIO(), io.BytesIO())
-    plot.savefig(pictures[0], format="raw")
-    plot.finished_svg(name)
-    plot.savefig(pictures[1], format="raw")
-    ordinary, stamped = (np.frombuffer(each.getvalue(), np.uint8).astype(int) for each in pictures)
-    assert np.abs(ordinary - stamped).max() < 30
-
-
-def test_a_saved_figure_keeps_the_factor_of_very_large_values():
-    frame = table(["a", "b"], ["x", "y"])
-    plot = run(frame.assign(a=1e9 * frame["a"]), **BARE).plot("pair")
-    assert "1e9" in texts(plot.finished_svg("pair"))
-
-
 @pytest.mark.parametrize("name", ["ranking", "confusion", "canonical", "bins"])
 def test_long_names_stay_inside_the_figure(reports, name):
     plot = figure(reports("crowded")[0].outcome, name)

@@ -7,6 +7,7 @@ import pytest
 from pages import Page, page
 from selectfw.notes import Note, NoteKind
 from selectfw.records.basics import Setback
+from selectfw.report.markup import apart_from_keys
 from selectfw.report.page import notebook_summary, write_page
 from selectfw.report.words import percent
 
@@ -167,7 +168,22 @@ def test_a_plugins_facts_are_shown(reports):
     assert "axes 1 axes 2 loadings 1 loadings 2" in text
 
 
-def test_a_note_is_shown_whole_with_its_keys_as_code(reports):
-    note = "It read my_data.csv (data.sheet). Set data.labels.on. Or not."
-    shown = page(reports("bare")[0], notes=[Note(note)])
-    assert "It read my_data.csv (<code>data.sheet</code>). Set <code>data.labels.on</code>. Or not." in shown.html
+@pytest.mark.parametrize(
+    ("note", "said", "remedy"),
+    [
+        (
+            "Gaps were filled. Use data.missing_as_feature: ['a']. Or not.",
+            "Gaps were filled. Or not.",
+            "Use data.missing_as_feature: ['a'].",
+        ),
+        (
+            "Bags (3) were held out (data.group: none turns this off).",
+            "Bags (3) were held out.",
+            "data.group: none turns this off",
+        ),
+        ("Set data.label.", "Set data.label.", ""),
+        ("It read my_data.csv twice.", "It read my_data.csv twice.", ""),
+    ],
+)
+def test_keys_of_the_spec_are_folded_away_from_the_first_screen(note, said, remedy):
+    assert apart_from_keys(note) == (said, remedy)

@@ -26,7 +26,6 @@ from selectfw.plugin import Floats
 from selectfw.plugin.axes import gaps
 from selectfw.records.basics import Interval
 from selectfw.records.profiles import Axis as BandAxis
-from selectfw.report.figures.ticks import QuickAxes
 from selectfw.report.printing import printable
 
 WIDTH, FONT, LINE = 340.0, 9.0, 14.0
@@ -99,13 +98,6 @@ class Plot(Figure):
             super().savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
         return text.getvalue()
 
-    def finished_svg(self, salt: str) -> str:
-        """The same picture in less time, of a figure that has not been changed since it was made, and will not be."""
-        for axes in self.axes:
-            assert isinstance(axes, QuickAxes)
-            axes.stamp_ticks()
-        return self.svg(salt)
-
     def _repr_svg_(self) -> str:
         return self.svg()
 
@@ -172,7 +164,7 @@ def canvas(height: float, key: Key = (), width: float = WIDTH) -> Plot:
 def panel(plot: Plot, left: float, bottom: float, width: float, height: float, x: str = "", y: str = "") -> Axes:
     """Axes with the labels `x` and `y`."""
     across, up = plot.get_size_inches() * 72
-    axes = plot.add_axes((left / across, bottom / up, width / across, height / up), axes_class=QuickAxes)
+    axes = plot.add_axes((left / across, bottom / up, width / across, height / up))
     axes.set_xlabel(shortened(x, width + 10))
     axes.set_ylabel(shortened(y, height + 10))
     axes.xaxis.set_label_coords(0.5, -20 / height)
