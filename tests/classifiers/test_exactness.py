@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import exact
 from selectfw.plugin import Blocks, Scores
 from selectfw.registry import installed
 from selectfw.selection.levels import left_out, refitted, scorer_for
@@ -171,6 +172,38 @@ def test_a_tiny_class(name, rows):
 @pytest.mark.parametrize("groups", [None, np.arange(60) // 3])
 def test_more_columns_than_rows(name, groups):
     assert_all_levels_match(name, {"lambda": 0.3}, sample_of(*base_table(noise=66), groups=groups))
+
+
+@pytest.mark.parametrize(("alpha", "ridge", "p"), [(0.4, 0.0, 50), (0.9, 1e-3, 50), (0.5, 0.05, 90)])
+def test_classes_of_fewer_rows_than_columns(alpha, ridge, p):
+    rng, y = np.random.default_rng(p), np.repeat(np.arange(5), [9, 12, 15, 20, 24])
+    sample = sample_of(rng.normal(size=(80, p)) + 0.3 * rng.normal(size=(5, p))[y], y.astype(str), priors="equal")
+    classifier, params = plugin("rda", {"alpha": alpha, "lambda": ridge})
+    np.testing.assert_allclose(left_out(classifier, sample, params), plain("rda", sample, params), rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize(("name", "params"), [("qda", {}), ("lda", {}), ("rda", {"alpha": 1.0, "lambda": 1e-5})])
+@settings(max_examples=3)
+@given(seed=seeds, in_blocks=st.booleans())
+def test_candidates_with_rows_that_alone_hold_up_a_column(name, params, seed, in_blocks):
+    rng, y = np.random.default_rng(seed), np.repeat([0, 1], 14)
+    X = rng.normal(size=(28, 20)) + y[:, None]
+    # Each odd column has one value in each class, but for one row of the table or one of each class.
+    X[:, 1::2] = 0
+    for j in range(1, 20, 2):
+        X[[rng.integers(14), 14 + rng.integers(14)][: 1 if name == "lda" else 2], j] = 1
+    sample = sample_of(X, y.astype(str))
+    classifier, params = plugin(name, params)
+    blocks = Blocks.of([[0], [1], [2, 3], *np.arange(4, 20)[:, None]]) if in_blocks else Blocks.singles(20)
+    scorer, subset = classifier.scorer(sample, blocks, params), np.array([1, 0])
+    added, removed = scorer.additions(subset, np.arange(2, len(blocks))), scorer.removals(np.arange(3), np.arange(3))
+    changes = [(added, index, [0, 1, 2 + index]) for index in range(6)]
+    changes += [(removed, index, np.delete(np.arange(3), index)) for index in range(3) if 0 not in added.skipped]
+    for scores, index, members in changes:
+        part = sample.take(np.sort(blocks.columns(members)))
+        assert (index in scores.skipped) == bool(classifier.unusable(part, params))
+        if index not in scores.skipped:
+            exact.assert_scores_match(sample, scores, index, refitted(classifier, part, params))
 
 
 def test_knn_on_enough_rows_to_use_the_whole_index():

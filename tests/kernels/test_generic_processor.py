@@ -21,6 +21,7 @@ import selectfw
 import selectfw_plugins
 from selectfw.data.images import extract
 from selectfw.registry import installed
+from selectfw.selection.sample import make_sample
 from selectfw.spec.base import Use
 from selectfw.spec.data import DataSpec
 from selectfw_plugins.examples.kernel_scans import Layout, Variety, draw_scan
@@ -51,6 +52,11 @@ def classified():
                 found[f"{title}, search"] = np.array([(step.feature, step.errors, step.brier) for step in path.steps])
     # One row of each class holds up the last column alone, so a refit without it must find the column singular.
     found["qda with a lone value"] = selectfw.leave_one_out(np.column_stack([X[:, :3], np.arange(45) < 3]), y, "qda")
+    path = selectfw.select(X[:, :6].round(), y, "qda", max_features=6, patience=None)
+    found["qda on coarse values"] = np.array([(step.feature, step.errors, step.brier) for step in path.steps])
+    found["forest"] = selectfw.leave_one_out(X, y, "forest", {"n_estimators": 3}, groups=np.arange(45) // 15)
+    kfda, sample = installed().classifiers["kfda"], make_sample(X, y, [f"x{j}" for j in range(19)], "abc").sample
+    found["kfda"] = np.array(kfda.sweep(sample, [kfda.defaults() | {"lambda": each} for each in (0.1, 1.0)]))
     return found
 
 

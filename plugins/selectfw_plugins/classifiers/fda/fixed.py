@@ -21,6 +21,7 @@ SLIGHT = 1e-6
 """A penalty below this does not keep curves from being singular."""
 FIRM = 0.01
 """A penalty below this lets more columns than rows interpolate the labels."""
+_CELLS = 1 << 20
 
 
 def _on_curves(sample: Sample, rows: Ints, columns: Ints) -> Floats:
@@ -33,9 +34,10 @@ def blend(params: Params) -> Blend:
 
 def extended(sample: Sample, curves: Floats, names: tuple[str, ...] = ()) -> Sample:
     """The sample with (q, n) more columns. They have no position in the user's table, which marks them."""
+    table = np.empty((len(sample.names) + len(curves), len(sample.y)))
     return replace(
         sample,
-        X=np.concatenate([sample.X.T, curves]).T,
+        X=np.concatenate([sample.X.T, curves], out=table).T,
         variances=np.append(sample.variances, np.ones(len(curves))),
         positions=np.append(sample.positions, np.full(len(curves), -1)),
         names=sample.names + (names or ("",) * len(curves)),
@@ -87,18 +89,27 @@ class _Expansion:
     """(curves, n) if the curves outnumber the rows: the sample then has their coordinates on this basis."""
 
 
+def _expanded(sample: Sample, basis: Splines | monomials.Monomials, regular: Ints | None) -> _Expansion:
+    (n, p), table = sample.X.shape, sample.X.T
+    total = len(basis.values(table[:, :1]))
+    curves = np.arange(total) if regular is None else regular
+    # Outside the span of the rows every class has the same mean, so no probability changes.
+    if len(curves) > n:
+        rotation, coordinates = np.linalg.qr(basis.values(table)[curves])
+        return _Expansion(extended(sample, coordinates), curves, total, rotation)
+    # Filled a few rows at a time, so that a long table has its curves only once.
+    longer = extended(sample, np.broadcast_to(0.0, (len(curves), n)))
+    step = max(1, _CELLS // (p + total))
+    for start in range(0, n, step):
+        longer.X.T[p:, start : start + step] = basis.values(table[:, start : start + step])[curves]
+    return _Expansion(longer, curves, total, None)
+
+
 def _expansion(sample: Sample, params: Params) -> _Expansion:
     regular = regular_curves(sample, params)
     key = f"{_key(params)} expansion {regular is None}"
     if key not in sample.cache:
-        values, rotation = basis_of(sample, params).values(sample.X.T), None
-        total = len(values)
-        curves = np.arange(total) if regular is None else regular
-        values = values[curves]
-        # Outside the span of the rows every class has the same mean, so no probability changes.
-        if len(values) > len(sample.y):
-            rotation, values = np.linalg.qr(values)
-        sample.cache[key] = _Expansion(extended(sample, values), curves, total, rotation)
+        sample.cache[key] = _expanded(sample, basis_of(sample, params), regular)
     expansion: _Expansion = sample.cache[key]
     return expansion
 

@@ -13,7 +13,7 @@ from selectfw_plugins.classifiers.fda.splines import Splines
 from selectfw_plugins.classifiers.gaussian.rule import softmax
 
 _BASES: dict[str, Any] = {"spline": Splines, "polynomial": Monomials, "hinge": Hinges}
-_CELLS = 1 << 22
+_CELLS = 1 << 20
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ _TIE = 1e-6
 """Values closer than this many standard deviations count as one."""
 _CELLS = 1 << 14
 """Values in hand at once, so that the temporary arrays stay in the processor's cache."""
+_TABLE_CELLS = 1 << 20
+"""Of a long table, a few features at a time get their curves."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,16 @@ def splines(whole: Sample, count: int) -> Splines:
     The j-th has variance (3/(2j + 1))⁴. A ridge on these is the penalty ∫f″² on an evenly spread feature, and
     giving every feature the same variances makes λ mean the same however skewed it is.
     """
-    table, spreads, n = whole.X.T, spreads_of(whole), len(whole.y)
+    table, spreads = whole.X.T, spreads_of(whole)
+    step = max(1, _TABLE_CELLS // table.shape[1])
+    parts = [_curves(table[j : j + step], spreads[j : j + step], count) for j in range(0, len(table), step)]
+    knots, mixing, exists = (np.concatenate(each) for each in zip(*parts, strict=True))
+    return Splines(knots, mixing, np.flatnonzero(exists))
+
+
+def _curves(table: Floats, spreads: Floats, count: int) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+    """The knots and the mixing of some features, and which of their curves exist."""
+    n = table.shape[1]
     knots, real = quantiles(table, spreads, count)
     inner = np.arange(count - 2)
     exists = inner < real[:, None] - 2
@@ -130,4 +141,4 @@ def splines(whole: Sample, count: int) -> Splines:
     scales = (3 / (2 * inner + 3)) ** 2 / np.sqrt(np.where(exists, variances, np.inf))
     mixing = scales[:, :, None] * (turns @ whitener)
     mixing = np.concatenate([mixing, -mixing @ slopes, -mixing @ levels], axis=2)
-    return Splines(knots, mixing, np.flatnonzero(exists))
+    return knots, mixing, exists

@@ -134,9 +134,9 @@ def directions(
             for t in range(longest):
                 # Spare lanes, and those of shorter blocks, work on the last column there is, and are not read.
                 for lane in range(WIDTH):
-                    q = np.uint64(min(bounds[min(start + lane, count - 1)] + t, len(matrix) - 1))
+                    column = np.uint64(min(bounds[min(start + lane, count - 1)] + t, len(matrix) - 1))
                     for j in range(s + t + 1):
-                        given[j, lane] = matrix[q, j]
+                        given[j, lane] = matrix[column, j]
                 store(work, 0, _extend(out, s, t, given, found))
                 inflation = lanes.spread(0.0)
                 for j in range(s + t + 1):
@@ -146,9 +146,9 @@ def directions(
                         inflation = lanes.greater(precision * variances[j], inflation)
                 store(work, WIDTH, inflation)
                 for lane in range(used):
-                    m = np.uint64(start + lane)
+                    m = start + lane
                     first = bounds[m]
-                    if first + t >= bounds[start + lane + 1]:
+                    if first + t >= bounds[m + 1]:
                         continue
                     for j in range(width):
                         out[np.uint64(first + t), j] = found[t, np.uint64(j * WIDTH + lane)]
