@@ -26,7 +26,7 @@ from selectfw.results.origin import folder_for, origin_of, record_origin
 from selectfw.spec.campaign import Study, studies
 from selectfw.spec.source import WrittenSpec, plain, read
 from selectfw.study.memory import affordable_jobs
-from selectfw.study.outputs import predictions_of, write_errors, write_report, write_study
+from selectfw.study.outputs import predictions_of, warm_up, write_errors, write_report, write_study
 from selectfw.study.plan import Plan
 from selectfw.study.planner import input_paths, plans
 from selectfw.study.stages import study
@@ -144,13 +144,14 @@ def run_studies(
             stack.enter_context(folder.claimed())
             record_origin(origin, folder.path, found[0].registry)
         record = stack.enter_context(open_record(folder.record if folder else None))
-        record.forget_notes()
+        record.begin_run()
         pool = stack.enter_context(closing(_pool(planned, jobs, cluster, progress)))
         # Sums must not depend on the number of threads, and the workers have the cores.
         stack.enter_context(threadpool_limits(1))
         if (seconds := sum(plan.seconds for plan in planned) / pool.width) > 20:
             progress.say(f"From scratch this takes about {duration(seconds)} on {pool.width} of the cores.")
-        driver, staging = Driver(pool, record, progress), folder.staging if folder else None
+        driver = Driver(pool, record, progress, meanwhile=warm_up if folder else None)
+        staging = folder.staging if folder else None
         leaders = partial(_note_leaders, record)
         if found[0].varied:
             scratch = staging or Path(stack.enter_context(TemporaryDirectory()))
@@ -163,6 +164,7 @@ def run_studies(
             for kept in folder.publish():
                 progress.say(f"A file that you had edited is kept as {kept}.")
         record.note("finished", True)
+        record.prune()
     return replace(results, folder=out)
 
 

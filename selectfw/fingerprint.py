@@ -40,6 +40,12 @@ def _source_hash(package: str) -> str:
     return hashed.hexdigest()
 
 
+@cache
+def engine_hash() -> str:
+    """Of selectfw's own code, and of the versions of those libraries."""
+    return hashlib.sha256(f"{library_versions()}{_source_hash('selectfw')}".encode()).hexdigest()
+
+
 def source_hash(plugin: Plugin) -> str:
     """Of the packages of a plugin and of its base classes, which change while an author's version stands still."""
     packages = {kind.__module__.partition(".")[0] for kind in type(plugin).__mro__ if issubclass(kind, Plugin)}

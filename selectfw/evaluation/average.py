@@ -27,6 +27,10 @@ def _products(held_out: Floats, y: Ints) -> Floats:
     return np.asarray(residuals @ residuals.T)
 
 
+def _stacked(answers: Sequence[Answers], repeat: int, rows: Ints) -> Floats:
+    return np.array([each.held_out[repeat, rows] for each in answers])
+
+
 def _weights(products: Floats) -> Floats:
     """Each place goes to the model that then gives the lowest Brier score (Caruana and others 2004)."""
     places = np.zeros(len(products))
@@ -43,19 +47,18 @@ def averaged(contenders: Sequence[Contender], y: Ints, folds: Ints) -> tuple[dic
     total = np.zeros((len(answers), len(answers)))
     for repeat, assignment in enumerate(folds):
         parts = [np.flatnonzero(part) for part in parts_of(assignment)]
-        stacks = [np.array([each.held_out[repeat, rows] for each in answers]) for rows in parts]
-        products = [_products(stack, y[rows]) for stack, rows in zip(stacks, parts, strict=True)]
+        products = [_products(_stacked(answers, repeat, rows), y[rows]) for rows in parts]
         whole = np.sum(products, axis=0)
-        for rows, stack, own in zip(parts, stacks, products, strict=True):
-            held_out[repeat, rows] = np.tensordot(_weights(whole - own), stack, axes=1)
+        for rows, own in zip(parts, products, strict=True):
+            held_out[repeat, rows] = np.tensordot(_weights(whole - own), _stacked(answers, repeat, rows), axes=1)
         total += whole / len(folds)
     weights = _weights(total)
     members = [place for place in np.argsort(-weights, kind="stable").tolist() if weights[place]]
     own_answers = Answers(
         answering=Answering(),
         held_out=held_out,
-        left_out=np.sum([weights[place] * answers[place].left_out for place in members], axis=0),
-        fitted=np.sum([weights[place] * answers[place].fitted for place in members], axis=0),
-        unseen=np.sum([weights[place] * answers[place].unseen for place in members], axis=0),
+        left_out=np.asarray(sum(weights[place] * answers[place].left_out for place in members)),
+        fitted=np.asarray(sum(weights[place] * answers[place].fitted for place in members)),
+        unseen=np.asarray(sum(weights[place] * answers[place].unseen for place in members)),
     )
     return {contenders[place].id: float(weights[place]) for place in members}, own_answers

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from selectfw.evaluation.calibration import calibrated
+from selectfw.files.spill import Spilling
 from selectfw.plugin import Floats, Ints, decide
 from selectfw.plugin.search import TIED
 from selectfw.procedure.answering import Answering
@@ -20,7 +21,7 @@ _LEAST_PROBABILITY = 1e-15
 
 
 @dataclass(frozen=True, eq=False)
-class Losses:
+class Losses(Spilling):
     """(n,) each row's loss, averaged over the repeats."""
 
     criterion: Floats
@@ -57,7 +58,7 @@ def log_loss(probabilities: Floats, y: Ints) -> float:
 
 
 @dataclass(frozen=True, eq=False)
-class Answers:
+class Answers(Spilling):
     """What a model says of each row. Its probabilities are calibrated, unless the spec turns that off."""
 
     answering: Answering
@@ -102,7 +103,7 @@ class Answers:
 
 
 @dataclass(frozen=True, eq=False)
-class Competitor:
+class Competitor(Spilling):
     """One classifier's model, or an average of several."""
 
     id: ModelId

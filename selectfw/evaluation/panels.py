@@ -1,6 +1,6 @@
 """Judges panels. Whatever is picked for a fold's rows is picked on the other folds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,44 +22,58 @@ class FoundPanel:
     losses: Losses
     """Of the whole choice: in each fold, of the subset and of the classifier."""
     field: list[Losses]
-    """Of the winner, and then of each classifier on each search's subsets."""
+    """Of the winner, and then of each classifier on each search's subsets. Empty for a very long table."""
 
 
-def trusted_search(held_out: Sequence[Floats], y: Ints, rows: Ints, criterion: Criterion, groups: Ints | None) -> int:
-    """Of the (repeats, n, K) probabilities on each search's subsets, whose are best on these rows.
+def trusted_searches(
+    held_out: Sequence[Floats], y: Ints, held: Sequence[Ints], criterion: Criterion, groups: Ints | None
+) -> list[int]:
+    """Of the (repeats, n, K) probabilities on each search's subsets, whose are best without each lot of `held` rows.
 
     The first search stands unless another beats its Brier score by a standard error. Otherwise chance would pick among
     equals, and other rows would give another panel.
     """
-    stakes = np.ones(len(rows)) if criterion.costs is None else criterion.costs.sum(axis=1)[y[rows]]
-    brier = Criterion(None, len(rows))
-    losses = [stakes * brier.losses(each[:, rows], y[rows]).mean(axis=0) for each in held_out]
-    among = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
-    gains = [losses[0] - each for each in losses]
-    clear = [gain.mean() if gain.mean() > standard_error(gain, among) + TIED else 0 for gain in gains]
-    return int(np.round(clear, 9).argmax())
+    stakes = 1.0 if criterion.costs is None else criterion.costs.sum(axis=1)[y]
+    first, *others = (stakes * Criterion(None, len(y)).losses(each, y).mean(axis=0) for each in held_out)
+    gains = [first - each for each in others]
+    trusted = []
+    for absent in held:
+        rows = np.ones(len(y), dtype=bool)
+        rows[absent] = False
+        among = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
+        clear = [0.0, *(_clear_gain(gain[rows], among) for gain in gains)]
+        trusted.append(clear.index(max(clear)))
+    return trusted
 
 
-def picks(field: Sequence[Losses], folds: Ints, criterion: Criterion, groups: Ints | None) -> tuple[int, Ints]:
-    """The winner on all rows, and (n,) the winner on the folds that each row is not in."""
+def _clear_gain(gains: Floats, groups: Ints | None) -> float:
+    mean = float(gains.mean())
+    return round(mean, 9) if mean > 0 and mean > standard_error(gains, groups) + TIED else 0.0
+
+
+def picks(field: Sequence[Losses], folds: Ints, criterion: Criterion, groups: Ints | None) -> tuple[int, list[int]]:
+    """The winner on all rows, and for each fold of the first repeat the winner on the others."""
     criteria, briers = np.array([each.criterion for each in field]), np.array([each.brier for each in field])
     sizes, tied = np.zeros(len(field), dtype=np.int64), margin(field, criterion, groups)
     final = winner(criteria.mean(axis=1), briers.mean(axis=1), sizes, tied)
-    by_row = np.full(criteria.shape[1], final)
-    for part in parts_of(folds[0]) if len(folds) else ():
-        by_row[part] = winner(criteria[:, ~part].mean(axis=1), briers[:, ~part].mean(axis=1), sizes, tied)
-    return final, by_row
+    if not len(folds):
+        return final, [final]
+    by_fold = np.empty(folds[0].max() + 1, dtype=np.int64)
+    for part in parts_of(folds[0]):
+        rest = criteria[:, ~part].mean(axis=1), briers[:, ~part].mean(axis=1)
+        by_fold[folds[0, part]] = winner(*rest, sizes, tied)
+    return final, by_fold.tolist()
 
 
-def chosen_on_other_folds(field: Mapping[int, Losses], by_row: Ints) -> Losses:
-    """Each row's losses under the model that was picked for it."""
-    criterion, wrong, brier = np.empty((3, len(by_row)))
-    for place, losses in field.items():
-        rows = by_row == place
+def chosen_on_other_folds(by_fold: Sequence[Losses], folds: Ints) -> Losses:
+    """Each row's losses under the model that was picked for its fold."""
+    criterion, wrong, brier = np.empty((3, len(folds)))
+    for fold, losses in enumerate(by_fold):
+        rows = np.flatnonzero(folds == fold)
         criterion[rows] = losses.criterion[rows]
         wrong[rows] = losses.wrong[rows]
         brier[rows] = losses.brier[rows]
-    return Losses(criterion, wrong, brier, max(each.size for each in field.values()))
+    return Losses(criterion, wrong, brier, max(each.size for each in by_fold))
 
 
 def _smallest_as_good(excesses: Sequence[Floats], groups: Ints | None) -> int | None:
@@ -79,10 +93,10 @@ def recommended(
     final = _smallest_as_good(excesses, groups)
     if final is None:
         return None
-    by_row = np.empty(len(best.criterion), dtype=np.int64)
+    by_fold = np.empty(folds.max() + 1, dtype=np.int64)
     for part in parts_of(folds):
         rest = None if groups is None else np.unique(groups[~part], return_inverse=True)[1]
         place = _smallest_as_good([each[~part] for each in excesses], rest)
-        by_row[part] = len(panels) - 1 if place is None else place
-    repeated = chosen_on_other_folds(dict(enumerate(panels)), by_row)
+        by_fold[folds[part]] = len(panels) - 1 if place is None else place
+    repeated = chosen_on_other_folds([panels[place] for place in by_fold], folds)
     return final, max(panels[final], repeated, key=lambda each: each.criterion.mean())

@@ -1,6 +1,7 @@
 """Intervals and tests on held-out losses. Rows of one group are never taken as independent."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from scipy.special import ndtr, stdtrit
@@ -12,7 +13,7 @@ from selectfw.selection.criterion import standard_error
 
 LEVEL = 0.05
 _RESAMPLES = 1000
-_CELLS = 1 << 19
+_MOST_DRAWN = 2000
 _FLIPS = 4000
 _Z = 1.959964
 
@@ -72,6 +73,24 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return [float(value) for value in np.minimum(corrected, 1)]
 
 
+def _blocks(n: int, groups: Ints | None, seed: int) -> Ints | None:
+    """What the bootstrap draws: rows or groups or, of very many, random lots, which have the same variance in all."""
+    count = n if groups is None else int(groups.max()) + 1
+    if count <= _MOST_DRAWN:
+        return groups
+    lots = np.random.default_rng([seed, 8]).permutation(count) % _MOST_DRAWN
+    return lots if groups is None else lots[groups]
+
+
+@lru_cache(maxsize=1)
+def _resamples(count: int, seed: int) -> tuple[Floats, Floats]:
+    """(count, any) how often each bootstrap sample has each item, and whether it lacks it. Each lacks some."""
+    samples = np.random.default_rng([seed, 3]).integers(count, size=(_RESAMPLES, count))
+    drawn = np.array([np.bincount(each, minlength=count) for each in samples], dtype=np.float64)
+    drawn = drawn[(drawn == 0).any(axis=1)].T
+    return drawn, (drawn == 0).astype(np.float64)
+
+
 def headline(field: Sequence[Losses], margin: float | None, groups: Ints | None, seed: int) -> tuple[Estimate, float]:
     """The error and the criterion of the first of `field`, which won, corrected for having been picked as the winner.
 
@@ -79,21 +98,15 @@ def headline(field: Sequence[Losses], margin: float | None, groups: Ints | None,
     the sample missed (Tsamardinos, Greasidou and Borboudakis 2018). How much worse such winners do there than
     the real one is added to its error.
     """
+    blocks = _blocks(len(field[0].wrong), groups, seed)
     kinds = ("criterion", "wrong", "brier")
-    losses = np.array([[_sums(getattr(each, kind), groups) for each in field] for kind in kinds])
-    rows, sizes = _sums(np.ones(len(field[0].wrong)), groups), np.array([each.size for each in field])
-    rng, judged = np.random.default_rng([seed, 3]), []
-    step = max(1, _CELLS // len(rows))
-    for start in range(0, _RESAMPLES, step):
-        samples = rng.integers(len(rows), size=(min(step, _RESAMPLES - start), len(rows)))
-        drawn = np.array([np.bincount(each, minlength=len(rows)) for each in samples], dtype=np.float64)
-        drawn = drawn[(drawn == 0).any(axis=1)].T
-        missed = (drawn == 0).astype(np.float64)
-        criteria, _, briers = losses @ drawn / (rows @ drawn)
-        picked = winners_of(criteria.T, briers.T, sizes, margin)
-        outside = losses[:2] @ missed / (rows @ missed)
-        judged.append([outside[:, picked, np.arange(len(picked))], outside[:, 0]])
-    winners, firsts = np.concatenate(judged, axis=-1)
+    losses = np.array([_sums(getattr(each, kind), blocks) for kind in kinds for each in field])
+    rows, sizes = _sums(np.ones(len(field[0].wrong)), blocks), np.array([each.size for each in field])
+    drawn, missed = _resamples(len(rows), seed)
+    criteria, _, briers = np.split(losses @ drawn / (rows @ drawn), len(kinds))
+    picked = winners_of(criteria.T, briers.T, sizes, margin)
+    outside = (losses[: 2 * len(field)] @ missed / (rows @ missed)).reshape(2, len(field), -1)
+    winners, firsts = outside[:, picked, np.arange(len(picked))], outside[:, 0]
     optimism = np.maximum((winners - firsts).mean(axis=1), 0)
     error = min(field[0].error + float(optimism[1]), 1.0)
     wilson = share_interval(field[0].wrong, groups, error)

@@ -54,6 +54,11 @@ def _leading(rows: Floats, count: int) -> tuple[Floats, Floats]:
     if len(rows) > rows.shape[1]:
         squares, vectors = np.linalg.eigh(rows.T @ rows)
         return vectors[:, ::-1][:, :count].copy(), np.maximum(squares[::-1][:count], 0) / len(rows)
+    squares, vectors = np.linalg.eigh(rows @ rows.T)
+    squares, vectors = squares[::-1][:count], vectors[:, ::-1][:, :count]
+    # The products of the rows are far quicker than an SVD, but lose the faint axes to rounding.
+    if squares[-1] > 1e-6 * squares[0]:
+        return rows.T @ (vectors / np.sqrt(squares)), squares / len(rows)
     _, singular, directions = np.linalg.svd(rows, full_matrices=False)
     return directions[:count].T.copy(), singular[:count] ** 2 / len(rows)
 

@@ -6,7 +6,7 @@ import json
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from functools import cache
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,7 +34,7 @@ def _json(value: Any, refer: Callable[[NDArray[Any]], str]) -> str:
     return json.dumps(value, default=plain)
 
 
-def pack(value: Any) -> bytes:
+def write(value: Any, stream: BinaryIO) -> None:
     """`value` is made of dataclasses, arrays and what JSON can hold."""
     arrays: dict[str, NDArray[Any]] = {}
 
@@ -42,8 +42,13 @@ def pack(value: Any) -> bytes:
         arrays[name := f"array{len(arrays)}"] = array
         return name
 
-    text, buffer = _json(value, refer), io.BytesIO()
-    np.savez(buffer, allow_pickle=False, json=np.frombuffer(text.encode(), dtype=np.uint8), **arrays)
+    text = _json(value, refer)
+    np.savez(stream, allow_pickle=False, json=np.frombuffer(text.encode(), dtype=np.uint8), **arrays)
+
+
+def pack(value: Any) -> bytes:
+    buffer = io.BytesIO()
+    write(value, buffer)
     return buffer.getvalue()
 
 

@@ -8,6 +8,7 @@ from selectfw.plugin import Floats, Ints, decide
 
 _FLOORS = (0.3, 0.01, 1e-4, 1e-12)
 _TINY = 1e-300
+_CELLS = 1 << 15
 
 
 def gaps(probabilities: Floats) -> Floats:
@@ -36,6 +37,14 @@ class Calibration:
     """(K,) a further factor for the rows in which each class is the most probable."""
 
     def apply(self, probabilities: Floats) -> Floats:
+        rows = probabilities.reshape(-1, len(self.scales))
+        calibrated = np.empty(rows.shape)
+        step = max(1, _CELLS // len(self.scales))
+        for start in range(0, len(rows), step):
+            calibrated[start : start + step] = self._applied(rows[start : start + step])
+        return calibrated.reshape(probabilities.shape)
+
+    def _applied(self, probabilities: Floats) -> Floats:
         winners = decide(probabilities)[..., None]
         calibrated = from_gaps(self.scales[winners] * (gaps(probabilities) @ self.weights))
         # Rounding must not turn a narrow win into a tie.

@@ -33,6 +33,7 @@ class Choice:
 
 
 def choose(problem: Problem, method: Method, offers: Sequence[Offer]) -> Choice:
+    problem = thinned(problem, method.choice_rows)
     if not method.selection.has_search:
         return _tuned(problem, method, Choice({}))
     if method.source is Source.OFFERS:
@@ -51,6 +52,8 @@ def shortened(problem: Problem, method: Method, subsets: Sequence[Sequence[str]]
 
 
 def _tuned(problem: Problem, method: Method, choice: Choice) -> Choice:
+    if not method.entry.space or not method.tuning.trials:
+        return replace(choice, params=dict(problem.params), trials=[], front=[])
     problem = thinned(on_features(problem, choice.features), problem.classifier.tuning_rows)
     problem = with_inner_folds(problem, method.inner_folds)
     problem, trials = tune(problem, method.entry.space, method.tuning.trials, may_drop=True)

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from selectfw.errors import CannotFit
+from selectfw.files.spill import Spilling
 from selectfw.plugin import Floats, Ints, Model
 from selectfw.procedure.choice import Choice, choose
 from selectfw.procedure.decisions import tilted
@@ -24,7 +25,7 @@ from selectfw.tuning.space import Trial
 
 
 @dataclass(frozen=True, eq=False)
-class Final:
+class Final(Spilling):
     """What only the model of all rows keeps."""
 
     left_out: Floats
@@ -42,12 +43,13 @@ class Final:
     """Why some columns could not be used."""
     facts: dict[str, Any]
     predictor: Predictor
+    """Without its training rows, which `with_its_rows` makes again."""
     linear: Floats | None = None
     """For a model on an offered subset, as a panel is: its scores' offsets and slopes, if they are linear."""
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class Fit(Spilling):
     params: dict[str, Any]
     features: list[str] | None
     """The chosen columns, in their order of entry. None for all of them."""
@@ -98,6 +100,15 @@ def _fit(
     return Fit(dict(trainable.params), _features(method, choice, trainable), probabilities, final)
 
 
+def with_its_rows(training: Training, method: Method, predictor: Predictor) -> Predictor:
+    """A final model's predictor, ready to be stored."""
+    if predictor.arrays is not None:
+        return predictor
+    sample = with_inner_folds(prepare_problem(training, method).problem, method.inner_folds).sample
+    columns = np.flatnonzero(np.isin(sample.positions, predictor.scaling.columns))
+    return replace(predictor, sample=sample.take(columns) if len(columns) < len(sample.names) else sample)
+
+
 def _features(method: Method, choice: Choice, trainable: Trainable) -> list[str] | None:
     if choice.features is not None:
         return [name for name in choice.features if name not in trainable.dropped]
@@ -124,6 +135,6 @@ def _final(choice: Choice, trainable: Trainable, model: Model) -> Final:
         front=choice.front,
         dropped=list(trainable.dropped.values()),
         facts=_as_json(trainable.classifier.describe(model, sample)),
-        predictor=trainable.predictor(model),
+        predictor=replace(trainable.predictor(model), sample=None),
         linear=linear_scores(model, sample) if choice.lender else None,
     )

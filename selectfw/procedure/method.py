@@ -38,6 +38,8 @@ class Method:
     """The candidates of a short search. 0 is all."""
     search_rows: int = 0
     """Its rows. 0 is all."""
+    choice_rows: int = 0
+    """The most rows on which it chooses anything, be it a subset or a parameter. 0 is all."""
     inner_folds: int = 0
     """The folds that stand in for leave-one-out where that is too slow, else 0."""
     only: list[str] | None = None

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from selectfw.files.archive import digest
+from selectfw.files.spill import Spilling
 from selectfw.plugin import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class Training(Spilling):
     X: Floats
     """(n, p) the labelled rows that count, sorted by class and value, with NaN for what is missing."""
     y: Ints

@@ -4,6 +4,7 @@ import atexit
 import multiprocessing
 import queue
 import threading
+from contextlib import nullcontext
 from typing import Generic, TypeVar
 
 import cloudpickle
@@ -41,8 +42,7 @@ class WorkerPool(Generic[T]):
         self._workers: set[WorkerProcess] = set()
         self._closed = False
         self._told_of_compiling = False
-        self._pickling = threading.Lock()
-        self._last_common: tuple[str, bytes] | None = None
+        self._sending = threading.Lock()
         # Python waits for its child processes at exit, which would be for ever if nobody closed the pool.
         atexit.register(self.close)
 
@@ -106,21 +106,17 @@ class WorkerPool(Generic[T]):
                 worker = None
             self._done.put((task, outcome))
 
-    def _pickled_common(self, task: Task[T]) -> bytes:
-        """One copy serves all the workers."""
-        with self._pickling:
-            if self._last_common is None or self._last_common[0] != task.common_key:
-                self._last_common = task.common_key, cloudpickle.dumps(task.common)
-            return self._last_common[1]
-
     def _ask(self, worker: WorkerProcess, task: Task[T]) -> T | Failure:
-        try:
-            common = KEPT if worker.holds == task.common_key else self._pickled_common(task)
-            call = cloudpickle.dumps((task.function, task.arguments))
-        except Exception as error:
-            return failure(Cause.UNSENDABLE, error)
-        worker.holds = None
-        worker.line.send_bytes(common)
+        # One table at a time is pickled, and let go once it is sent.
+        with nullcontext() if worker.holds == task.common_key else self._sending:
+            try:
+                common = KEPT if worker.holds == task.common_key else cloudpickle.dumps(task.common)
+                call = cloudpickle.dumps((task.function, task.arguments))
+            except Exception as error:
+                return failure(Cause.UNSENDABLE, error)
+            worker.holds = None
+            worker.line.send_bytes(common)
+            del common
         worker.line.send_bytes(call)
         answer: T | Failure | Notice = worker.line.recv()
         while isinstance(answer, Notice):

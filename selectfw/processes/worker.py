@@ -1,5 +1,6 @@
 """What runs in a worker process. It imports little, so that it heeds its coordinator from the start."""
 
+import gc
 import os
 import pickle
 import signal
@@ -55,6 +56,8 @@ def serve(line: Connection, lifeline: Connection, path: list[str]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_die_with_coordinator, args=(lifeline,), daemon=True).start()
     sys.path[:] = path
+    # The libraries leave half a million objects, which Python would search for cycles again and again.
+    gc.set_threshold(50_000)
     # What a plugin prints must not end up in the summary.
     os.dup2(2, 1)
     progress.on_compile.append(lambda: line.send(Notice.COMPILING))

@@ -39,6 +39,8 @@ class Setting:
     """Of the classifiers that search fewer candidates than there are, how many."""
     search_rows: Mapping[str, int]
     """Of those that search on fewer rows, how many."""
+    choice_rows: int | None
+    """The rows on which a very long table's subsets and parameters are chosen."""
     inner_folds: Mapping[ModelId, int]
     """Of the models for which they stand in for leave-one-out."""
     rival_feature: str | None

@@ -35,6 +35,11 @@ def _about_the_plan(setting: Setting) -> Iterator[str]:
             f"There are {setting.folds} outer folds, not {setting.folds_asked}, since folds cannot outnumber the groups"
             " or rows."
         )
+    if setting.choice_rows:
+        yield (
+            f"The table is very long, so subsets, parameters and panels are chosen, and signals tested, on about"
+            f" {setting.choice_rows:,} of its rows. Every model is then fitted to all rows, and judged on all."
+        )
     if setting.rival_feature:
         yield f"The rival score '{setting.rival_feature}' is also a candidate feature, so the models may build on it."
 

@@ -205,7 +205,8 @@ MIGRATIONS: dict[int, Callable[[Content], Content]] = {1: _from_format_1}
 
 
 def write_models(models: StoredModels, folder: Path) -> None:
-    (folder / FILE).write_bytes(archive.pack(models))
+    with (folder / FILE).open("wb") as stream:
+        archive.write(models, stream)
 
 
 def read_models(file: Path) -> StoredModels:

@@ -56,7 +56,7 @@ def thinned(problem: Problem, count: int | None) -> Problem:
     y = sample.y[rows]
     part = replace(
         sample,
-        X=np.asfortranarray(sample.X[rows]),
+        X=sample.X.T.take(rows, axis=1).T,
         y=y,
         weights=sample.priors / np.bincount(y),
         groups=None if sample.groups is None else leavable_groups(y, sample.groups[rows]),

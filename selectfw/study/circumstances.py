@@ -23,6 +23,7 @@ def setting_of(plan: Plan) -> Setting:
         lenders=[each.id.classifier for each in plan.lenders],
         shortlists={each.id.classifier: each.method.shortlist for each in choosers if each.method.shortlist},
         search_rows={each.id.classifier: each.method.search_rows for each in choosers if each.method.search_rows},
+        choice_rows=max(each.method.choice_rows for each in models) or None,
         inner_folds={each.id: each.method.inner_folds for each in models if each.method.inner_folds},
         rival_feature=rival.column if rival and rival.column in plan.dataset.features else None,
     )

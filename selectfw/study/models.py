@@ -73,7 +73,7 @@ def _fitted(plan: Plan, contender: Contender) -> FittedModel:
         test=_on_test(plan, contender),
         subset_from=final.lender,
         shortlist=method.shortlist or None,
-        search_rows=method.search_rows or None,
+        search_rows=method.search_rows or (method.choice_rows if path else None) or None,
         inner_folds=method.inner_folds or None,
         path=_steps(path) if path else [],
         stopped=path.stopped if path else None,

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from selectfw.evaluation.contender import Answers, Contender
+from selectfw.evaluation.contender import Answers, Contender, Losses
 from selectfw.evaluation.statistics import LEVEL, paired_test
 from selectfw.plugin import Floats
 from selectfw.procedure.fit import Fit, Refusal, fit
 from selectfw.procedure.method import Method, Source
 from selectfw.records.basics import Variant
 from selectfw.spec.study import Selection
-from selectfw.study.fitting import judged
+from selectfw.study.fitting import held_out_of, judged
 from selectfw.study.plan import Plan
 from selectfw.study.signals import Gathered
 from selectfw.work.unit import Batch, Crash, Job, Unit
@@ -36,20 +36,41 @@ def needed(
     used = [each for each in signals if 2 * len(users[each.name]) > len(subsets)]
     verdicts: dict[str, bool | None] = {each.name: None if each in used else False for each in signals}
     tested = used[:_MOST_TESTED]
-    pairs = [(each, fold) for each in tested for fold in users[each.name] if len(each.features) < len(plan.features)]
-    done = (yield Batch([_without(plan, model, each, fold, subsets[fold]) for each, fold in pairs])) if pairs else []
+    plan, whole = plan.sampled, plan.sampled is plan
+    droppable = [each for each in tested if len(each.features) < len(plan.features)]
+    pairs = [(each, fold) for fold in range(len(subsets)) for each in droppable if fold in users[each.name]]
+    units = [_without(plan, model, each, fold, subsets[fold]) for each, fold in pairs]
+    # On a sample of a long table, the model itself must be fitted to that sample too.
+    units += [] if whole else [_as_it_is(plan, model, fold, subset) for fold, subset in enumerate(subsets)]
+    done = yield Batch(units)
     if crashes := [outcome for outcome in done if isinstance(outcome, Crash)]:
         return crashes[0]
+    own, losses = model.own_held_out, model.losses
+    if not whole:
+        fits = done[len(pairs) :]
+        if any(isinstance(each, Refusal) for each in fits):
+            return verdicts
+        own = held_out_of(plan, fits)
+        losses = _losses(plan, model, own)
     for each in tested:
-        outcomes = {fold: outcome for (signal, fold), outcome in zip(pairs, done, strict=True) if signal is each}
-        if (held_out := _held_out(plan, model, outcomes)) is not None:
-            verdicts[each.name] = _is_worse(plan, model, held_out, signal_count)
+        outcomes = {fold: done[place] for place, (signal, fold) in enumerate(pairs) if signal is each}
+        if (held_out := _replaced(plan, own, outcomes)) is not None:
+            verdicts[each.name] = _is_worse(plan, _losses(plan, model, held_out), losses, signal_count)
     return verdicts
+
+
+def _fixed(model: Contender, fold: int) -> Method:
+    return replace(model.method.on_all_features().fixed(model.fold_params[fold]), inner_folds=0)
+
+
+def _as_it_is(plan: Plan, model: Contender, fold: int, subset: Sequence[str]) -> Unit:
+    method = replace(_fixed(model, fold), only=sorted(subset))
+    return plan.unit(fit, method, (plan.held[fold],), plan.timing.procedure(method))
 
 
 def _without(plan: Plan, model: Contender, signal: Gathered, fold: int, subset: Sequence[str]) -> Unit:
     """A fold's model without a signal. One that selects keeps the rest of its subset, and searches on from there."""
-    method = replace(model.method.on_all_features().fixed(model.fold_params[fold]), inner_folds=0)
+    method = _fixed(model, fold)
     if model.id.variant is Variant.SELECTED:
         method = _searching_on(plan, method, [name for name in subset if name not in signal.features], len(subset))
     method = replace(method, only=sorted(set(plan.features) - set(signal.features)))
@@ -66,9 +87,9 @@ def _searching_on(plan: Plan, method: Method, keep: list[str], size: int) -> Met
     return method if searching.source is Source.OFFERS else searching
 
 
-def _held_out(plan: Plan, model: Contender, outcomes: dict[int, Fit | Refusal]) -> Floats | None:
+def _replaced(plan: Plan, own: Floats, outcomes: dict[int, Fit | Refusal]) -> Floats | None:
     """The model's own held-out probabilities, with those of some folds replaced."""
-    held_out = model.own_held_out.copy()
+    held_out = own.copy()
     if not outcomes:
         # Without the only signal, the classes' shares are all that is left.
         held_out[:] = np.bincount(plan.training.y) / len(plan.training.y)
@@ -80,7 +101,11 @@ def _held_out(plan: Plan, model: Contender, outcomes: dict[int, Fit | Refusal]) 
     return held_out
 
 
-def _is_worse(plan: Plan, model: Contender, held_out: Floats, signal_count: int) -> bool:
+def _losses(plan: Plan, model: Contender, held_out: Floats) -> Losses:
     _, losses = judged(plan, Answers.held_out_only(held_out), model.method.entry.priors, 0)
-    one_sided = paired_test(losses.brier, model.losses.brier, plan.rows.clusters) / 2
-    return bool(losses.brier.mean() > model.losses.brier.mean() and one_sided * signal_count < LEVEL)
+    return losses
+
+
+def _is_worse(plan: Plan, without: Losses, with_it: Losses, signal_count: int) -> bool:
+    one_sided = paired_test(without.brier, with_it.brier, plan.rows.clusters) / 2
+    return bool(without.brier.mean() > with_it.brier.mean() and one_sided * signal_count < LEVEL)

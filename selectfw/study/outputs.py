@@ -14,6 +14,7 @@ from selectfw.evaluation.composition import rows_in_a_group, steadiness
 from selectfw.evaluation.contender import Competitor, Contender
 from selectfw.files.csv import write_csv
 from selectfw.plugin import Floats, Ints
+from selectfw.procedure.fit import with_its_rows
 from selectfw.procedure.territory import FAR
 from selectfw.records.study import StudyOutcome
 from selectfw.report.derived import Placing
@@ -74,6 +75,10 @@ def _stored_model(plan: Plan, model: Competitor) -> model_file.StoredModel:
     )
 
 
+def _stored_predictor(plan: Plan, model: Contender) -> model_file.StoredPredictor:
+    return store_predictor(with_its_rows(plan.training, model.method, model.final.predictor))
+
+
 def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
     dataset, data, K = plan.dataset, plan.spec.data, len(plan.training.classes)
     reading = DataSpec(**{key: getattr(data, key) for key in (*Reading.model_fields, "id", "group")})
@@ -88,7 +93,7 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
         recipe=dataset.recipe.model_dump(mode="json"),
         image_recipe=images,
         preparation=store_preparation(plan.rows.preparation),
-        predictors={each.id.name: store_predictor(each.final.predictor) for each in singles},
+        predictors={each.id.name: _stored_predictor(plan, each) for each in singles},
         models=stored,
         panels=[model_file.StoredPanel(size=each.size, model=each.model.id.name) for each in found.panels],
         confusions={each.id.name: confusion(plan.training.y, each.answers.predicted, K) for each in models},
@@ -118,6 +123,13 @@ def write_errors(found: Findings, folder: Path, prefix: str = "") -> None:
     for part, crash in found.crashes.items():
         with (folder / "errors.log").open("a", encoding="utf-8") as log:
             log.write(f"{prefix}{part_title(part)}: {crash.message}\n{crash.trace}\n")
+
+
+def warm_up() -> None:
+    """Load what the report needs, which is best done while the workers are busy."""
+    from selectfw.report import page
+
+    page.warm_up()
 
 
 def write_report(

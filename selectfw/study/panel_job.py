@@ -1,7 +1,9 @@
 """Finds the panels: in every fold some classifiers search, and then each tries the subsets of each size."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from selectfw.evaluation.contender import Answers, Contender, Losses
 from selectfw.evaluation.panels import FoundPanel, chosen_on_other_folds, picks
@@ -11,9 +13,21 @@ from selectfw.procedure.fit import Fit
 from selectfw.procedure.offers import Offer
 from selectfw.records.basics import ModelId, Variant
 from selectfw.study.fitting import Setbacks, contender_of, judged, shares_and_costs
-from selectfw.study.panel_trials import PART, Offers, Tried, Tuned, try_offers
+from selectfw.study.panel_trials import PART, Offers, Tried, Tuned, tried_again, try_offers
 from selectfw.study.plan import Plan, PlannedModel
 from selectfw.work.unit import Batch, Crash, Job
+
+
+@dataclass(frozen=True, eq=False)
+class _Contest:
+    """How the classifiers fared on the subsets of one size."""
+
+    size: int
+    winner: Tried
+    by_fold: list[Tried]
+    """The winner on the other folds. Without validation, the one winner."""
+    field: list[Losses]
+    """Of the winner, and then of all that it has beaten."""
 
 
 def find_panels(
@@ -31,22 +45,20 @@ def find_panels(
     ]
     trying = sum(plan.panels.trying_seconds(each.method) for each in triers) * len(plan.held)
 
-    models = [*selected, *lenders]
-    offers = yield from _search(plan, models, best, setbacks, trying)
-    by_size = yield from try_offers(plan, triers, offers, setbacks)
-    chosen = {index: _picked(plan, tried, plan.panels.sizes[index]) for index, tried in enumerate(by_size) if tried}
-    units = [tried.classifier.unit(plan, 0, [tried.offer]) for tried, _, _ in chosen.values()]
-    finals = yield Batch(units)
+    offers = yield from _search(plan.sampled, [*selected, *lenders], best, setbacks, trying)
+    by_size = yield from try_offers(plan.sampled, triers, offers, setbacks)
+    sized = zip(plan.panels.sizes, by_size, strict=True)
+    contests = [_contest(plan.sampled, tried, size) for size, tried in sized if tried]
+    if plan.sampled is not plan:
+        contests = yield from _on_all_rows(plan, contests, setbacks)
+    finals = yield Batch([each.winner.classifier.unit(plan, 0, each.winner.offers[:1]) for each in contests])
 
     panels = []
-    for (index, (tried, losses, field)), final in zip(chosen.items(), finals, strict=True):
-        size = plan.panels.sizes[index]
+    for contest, final in zip(contests, finals, strict=True):
         if isinstance(final, Crash):
             setbacks.crashes[PART] = final
         elif isinstance(final[0], Fit):
-            model = PlannedModel(ModelId(tried.classifier.label, Variant.PANEL, size=size), tried.classifier.at(0))
-            contender = contender_of(plan, model, final[0], tried.fits if plan.held else [])
-            panels.append(FoundPanel(size, contender, losses, field))
+            panels.append(_panel(plan, contest, final[0]))
     return panels
 
 
@@ -101,13 +113,33 @@ def _losses(plan: Plan, classifier: Tuned, held_out: Floats, size: int) -> Losse
     return Losses.of(held_out, plan.training.y, plan.criterion, size, decide(held_out, costs=costs))
 
 
-def _picked(plan: Plan, tried: Sequence[Tried], size: int) -> tuple[Tried, Losses, list[Losses]]:
-    """A size's best classifier, the losses when each fold's is picked on the others, and all that it has beaten."""
+def _contest(plan: Plan, tried: Sequence[Tried], size: int) -> _Contest:
     field = [_losses(plan, each.classifier, each.held_out, size) for each in tried]
-    final, by_row = picks(field, plan.folds, plan.criterion, plan.rows.clusters)
-    calibrated = {}
-    for place in set(by_row.tolist()):
-        priors = tried[place].classifier.method.entry.priors
-        _, calibrated[place] = judged(plan, Answers.held_out_only(tried[place].held_out), priors, size)
+    final, by_fold = picks(field, plan.folds, plan.criterion, plan.rows.clusters)
     beaten = [_losses(plan, each.classifier, rival, size) for each in tried for rival in each.rivals]
-    return tried[final], chosen_on_other_folds(calibrated, by_row), [field[final], *beaten]
+    return _Contest(size, tried[final], [tried[place] for place in by_fold], [field[final], *beaten])
+
+
+def _on_all_rows(plan: Plan, contests: Sequence[_Contest], setbacks: Setbacks) -> Job[list[_Contest]]:
+    """The winners of a sample, fitted to all rows. So many rows leave a choice no luck to allow for."""
+    winners = dict.fromkeys(tried for each in contests for tried in (each.winner, *each.by_fold))
+    again = yield from tried_again(plan, list(winners), setbacks)
+    return [
+        _Contest(each.size, again[each.winner], [again[tried] for tried in each.by_fold], field=[])
+        for each in contests
+        if all(tried in again for tried in (each.winner, *each.by_fold))
+    ]
+
+
+def _panel(plan: Plan, contest: _Contest, final: Fit) -> FoundPanel:
+    winner, size = contest.winner, contest.size
+    model = PlannedModel(ModelId(winner.classifier.label, Variant.PANEL, size=size), winner.classifier.at(0))
+    contender = contender_of(plan, model, final, winner.fits if plan.held else [])
+    calibrated = {winner: replace(contender.losses, size=size)}
+    for tried in contest.by_fold:
+        if tried not in calibrated:
+            priors = tried.classifier.method.entry.priors
+            _, calibrated[tried] = judged(plan, Answers.held_out_only(tried.held_out), priors, size)
+    folds = plan.folds[0] if plan.held else np.zeros(len(plan.training.y), dtype=np.int64)
+    losses = chosen_on_other_folds([calibrated[tried] for tried in contest.by_fold], folds)
+    return FoundPanel(size, contender, losses, contest.field)

@@ -34,6 +34,7 @@ class PanelPlan:
         # `search: own` asks for one plain search, and this one takes many times as long.
         entry = method.entry.model_copy(update={"search": "auto"}) if method.entry.search == "own" else method.entry
         method = replace(method.searching_all(), entry=entry, selection=self.selection, inner_folds=0)
+        method = replace(method, choice_rows=self.timing.choice_rows(entry))
         method = self.timing.with_source(method.fixed(entry.params), self.fastest or entry)
         return None if method.source is Source.OFFERS else method
 

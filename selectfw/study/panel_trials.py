@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from selectfw.evaluation.contender import Contender
-from selectfw.evaluation.panels import trusted_search
+from selectfw.evaluation.panels import trusted_searches
+from selectfw.files.spill import Spilling
 from selectfw.plugin import Floats
 from selectfw.procedure.fit import Fit, Refusal, fit_each
 from selectfw.procedure.method import Method
@@ -52,12 +53,11 @@ class Tuned:
 
 
 @dataclass(frozen=True, eq=False)
-class Tried:
+class Tried(Spilling):
     """One classifier on the subsets of one size."""
 
     classifier: Tuned
-    offer: Offer
-    """On all rows."""
+    offers: Offers
     fits: list[Fit]
     """In each outer fold or, without any, on all rows."""
     held_out: Floats
@@ -84,8 +84,21 @@ def try_offers(
         for tried, offers, searches in zip(found, trusted[classifier], usable[classifier], strict=True):
             if offers and (fits := _fits(plan, offers, outcomes[classifier])):
                 rivals = [held_out for _, held_out in searches]
-                tried.append(Tried(classifier, offers[0], fits, held_out_of(plan, fits), rivals))
+                tried.append(Tried(classifier, offers, fits, held_out_of(plan, fits), rivals))
     return found
+
+
+def tried_again(plan: Plan, trials: Sequence[Tried], setbacks: Setbacks) -> Job[dict[Tried, Tried]]:
+    """Each on the rows of this plan, if it runs in every fold. The rivals are not fitted again."""
+    wanted: dict[Tuned, list[Offers]] = {}
+    for each in trials:
+        wanted.setdefault(each.classifier, []).append(each.offers)
+    outcomes = yield from _fit_all(plan, wanted, setbacks)
+    again = {}
+    for each in trials:
+        if each.classifier in outcomes and (fits := _fits(plan, each.offers, outcomes[each.classifier])):
+            again[each] = Tried(each.classifier, each.offers, fits, held_out_of(plan, fits), rivals=[])
+    return again
 
 
 def _places(plan: Plan) -> range:
@@ -97,8 +110,8 @@ def _fit_all(plan: Plan, wanted: dict[Tuned, list[Offers]], setbacks: Setbacks) 
     """Of the classifiers that did not crash."""
     jobs = [
         (classifier, place, {frozenset(offers[place].features): offers[place] for offers in searches})
-        for classifier, searches in wanted.items()
         for place in _places(plan)
+        for classifier, searches in wanted.items()
     ]
     units = [classifier.unit(plan, place, list(distinct.values())) for classifier, place, distinct in jobs]
     done = (yield Batch(units)) if units else []
@@ -128,9 +141,6 @@ def _trusted(plan: Plan, usable: Sequence[tuple[Offers, Floats]]) -> Offers:
     if not usable:
         return []
     held_out = [each for _, each in usable]
-    y, trusted = plan.training.y, []
-    for place, held in enumerate([np.empty(0, dtype=np.int64), *plan.held]):
-        rows = np.delete(np.arange(len(y)), held)
-        offers, _ = usable[trusted_search(held_out, y, rows, plan.criterion, plan.rows.clusters)]
-        trusted.append(offers[place])
-    return trusted
+    held = [np.empty(0, dtype=np.int64), *plan.held]
+    trusted = trusted_searches(held_out, plan.training.y, held, plan.criterion, plan.rows.clusters)
+    return [usable[search][0][place] for place, search in enumerate(trusted)]

@@ -50,7 +50,7 @@ def _error(plan: Plan, losses: Losses, field: list[Losses]) -> Estimate:
         return Estimate(losses.error)
     groups, seed = plan.rows.clusters, plan.spec.seed
     repeated, _ = headline([losses], None, groups, seed)
-    if len(field) == 1:
+    if len(field) <= 1:
         return repeated
     corrected, _ = headline(field, margin(field, plan.criterion, groups), groups, seed)
     return max(repeated, corrected, key=lambda estimate: estimate.value)

@@ -9,8 +9,7 @@ import numpy as np
 
 from selectfw.data.dataset import Dataset
 from selectfw.errors import InputError
-from selectfw.files.archive import digest
-from selectfw.fingerprint import library_versions
+from selectfw.fingerprint import engine_hash, library_versions
 from selectfw.plugin import Classifier, Floats, Ints, Search, Shape
 from selectfw.procedure.method import Method, Source
 from selectfw.procedure.training import Training
@@ -20,6 +19,7 @@ from selectfw.selection.criterion import Criterion, cost_matrix, criterion_for
 from selectfw.selection.problem import count_candidates, kept_blocks, named_blocks
 from selectfw.selection.sample import prior_values
 from selectfw.selection.searches import search_of, workload
+from selectfw.selection.shortening import fewer_rows
 from selectfw.spec import entries
 from selectfw.spec.base import SpecFault
 from selectfw.spec.study import DEFAULT_SEARCH, Entry, Importance, Selection, Spec
@@ -155,6 +155,20 @@ class Plan:
         rows = replace(self.rows, training=replace(self.training, groups=None))
         return make_plan(self.spec, rows, rows.folds(self.spec.validation, self.spec.seed), self.registry)
 
+    def on_fewer_rows(self, count: int) -> "Plan":
+        """The same study and folds, on about so many of its rows."""
+        drawn = fewer_rows(self.training.y, count, self.spec.seed)
+        # No fold may be lost.
+        rows = np.union1d(drawn, np.array([held[0] for held in self.held], dtype=np.int64))
+        timing = self.timing.smaller(rows=count)
+        panels = replace(self.panels, timing=timing)
+        return replace(self, rows=self.rows.only(rows), folds=self.folds[:, rows], timing=timing, panels=panels)
+
+    @cached_property
+    def sampled(self) -> "Plan":
+        """The study on the rows that its choices need: itself, unless the table is very long."""
+        return self.on_fewer_rows(self.timing.shape.rows) if self.timing.longer else self
+
     def plugins(self) -> list[tuple[str, str]]:
         """Those that its units may run, each as its shelf's name in the registry and its own."""
         names = [name for model in (*self.planned_models, *self.lenders) for name in model.method.plugins()]
@@ -174,9 +188,9 @@ class Plan:
         return library_versions() | {each.package: each.version for each in found if each.package}
 
     def unit(self, function: Callable[..., Any], method: Method, arguments: tuple[Any, ...], seconds: float) -> Unit:
-        fingerprints = [self.registry.entry(*name).fingerprint for name in method.plugins()]
-        code = digest([library_versions(), fingerprints])
-        return Unit(function, self.training, (method, *arguments), code, seconds)
+        code = {" ".join(name): self.registry.entry(*name).fingerprint for name in method.plugins()}
+        code["the engine"] = engine_hash()
+        return Unit(function, self.training, (method, *arguments), code, self.rows.edition, seconds)
 
 
 def _bare(entry: Entry, spec: Spec) -> Entry:
@@ -229,12 +243,14 @@ def _shape(rows: TrainingRows) -> Shape:
 
 
 def _selected(label: str, method: Method, fastest: Entry | None, timing: Timing) -> PlannedModel:
+    method = replace(method, choice_rows=timing.choice_rows(method.entry))
     method = timing.with_source(method, fastest) if fastest else method
     return PlannedModel(ModelId(label, Variant.SELECTED), timing.with_inner_folds(method))
 
 
 def _variants(label: str, method: Method, fastest: Entry | None, timing: Timing) -> list[PlannedModel]:
     """One classifier's models."""
+    method = replace(method, choice_rows=timing.choice_rows(method.entry))
     on_all = PlannedModel(ModelId(label, Variant.ALL), timing.with_inner_folds(method.on_all_features()))
     return [_selected(label, method, fastest, timing), on_all] if method.selection.has_search else [on_all]
 
@@ -260,7 +276,7 @@ def make_plan(spec: Spec, rows: TrainingRows, folds: Ints, registry: Registry) -
     blocks = named_blocks(spec.selection, features, families, rows.levels)
     selection = kept_blocks(spec.selection, features, blocks)
     selection = selection.model_copy(update={"blocks": {}, "intervals": None})
-    timing = Timing(_shape(rows), count_candidates(features, blocks), registry)
+    timing = Timing.of(_shape(rows), count_candidates(features, blocks), registry)
     # The search may refuse a task of this size.
     workload(selection, registry, timing.blocks, timing.shape.rows)
     fastest = _fastest(spec, timing)

@@ -16,7 +16,7 @@ from selectfw.spec.base import SpecFault
 from selectfw.spec.campaign import Study
 from selectfw.spec.study import Spec
 from selectfw.study.plan import Plan, make_plan
-from selectfw.study.rows import TrainingRows, training_rows
+from selectfw.study.rows import TrainingRows, reading_of, training_rows
 
 
 def input_paths(spec: Spec) -> Iterator[Path]:
@@ -50,11 +50,11 @@ def plans(studies: Sequence[Study], frame: pd.DataFrame | None, jobs: int, progr
     for study in studies:
         spec = study.spec
         with study.source.locating():
-            if (key := digest((spec.data, spec.extractors, spec.report.rival))) not in datasets:
+            if (key := reading_of(spec)) not in datasets:
                 datasets[key] = _load(spec, study.registry, frame, jobs, progress)
             dataset = datasets[key]
             if (key := digest((key, spec.transforms))) not in prepared:
-                prepared[key] = training_rows(dataset, spec.data, spec.transforms, study.registry)
+                prepared[key] = training_rows(dataset, spec, study.registry)
             rows = prepared[key]
             if (key := digest((rows.identity, spec.validation, spec.seed))) not in folds:
                 folds[key] = rows, rows.folds(spec.validation, spec.seed)

@@ -3,12 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from selectfw.evaluation.contender import Contender
 from selectfw.procedure.method import Method
-from selectfw.selection.sample import by_first_appearance
-from selectfw.selection.shortening import fewer_rows
 from selectfw.spec.study import Selection, Tuning
 from selectfw.study.plan import Plan
 
@@ -40,18 +36,8 @@ def ranker_of(plan: Plan, models: Sequence[Contender]) -> Ranker:
         ]
     entry = entry.model_copy(update={"space": {}})
     method = Method(entry, plan.spec.transforms, Selection(), {}, Tuning(), plan.spec.seed, plan.registry)
+    rows = rows or plan.timing.choice_rows(entry)
     if not rows:
-        return Ranker(method, plan, None, model, partners)
-    fewer = _on_fewer_rows(plan, rows)
+        return Ranker(method, replace(plan, timing=plan.timing.whole), None, model, partners)
+    fewer = replace(plan, folds=plan.folds[:0]).on_fewer_rows(rows)
     return Ranker(method, fewer, len(fewer.training.y), model, partners)
-
-
-def _on_fewer_rows(plan: Plan, count: int) -> Plan:
-    training = plan.training
-    rows = fewer_rows(training.y, count, plan.spec.seed)
-    groups = None if training.groups is None else by_first_appearance(training.groups[rows])
-    fewer = replace(training, X=training.X[rows], y=training.y[rows], groups=groups, unseen=training.unseen[:0])
-    its_rows = replace(plan.rows, training=fewer, order=plan.rows.order[rows])
-    return replace(
-        plan, rows=its_rows, folds=np.empty((0, len(rows)), np.int64), timing=plan.timing.smaller(rows=count)
-    )

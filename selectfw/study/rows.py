@@ -15,9 +15,8 @@ from selectfw.procedure.training import Training
 from selectfw.registry import Registry
 from selectfw.selection.folds import stratified_folds
 from selectfw.selection.sample import arrange, by_first_appearance, leavable_groups, name_order
-from selectfw.spec.base import SpecFault, Use
-from selectfw.spec.data import DataSpec
-from selectfw.spec.study import Validation
+from selectfw.spec.base import SpecFault
+from selectfw.spec.study import Spec, Validation
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +29,8 @@ class TrainingRows:
     """Fitted on all training rows."""
     origin: str
     """A hash of where the rows come from, since ids may be mere row numbers."""
+    edition: dict[str, str]
+    """A hash of what was read, under one of how it was asked for."""
 
     @cached_property
     def clusters(self) -> Ints | None:
@@ -50,6 +51,13 @@ class TrainingRows:
         features = set(self.preparation.outputs)
         return {name: list(dummies) for name, dummies in self.dataset.blocks.items() if features.issuperset(dummies)}
 
+    def only(self, rows: Ints) -> "TrainingRows":
+        """With these of the training rows, and no unseen ones."""
+        whole = self.training
+        groups = None if whole.groups is None else by_first_appearance(whole.groups[rows])
+        training = replace(whole, X=whole.X[rows], y=whole.y[rows], groups=groups, unseen=whole.unseen[:0].copy())
+        return replace(self, training=training, order=self.order[rows])
+
     def prepared(self) -> Floats:
         return self.preparation.apply(self.training.X)
 
@@ -65,7 +73,13 @@ class TrainingRows:
         return folds[:, np.argsort(other.order)][:, np.argsort(np.argsort(self.order))]
 
 
-def training_rows(dataset: Dataset, data: DataSpec, transforms: list[Use], registry: Registry) -> TrainingRows:
+def reading_of(spec: Spec) -> str:
+    """A hash of the keys that decide its dataset."""
+    return digest((spec.data, spec.extractors, spec.report.rival))
+
+
+def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingRows:
+    data = spec.data
     counted = np.flatnonzero(dataset.counted)
     by_name = name_order(dataset.features)
     X = dataset.X if len(counted) == len(dataset.y) else dataset.X[counted]
@@ -84,7 +98,8 @@ def training_rows(dataset: Dataset, data: DataSpec, transforms: list[Use], regis
     )
     origin = digest((data.path, data.example, data.sheet))
     try:
-        preparation, _ = prepare(training.X, dataset.features, transforms, registry.transforms)
+        preparation, _ = prepare(training.X, dataset.features, spec.transforms, registry.transforms)
     except InputError as error:
         raise SpecFault(("transforms",), str(error)) from None
-    return TrainingRows(dataset, training, order, replace(preparation, forecasts=forecasts), origin)
+    edition = {reading_of(spec): training.digest}
+    return TrainingRows(dataset, training, order, replace(preparation, forecasts=forecasts), origin, edition)

@@ -62,10 +62,11 @@ class Territories:
 
     def of_training_rows(self) -> Floats:
         """The same, each from a territory that has not seen it."""
-        X = self._rows.training.X
-        typicality = np.full(len(X), np.nan)
-        others = np.setdiff1d(np.arange(len(X)), self._sample)
-        typicality[others] = self.of_new_rows(X[others])
+        training = self._rows.training
+        typicality = np.full(len(training.y), np.nan)
+        others = np.delete(np.arange(len(training.y)), self._sample)
+        for rows in np.array_split(others, 1 + len(others) * len(training.features) // _MOST_CELLS):
+            typicality[rows] = self.of_new_rows(training.X[rows])
         if self.whole is not None:
             whole = self.found[self.whole]
             typicality[self._sample] = whole.typicality(self._held_out[self.whole], among_reference=True)

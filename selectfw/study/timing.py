@@ -13,6 +13,8 @@ from selectfw.tuning.space import grid
 from selectfw.tuning.tune import MOST_SWEPT
 
 INNER_FOLDS = 5
+CHOICE_ROWS = 50_000
+"""Subsets and parameters are chosen on no more. So many rows tell errors apart to a tenth of a point."""
 DWARFS = 40
 """Work that is not quick is cut down when it takes this many times the fastest classifier's."""
 _QUICK = 3.0
@@ -28,9 +30,25 @@ _OFFERS = 5
 @dataclass(frozen=True)
 class Timing:
     shape: Shape
-    """Of the whole table."""
+    """Of the rows on which choices are made."""
     blocks: int
     registry: Registry
+    longer: Shape | None = None
+    """Of the whole table, if it has more."""
+
+    @classmethod
+    def of(cls, shape: Shape, blocks: int, registry: Registry) -> "Timing":
+        whole = cls(shape, blocks, registry)
+        return replace(whole.smaller(rows=CHOICE_ROWS), longer=shape) if shape.rows > CHOICE_ROWS else whole
+
+    @property
+    def whole(self) -> "Timing":
+        """For work on all the rows."""
+        return Timing(self.longer or self.shape, self.blocks, self.registry)
+
+    def choice_rows(self, entry: Entry) -> int:
+        """0 for all."""
+        return self.shape.rows if self.longer and entry.search != "own" else 0
 
     def smaller(self, blocks: int = 0, rows: int | None = 0) -> "Timing":
         """With at most so many candidates and rows. 0 is all."""
@@ -39,7 +57,7 @@ class Timing:
         rows = min(rows or shape.rows, shape.rows)
         columns = max(1, shape.columns * blocks // self.blocks)
         shape = replace(shape, rows=rows, columns=columns, folds=min(shape.folds, rows))
-        return replace(self, shape=shape, blocks=blocks)
+        return Timing(shape, blocks, self.registry)
 
     def fewer_rows(self) -> Iterator[int]:
         """0 for all of them, then half as many each time, down to the fewest that still show enough."""
@@ -123,11 +141,17 @@ class Timing:
 
     def procedure(self, method: Method) -> float:
         """Seconds for one fold."""
-        entry = method.entry
+        return self.whole._fitting(method) + (self if method.choice_rows else self.whole)._choosing(method)
+
+    def _fitting(self, method: Method) -> float:
+        """With a fold's share of the final model's leave-one-out."""
         columns = self._columns(method)
-        seconds = 2e-3 + 4e-8 * self.shape.rows * self.shape.columns
-        seconds += self._tuning(method, columns, method.inner_folds)
-        seconds += self._left_out(entry, columns, method.inner_folds) / (method.inner_folds or 2)
+        seconds = 1e-3 + 3e-9 * self.shape.rows * self.shape.columns
+        return seconds + self._left_out(method.entry, columns, method.inner_folds) / (method.inner_folds or 2)
+
+    def _choosing(self, method: Method) -> float:
+        entry, columns = method.entry, self._columns(method)
+        seconds = self._tuning(method, columns, method.inner_folds)
         if method.source is Source.OFFERS:
             cheap = entry.model_copy(update={"params": self.registry.classifiers[entry.name].for_trials(entry.params)})
             folds = min(method.inner_folds, TRIAL_FOLDS)

@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
@@ -31,6 +31,8 @@ class Driver:
     pool: Pool
     record: Record
     progress: Progress
+    meanwhile: Callable[[], None] | None = None
+    """Called once, as the first wait for the workers begins."""
     waiting: dict[str, list[tuple[_Running[Any], int]]] = field(default_factory=dict)
     ready: deque[_Running[Any]] = field(default_factory=deque)
     total: float = 0
@@ -58,6 +60,9 @@ class Driver:
                     else:
                         yield running.index, end.value
                 self.progress.revise(self.total)
+            elif self.meanwhile:
+                self.meanwhile()
+                self.meanwhile = None
             elif finished := self.pool.next_done():
                 self._finish(*finished)
             counts = {"done": self.done, "total": self.total, "ran": self.ran, "reused": self.reused}
@@ -75,6 +80,7 @@ class Driver:
                 running.lacking += 1
                 continue
             if unit.key not in self.waiting:
+                self.record.use(unit.key, unit.code | unit.edition)
                 if (packed := self.record.get(unit.key)) is not None:
                     running.results[place] = unit.result(packed)
                     self.reused += 1

@@ -4,8 +4,8 @@ import json
 import sqlite3
 import time
 import zlib
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ _COMMIT_EVERY = 0.25
 class Record:
     def __init__(self, connection: sqlite3.Connection) -> None:
         self.connection, self.committed = connection, 0.0
+        self._current: dict[str, set[str]] = {}
 
     def get(self, key: str) -> bytes | None:
         row = self.connection.execute("SELECT result, checksum FROM units WHERE key = ?", (key,)).fetchone()
@@ -27,11 +28,35 @@ class Record:
     def put(self, key: str, result: bytes) -> None:
         self.connection.execute("INSERT OR REPLACE INTO units VALUES (?, ?, ?)", (key, zlib.crc32(result), result))
 
+    def use(self, key: str, origins: Mapping[str, str]) -> None:
+        """Note what a unit of this run comes from: the hash that each piece of code or data has today."""
+        self.connection.execute("INSERT OR REPLACE INTO origins VALUES (?, ?)", (key, json.dumps(origins)))
+        for name, value in origins.items():
+            self._current.setdefault(name, set()).add(value)
+
+    def prune(self) -> None:
+        """Drop the units of code or data that has changed since, as far as this run has seen."""
+        known = self.connection.execute("SELECT key, hashes FROM origins").fetchall()
+        stale = [(key,) for key, hashes in known if self._has_changed(json.loads(hashes))]
+        self.connection.executemany("DELETE FROM origins WHERE key = ?", stale)
+        # Units with no origins are from an earlier release.
+        dropped = self.connection.execute("DELETE FROM units WHERE key NOT IN (SELECT key FROM origins)").rowcount
+        self.connection.commit()
+        if dropped:
+            # Giving the space back needs room for a copy. Without it, later units fill the space.
+            with suppress(sqlite3.OperationalError):
+                self.connection.execute("VACUUM")
+
+    def _has_changed(self, origins: Mapping[str, str]) -> bool:
+        return any(value not in self._current[name] for name, value in origins.items() if name in self._current)
+
     def note(self, name: str, value: Any) -> None:
         """Keep a fact for `selectfw status`."""
         self.connection.execute("INSERT OR REPLACE INTO status VALUES (?, ?)", (name, json.dumps(value)))
 
-    def forget_notes(self) -> None:
+    def begin_run(self) -> None:
+        # A reader needs no origins, so a record has the same format with them and without.
+        self.connection.execute("CREATE TABLE IF NOT EXISTS origins (key TEXT PRIMARY KEY, hashes TEXT NOT NULL)")
         self.connection.execute("DELETE FROM status")
 
     def notes(self) -> dict[str, Any]:

@@ -19,8 +19,10 @@ class Unit:
     """Called as function(training, *arguments). Its return annotation says how to restore the result."""
     training: Training
     arguments: tuple[Any, ...]
-    code: str
-    """A hash of the code that the result depends on."""
+    code: dict[str, str]
+    """A hash of each piece of code that the result depends on."""
+    edition: dict[str, str]
+    """A hash of the data, under one of how it was asked for."""
     seconds: float
     """How long it is expected to take."""
 

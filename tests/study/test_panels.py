@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 import selectfw
 from selectfw.evaluation.contender import Losses
-from selectfw.evaluation.panels import picks, recommended, trusted_search
+from selectfw.evaluation.panels import picks, recommended, trusted_searches
 from selectfw.selection.criterion import Criterion
 from studies import command, study, table_of
 from tables import base_table
@@ -212,8 +212,10 @@ def test_the_classifier_for_a_fold_is_picked_without_it():
     rng, folds, errors = np.random.default_rng(0), (np.arange(200) % 10)[None], []
     for _ in range(40):
         field = [coin_flips(rng, 0.5) for _ in range(20)]
-        final, by_row = picks(field, folds, Criterion(1 - np.eye(2), 200, loose=True), None)
-        errors.append((field[final].error, np.mean([field[place].wrong[row] for row, place in enumerate(by_row)])))
+        final, by_fold = picks(field, folds, Criterion(1 - np.eye(2), 200, loose=True), None)
+        errors.append(
+            (field[final].error, np.mean([field[by_fold[fold]].wrong[row] for row, fold in enumerate(folds[0])]))
+        )
     lucky, honest = np.mean(errors, axis=0)
     assert lucky < 0.45 and honest == pytest.approx(0.5, abs=0.02)
 
@@ -245,4 +247,4 @@ def test_the_first_search_stands_unless_another_is_better_by_more_than_chance(ga
     noise = rng.uniform(-0.2, 0.2, 400)
     right = [0.7 + noise, 0.6 + noise, 0.7 + gain + rng.permutation(noise)]
     held_out = [np.where(np.eye(2)[y] > 0, each[:, None], 1 - each[:, None])[None] for each in right]
-    assert trusted_search(held_out, y, np.arange(400), Criterion(1 - np.eye(2), 400), None) == expected
+    assert trusted_searches(held_out, y, [np.arange(0)], Criterion(1 - np.eye(2), 400), None) == [expected]

@@ -123,7 +123,7 @@ def test_a_unit_may_hold_an_object_of_a_local_class(unit_pool):
         return float(training.X.sum() * scale.factor)
 
     training = Training(np.ones((2, 2)), np.arange(2), None, ("a", "b"), ("x", "y"), np.ones((0, 2)))
-    units = [Unit(total, training, (argument,), "", 0) for argument in (threading.Lock(), Scale())]
+    units = [Unit(total, training, (argument,), {}, {}, 0) for argument in (threading.Lock(), Scale())]
     crash, packed = outcomes(unit_pool, units)
     assert "jobs=0" in crash.message
     assert units[1].result(packed) == 12
