@@ -68,16 +68,23 @@ class Blend:
 
     def common(self, sample: Sample, pooled: float) -> Floats:
         """(1, p, p) (1 − α) S + λΩ, with the divisor `pooled` for W."""
-        common: Floats = scatter(sample, self.shared).sum(axis=0, keepdims=True) * ((1 - self.alpha) / pooled)
+        common = scatter(sample, pooled=True) * ((1 - self.alpha) / pooled)
         if self.ridge:
             columns = np.arange(sample.X.shape[1])
-            common += self.ridge * self.omega(sample, columns[:, None], columns)
+            if self.omega is identity:
+                common[0, columns, columns] += self.ridge
+            else:
+                common += self.ridge * self.omega(sample, columns[:, None], columns)
         return common
 
     def covariances(self, sample: Sample, pooled: float, own: Ints) -> Floats:
         """(K, p, p), or (1, p, p) if shared, with the divisors `pooled` for W and (K,) `own` for the W_k."""
-        common = self.common(sample, pooled)
-        return common if self.shared else common + scatter(sample, False) * (self.alpha / own)[:, None, None]
+        if self.shared:
+            return self.common(sample, pooled)
+        covariances: Floats = scatter(sample, pooled=False) * (self.alpha / own)[:, None, None]
+        if self.alpha < 1 or self.ridge:
+            covariances += self.common(sample, pooled)
+        return covariances
 
     def fitted(self, sample: Sample) -> Floats:
         """The Σ_k of a model of all the sample's rows."""
@@ -99,13 +106,19 @@ def residuals(sample: Sample, columns: Ints | slice = slice(None)) -> Floats:
     return np.subtract(sample.X.T[columns], result, out=result)
 
 
-def pieces(sample: Sample, copies: int = 1) -> Iterator[tuple[int, slice, Floats]]:
-    """Each class's (p, any) residuals and their rows, so few at a time that `copies` of them stay in the cache."""
-    step = max(256, _CELLS // (copies * sample.X.shape[1]))
-    for k, (first, last) in enumerate(pairwise(sample.starts.tolist())):
-        for start in range(first, last, step):
-            rows = slice(start, min(start + step, last))
-            yield k, rows, sample.X.T[:, rows] - means(sample)[k, :, None]
+def pieces(sample: Sample, copies: int = 1) -> Iterator[tuple[slice, Floats]]:
+    """Runs of rows and their (p, any) residuals, so few at a time that `copies` of them stay in the cache."""
+    step = max(512, _CELLS // (copies * sample.X.shape[1]))
+    for start in range(0, len(sample.y), step):
+        rows = slice(start, min(start + step, len(sample.y)))
+        centred = means(sample).T.take(sample.y[rows], axis=1)
+        yield rows, np.subtract(sample.X.T[:, rows], centred, out=centred)
+
+
+def by_class(sample: Sample, rows: slice) -> Iterator[tuple[int, slice]]:
+    """The classes that a run of rows has, each with its part of that run."""
+    edges = (sample.starts.clip(rows.start, rows.stop) - rows.start).tolist()
+    return ((k, slice(first, last)) for k, (first, last) in enumerate(pairwise(edges)) if first < last)
 
 
 def scatter(sample: Sample, pooled: bool) -> Floats:
@@ -114,8 +127,9 @@ def scatter(sample: Sample, pooled: bool) -> Floats:
     if key not in sample.cache:
         p = sample.X.shape[1]
         sums = np.zeros((1 if pooled else len(sample.priors), p, p))
-        for k, _, centred in pieces(sample):
-            sums[0 if pooled else k] += centred @ centred.T
+        for rows, centred in pieces(sample):
+            for k, part in [(0, slice(None))] if pooled else by_class(sample, rows):
+                sums[k] += centred[:, part] @ centred[:, part].T
         sample.cache[key] = sums
     result: Floats = sample.cache[key]
     return result

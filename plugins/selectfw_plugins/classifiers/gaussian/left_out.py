@@ -13,7 +13,7 @@ import numpy as np
 
 from selectfw.plugin import Floats, Sample
 from selectfw_plugins.classifiers.gaussian import frail
-from selectfw_plugins.classifiers.gaussian.blend import Blend, means, pieces, residuals
+from selectfw_plugins.classifiers.gaussian.blend import Blend, by_class, means, pieces, residuals
 from selectfw_plugins.classifiers.gaussian.limits import ridged
 from selectfw_plugins.classifiers.gaussian.rank import FRAIL, log_determinants, whiteners
 from selectfw_plugins.classifiers.gaussian.rule import refit, softmax
@@ -49,12 +49,13 @@ def _by_class(sample: Sample, blend: Blend, freedom: int) -> _Forms:
     if not blend.shared:
         owns = whiteners(blend.covariances(sample, freedom, sample.counts - 2))
         np.fill_diagonal(forms.constants, log_determinants(owns))
-    for c, rows, centred in pieces(sample, copies=len(others)):
+    for rows, centred in pieces(sample, copies=len(others)):
         z = others @ centred
-        if not blend.shared:
-            z[c] = owns[c] @ centred
+        for c, part in by_class(sample, rows):
+            forms.crosses[:, rows][:, part] = pulls[:, c] @ centred[:, part]
+            if not blend.shared:
+                z[c, :, part] = owns[c] @ centred[:, part]
         forms.lengths[:, rows] = np.einsum("kji,kji->ki", z, z)
-        forms.crosses[:, rows] = pulls[:, c] @ centred
     return forms
 
 

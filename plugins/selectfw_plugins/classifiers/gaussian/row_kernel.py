@@ -4,19 +4,23 @@ For each row and class it keeps h = rᵀM⁻¹r and t = rᵀM⁻¹(m_c − m_k) 
 to each for every column it brings, or subtracts one for every column it takes.
 """
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.plugin import Floats, Ints
 from selectfw.plugin.kernels import helper, kernel
 from selectfw_plugins.classifiers import lanes
-from selectfw_plugins.classifiers.gaussian.rank import FRAIL
+from selectfw_plugins.classifiers.gaussian.rank import FRAIL, VANISHED
 from selectfw_plugins.classifiers.lanes import WIDTH, load, store
 
 TILE = 128
 """Rows in hand at once: few enough that all the work arrays stay in the first-level cache."""
 _NEGLIGIBLE = -45.0
 """Log odds so low change no digit of a sum, and need no exponential."""
+_SURE_LEAD = 60.0
+"""In log odds, with room for the change in the determinant."""
 
 
 @helper
@@ -56,6 +60,20 @@ def _along_directions(
     return places
 
 
+@helper
+def _beyond_doubt(scores: Floats, best: Any, rests: Any, shares: Floats, m: int) -> Any:
+    """1 for the frail rows that need no refit: no column vanishes, and one class leads by far more than rounding."""
+    kept = rests
+    for metric in range(len(shares)):
+        kept = lanes.lesser(rests * shares[metric, m], kept)
+    rivals = lanes.spread(0.0)
+    for k in range(len(scores)):
+        score = load(scores, k * WIDTH)
+        rounding = 1e-13 * lanes.greater(score, 0.0 - score) / kept
+        rivals += lanes.if_less(score + rounding, best - _SURE_LEAD, 0.0, 1.0)
+    return lanes.if_less(10 * VANISHED, kept, lanes.if_less(rivals, 1.5, 1.0, 0.0), 0.0)
+
+
 @kernel
 def score_rows(
     table: Floats,
@@ -66,6 +84,7 @@ def score_rows(
     sign: float,
     weights: Floats,
     logs: Floats,
+    shares: Floats,
     log_priors: Floats,
     downdates: Floats,
     confusion: Ints,
@@ -75,9 +94,9 @@ def score_rows(
 ) -> None:
     """Fill in `confusion`, `brier` and, for each candidate, the least 1 − w h of any row.
 
-    `weights` holds one metric, or else K for rows of other classes and then K for a class's own. `logs` has each
-    candidate's log det M in that order too. `downdates[c, k]` is w for a row of class c. A row that needs a refit is
-    not counted, but marked in the (m, n) `frail`.
+    `weights` holds one metric, or else K for rows of other classes and then K for a class's own. `logs` and
+    `shares` are what `directions` gave for them. `downdates[c, k]` is w for a row of class c. A row that needs a refit
+    is not counted, but marked in the (m, n) `frail`.
     """
     K, s, count = len(centres), bounds[0], len(bounds) - 1
     shared = len(weights) == 1
@@ -159,9 +178,10 @@ def score_rows(
                             score = offsets[k] - 0.5 * (along + cross + w * along * along * inverse)
                         best = lanes.greater(store(scores, k * WIDTH, score), best)
                     real = lanes.if_less(load(order, 0), float(rows - i), 1.0, 0.0)
-                    frailest, marks = lanes.lesser(least, frailest), lanes.at_most(least, FRAIL)
-                    if marks:
-                        real = lanes.if_less(FRAIL, least, real, 0.0)
+                    frailest = lanes.lesser(least, frailest)
+                    if lanes.at_most(least, FRAIL):
+                        trusted = lanes.if_less(FRAIL, least, 1.0, _beyond_doubt(scores, best, least, shares, m))
+                        real, marks = real * trusted, lanes.at_most(trusted, 0.0)
                         for lane in range(min(WIDTH, rows - i)):
                             frail[m, start + i + lane] = marks >> lane & 1
 

@@ -80,12 +80,13 @@ def narrowed(sample: Sample, blend: Blend) -> tuple[Sample, Floats | None]:
 def fit(sample: Sample, blend: Blend) -> Rule:
     sample, basis = narrowed(sample, blend)
     covariances = blend.fitted(sample)
-    kept = independent(covariances, sample.variances, VANISHED)
-    maps = np.zeros((len(covariances), len(kept), sample.X.shape[1]))
-    offsets = np.log(sample.priors)
-    if len(kept):
-        maps[:, :, kept] = whitener = whiteners(covariances[:, kept[:, None], kept])
-        offsets = offsets - 0.5 * log_determinants(whitener)
+    maps = whitener = whiteners(covariances)
+    kept = independent(covariances, sample.variances, VANISHED, whitener)
+    if len(kept) < len(sample.names):
+        maps = np.zeros((len(covariances), len(kept), len(sample.names)))
+        whitener = whiteners(covariances[:, kept[:, None], kept]) if len(kept) else whitener[:, :0, :0]
+        maps[:, :, kept] = whitener
+    offsets = np.log(sample.priors) - 0.5 * log_determinants(whitener)
     centres = (maps @ means(sample)[:, :, None])[:, :, 0]
     return Rule(maps if basis is None else maps @ basis.T, centres, offsets)
 

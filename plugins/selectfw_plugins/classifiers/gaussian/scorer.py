@@ -157,13 +157,13 @@ class GaussianScorer:
             self._score_alone(arrows, _not_skipped(_needs_refit(in_folds.min(axis=0)), scores), scores)
             return
         rests, frail_rows = np.empty(m), np.zeros((m, len(sample.y)), dtype=np.bool_)
-        layout = (arrows.columns, bounds, 1.0 if adding else -1.0, weights[layers:], logs[layers:], self.log_priors)
+        layout = (arrows.columns, bounds, 1.0 if adding else -1.0, weights[layers:], logs[layers:], least[layers:])
         out = (scores.confusion, scores.brier, rests, frail_rows)
-        score_rows(sample.X.T, sample.starts, means(sample), *layout, self.downdates, *out)
+        score_rows(sample.X.T, sample.starts, means(sample), *layout, self.log_priors, self.downdates, *out)
         if firmness:
             _skip_infirm(least[:layers] * rests, firmness, scores)
         if rests[rests.argmin()] <= FRAIL:
-            self._add_frail_rows(arrows, _not_skipped(rests <= FRAIL, scores), frail_rows, scores)
+            self._add_frail_rows(arrows, _not_skipped(frail_rows.any(axis=1), scores), frail_rows, scores)
 
     def _add_frail_rows(self, arrows: _Arrows, candidates: Ints, frail_rows: NDArray[np.bool_], scores: Scores) -> None:
         sample, sizes = self.sample, np.diff(arrows.bounds)[candidates]

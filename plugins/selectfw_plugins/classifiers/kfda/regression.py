@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from selectfw.plugin import Floats, Ints, Params, Sample
+from selectfw_plugins.classifiers.gaussian.rank import inverse_triangle
 from selectfw_plugins.classifiers.kfda import shifts
 from selectfw_plugins.classifiers.kfda.basis import Basis, basis_for, batches, needs_landmarks
 
@@ -112,7 +113,7 @@ class OnLandmarks(Regression):
 def _independent(among_landmarks: Floats) -> tuple[Ints, Floats]:
     """The landmarks that count, and the lower triangle that makes their bumps orthonormal in the kernel's norm."""
     factor, pivots, rank, _ = lapack.dpstrf(among_landmarks.T, tol=_NEGLIGIBLE, lower=True)
-    whitener = lapack.dtrtri(np.tril(factor[:rank, :rank]), lower=True)[0]
+    whitener = inverse_triangle(np.triu(factor[:rank, :rank].T).T)
     return pivots[:rank].astype(np.int64) - 1, whitener
 
 

@@ -12,6 +12,7 @@ from scipy.linalg import lapack
 
 from selectfw.plugin import CannotFit, Floats
 from selectfw.plugin.kernels import kernel
+from selectfw_plugins.classifiers.gaussian.rank import inverse_triangle
 
 _WORK = 64
 """LAPACK's blocks are no wider than this."""
@@ -55,7 +56,7 @@ class _Triangular:
     """For one penalty, the turn is all of A."""
 
     def __init__(self, matrix: Floats, penalty: float) -> None:
-        self.turn: Floats = lapack.dtrtri(_cholesky(matrix, penalty), lower=True, overwrite_c=True)[0]
+        self.turn = inverse_triangle(_cholesky(matrix, penalty))
 
     def whitened(self, turned: Floats, place: int) -> Floats:
         return turned
