@@ -1,31 +1,75 @@
 """Runs whole `selectfw` commands and studies."""
 
 import os
-import subprocess
+import re
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from selectfw.work.resources import cores
 
 DATA = Path(os.environ.get("DATA", Path(__file__).parents[2] / "shared" / "data")).absolute()
 """The real data, laid out as the specs in experiments/ expect."""
 
+_POLL = 0.1
 
-def timed(*words: object, **options: object) -> tuple[float, str]:
-    """The wall time of a command, and all that it printed."""
-    start = time.perf_counter()
-    call = [sys.executable, "-m", "selectfw", *map(str, words)]
-    done = subprocess.run(call, capture_output=True, text=True, **options)
-    if done.returncode:
-        sys.exit(done.stderr)
-    return time.perf_counter() - start, done.stderr + done.stdout
+
+@dataclass
+class Run:
+    """What a command took, with its workers."""
+
+    seconds: float = 0
+    cpu_seconds: float = 0
+    largest_process: int = 0
+    """The peak of its resident bytes, as far as ten looks a second show it."""
+    all_processes: int = 0
+    """The same for their sum."""
+    printed: str = ""
+    finished: bool = True
+
+    @property
+    def foretold(self) -> float | None:
+        """The seconds that a study said it would take."""
+        found = re.search(r"takes about (\d+) (\w)", self.printed)
+        return found and int(found[1]) * {"s": 1, "m": 60, "h": 3600}[found[2]]
+
+
+def timed(*words: object, env: dict[str, str] | None = None, patience: float = np.inf) -> Run:
+    """Run a command, but for no more than `patience` seconds."""
+    call, run, start = [sys.executable, "-P", "-m", "selectfw", *map(str, words)], Run(), time.perf_counter()
+    spent: dict[int, float] = {}
+    with tempfile.TemporaryFile("w+") as output, psutil.Popen(call, stdout=output, stderr=output, env=env) as process:
+        while process.poll() is None:
+            _look_at(process, run, spent)
+            if time.perf_counter() - start > patience:
+                run.finished = False
+                process.kill()
+            time.sleep(_POLL if len(spent) > 1 else _POLL / 10)
+        run.seconds, run.cpu_seconds = time.perf_counter() - start, sum(spent.values())
+        output.seek(0)
+        run.printed = output.read()
+    if process.returncode and run.finished:
+        sys.exit(run.printed)
+    return run
+
+
+def _look_at(process: psutil.Process, run: Run, spent: dict[int, float]) -> None:
+    with suppress(psutil.Error):
+        family = [process, *process.children()]
+        sizes = [each.memory_info().rss for each in family]
+        spent |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
+        run.largest_process = max(run.largest_process, *sizes)
+        run.all_processes = max(run.all_processes, sum(sizes))
 
 
 def saved(X: np.ndarray, y: np.ndarray, path: Path) -> Path:

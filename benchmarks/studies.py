@@ -1,7 +1,8 @@
-"""The default study as a whole process, beside the first step of scikit-learn's selector; and the first run."""
+"""The default study as a whole process on two cores, beside that of version 0.1.0; and the first run."""
 
-import json
 import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -9,38 +10,52 @@ import numpy as np
 
 from benchmarks.commands import DATA, saved, timed
 from benchmarks.tables import guide_star_table
-from benchmarks.timing import selector_seconds
-from selectfw.data.load import load_dataset
-from selectfw.registry import installed
-from selectfw.spec.data import DataSpec
 
-GRAIN = DATA / "grain"
+FIRST_RELEASE = "4c2b6e4"
+TABLES = (
+    ("grain/Dry_Bean_Dataset.xlsx", "Class", 1),
+    ("grain/Sorghum.data.csv", "Predictor", 1 / 2),
+    ("arena/colon.csv.gz", "class", 1 / 4),
+    ("arena/prostate_ge.csv.gz", "class", 1 / 4),
+)
+_PATIENCE = 1.2
+"""The first release is stopped once it has taken this many times what the target needs, if that is over five minutes."""
 
 
-def _beside_scikit_learn(path: Path, label: str, target: float, out: Path) -> None:
+def _first_release(home: Path) -> dict[str, str]:
+    """An environment in which `selectfw` is that commit, with today's libraries."""
+    source = f"git+{Path(__file__).parents[1].as_uri()}@{FIRST_RELEASE}"
+    install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--python", sys.executable, "--no-deps"]
+    subprocess.run([*install, "--target", home / "first", source], check=True)
+    return os.environ | {"PYTHONPATH": str(home / "first")}
+
+
+def _beside_first_release(path: Path, label: str, target: float, old: dict[str, str], home: Path) -> None:
     if not path.exists():
-        print(f"{path.name} is not measured: set DATA to the folder that holds grain/{path.name}")
+        print(f"{path.name} is not measured: set DATA to the folder of the real data")
         return
-    data = load_dataset(DataSpec(path=[str(path)], label=label), installed())
-    theirs = selector_seconds(np.ascontiguousarray(data.X), data.y, 1) * len(data.features)
-    ours, _ = timed("rank", path, "--label", label, "--out", out, "--jobs", 2)
-    results = json.loads((out / "results.json").read_bytes())
-    own = [model["classifier"] for model in results["models"] if not model["subset_from"]]
+    words = "rank", path, "--label", label, "--jobs", 2, "--out"
+    ours = timed(*words, home / f"new {path.name}")
+    theirs = timed(*words, home / f"old {path.name}", env=old, patience=max(300, _PATIENCE * ours.seconds / target))
     print(
-        f"{path.name}: {ours:.1f} s; first step {theirs:.0f} s, extrapolated: {ours / theirs:.3f} (target {target:.3f})"
+        f"{path.name}: {ours.seconds:.1f} s ({ours.cpu_seconds:.0f} CPU s), foretold {ours.foretold} s;"
+        f" 0.1.0 {'' if theirs.finished else 'stopped at '}{theirs.seconds:.1f} s ({theirs.cpu_seconds:.0f} CPU s);"
+        f" ratio {ours.seconds / theirs.seconds:.2f} (target {target:.2f})",
+        flush=True,
     )
-    print(f"  own searches: {', '.join(own)}; nested error {results['best']['nested_error']:.2%}", flush=True)
 
 
 def run() -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        home = Path(scratch)
-        table = saved(*guide_star_table(), home / "628x46.csv")
-        cold = os.environ | {"NUMBA_CACHE_DIR": str(home / "compiled")}
-        first, second = (timed("rank", table, "--label", "kind", "--out", home / out, env=cold)[0] for out in "ab")
+        home, (X, y) = Path(scratch), guide_star_table()
+        os.environ["NUMBA_CACHE_DIR"] = str(home / "compiled")
+        old = _first_release(home)
+        # Its coarse and repeated columns reach the kernels that a clean table does not.
+        small = saved(np.column_stack([X[::4, :8].round(), X[::4, 0].round()]), y[::4], home / "small.csv")
+        first, second = (timed("rank", small, "--label", "kind", "--out", home / out).seconds for out in "ab")
         print(f"First run {first:.1f} s, second {second:.1f} s: {first - second:.1f} s of compiling (target 30)")
-        print(f"selectfw --help: {timed('--help')[0]:.2f} s")
-        timed("rank", table, "--label", "kind", "--out", home / "warm")
-        _beside_scikit_learn(table, "kind", 1 / 3, home / "c")
-        _beside_scikit_learn(GRAIN / "Dry_Bean_Dataset.xlsx", "Class", 1 / 10, home / "d")
-        _beside_scikit_learn(GRAIN / "Sorghum.data.csv", "Predictor", 1, home / "e")
+        print(f"selectfw --help: {timed('--help').seconds:.2f} s", flush=True)
+        timed("rank", small, "--label", "kind", "--out", home / "c", env=old)
+        _beside_first_release(saved(X, y, home / "628x46.csv"), "kind", 1, old, home)
+        for name, label, target in TABLES:
+            _beside_first_release(DATA / name, label, target, old, home)

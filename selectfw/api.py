@@ -38,6 +38,10 @@ from selectfw.work.pools import InProcess, Pool, Processes
 from selectfw.work.record import Record, open_record
 from selectfw.work.resources import cores
 
+_OVERHEAD = 4.0
+"""Seconds to start the workers and to write the results."""
+_WORTH_TELLING = 10.0
+
 
 def run(
     spec: str | PathLike[str] | Mapping[str, Any],
@@ -148,7 +152,7 @@ def run_studies(
         pool = stack.enter_context(closing(_pool(planned, jobs, cluster, progress)))
         # Sums must not depend on the number of threads, and the workers have the cores.
         stack.enter_context(threadpool_limits(1))
-        if (seconds := sum(plan.seconds for plan in planned) / pool.width) > 20:
+        if (seconds := _OVERHEAD + sum(plan.seconds for plan in planned) / pool.width) > _WORTH_TELLING:
             progress.say(f"From scratch this takes about {duration(seconds)} on {pool.width} of the cores.")
         driver = Driver(pool, record, progress, meanwhile=warm_up if folder else None)
         staging = folder.staging if folder else None

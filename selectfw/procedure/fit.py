@@ -31,7 +31,7 @@ class Final(Spilling):
     left_out: Floats
     """(n, K) leave-one-out probabilities of the training rows."""
     fitted: Floats
-    """(n, K) those that the model gives the same rows."""
+    """(n, K) those that the model gives the same rows. A panel that outer folds judge has no rows in either."""
     path: SearchPath | None
     lender: str | None
     """The classifier whose subset and path it took."""
@@ -67,14 +67,14 @@ class Refusal:
 
 def fit(training: Training, method: Method, held: Ints | None, offers: Sequence[Offer] = ()) -> Fit | Refusal:
     """Train on all rows but those `held` out, and predict those. The `offers` must not have seen them either."""
-    [outcome] = fit_each(training, method, held, [offers])
+    [outcome] = fit_each(training, method, held, [offers], on_training_rows=True)
     return outcome
 
 
 def fit_each(
-    training: Training, method: Method, held: Ints | None, lots: Sequence[Sequence[Offer]]
+    training: Training, method: Method, held: Ints | None, lots: Sequence[Sequence[Offer]], on_training_rows: bool
 ) -> list[Fit | Refusal]:
-    """`fit` for each of several lots of offers."""
+    """`fit` for each of several lots of offers. A final model predicts its own rows only if `on_training_rows`."""
     try:
         prepared = prepare_problem(training, method, held)
     except CannotFit as error:
@@ -82,11 +82,16 @@ def fit_each(
     new = training.unseen if held is None else training.X[held]
     if len(new):
         new = prepared.preparation.apply(new)
-    return [_fit(prepared, method, offers, new, is_final=held is None) for offers in lots]
+    return [_fit(prepared, method, offers, new, held is None, on_training_rows) for offers in lots]
 
 
 def _fit(
-    prepared: PreparedProblem, method: Method, offers: Sequence[Offer], new: Floats, is_final: bool
+    prepared: PreparedProblem,
+    method: Method,
+    offers: Sequence[Offer],
+    new: Floats,
+    is_final: bool,
+    on_training_rows: bool,
 ) -> Fit | Refusal:
     try:
         choice = choose(tilted(prepared.problem), method, offers)
@@ -94,7 +99,7 @@ def _fit(
         trainable = Trainable.of(with_inner_folds(chosen, method.inner_folds), prepared.arranged)
         model = trainable.fit()
         probabilities = trainable.scaling().probabilities(model, new)
-        final = _final(choice, trainable, model) if is_final else None
+        final = _final(choice, trainable, model, on_training_rows) if is_final else None
     except CannotFit as error:
         return Refusal(str(error))
     return Fit(dict(trainable.params), _features(method, choice, trainable), probabilities, final)
@@ -123,11 +128,15 @@ def _as_json(facts: dict[str, Any]) -> dict[str, Any]:
     return dict(json.loads(text, parse_constant=lambda _: None))
 
 
-def _final(choice: Choice, trainable: Trainable, model: Model) -> Final:
+def _final(choice: Choice, trainable: Trainable, model: Model, on_training_rows: bool) -> Final:
     sample = trainable.sample
+    left_out = fitted = np.empty((0, trainable.arranged.class_count))
+    if on_training_rows:
+        left_out = trainable.left_out()
+        fitted = trainable.as_in_table(model.probabilities(sample.X))
     return Final(
-        left_out=trainable.left_out(),
-        fitted=trainable.as_in_table(model.probabilities(sample.X)),
+        left_out=left_out,
+        fitted=fitted,
         path=choice.path,
         lender=choice.lender,
         partners=choice.partners,

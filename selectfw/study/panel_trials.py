@@ -48,7 +48,7 @@ class Tuned:
     def unit(self, plan: Plan, place: int, offers: Sequence[Offer]) -> Unit:
         """A fit to each of the offers."""
         seconds = min(len(offers), len(plan.panels.sizes)) * plan.timing.procedure(self.method) / 2
-        arguments = [None, *plan.held][place], [[offer] for offer in offers]
+        arguments = [None, *plan.held][place], [[offer] for offer in offers], not plan.held
         return plan.unit(fit_each, self.at(place), arguments, seconds)
 
 

@@ -86,8 +86,12 @@ class KernelFDA(Classifier):
         return seconds(shape, params["landmarks"])
 
     def sweep_seconds(self, shape: Shape, settings: Sequence[Params]) -> float:
-        bases = {(each["kernel"], each["width"], each["landmarks"]): each for each in settings}
-        return sum(self.seconds(shape, params) for params in bases.values())
+        from selectfw_plugins.classifiers.kfda.costs import seconds
+
+        penalties: dict[tuple[str, float, int], set[float]] = {}
+        for each in settings:
+            penalties.setdefault((each["kernel"], each["width"], each["landmarks"]), set()).add(each["lambda"])
+        return sum(seconds(shape, landmarks, len(its)) for (_, _, landmarks), its in penalties.items())
 
     def for_trials(self, params: Params) -> Params:
         return {**params, "landmarks": min(params["landmarks"], _TRIAL_LANDMARKS)}

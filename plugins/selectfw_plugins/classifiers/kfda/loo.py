@@ -27,7 +27,7 @@ class Sweep(Sequence[Floats]):
         for key in dict.fromkeys(basis_key(params) for params in settings):
             alike = [params for params in settings if basis_key(params) == key]
             penalties = sorted({params["lambda"] for params in alike})
-            scores = left_out_scores(sample, regression_for(sample, alike[0]), penalties)
+            scores = left_out_scores(sample, regression_for(sample, {**alike[0], "lambda": penalties[0]}), penalties)
             for penalty, each in zip(penalties, scores, strict=True):
                 self.logs[key, penalty] = np.where(unlearnt, -np.inf, log_positive_part(each)).T.copy()
 

@@ -17,6 +17,8 @@ from selectfw_plugins.classifiers.kfda.basis import Basis, basis_for, batches, n
 
 _NEGLIGIBLE = 1e-10
 """A landmark is left out if the others' bumps leave less than this of its own, which is then mostly rounding."""
+_MOST_MAGNIFIED = 1e7
+"""The whitener's sum of squares over the penalty, up to which that rounding stays near 1e-9 in the scores."""
 
 
 class Regression(ABC):
@@ -74,7 +76,7 @@ class OnLandmarks(Regression):
     M = ZᵀZ, and H = Z (M + λI)⁻¹ Zᵀ. The sums run over batches of rows, so that no (n, m) array exists.
     """
 
-    def __init__(self, sample: Sample, basis: Basis) -> None:
+    def __init__(self, sample: Sample, basis: Basis, least_penalty: float) -> None:
         among_landmarks = basis.values(basis.centres)
         kept, self.whitener = _independent(among_landmarks)
         super().__init__(sample, replace(basis, centres=basis.centres[kept]))
@@ -84,17 +86,25 @@ class OnLandmarks(Regression):
         sums = np.zeros(len(kept))
         self.matrix = np.zeros((len(kept), len(kept)))
         self.moments = np.zeros((len(kept), len(self.shares)))
+        # Whitening the sums in place of every row halves the work, but magnifies their rounding.
+        by_row = np.einsum("ij,ij->", self.whitener, self.whitener) > _MOST_MAGNIFIED * least_penalty
         for rows in batches(len(sample.y), len(kept)):
             bumps = self._weighted_bumps(rows, origin)
             sums += bumps @ self.roots[rows]
-            features = blas.dtrmm(1.0, self.whitener, bumps, lower=True, overwrite_b=True)
+            features = self._whitened(bumps) if by_row else bumps
             self.matrix += features @ features.T
             self.moments += features @ self.targets[rows]
+        if not by_row:
+            self.matrix = self._whitened(self._whitened(self.matrix.T).T)
+            self.moments = self.whitener @ self.moments
 
         total = self.weights.sum()
         self.mean_values = origin + sums / total
         mean_features = self.whitener @ sums / total
         self.matrix -= np.outer(total * mean_features, mean_features)
+
+    def _whitened(self, bumps: Floats) -> Floats:
+        return np.asarray(blas.dtrmm(1.0, self.whitener, bumps, lower=True, overwrite_b=True))
 
     def _weighted_bumps(self, rows: Ints | slice, origin: Floats) -> Floats:
         values = self.basis.values(self.X[rows])
@@ -123,11 +133,15 @@ def basis_key(params: Params) -> tuple[str, float, int]:
 
 
 def regression_for(sample: Sample, params: Params) -> Regression:
-    """The sample keeps the latest one, for the leave-one-out that follows a fit."""
+    """For this penalty and any larger. The sample keeps the latest one, for the leave-one-out that follows a fit."""
+    wanted = *basis_key(params), params["lambda"]
     key, regression = sample.cache.get("kfda regression", (None, None))
-    if key != basis_key(params):
-        kind = OnLandmarks if needs_landmarks(sample, params) else OnAllRows
-        regression = kind(sample, basis_for(sample, params))
-        sample.cache["kfda regression"] = basis_key(params), regression
+    if key != wanted:
+        basis = basis_for(sample, params)
+        if needs_landmarks(sample, params):
+            regression = OnLandmarks(sample, basis, params["lambda"])
+        else:
+            regression = OnAllRows(sample, basis)
+        sample.cache["kfda regression"] = wanted, regression
     assert isinstance(regression, Regression)
     return regression

@@ -99,6 +99,13 @@ class Plsda(Classifier):
         component = rank * (a + K * K / 2 + 2 * K) + (4 * K**3 if K > 3 else 30)
         return rotation + 8e-11 * a * (max(shape.folds, 16) * component + n * (6 * rank + 4 * K))
 
+    def sweep_seconds(self, shape: Shape, settings: Sequence[Params]) -> float:
+        passes: dict[tuple[object, ...], float] = {}
+        for params in settings:
+            method = params["method"], params["gamma_low"], params["gamma_high"]
+            passes[method] = max(passes.get(method, 0), self.seconds(shape, params))
+        return sum(passes.values()) + 3e-8 * len(settings) * shape.rows * shape.classes
+
     def describe(self, model: PlsModel, sample: Sample) -> dict[str, Any]:
         vip = dict(zip(sample.names, model.vip.tolist(), strict=True))
         gammas = {"gammas": model.gammas.tolist()} if len(model.gammas) else {}
