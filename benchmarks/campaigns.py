@@ -50,7 +50,7 @@ def run() -> None:
         for count in (4, 16):
             vary = f"campaign: {{vary: {{seed: {list(range(count))}}}}}"
             (spec_file := home / "spec.yaml").write_text("data: {path: table.csv, label: kind}\n" + vary)
-            one, two = (timed("run", spec_file, "--out", home / f"{count}-{n}", "--jobs", n)[0] for n in (1, 2))
+            one, two = (timed("run", spec_file, "--out", home / f"{count}-{n}", "--jobs", n).seconds for n in (1, 2))
             print(f"{count} default studies of 628 × 46: {one:.1f} s, with two jobs {two:.1f} s:", end=" ")
             print(f"{one / two:.2f} times (target 1.7)", flush=True)
 

@@ -16,7 +16,7 @@ def run() -> None:
         return
     for name in NAMES:
         out = ROOT / "results" / name
-        seconds, _ = timed("run", ROOT / "experiments" / f"{name}.yaml", "--data-dir", DATA, "--out", out)
+        seconds = timed("run", ROOT / "experiments" / f"{name}.yaml", "--data-dir", DATA, "--out", out).seconds
         best = json.loads((out / "results.json").read_bytes())["best"]
         low, high = best["interval"]
         print(

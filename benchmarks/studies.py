@@ -19,7 +19,7 @@ TABLES = (
     ("arena/prostate_ge.csv.gz", "class", 1 / 4),
 )
 _PATIENCE = 1.2
-"""The first release is stopped once it has taken this many times what the target needs, if that is over five minutes."""
+"""The first release is stopped once it has taken this many times what the target needs, but not in five minutes."""
 
 
 def _first_release(home: Path) -> dict[str, str]:

@@ -147,7 +147,8 @@ def _find_signals(plan: Plan, ranker: Ranker, found: Findings) -> Job[None]:
     found.signal_ranking = ranking
     if ranking is None or ranker.model is None or not plan.held:
         return
-    above = [found.signals[j] for j in np.argsort(-ranking.gains.round(9), kind="stable") if ranking.above_noise[j]]
+    order = np.argsort(-ranking.gains.round(9), kind="stable")
+    above = [found.signals[j] for j in order[ranking.above_noise[order]]]
     verdicts = yield from needed(plan, ranker.model, above, len(found.signals))
     if isinstance(verdicts, Crash):
         found.crashes["the test of the signals"] = verdicts

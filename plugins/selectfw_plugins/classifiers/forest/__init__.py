@@ -73,8 +73,9 @@ class Forest(Estimator):
         tried = _tried(shape.columns, params)
         if params["library"] == "scikit-learn":
             return trees * (1e-3 + 3e-8 * shape.rows + sorting_seconds(rows, tried, 30))
-        sorting = 3e-8 * shape.columns * min(shape.rows, trees * rows)
-        return 3e-4 + sorting + trees * (7e-9 * rows * math.log2(rows + 1) * tried + 1e-8 * shape.rows)
+        # A long table is sorted anew for every few trees.
+        sorting = 4e-8 * shape.columns * (shape.rows if shape.rows < 30_000 else trees * rows / 0.63)
+        return 3e-4 + sorting + trees * (9e-9 * rows * math.log2(rows + 1) * tried + 2e-8 * shape.rows)
 
     def save(self, model: Any) -> Mapping[str, NDArray[Any]] | None:
         from selectfw_plugins.classifiers.forest.trees import Trees

@@ -1,15 +1,63 @@
 """Refits for the rows that all but hold up a direction alone. Coarse values make them common, so they are compiled."""
 
 import numpy as np
+from numpy.typing import NDArray
 
-from selectfw.plugin import Floats, Ints, Sample
+from selectfw.plugin import Floats, Ints, Sample, Scores, decide
 from selectfw.plugin.kernels import helper, kernel
+from selectfw_plugins.classifiers.gaussian.arrows import Arrows, row_scores
 from selectfw_plugins.classifiers.gaussian.blend import Blend
 from selectfw_plugins.classifiers.gaussian.rank import VANISHED, pivot
 from selectfw_plugins.classifiers.gaussian.rule import softmax
 
 WIDEST = 48
 """The most columns for which plain loops are quicker than a call to `rule.refit`."""
+_MANY_CANDIDATES = 8
+_FEW_ROWS = 8
+"""With more frail rows than this under a ridge, a candidate's own closed form may spare most of them a refit."""
+_FIRM = 1e-6
+"""A downdate that leaves every column this share of its variance has digits enough."""
+
+
+def add_rows(sample: Sample, blend: Blend, arrows: Arrows, frail: NDArray[np.bool_], scores: Scores) -> Ints:
+    """Count the (m, n) `frail` rows into the candidates' scores. Returns those that are better scored anew, whole."""
+    if not len(arrows.places):
+        for row in np.flatnonzero(frail.sum(axis=0) >= _MANY_CANDIDATES).tolist():
+            _add_row_of_subset(sample, blend, arrows, row, frail[:, row], scores)
+    counts, sizes = frail.sum(axis=1), np.diff(arrows.bounds)
+    anew = (counts > 0) & (arrows.bounds[0] + sizes > WIDEST)
+    if blend.ridge:
+        anew |= counts > _FEW_ROWS
+    waiting = (counts > 0) & ~anew
+    for size in np.unique(sizes[waiting]):
+        alike = np.flatnonzero(waiting & (sizes == size))
+        owners, rows = frail[alike].nonzero()
+        probabilities = refitted_rows(sample, blend, arrows.subsets(alike), owners, rows)
+        _count(scores, alike[owners], sample.y[rows], probabilities)
+    return np.flatnonzero(anew)
+
+
+def _add_row_of_subset(
+    sample: Sample, blend: Blend, arrows: Arrows, row: int, waiting: NDArray[np.bool_], scores: Scores
+) -> None:
+    """Count a row in which alone some of the subset's columns vary, and unmark the candidates that this settles.
+
+    Every refit would drop just those columns, so without them one downdate serves all the candidates.
+    """
+    rest, _ = sample.take(arrows.columns[: arrows.bounds[0]]).without(np.array([row]))
+    spreads = np.diagonal(blend.fitted(rest), axis1=1, axis2=2) if rest.names else np.empty((1, 0))
+    vanished = np.flatnonzero((spreads < VANISHED * rest.variances).any(axis=0))
+    if len(vanished):
+        probabilities, least = row_scores(sample, blend, arrows.without(vanished), row)
+        settled = np.flatnonzero(waiting & (least > _FIRM))
+        _count(scores, settled, np.full(len(settled), sample.y[row]), probabilities[settled])
+        waiting[settled] = False
+
+
+def _count(scores: Scores, candidates: Ints, y: Ints, probabilities: Floats) -> None:
+    np.add.at(scores.confusion, (candidates, y, decide(probabilities)), 1)
+    misses = probabilities - np.eye(probabilities.shape[1])[y]
+    np.add.at(scores.brier, (candidates, y), np.square(misses).sum(axis=1))
 
 
 def refitted_rows(sample: Sample, blend: Blend, subsets: Ints, owners: Ints, rows: Ints) -> Floats:

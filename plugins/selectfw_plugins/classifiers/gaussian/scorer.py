@@ -4,16 +4,14 @@ Each call factorises the subset afresh, which costs little beside the rows and l
 along a path.
 """
 
-from dataclasses import dataclass
-
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw.plugin import TOLERANCE, Blocks, Floats, Ints, Sample, Scores, decide
+from selectfw.plugin import TOLERANCE, Blocks, Floats, Ints, Sample, Scores
 from selectfw_plugins.classifiers.gaussian import frail, limits, rule
+from selectfw_plugins.classifiers.gaussian.arrows import ADDING, Arrows, group_scores
 from selectfw_plugins.classifiers.gaussian.blend import Blend, means, scatter
 from selectfw_plugins.classifiers.gaussian.directions import directions
-from selectfw_plugins.classifiers.gaussian.group_kernel import score_groups
 from selectfw_plugins.classifiers.gaussian.left_out import downdates, leave_rows_out
 from selectfw_plugins.classifiers.gaussian.rank import FRAIL, VANISHED
 from selectfw_plugins.classifiers.gaussian.row_kernel import score_rows
@@ -21,48 +19,11 @@ from selectfw_plugins.classifiers.gaussian.sums import Sums
 
 _CELLS = 1 << 18
 """The most numbers in a work array, beyond which candidates are scored in batches."""
-_FEW_FRAIL = 8
-"""With more frail rows than this under a ridge, a candidate's closed form is tried first."""
-_NONE = np.empty(0, dtype=np.int64)
-
-
-@dataclass(slots=True)
-class _Arrows:
-    """The columns and sums of one call, laid out as `directions` describes."""
-
-    columns: Ints
-    bounds: Ints
-    places: Ints
-    sums: Floats
-    """The scatter matrices, and then λΩ."""
-
-    def subsets(self, candidates: Ints) -> Ints:
-        """(candidates, any) the columns after each of these changes, which must be of one size."""
-        s, size = self.bounds[0], self.bounds[candidates[0] + 1] - self.bounds[candidates[0]]
-        changed = self.bounds[candidates, None] + np.arange(size)
-        base = np.tile(self.columns[:s], (len(candidates), 1))
-        if not len(self.places):
-            return np.sort(np.column_stack([base, self.columns[changed]]), axis=1)
-        np.put_along_axis(base, self.places[changed - s], -1, axis=1)
-        return np.sort(base, axis=1)[:, size:]
 
 
 def _by_group(sample: Sample) -> bool:
     # A class of one row vanishes from its fold, which the closed form for rows does not allow for.
     return sample.groups is not None or sample.counts.min() == 1
-
-
-def _group_scores(sample: Sample, blend: Blend, arrows: _Arrows) -> tuple[Floats, Floats]:
-    """(m, K, n) probabilities, and (folds, m) the least share of its variance that a column keeps in each fold."""
-    n, m = len(sample.y), len(arrows.bounds) - 1
-    groups = np.arange(n) if sample.groups is None else sample.groups
-    members, edges = np.argsort(groups, kind="stable"), np.append(0, np.cumsum(np.bincount(groups)))
-    scores, least = np.empty((m, len(sample.priors), n)), np.empty((len(edges) - 1, m))
-    rows = (sample.X.T, sample.y, sample.counts, means(sample), members, edges)
-    layout = (arrows.columns, arrows.bounds, arrows.places, sample.variances[arrows.columns])
-    score_groups(*rows, *layout, arrows.sums[:-1], arrows.sums[-1], float(blend.alpha), scores, least)
-    with np.errstate(invalid="ignore"):
-        return rule.softmax(scores + np.log(sample.priors)[:, None]), least
 
 
 def _needs_refit(least: Floats) -> NDArray[np.bool_]:
@@ -76,8 +37,8 @@ def leave_one_out(sample: Sample, blend: Blend) -> Floats:
         return leave_rows_out(sample, blend)
     columns = np.arange(p := sample.X.shape[1])
     penalty = blend.ridge * blend.omega(sample, columns[:, None], columns)
-    arrows = _Arrows(columns, np.array([p, p]), _NONE, np.concatenate([scatter(sample, blend.shared), penalty[None]]))
-    probabilities, least = _group_scores(sample, blend, arrows)
+    arrows = Arrows(columns, np.array([p, p]), ADDING, np.concatenate([scatter(sample, blend.shared), penalty[None]]))
+    probabilities, least = group_scores(sample, blend, arrows)
     if _needs_refit(least).any():
         folds = sample.folds()
         for fold in np.flatnonzero(_needs_refit(least)):
@@ -131,15 +92,15 @@ class GaussianScorer:
             bounds = np.arange(s, s + len(part) + 1)
             if widest > 1:
                 bounds[1:] = s + blocks.sizes[part].cumsum()
-            places = _NONE if adding else (columns[s:, None] == base).argmax(axis=1)
-            arrows = _Arrows(columns, bounds, places, self.sums.arrows(columns, s, adding))
+            places = ADDING if adding else (columns[s:, None] == base).argmax(axis=1)
+            arrows = Arrows(columns, bounds, places, self.sums.arrows(columns, s, adding))
             piece = Scores(scores.confusion[start : start + batch], scores.brier[start : start + batch])
             self._score_batch(arrows, piece, firmness)
             for index, reason in piece.skipped.items():
                 scores.skipped[start + index] = reason
         return scores
 
-    def _score_batch(self, arrows: _Arrows, scores: Scores, firmness: float) -> None:
+    def _score_batch(self, arrows: Arrows, scores: Scores, firmness: float) -> None:
         sample, sums, bounds, layers = self.sample, arrows.sums, arrows.bounds, self.layers
         adding, metrics, m = not len(arrows.places), len(self.recipe), len(bounds) - 1
         matrices = (self.recipe @ sums.reshape(len(sums), -1)).reshape(metrics, *sums.shape[1:])
@@ -150,11 +111,13 @@ class GaussianScorer:
             self._skip(arrows, matrices[:layers], least[:layers], scores)
 
         if self.by_group:
-            probabilities, in_folds = _group_scores(sample, self.blend, arrows)
+            probabilities, in_folds = group_scores(sample, self.blend, arrows)
             scores.record_all(sample, probabilities)
             if firmness:
                 _skip_infirm(in_folds, firmness, scores)
-            self._score_alone(arrows, _not_skipped(_needs_refit(in_folds.min(axis=0)), scores), scores)
+            needs_refit = _needs_refit(in_folds.min(axis=0))
+            needs_refit[list(scores.skipped)] = False
+            self._score_alone(arrows, np.flatnonzero(needs_refit), scores)
             return
         rests, frail_rows = np.empty(m), np.zeros((m, len(sample.y)), dtype=np.bool_)
         layout = (arrows.columns, bounds, 1.0 if adding else -1.0, weights[layers:], logs[layers:], least[layers:])
@@ -163,29 +126,15 @@ class GaussianScorer:
         if firmness:
             _skip_infirm(least[:layers] * rests, firmness, scores)
         if rests[rests.argmin()] <= FRAIL:
-            self._add_frail_rows(arrows, _not_skipped(frail_rows.any(axis=1), scores), frail_rows, scores)
+            frail_rows[list(scores.skipped)] = False
+            self._score_alone(arrows, frail.add_rows(sample, self.blend, arrows, frail_rows, scores), scores)
 
-    def _add_frail_rows(self, arrows: _Arrows, candidates: Ints, frail_rows: NDArray[np.bool_], scores: Scores) -> None:
-        sample, sizes = self.sample, np.diff(arrows.bounds)[candidates]
-        alone = arrows.bounds[0] + sizes > frail.WIDEST
-        if self.blend.ridge:
-            alone |= frail_rows[candidates].sum(axis=1) > _FEW_FRAIL
-        self._score_alone(arrows, candidates[alone], scores)
-        for size in np.unique(sizes[~alone]):
-            alike = candidates[~alone & (sizes == size)]
-            owners, rows = frail_rows[alike].nonzero()
-            probabilities = frail.refitted_rows(sample, self.blend, arrows.subsets(alike), owners, rows)
-            y = sample.y[rows]
-            np.add.at(scores.confusion, (alike[owners], y, decide(probabilities)), 1)
-            probabilities[np.arange(len(y)), y] -= 1
-            np.add.at(scores.brier, (alike[owners], y), np.square(probabilities).sum(axis=1))
-
-    def _score_alone(self, arrows: _Arrows, candidates: Ints, scores: Scores) -> None:
+    def _score_alone(self, arrows: Arrows, candidates: Ints, scores: Scores) -> None:
         for index in candidates.tolist():
             [columns] = arrows.subsets(np.array([index]))
             scores.record(index, self.sample, leave_one_out(self.sample.take(columns), self.blend))
 
-    def _skip(self, arrows: _Arrows, covariances: Floats, least: Floats, scores: Scores) -> None:
+    def _skip(self, arrows: Arrows, covariances: Floats, least: Floats, scores: Scores) -> None:
         bounds, s, widest = arrows.bounds, int(arrows.bounds[0]), self.sums.widest
         if least.flat[least.argmin()] < TOLERANCE:
             singular = np.flatnonzero(least.min(axis=0) < TOLERANCE)
@@ -206,8 +155,3 @@ class GaussianScorer:
 def _skip_infirm(shares: Floats, firmness: float, scores: Scores) -> None:
     infirm = np.flatnonzero(~(shares > firmness).all(axis=0))
     scores.skipped.update(dict.fromkeys(infirm.tolist(), "some fold leaves it all but singular"))
-
-
-def _not_skipped(wanted: NDArray[np.bool_], scores: Scores) -> Ints:
-    wanted[list(scores.skipped)] = False
-    return np.flatnonzero(wanted)
