@@ -193,7 +193,8 @@ def _with_search(call: CheckedArguments, selection_keys: dict[str, Any]) -> Meth
 
 def _renamed(path: SearchPath, names: Mapping[str, Any]) -> SearchPath:
     def step(old: Step) -> Step:
-        return replace(old, feature=names.get(old.feature), subset=tuple(map(names.get, old.subset)))
+        feature, subset = names.get(old.feature), tuple(map(names.get, old.subset))
+        return Step(old.action, feature, subset, old.errors, old.criterion, old.brier, old.margin)
 
     return SearchPath(
         features=[names[name] for name in path.features],

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-LONG = 60_000
+LONG = 20_000
 """The rows from which an array goes to disk."""
 _FILE_BYTES = 1 << 28
 """Arrays share a file up to this size, since few may be open. It is gone with its last array, or with the process."""

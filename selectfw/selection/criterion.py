@@ -56,11 +56,9 @@ class Criterion:
         index = best_of(criteria, briers)
         if briers[index] == np.inf:
             return None
-        lowest = self._merit(criteria[index], briers[index], scores.confusion[index])
-        winner = best_of(criteria, briers, lowest.margin) if lowest.margin else index
-        if winner == index:
-            return index, lowest
-        return winner, self._merit(criteria[winner], briers[winner], scores.confusion[winner])
+        if self.loose:
+            index = best_of(criteria, briers, self._margin(float(criteria[index]), scores.confusion[index]))
+        return index, self._merit(criteria[index], briers[index], scores.confusion[index])
 
     def merits(self, scores: Scores) -> dict[int, Merit]:
         """Of the candidates that were not skipped, by index."""

@@ -42,13 +42,16 @@ def row_ranks(X: Floats, columns: Ints) -> Ints:
     """Each row's place when sorted by these columns in turn, with NaN last. Equal rows share a rank."""
     ranks = np.zeros(len(X), dtype=np.int64)
     tied = np.arange(len(X))
-    for column in columns:
+    for turn, column in enumerate(columns):
         values = X[tied, column]
         values[np.isnan(values)] = np.inf
-        order = np.lexsort((values, ranks[tied]))
+        order = np.lexsort((values, ranks[tied])) if turn else np.argsort(values)
         tied = tied[order]
         values = values[order]
         places = np.arange(len(tied))
+        if not turn and (values[1:] != values[:-1]).all():
+            ranks[tied] = places
+            break
         new_run = np.append(True, ranks[tied[1:]] != ranks[tied[:-1]])
         new_value = new_run | np.append(True, values[1:] != values[:-1])
         ranks[tied] += np.maximum.accumulate(places * new_value) - np.maximum.accumulate(places * new_run)

@@ -28,6 +28,7 @@ class ScoredWalk:
         self.visits: list[Visit] = []
         self._problem = problem
         self._watch = watch
+        self._everything = np.ones(len(self.blocks), dtype=bool)
         self._scorer = scorer_for(problem.classifier, problem.sample, self.blocks, problem.params)
         self._steps: list[Step] = []
         self._skipped: dict[int, str] = {}
@@ -142,8 +143,9 @@ class ScoredWalk:
         self.take(Visit(tuple(subset), best[1]), "start")
 
     def _outside(self, subset: Sequence[int]) -> Ints:
-        absent = np.ones(len(self.blocks), dtype=bool)
-        absent[list(subset)] = False
+        absent = self._everything.copy()
+        for block in subset:
+            absent[block] = False
         return absent.nonzero()[0]
 
     def _moves(self, scorer: Callable[[Ints, Ints], Scores], subset: tuple[int, ...], candidates: Ints) -> ScoredMoves:
@@ -160,7 +162,7 @@ class ScoredWalk:
         if action is None and len(changed) == 1:
             action = "add" if len(visit.subset) > len(self.subset) else "remove"
             feature = names[changed.pop()]
-        subset = tuple(names[block] for block in visit.subset)
+        subset = tuple(map(names.__getitem__, visit.subset))
         merit = visit.merit
         return Step(action or "jump", feature, subset, merit.errors, merit.criterion, merit.brier, merit.margin)
 

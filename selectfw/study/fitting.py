@@ -78,7 +78,8 @@ def contenders_of(
         elif refusals:
             setbacks.refusals[model.id] = f"in an outer fold, {refusals[0].reason}"
         else:
-            contenders.append(contender_of(plan, model, whole=fits[0], folds=fits[1:]))
+            whole, *folds = fits
+            contenders.append(contender_of(plan, model, whole, folds, held_out_of(plan, folds or [whole])))
     return contenders
 
 
@@ -107,10 +108,9 @@ def held_out_of(plan: Plan, fits: Sequence[Fit]) -> Floats:
     return pooled([each.probabilities for each in fits], plan.held, len(plan.training.y))
 
 
-def contender_of(plan: Plan, model: PlannedModel, whole: Fit, folds: list[Fit]) -> Contender:
+def contender_of(plan: Plan, model: PlannedModel, whole: Fit, folds: list[Fit], held_out: Floats) -> Contender:
     final = whole.final
     assert final
-    held_out = held_out_of(plan, folds or [whole])
     features = whole.features or plan.features
     own = Answers(Answering(), held_out, final.left_out, final.fitted, whole.probabilities)
     answers, losses = judged(plan, own, model.method.entry.priors, len(features))

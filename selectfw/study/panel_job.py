@@ -7,13 +7,12 @@ import numpy as np
 
 from selectfw.evaluation.contender import Answers, Contender, Losses
 from selectfw.evaluation.panels import FoundPanel, chosen_on_other_folds, picks
-from selectfw.plugin import Floats, decide
 from selectfw.procedure.by_size import subsets_by_size
 from selectfw.procedure.fit import Fit
 from selectfw.procedure.offers import Offer
 from selectfw.records.basics import ModelId, Variant
-from selectfw.study.fitting import Setbacks, contender_of, judged, shares_and_costs
-from selectfw.study.panel_trials import PART, Offers, Tried, Tuned, tried_again, try_offers
+from selectfw.study.fitting import Setbacks, contender_of, judged
+from selectfw.study.panel_trials import PART, Offers, Tried, Tuned, losses_of, tried_again, try_offers
 from selectfw.study.plan import Plan, PlannedModel
 from selectfw.work.unit import Batch, Crash, Job
 
@@ -108,22 +107,20 @@ def _beginnings(model: Contender, subset: list[str], sizes: Sequence[int]) -> li
     return [subset[:size] if size <= reach else [] for size in sizes]
 
 
-def _losses(plan: Plan, classifier: Tuned, held_out: Floats, size: int) -> Losses:
-    _, costs = shares_and_costs(plan, classifier.method.entry.priors)
-    return Losses.of(held_out, plan.training.y, plan.criterion, size, decide(held_out, costs=costs))
-
-
 def _contest(plan: Plan, tried: Sequence[Tried], size: int) -> _Contest:
-    field = [_losses(plan, each.classifier, each.held_out, size) for each in tried]
+    field = [losses_of(plan, each.classifier, each.held_out, size) for each in tried]
     final, by_fold = picks(field, plan.folds, plan.criterion, plan.rows.clusters)
-    beaten = [_losses(plan, each.classifier, rival, size) for each in tried for rival in each.rivals]
+    beaten = [rival for each in tried for rival in each.rivals]
     return _Contest(size, tried[final], [tried[place] for place in by_fold], [field[final], *beaten])
 
 
 def _on_all_rows(plan: Plan, contests: Sequence[_Contest], setbacks: Setbacks) -> Job[list[_Contest]]:
     """The winners of a sample, fitted to all rows. So many rows leave a choice no luck to allow for."""
-    winners = dict.fromkeys(tried for each in contests for tried in (each.winner, *each.by_fold))
-    again = yield from tried_again(plan, list(winners), setbacks)
+    winners: dict[Tuned, list[Tried]] = {}
+    for tried in dict.fromkeys(tried for each in contests for tried in (each.winner, *each.by_fold)):
+        winners.setdefault(tried.classifier, []).append(tried)
+    by_classifier = yield Batch([tried_again(plan, trials, setbacks) for trials in winners.values()])
+    again = {tried: anew for its in by_classifier for tried, anew in its.items() if anew}
     return [
         _Contest(each.size, again[each.winner], [again[tried] for tried in each.by_fold], field=[])
         for each in contests
@@ -134,7 +131,7 @@ def _on_all_rows(plan: Plan, contests: Sequence[_Contest], setbacks: Setbacks) -
 def _panel(plan: Plan, contest: _Contest, final: Fit) -> FoundPanel:
     winner, size = contest.winner, contest.size
     model = PlannedModel(ModelId(winner.classifier.label, Variant.PANEL, size=size), winner.classifier.at(0))
-    contender = contender_of(plan, model, final, winner.fits if plan.held else [])
+    contender = contender_of(plan, model, final, winner.fits if plan.held else [], winner.held_out)
     calibrated = {winner: replace(contender.losses, size=size)}
     for tried in contest.by_fold:
         if tried not in calibrated:

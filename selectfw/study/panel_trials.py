@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from selectfw.evaluation.contender import Contender
+from selectfw.evaluation.contender import Contender, Losses
 from selectfw.evaluation.panels import trusted_searches
 from selectfw.files.spill import Spilling
-from selectfw.plugin import Floats
+from selectfw.plugin import Floats, decide
 from selectfw.procedure.fit import Fit, Refusal, fit_each
 from selectfw.procedure.method import Method
 from selectfw.procedure.offers import Offer
-from selectfw.study.fitting import Setbacks, held_out_of
+from selectfw.study.fitting import Setbacks, held_out_of, shares_and_costs
 from selectfw.study.plan import Plan
 from selectfw.work.unit import Batch, Crash, Job, Unit
 
@@ -59,46 +59,55 @@ class Tried(Spilling):
     classifier: Tuned
     offers: Offers
     fits: list[Fit]
-    """In each outer fold or, without any, on all rows."""
+    """In each outer fold or, without any, on all rows. Their probabilities are pooled in `held_out` alone."""
     held_out: Floats
-    rivals: list[Floats]
-    """Its held-out probabilities on each search's subsets."""
+    rivals: list[Losses]
+    """On each search's subsets."""
 
 
 def try_offers(
     plan: Plan, triers: Sequence[Tuned], by_size: Sequence[Sequence[Offers]], setbacks: Setbacks
 ) -> Job[list[list[Tried]]]:
     """For each size, the classifiers that ran in every fold."""
-    everything = [offers for searches in by_size for offers in searches]
-    cheap = {each: each.cheaply(plan) for each in triers}
-    rough = yield from _fit_all(plan, dict.fromkeys(cheap.values(), everything), setbacks)
-    outcomes = {each: rough[cheap[each]] for each in triers if cheap[each] in rough}
-    usable = {each: [_usable(plan, searches, its) for searches in by_size] for each, its in outcomes.items()}
-    trusted = {each: [_trusted(plan, searches) for searches in its] for each, its in usable.items()}
-
-    again = {each: list(filter(None, trusted[each])) for each in trusted if cheap[each].params != each.params}
-    exact = yield from _fit_all(plan, again, setbacks)
-    outcomes = {each: its for each, its in outcomes.items() if each not in again} | exact
-    found: list[list[Tried]] = [[] for _ in by_size]
-    for classifier in filter(outcomes.__contains__, triers):
-        for tried, offers, searches in zip(found, trusted[classifier], usable[classifier], strict=True):
-            if offers and (fits := _fits(plan, offers, outcomes[classifier])):
-                rivals = [held_out for _, held_out in searches]
-                tried.append(Tried(classifier, offers, fits, held_out_of(plan, fits), rivals))
-    return found
+    by_classifier = yield Batch([_trials(plan, each, by_size, setbacks) for each in triers])
+    return [list(filter(None, of_size)) for of_size in zip(*by_classifier, strict=True)]
 
 
-def tried_again(plan: Plan, trials: Sequence[Tried], setbacks: Setbacks) -> Job[dict[Tried, Tried]]:
-    """Each on the rows of this plan, if it runs in every fold. The rivals are not fitted again."""
-    wanted: dict[Tuned, list[Offers]] = {}
-    for each in trials:
-        wanted.setdefault(each.classifier, []).append(each.offers)
-    outcomes = yield from _fit_all(plan, wanted, setbacks)
-    again = {}
-    for each in trials:
-        if each.classifier in outcomes and (fits := _fits(plan, each.offers, outcomes[each.classifier])):
-            again[each] = Tried(each.classifier, each.offers, fits, held_out_of(plan, fits), rivals=[])
-    return again
+def _trials(
+    plan: Plan, classifier: Tuned, by_size: Sequence[Sequence[Offers]], setbacks: Setbacks
+) -> Job[list[Tried | None]]:
+    """For each size. The searches are compared under cheap settings, and the trusted one is then fitted in full."""
+    cheap = classifier.cheaply(plan)
+    outcomes = yield from _fit_all(plan, cheap, [offers for searches in by_size for offers in searches], setbacks)
+    trusted, rivals = [], []
+    for size, searches in zip(plan.panels.sizes, by_size, strict=True):
+        usable = [(offers, held_out_of(plan, fits)) for offers in searches if (fits := _fits(plan, offers, outcomes))]
+        trusted.append(_trusted(plan, usable))
+        rivals.append([losses_of(plan, classifier, held_out, size) for _, held_out in usable])
+    if cheap.params != classifier.params:
+        outcomes = yield from _fit_all(plan, classifier, list(filter(None, trusted)), setbacks)
+    return [_tried(plan, classifier, offers, outcomes, its) for offers, its in zip(trusted, rivals, strict=True)]
+
+
+def tried_again(plan: Plan, trials: Sequence[Tried], setbacks: Setbacks) -> Job[dict[Tried, Tried | None]]:
+    """Some of one classifier's, on the rows of this plan. The rivals are not fitted again."""
+    classifier = trials[0].classifier
+    outcomes = yield from _fit_all(plan, classifier, [each.offers for each in trials], setbacks)
+    return {each: _tried(plan, classifier, each.offers, outcomes, rivals=[]) for each in trials}
+
+
+def losses_of(plan: Plan, classifier: Tuned, held_out: Floats, size: int) -> Losses:
+    """Before calibration."""
+    _, costs = shares_and_costs(plan, classifier.method.entry.priors)
+    return Losses.of(held_out, plan.training.y, plan.criterion, size, decide(held_out, costs=costs))
+
+
+def _tried(plan: Plan, classifier: Tuned, offers: Offers, outcomes: _Outcomes, rivals: list[Losses]) -> Tried | None:
+    fits = _fits(plan, offers, outcomes) if offers else []
+    if not fits:
+        return None
+    emptied = [replace(each, probabilities=each.probabilities[:0].copy()) for each in fits]
+    return Tried(classifier, offers, emptied, held_out_of(plan, fits), rivals)
 
 
 def _places(plan: Plan) -> range:
@@ -106,34 +115,22 @@ def _places(plan: Plan) -> range:
     return range(1, 1 + len(plan.held)) or range(1)
 
 
-def _fit_all(plan: Plan, wanted: dict[Tuned, list[Offers]], setbacks: Setbacks) -> Job[dict[Tuned, _Outcomes]]:
-    """Of the classifiers that did not crash."""
-    jobs = [
-        (classifier, place, {frozenset(offers[place].features): offers[place] for offers in searches})
-        for place in _places(plan)
-        for classifier, searches in wanted.items()
-    ]
-    units = [classifier.unit(plan, place, list(distinct.values())) for classifier, place, distinct in jobs]
-    done = (yield Batch(units)) if units else []
-    outcomes: dict[Tuned, _Outcomes] = {classifier: [] for classifier in wanted}
-    for (classifier, _, distinct), fits in zip(jobs, done, strict=True):
-        if isinstance(fits, Crash):
-            setbacks.crashes[PART] = fits
-        else:
-            outcomes[classifier].append(dict(zip(distinct, fits, strict=True)))
-    return {classifier: its for classifier, its in outcomes.items() if len(its) == len(_places(plan))}
+def _fit_all(plan: Plan, classifier: Tuned, wanted: Sequence[Offers], setbacks: Setbacks) -> Job[_Outcomes]:
+    """Nothing if it crashed."""
+    lots = [{frozenset(offers[place].features): offers[place] for offers in wanted} for place in _places(plan)]
+    units = [classifier.unit(plan, place, list(lot.values())) for place, lot in zip(_places(plan), lots, strict=True)]
+    done = yield Batch(units)
+    if crashes := [each for each in done if isinstance(each, Crash)]:
+        setbacks.crashes[PART] = crashes[0]
+        return []
+    return [dict(zip(lot, fits, strict=True)) for lot, fits in zip(lots, done, strict=True)]
 
 
 def _fits(plan: Plan, offers: Offers, outcomes: _Outcomes) -> list[Fit]:
     """In every fold, or else none."""
-    found = [its[frozenset(offers[place].features)] for place, its in zip(_places(plan), outcomes, strict=True)]
+    found = [its[frozenset(offers[place].features)] for place, its in zip(_places(plan), outcomes, strict=False)]
     fits = [each for each in found if isinstance(each, Fit)]
     return fits if len(fits) == len(found) else []
-
-
-def _usable(plan: Plan, searches: Sequence[Offers], outcomes: _Outcomes) -> list[tuple[Offers, Floats]]:
-    """Those that could be fitted in every fold, with their held-out probabilities."""
-    return [(offers, held_out_of(plan, fits)) for offers in searches if (fits := _fits(plan, offers, outcomes))]
 
 
 def _trusted(plan: Plan, usable: Sequence[tuple[Offers, Floats]]) -> Offers:

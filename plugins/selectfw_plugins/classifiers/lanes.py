@@ -145,10 +145,13 @@ def _exp(builder: Any, x: Any) -> Any:
     shifted = builder.fadd(builder.fmul(x, _constant(1 / math.log(2)), flags=_FUSE), rounder, flags=_FUSE)
     whole = builder.fmul(builder.fsub(shifted, rounder, flags=_FUSE), _constant(math.log(2)), flags=_FUSE)
     rest = builder.fsub(x, whole, flags=_FUSE)
-    series = _constant(1 / math.factorial(10))
-    for power in reversed(range(10)):
-        product = builder.fmul(series, rest, flags=_FUSE)
-        series = builder.fadd(product, _constant(1 / math.factorial(power)), flags=_FUSE)
+    # Taylor's series by Estrin's scheme: neighbours are joined in pairs, so few steps wait for one another.
+    terms, power = [_constant(1 / math.factorial(order)) for order in range(11)], rest
+    while len(terms) > 1:
+        highs = [builder.fmul(term, power, flags=_FUSE) for term in terms[1::2]]
+        pairs = [builder.fadd(low, high, flags=_FUSE) for low, high in zip(terms[::2], highs, strict=False)]
+        terms, power = pairs + terms[2 * len(pairs) :], builder.fmul(power, power, flags=_FUSE)
+    [series] = terms
     integers = ir.VectorType(ir.IntType(64), WIDTH)
     scale = builder.shl(builder.bitcast(shifted, integers), _constant(52, integers))
     return builder.fmul(series, builder.bitcast(scale, _DOUBLES))
@@ -179,7 +182,7 @@ lesser = _function(lambda builder, a, b: _if_less(builder, a, b, a, b))
 greater = _function(lambda builder, a, b: _if_less(builder, b, a, a, b))
 root = _function(lambda builder, value: _call(builder, "sqrt", value))
 exp = _function(_exp)
-"""exp(x) for x ≤ 0, to a relative 1e-12. Below −300 it is exp(−300)."""
+"""exp(x) for x up to 700, to a relative 1e-12. Below −300 it is exp(−300)."""
 at_most = _function(_at_most, types.int64)
 """at_most(a, b): an integer with bit i set where lane i has a ≤ b."""
 square = _function(lambda builder, value: builder.fmul(value, value, flags=("nsz",)))

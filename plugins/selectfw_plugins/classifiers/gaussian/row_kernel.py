@@ -19,6 +19,9 @@ TILE = 128
 """Rows in hand at once: few enough that all the work arrays stay in the first-level cache."""
 _NEGLIGIBLE = -45.0
 """Log odds so low change no digit of a sum, and need no exponential."""
+_FEW_CLASSES = 4
+"""With no more, looking for such odds costs more than it saves."""
+_VAST = 300.0
 _SURE_LEAD = 60.0
 """In log odds, with room for the change in the determinant."""
 
@@ -149,12 +152,13 @@ def score_rows(
                                 store(h, target + at, load(h, source + at) + signed * e)
                                 for other in range(k, K if shared else k + 1):
                                     at = other * TILE + half
-                                    store(t, target + at, load(t, source + at) + signed * gaps[np.uint64(other)])
+                                    if other != c:
+                                        store(t, target + at, load(t, source + at) + signed * gaps[np.uint64(other)])
                                 e = next_e
                 if m < 0:
                     continue
 
-                losses, frailest = lanes.spread(0.0), lanes.spread(1.0)
+                losses, counted, frailest = lanes.spread(0.0), lanes.spread(0.0), lanes.spread(1.0)
                 for k in range(K):
                     store(wins, k * WIDTH, losses)
                     used = np.uint64(0 if shared else K + k if k == c else k)
@@ -185,12 +189,18 @@ def score_rows(
                         for lane in range(min(WIDTH, rows - i)):
                             frail[m, start + i + lane] = marks >> lane & 1
 
+                    # Odds against the row's own class spare one exponential, unless they would overflow.
+                    own_score = load(scores, c * WIDTH)
+                    reference = lanes.if_less(best, own_score + _VAST, own_score, best)
                     total = squares = own = top = winner = lanes.spread(0.0)
                     for k in range(K):
-                        log_odds = load(scores, k * WIDTH) - best
-                        if not lanes.at_most(_NEGLIGIBLE, log_odds):
+                        score = load(scores, k * WIDTH)
+                        if k == c:
+                            odds = lanes.if_less(own_score, reference, 0.0, 1.0)
+                        elif K > _FEW_CLASSES and not lanes.at_most(best + _NEGLIGIBLE, score):
                             continue
-                        odds = lanes.exp(log_odds)
+                        else:
+                            odds = lanes.exp(score - reference)
                         if not shared and downdates[c, k] > 0:
                             odds *= lanes.root(load(factors, k * WIDTH))
                         if k == c:
@@ -199,9 +209,11 @@ def score_rows(
                         winner, top = lanes.if_less(top, odds, float(k), winner), lanes.greater(odds, top)
                     share = 1.0 / total
                     losses += lanes.if_less(0.0, real, (squares * share - 2.0 * own) * share + 1.0, 0.0)
-                    for k in range(K):
+                    counted += real
+                    for k in range(K - 1):
                         # wins[k] counts the rows whose winner is k or an earlier class.
                         store(wins, k * WIDTH, load(wins, k * WIDTH) + lanes.if_less(winner, k + 0.5, real, 0.0))
+                store(wins, (K - 1) * WIDTH, counted)
                 earlier = 0
                 for k in range(K):
                     upto = int(lanes.total(load(wins, k * WIDTH)))

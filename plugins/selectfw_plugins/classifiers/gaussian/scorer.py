@@ -80,30 +80,29 @@ class GaussianScorer:
 
     def changes(self, subset: Ints, candidates: Ints, adding: bool, firmness: float = 0) -> Scores:
         """A candidate is skipped unless its columns surely keep the share `firmness` of their variance in each fold."""
-        blocks, n, K = self.blocks, len(self.sample.y), len(self.log_priors)
-        base, widest = blocks.columns(subset), self.sums.widest
-        s = len(base)
-        scores = Scores.zeros(len(candidates), K)
-        cells = max(4 * self.layers * (s + widest) * widest, n * K if self.by_group else n // 32)
-        batch = max(1, _CELLS // cells)
-        for start in range(0, len(candidates), batch):
-            part = candidates[start : start + batch]
-            columns = np.concatenate([base, blocks.columns(part)])
-            bounds = np.arange(s, s + len(part) + 1)
-            if widest > 1:
-                bounds[1:] = s + blocks.sizes[part].cumsum()
-            places = ADDING if adding else (columns[s:, None] == base).argmax(axis=1)
-            arrows = Arrows(columns, bounds, places, self.sums.arrows(columns, s, adding))
-            piece = Scores(scores.confusion[start : start + batch], scores.brier[start : start + batch])
-            self._score_batch(arrows, piece, firmness)
-            for index, reason in piece.skipped.items():
-                scores.skipped[start + index] = reason
-        return scores
+        base, widest = self.blocks.columns(subset), self.sums.widest
+        n, K = len(self.sample.y), len(self.log_priors)
+        cells = max(4 * self.layers * (len(base) + widest) * widest, n * K if self.by_group else n // 32)
+        step = max(1, _CELLS // cells)
+        batches = [
+            self._score_batch(self._arrows(base, candidates[start : start + step], adding), firmness)
+            for start in range(0, len(candidates), step)
+        ]
+        return batches[0] if len(batches) == 1 else _joined(batches, K)
 
-    def _score_batch(self, arrows: Arrows, scores: Scores, firmness: float) -> None:
+    def _arrows(self, base: Ints, candidates: Ints, adding: bool) -> Arrows:
+        s, columns = len(base), np.concatenate([base, self.blocks.columns(candidates)])
+        bounds = np.arange(s, s + len(candidates) + 1)
+        if self.sums.widest > 1:
+            bounds[1:] = s + self.blocks.sizes[candidates].cumsum()
+        places = ADDING if adding else (columns[s:, None] == base).argmax(axis=1)
+        return Arrows(columns, bounds, places, self.sums.arrows(columns, s, adding))
+
+    def _score_batch(self, arrows: Arrows, firmness: float) -> Scores:
         sample, sums, bounds, layers = self.sample, arrows.sums, arrows.bounds, self.layers
         adding, metrics, m = not len(arrows.places), len(self.recipe), len(bounds) - 1
-        matrices = (self.recipe @ sums.reshape(len(sums), -1)).reshape(metrics, *sums.shape[1:])
+        scores = Scores.zeros(m, len(self.log_priors))
+        matrices = self.recipe.dot(sums.reshape(len(sums), -1)).reshape(metrics, *sums.shape[1:])
         weights = np.empty((metrics, len(arrows.columns), sums.shape[2]))
         logs, least = np.empty((metrics, m)), np.empty((metrics, m))
         directions(matrices, bounds, arrows.places, sample.variances[arrows.columns], weights, logs, least)
@@ -118,7 +117,7 @@ class GaussianScorer:
             needs_refit = _needs_refit(in_folds.min(axis=0))
             needs_refit[list(scores.skipped)] = False
             self._score_alone(arrows, np.flatnonzero(needs_refit), scores)
-            return
+            return scores
         rests, frail_rows = np.empty(m), np.zeros((m, len(sample.y)), dtype=np.bool_)
         layout = (arrows.columns, bounds, 1.0 if adding else -1.0, weights[layers:], logs[layers:], least[layers:])
         out = (scores.confusion, scores.brier, rests, frail_rows)
@@ -128,6 +127,7 @@ class GaussianScorer:
         if rests[rests.argmin()] <= FRAIL:
             frail_rows[list(scores.skipped)] = False
             self._score_alone(arrows, frail.add_rows(sample, self.blend, arrows, frail_rows, scores), scores)
+        return scores
 
     def _score_alone(self, arrows: Arrows, candidates: Ints, scores: Scores) -> None:
         for index in candidates.tolist():
@@ -150,6 +150,16 @@ class GaussianScorer:
             sizes = s + np.diff(bounds)
             for size in np.unique(sizes[sizes > self.capacity.columns]).tolist():
                 scores.skipped.update(dict.fromkeys(np.flatnonzero(sizes == size).tolist(), self.capacity.reason(size)))
+
+
+def _joined(batches: list[Scores], K: int) -> Scores:
+    scores, start = Scores.zeros(sum(len(batch.brier) for batch in batches), K), 0
+    for batch in batches:
+        places = slice(start, start + len(batch.brier))
+        scores.confusion[places], scores.brier[places] = batch.confusion, batch.brier
+        scores.skipped.update({start + index: reason for index, reason in batch.skipped.items()})
+        start = places.stop
+    return scores
 
 
 def _skip_infirm(shares: Floats, firmness: float, scores: Scores) -> None:
