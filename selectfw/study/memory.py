@@ -1,6 +1,7 @@
 """Refuses a study that cannot fit in memory, before any of it runs."""
 
 from selectfw.errors import InputError
+from selectfw.files.spill import LONG
 from selectfw.study.plan import Plan
 from selectfw.work.resources import memory
 
@@ -18,7 +19,8 @@ def affordable_jobs(plan: Plan, jobs: int) -> int:
     repeats, sizes = max(len(plan.folds), 1), len(plan.panels.sizes)
     models = (len(plan.planned_models) + sizes) * (4 + 3 * repeats)
     trials = sizes * len(plan.spec.classifiers) * 2 * repeats
-    coordinator = 5 * table + probabilities * (models + trials)
+    # Those of a long table lie on disk, but for the few in hand.
+    coordinator = 5 * table + probabilities * (models + trials if n < LONG else 20 * repeats)
     together, each = memory()
     if coordinator + worker + 2 * _PROCESS > together or max(coordinator, worker) > each:
         needed, allowed = (

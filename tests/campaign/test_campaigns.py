@@ -66,10 +66,10 @@ def test_widening_runs_only_what_is_new(tmp_path):
 def test_changed_data_reuses_nothing(tmp_path):
     table = table_of(*base_table())
     campaign(tmp_path, {"seed": [0]}, table)
-    before = stored(tmp_path)
+    before, heard = stored(tmp_path), Listener()
     table.loc[3, "x2"] += 1e-6
-    campaign(tmp_path, {"seed": [0]}, table)
-    assert stored(tmp_path) == 2 * before
+    campaign(tmp_path, {"seed": [0]}, table, progress=heard)
+    assert heard.ran == before == stored(tmp_path)
 
 
 def test_studies_of_the_same_rows_share_their_folds(tmp_path):

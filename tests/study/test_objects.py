@@ -82,7 +82,7 @@ def test_objects_give_the_same_results_on_worker_processes():
 def test_finished_work_is_reused_until_the_code_is_edited(tmp_path, monkeypatch):
     run(notebook(), tmp_path)
     with monkeypatch.context() as patch:
-        patch.setattr("selectfw.procedure.fit.prepare_problem", None)
+        patch.setattr("selectfw.procedure.fit.choose", None)
         assert not run(notebook(), tmp_path).document["failures"]
     edited = notebook(CELL.replace("POWER = 2", "POWER = 5"))
     assert run(edited, tmp_path).comparison.equals(run(edited).comparison)

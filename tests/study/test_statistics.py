@@ -6,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binomtest
 
+from selectfw.evaluation.columns import Columns
 from selectfw.evaluation.composition import mixture
 from selectfw.evaluation.contender import Losses
 from selectfw.evaluation.labels import clusters
@@ -48,7 +49,7 @@ def test_the_winner_among_coin_flips_is_corrected_back_towards_a_half():
 
 def test_clusters_agree_with_classes_that_lie_apart_and_not_with_others():
     rng, y = np.random.default_rng(0), np.arange(150) % 3
-    X = rng.normal(size=(150, 2)) + 9 * y[:, None]
+    X = Columns.of(rng.normal(size=(150, 2)) + 9 * y[:, None], ["a", "b"])
     assert clusters(X, y, 3, 0).table == (50 * np.eye(3)).tolist()
     assert clusters(X, y, 3, 0).adjusted_rand == 1
     assert abs(clusters(X, rng.permutation(y), 3, 0).adjusted_rand) < 0.05
