@@ -69,7 +69,8 @@ def test_changed_data_reuses_nothing(tmp_path):
     before, heard = stored(tmp_path), Listener()
     table.loc[3, "x2"] += 1e-6
     campaign(tmp_path, {"seed": [0]}, table, progress=heard)
-    assert heard.ran == before == stored(tmp_path)
+    assert heard.ran is None, "it speaks of the units only if some were reused"
+    assert stored(tmp_path) == before
 
 
 def test_studies_of_the_same_rows_share_their_folds(tmp_path):

@@ -16,11 +16,11 @@ from selectfw.files import archive
 from selectfw.work.record import open_record
 
 FIRST = Path(__file__).parent / "format_1"
+SECOND = FIRST.with_name("format_2")
 
 
-@pytest.mark.parametrize("number", [1, 2])
-def test_every_model_predicts_as_it_did(number):
-    folder = FIRST.with_name(f"format_{number}") / "study"
+@pytest.mark.parametrize("folder", [FIRST / "study", SECOND / "study", SECOND / "campaign"])
+def test_every_model_predicts_as_it_did(folder):
     for name, expected in pd.read_csv(folder / "expected.csv").items():
         predicted = selectfw.load_model(folder, name).predict(folder / "new.csv")
         # scikit-learn's models are refitted, by whichever version is installed.
@@ -32,16 +32,16 @@ def test_a_model_of_images_knows_how_to_measure_new_ones():
     assert [use.name for use in recipe.extractors] == ["traditional"]
 
 
-@pytest.mark.parametrize("kind", ["study", "campaign"])
-def test_results_open_and_show_themselves(kind):
-    results = selectfw.load_results(FIRST / kind)
+@pytest.mark.parametrize("folder", [FIRST / "study", FIRST / "campaign", SECOND / "campaign"])
+def test_results_open_and_show_themselves(folder):
+    results = selectfw.load_results(folder)
     assert len(results.predictions) == results.document["data"]["rows"] == 30
     assert {"ranking", "comparison"} <= results.tables().keys()
     assert results.best["classifier"] in results._repr_html_()
 
 
 def test_results_of_format_2_open_with_their_found_group():
-    results = selectfw.load_results(FIRST.with_name("format_2") / "study")
+    results = selectfw.load_results(SECOND / "study")
     assert results.document["data"]["group"] == "bag"
     assert len(results.predictions) == 60
     assert results.best["classifier"] in results._repr_html_()

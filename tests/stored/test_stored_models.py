@@ -33,10 +33,11 @@ def write_frame(path):
     fits.writeto(path, (3000 + 60 * light).astype(np.float32))
 
 
-def test_a_model_of_images_classifies_a_new_frame_as_it_did(tmp_path):
+@pytest.mark.parametrize("folder", [FIRST / "images", FIRST.with_name("format_2") / "images"])
+def test_a_model_of_images_classifies_a_new_frame_as_it_did(tmp_path, folder):
     write_frame(tmp_path / "frame.fits")
-    predicted = selectfw.load_model(FIRST / "images").predict(tmp_path / "frame.fits")
-    expected = pd.read_csv(FIRST / "images/expected.csv")
+    predicted = selectfw.load_model(folder).predict(tmp_path / "frame.fits")
+    expected = pd.read_csv(folder / "expected.csv")
     assert predicted["predicted"].tolist() == expected["predicted"].tolist()
     np.testing.assert_allclose(predicted[expected.columns[1:]], expected.iloc[:, 1:], atol=1e-5)
 
@@ -49,6 +50,8 @@ RULE = "maps centres offsets"
     [
         *((name, {}, RULE) for name in ("lda", "qda", "rda", "pda", "canonical", "nearest_centre")),
         ("dummy_regression", {}, "intercepts slopes weights"),
+        ("forest", {}, "roots features thresholds children shares"),
+        ("kfda", {}, "centres width coefficients intercepts"),
         ("plsda", {}, "centre axes centres priors vip gammas"),
         ("fda", {"basis": "spline"}, "knots mixing kept weights offsets"),
         ("fda", {"basis": "polynomial"}, "factors spreads scales weights offsets"),

@@ -8,7 +8,6 @@ import numpy as np
 from selectfw.plugin import Blocks, Floats, Ints, Sample, Scores
 from selectfw_plugins.classifiers.knn import costs, variations
 from selectfw_plugins.classifiers.knn.metric import new_directions, whitener
-from selectfw_plugins.classifiers.knn.search import record
 from selectfw_plugins.classifiers.knn.tree import scale_of
 from selectfw_plugins.classifiers.knn.votes import Electorate, groups_of, plain, rule_of
 from selectfw_plugins.classifiers.lanes import WIDTH
@@ -91,9 +90,9 @@ class NeighbourScorer:
         if costs.packing_pays(len(self.sample.y), len(base), m, depth, K, self.k):
             self._in_packs(table, base, _NO_ENDS, columns, scores)
             return scores
-        for own, confusion, brier in zip(columns, scores.confusion, scores.brier, strict=True):
+        for index, own in enumerate(columns):
             electorate = Electorate(table[np.append(base, own[own >= 0])], self.rule)
-            record(electorate.leave_one_out(self.groups, [self.k])[0], self.rule.labels, confusion, brier)
+            scores.record(index, self.sample, electorate.leave_one_out(self.groups, [self.k])[0])
         return scores
 
     def _in_packs(self, table: Floats, base: Ints, ends: Ints, columns: Ints, scores: Scores) -> None:

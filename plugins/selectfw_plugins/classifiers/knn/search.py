@@ -248,17 +248,3 @@ def _vote(
                         out[place, row, label] = tally.votes[label, lane]
         first += size
     return blocks
-
-
-@kernel
-def record(probabilities: Floats, labels: Ints, confusion: Ints, brier: Floats) -> None:
-    """Add (n, K) probabilities to one candidate's (K, K) `confusion` and (K,) `brier`."""
-    for row in range(len(labels)):
-        own = labels[row]
-        winner, most, loss = 0, 0.0, 1 - 2 * probabilities[row, own]
-        for label in range(len(brier)):
-            share = probabilities[row, label]
-            loss += share * share
-            winner, most = (label, share) if share > most else (winner, most)
-        confusion[own, winner] += 1
-        brier[own] += loss
