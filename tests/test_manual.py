@@ -1,7 +1,8 @@
 """Runs the examples of README.md and docs/: each page from the top, in a folder that holds only experiments/.
 
 ```python             is executed. A page's blocks share their names.
-```python fragment    is only compiled, and so is ```python slow.
+```python fragment    is only parsed.
+```python slow        is parsed, and its imports are executed.
 ```yaml               is resolved and held to the schema. Without `data` or `campaign`, it gets the iris data.
 ```sh                 has its `selectfw` lines parsed. Those are also run that read only tables which are at hand.
 ```sh refused         is run too, and must end in an InputError, whose message counts as output.
@@ -10,6 +11,7 @@
 title="study.yaml"    after any language also writes the block to that file.
 """
 
+import ast
 import io
 import re
 import shlex
@@ -108,12 +110,16 @@ def run_shell(text, marks):
     return None if None in outputs else "".join(outputs)
 
 
-def run_python(code, marks, module):
-    if {"fragment", "slow"} & set(marks):
+def run_python(text, page, marks, module):
+    """What it prints, or None if it is not run whole."""
+    tree = ast.parse(text, page)
+    if "fragment" in marks:
         return None
+    if "slow" in marks:
+        tree.body = [each for each in tree.body if isinstance(each, ast.Import | ast.ImportFrom)]
     with redirect_stdout(io.StringIO()) as output:
-        exec(code, vars(module))
-    return output.getvalue()
+        exec(compile(tree, page, "exec"), vars(module))
+    return None if "slow" in marks else output.getvalue()
 
 
 def check_output(shown, printed, place):
@@ -138,7 +144,7 @@ def run_page(page, module):
             if mark.startswith("title="):
                 Path(mark.removeprefix("title=")).write_text(text, encoding="utf-8")
         if language == "python":
-            printed = run_python(compile("\n" * line + text, page, "exec"), marks, module)
+            printed = run_python("\n" * line + text, page, marks, module)
         elif language == "yaml":
             check_spec(text, place)
         elif language in SHELLS:
@@ -215,6 +221,7 @@ def test_the_page_on_commands_names_every_option():
     ("block", "words"),
     [
         ("python\nimport selectfw; selectfw.slect", "slect"),
+        ("python slow\nfrom selectfw import slect", "slect"),
         ("python fragment\ndef (", "syntax"),
         ("yaml\nselection: {serach: forward}", "serach"),
         ("yaml\ndata: {path: a.csv}\nclassifiers: [lad]", "lad"),
