@@ -15,13 +15,15 @@ from selectfw_plugins.classifiers.gaussian import limits, rule
 from selectfw_plugins.classifiers.gaussian import scorer as gaussian
 from selectfw_plugins.classifiers.gaussian.blend import Blend
 from selectfw_plugins.classifiers.gaussian.rank import independent, whiteners
+from selectfw_plugins.classifiers.gaussian.streaming import in_memory, streamed
 
 LDA = Blend(alpha=0.0)
 SLIGHT = 1e-6
 """A penalty below this does not keep curves from being singular."""
 FIRM = 0.01
 """A penalty below this lets more columns than rows interpolate the labels."""
-_CELLS = 1 << 20
+_MOST_CELLS = 1 << 24
+"""A larger table of features and curves is not held whole."""
 
 
 def _on_curves(sample: Sample, rows: Ints, columns: Ints) -> Floats:
@@ -32,17 +34,22 @@ def blend(params: Params) -> Blend:
     return Blend(0.0, params["lambda"], _on_curves)
 
 
-def extended(sample: Sample, curves: Floats, names: tuple[str, ...] = ()) -> Sample:
-    """The sample with (q, n) more columns. They have no position in the user's table, which marks them."""
-    table = np.empty((len(sample.names) + len(curves), len(sample.y)))
+def _with_more_columns(sample: Sample, count: int, names: tuple[str, ...] = ()) -> Sample:
+    """All but their values. They have no position in the user's table, which marks them."""
     return replace(
         sample,
-        X=np.concatenate([sample.X.T, curves], out=table).T,
-        variances=np.append(sample.variances, np.ones(len(curves))),
-        positions=np.append(sample.positions, np.full(len(curves), -1)),
-        names=sample.names + (names or ("",) * len(curves)),
+        variances=np.append(sample.variances, np.ones(count)),
+        positions=np.append(sample.positions, np.full(count, -1)),
+        names=sample.names + (names or ("",) * count),
         parent=None,
     )
+
+
+def extended(sample: Sample, curves: Floats, names: tuple[str, ...] = ()) -> Sample:
+    """The sample with (q, n) more columns."""
+    table = np.empty((len(sample.names) + len(curves), len(sample.y)))
+    np.concatenate([sample.X.T, curves], out=table)
+    return replace(_with_more_columns(sample, len(curves), names), X=table.T)
 
 
 def _key(params: Params) -> str:
@@ -90,19 +97,19 @@ class _Expansion:
 
 
 def _expanded(sample: Sample, basis: Splines | monomials.Monomials, regular: Ints | None) -> _Expansion:
-    (n, p), table = sample.X.shape, sample.X.T
+    n, table = len(sample.y), sample.X.T
     total = len(basis.values(table[:, :1]))
     curves = np.arange(total) if regular is None else regular
     # Outside the span of the rows every class has the same mean, so no probability changes.
     if len(curves) > n:
         rotation, coordinates = np.linalg.qr(basis.values(table)[curves])
         return _Expansion(extended(sample, coordinates), curves, total, rotation)
-    # Filled a few rows at a time, so that a long table has its curves only once.
-    longer = extended(sample, np.broadcast_to(0.0, (len(curves), n)))
-    step = max(1, _CELLS // (p + total))
-    for start in range(0, n, step):
-        longer.X.T[p:, start : start + step] = basis.values(table[:, start : start + step])[curves]
-    return _Expansion(longer, curves, total, None)
+
+    def source(rows: slice) -> Floats:
+        return np.concatenate([table[:, rows], basis.values(table[:, rows])[curves]])
+
+    longer = streamed(_with_more_columns(sample, len(curves)), source)
+    return _Expansion(longer if longer.X.size > _MOST_CELLS else in_memory(longer), curves, total, None)
 
 
 def _expansion(sample: Sample, params: Params) -> _Expansion:

@@ -8,6 +8,7 @@ from typing import TypeAlias
 import numpy as np
 
 from selectfw.plugin import Floats, InputError, Ints, Sample
+from selectfw_plugins.classifiers.gaussian.streaming import Streamed, values_of
 
 Penalty: TypeAlias = Callable[[Sample, Ints, Ints], Floats]
 """The entries of Ω for two arrays of column indices, which broadcast."""
@@ -94,7 +95,11 @@ class Blend:
 def means(sample: Sample) -> Floats:
     """(K, p) class means."""
     if "means" not in sample.cache:
-        sums = np.add.reduceat(sample.X.T, sample.starts[:-1], axis=1)
+        if isinstance(sample, Streamed):
+            members = np.eye(len(sample.priors))
+            sums = sum(sample.source(rows) @ members[sample.y[rows]] for rows in _runs(sample, 1))
+        else:
+            sums = np.add.reduceat(sample.X.T, sample.starts[:-1], axis=1)
         sample.cache["means"] = np.ascontiguousarray((sums / sample.counts).T)
     result: Floats = sample.cache["means"]
     return result
@@ -106,13 +111,17 @@ def residuals(sample: Sample, columns: Ints | slice = slice(None)) -> Floats:
     return np.subtract(sample.X.T[columns], result, out=result)
 
 
+def _runs(sample: Sample, copies: int) -> Iterator[slice]:
+    n, p = sample.X.shape
+    step = max(512, _CELLS // (copies * p))
+    return (slice(start, min(start + step, n)) for start in range(0, n, step))
+
+
 def pieces(sample: Sample, copies: int = 1) -> Iterator[tuple[slice, Floats]]:
     """Runs of rows and their (p, any) residuals, so few at a time that `copies` of them stay in the cache."""
-    step = max(512, _CELLS // (copies * sample.X.shape[1]))
-    for start in range(0, len(sample.y), step):
-        rows = slice(start, min(start + step, len(sample.y)))
+    for rows in _runs(sample, copies):
         centred = means(sample).T.take(sample.y[rows], axis=1)
-        yield rows, np.subtract(sample.X.T[:, rows], centred, out=centred)
+        yield rows, np.subtract(values_of(sample, rows), centred, out=centred)
 
 
 def by_class(sample: Sample, rows: slice) -> Iterator[tuple[int, slice]]:

@@ -17,6 +17,7 @@ from selectfw_plugins.classifiers.gaussian.blend import Blend, by_class, means, 
 from selectfw_plugins.classifiers.gaussian.limits import ridged
 from selectfw_plugins.classifiers.gaussian.rank import FRAIL, log_determinants, whiteners
 from selectfw_plugins.classifiers.gaussian.rule import refit, softmax
+from selectfw_plugins.classifiers.gaussian.streaming import in_memory
 
 _MOST_CANCELLED = 1e3
 """How many times a class's own part of M may exceed the common part, before Woodbury's identity loses too much."""
@@ -126,6 +127,7 @@ def leave_rows_out(sample: Sample, blend: Blend) -> Floats:
             nearest, second = np.partition(distances, 1, axis=0)[:2]
             is_frail &= ~((least > 0) & (second - nearest > 100 + 1e-13 * np.abs(second) / least))
     again, p = np.flatnonzero(is_frail), sample.X.shape[1]
+    sample = in_memory(sample)
     if p > frail.WIDEST:
         for row in again:
             probabilities[row] = refit(sample, blend, np.array([row]))[0]

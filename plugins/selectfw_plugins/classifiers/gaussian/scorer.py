@@ -15,6 +15,7 @@ from selectfw_plugins.classifiers.gaussian.directions import directions
 from selectfw_plugins.classifiers.gaussian.left_out import downdates, leave_rows_out
 from selectfw_plugins.classifiers.gaussian.rank import FRAIL, VANISHED
 from selectfw_plugins.classifiers.gaussian.row_kernel import score_rows
+from selectfw_plugins.classifiers.gaussian.streaming import in_memory
 from selectfw_plugins.classifiers.gaussian.sums import Sums
 
 _CELLS = 1 << 18
@@ -35,6 +36,7 @@ def leave_one_out(sample: Sample, blend: Blend) -> Floats:
     sample, _ = rule.narrowed(sample, blend)
     if not _by_group(sample):
         return leave_rows_out(sample, blend)
+    sample = in_memory(sample)
     columns = np.arange(p := sample.X.shape[1])
     penalty = blend.ridge * blend.omega(sample, columns[:, None], columns)
     arrows = Arrows(columns, np.array([p, p]), ADDING, np.concatenate([scatter(sample, blend.shared), penalty[None]]))

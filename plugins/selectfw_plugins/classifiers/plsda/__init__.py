@@ -56,7 +56,7 @@ class Plsda(Classifier):
     )
 
     def fit(self, sample: Sample, params: Params) -> PlsModel:
-        return fit(Summary.of(sample), Method.of(params), params["components"])
+        return fit(Summary.compact(sample), Method.of(params), params["components"])
 
     def leave_one_out(self, sample: Sample, params: Params) -> Floats:
         from selectfw_plugins.classifiers.plsda.loo import leave_one_out

@@ -81,14 +81,14 @@ class PlsScorer:
         base, scores = self.blocks.columns(subset), Scores.zeros(len(candidates), K)
         [axes] = _principal(self.refitter.centred(base[None]))
         units = axes / np.linalg.norm(axes, axis=0)
-        step = max(1, CHUNK // (n * (1 + K)))
+        Z, step = np.column_stack([axes, np.zeros(n)]), max(1, CHUNK // (n * (1 + K)))
         for start in range(0, len(candidates), step):
             columns = self.blocks.columns(candidates[start : start + step])
             lasts = self.refitter.centred(columns)
             apart = np.square(lasts @ units).sum(axis=1) < (1 - _KEPT_DIGITS) * np.square(lasts).sum(axis=1)
             variances = sample.variances[np.column_stack([np.tile(base, (len(columns), 1)), columns])]
             found = np.zeros((len(columns), K, n))
-            found[apart] = self.refitter.refit(axes, lasts[apart], variances[apart])[:, 0]
+            found[apart] = self.refitter.refit(Z, lasts[apart], variances[apart])[:, 0]
             scores.record_all(sample, found, start)
             scores.skipped.update(dict.fromkeys((start + np.flatnonzero(~apart)).tolist(), ""))
         return scores
@@ -132,15 +132,13 @@ class _Refitter:
     def probabilities(self, sets: Ints) -> Floats:
         """(m, len(wanted), K, n) for (m, p) column indices."""
         found = []
-        for columns, axes in zip(sets, _principal(self.centred(sets)), strict=True):
-            found.append(self.refit(axes[:, :-1], axes[:, -1:].T.copy(), self.sample.variances[columns][None]))
+        for columns, axes in zip(sets, list(_principal(self.centred(sets))), strict=True):
+            found.append(self.refit(axes, axes[:, -1:].T.copy(), self.sample.variances[columns][None]))
         return np.concatenate(found)
 
-    def refit(self, axes: Floats, lasts: Floats, variances: Floats) -> Floats:
-        """The same for (n, any) orthogonal columns beside each of (m, n) `lasts`, whose features have `variances`."""
-        sample, folds = self.sample, self.folds
-        Z = np.zeros((len(axes), axes.shape[1] + 1))
-        Z[:, :-1] = axes
+    def refit(self, Z: Floats, lasts: Floats, variances: Floats) -> Floats:
+        """The same for (n, any) orthogonal columns, whose last is overwritten by each of the (m, n) `lasts`."""
+        sample, folds, Z = self.sample, self.folds, np.ascontiguousarray(Z)
         floors = variance_floor(variances, len(sample.whole.y))
         out = np.empty((len(lasts), len(self.wanted), len(sample.priors), len(sample.y)))
         refit_folds(Z, lasts, sample.y, folds.rows, folds.batches, folds.tables, self.wanted, floors, out)

@@ -8,12 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.plugin import TOLERANCE, Floats, Sample
+from selectfw_plugins.classifiers.gaussian.blend import means, pieces, residuals
 from selectfw_plugins.classifiers.plsda.method import Method
 
 CONSTANT = "it is constant"
 
 MOST_SEPARATION = 1e8
 """The trace of W⁻¹B at which the scores all but fit the labels. Beyond it, rounding shows in the probabilities."""
+_LONG = 20_000
 
 
 @dataclass(frozen=True)
@@ -33,10 +35,24 @@ class Summary:
 
     @classmethod
     def of(cls, sample: Sample) -> "Summary":
+        """With each row's residual in `within`."""
+        return cls._of(sample, residuals(sample).T)
+
+    @classmethod
+    def compact(cls, sample: Sample) -> "Summary":
+        """With no more rows in `within` than columns, where the sample has many more."""
+        n, p = sample.X.shape
+        if n < max(_LONG, 4 * p):
+            return cls.of(sample)
+        within = np.empty((0, p))
+        for _, centred in pieces(sample):
+            within = np.asarray(np.linalg.qr(np.vstack([within, centred.T]), mode="r"))
+        return cls._of(sample, within)
+
+    @classmethod
+    def _of(cls, sample: Sample, within: Floats) -> "Summary":
         counts = sample.counts.astype(float)
-        means = np.add.reduceat(sample.X, sample.starts[:-1]) / counts[:, None]
-        within = sample.X - means[sample.y]
-        return cls(within, means, counts, sample.priors, sample.variances, len(sample.whole.y))
+        return cls(within, means(sample), counts, sample.priors, sample.variances, len(sample.whole.y))
 
     @property
     def centre(self) -> Floats:
@@ -86,7 +102,8 @@ class PlsModel:
 
     def probabilities(self, X: Floats, components: int | None = None) -> Floats:
         axes, centres = self.axes[:, :components], self.centres[:, :components]
-        scores = (X - self.centre) @ axes @ centres.T - 0.5 * (centres**2).sum(axis=1) + np.log(self.priors)
+        slopes = axes @ centres.T
+        scores = X @ slopes - self.centre @ slopes - 0.5 * (centres**2).sum(axis=1) + np.log(self.priors)
         odds = np.exp(scores - scores.max(axis=1, keepdims=True))
         return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
