@@ -5,7 +5,7 @@ import pluggy
 from selectfw.errors import CannotFit, InputError, listing, nearest
 from selectfw.installation import install_command
 from selectfw.plugin.base import Floats, Ints, Parameter, Params, Plugin, Range
-from selectfw.plugin.classifier import TOLERANCE, Classifier, Model, Scorer, Scores, Shape
+from selectfw.plugin.classifier import TOLERANCE, Classifier, Model, Racer, Scorer, Scores, Shape
 from selectfw.plugin.decision import decide
 from selectfw.plugin.estimator import Estimator
 from selectfw.plugin.example import Example
@@ -48,6 +48,7 @@ __all__ = [
     "Params",
     "Planes",
     "Plugin",
+    "Racer",
     "Range",
     "Reader",
     "Sample",

@@ -66,6 +66,17 @@ class Scorer(Protocol):
     def removals(self, subset: Ints, candidates: Ints) -> Scores: ...
 
 
+class Racer(Scorer, Protocol):
+    """A scorer that saves time where a search wants only the best additions."""
+
+    def race(self, subset: Ints, candidates: Ints, costs: Floats) -> Scores:
+        """As `additions`, but it may stop counting a candidate's rows once that cannot win.
+
+        That is when its sums so far are behind the whole sums of another: clearly so in the Brier score, and no better
+        in the confusion matrix weighed by the (K, K) `costs`.
+        """
+
+
 @dataclass(frozen=True)
 class Shape:
     """The size of a problem, from which its cost is foretold."""

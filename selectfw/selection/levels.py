@@ -1,12 +1,13 @@
 """Lifts every classifier to level 3, so that a search knows one interface."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import cast
 
 import numpy as np
 
 from selectfw.errors import CannotFit
-from selectfw.plugin import Blocks, Classifier, Floats, Ints, Params, Sample, Scorer, Scores
+from selectfw.plugin import Blocks, Classifier, Floats, Ints, Params, Racer, Sample, Scorer, Scores
 
 
 def refitted(classifier: Classifier, sample: Sample, params: Params) -> Floats:
@@ -127,3 +128,11 @@ class _Lifted:
 def scorer_for(classifier: Classifier, sample: Sample, blocks: Blocks, params: Params) -> Scorer:
     own = classifier.scorer(sample, blocks, params)
     return own if own and blocks.single else _Lifted(classifier, sample, blocks, params, own)
+
+
+def race_of(scorer: Scorer, costs: Floats | None, classes: int) -> Callable[[Ints, Ints], Scores] | None:
+    """The scorer's `race`, if it has one. Without costs, the Brier score alone decides."""
+    if not hasattr(scorer, "race"):
+        return None
+    weights = np.zeros((classes, classes)) if costs is None else costs
+    return lambda subset, candidates: cast(Racer, scorer).race(subset, candidates, weights)

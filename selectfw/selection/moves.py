@@ -1,5 +1,6 @@
 """The scores of all one-block changes to a subset, as a search sees them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,13 +17,16 @@ class ScoredMoves:
     candidates: Ints
     scores: Scores
     criterion: Criterion
+    in_full: Callable[[], Scores] | None = None
+    """If the `scores` are a race's, in which only those of the front are whole."""
 
     def best(self) -> Visit | None:
         best = self.criterion.best(self.scores) if len(self.candidates) else None
         return None if best is None else self._visit(*best)
 
     def visits(self) -> list[Visit]:
-        merits = self.criterion.merits(self.scores) if len(self.candidates) else {}
+        scores = self.in_full() if self.in_full else self.scores
+        merits = self.criterion.merits(scores) if len(self.candidates) else {}
         return [self._visit(index, merit) for index, merit in merits.items()]
 
     def front(self) -> list[Visit]:

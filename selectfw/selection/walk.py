@@ -1,6 +1,8 @@
 """The state of a search: the subset in hand, the subsets seen, when to stop, and which to choose."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -8,7 +10,7 @@ from selectfw.errors import CannotFit
 from selectfw.plugin import Ints, Merit, Scores, Visit
 from selectfw.plugin.search import TIED
 from selectfw.selection.criterion import best_merit, standard_error
-from selectfw.selection.levels import left_out, score_subsets, scorer_for, usable_blocks, usable_part
+from selectfw.selection.levels import left_out, race_of, score_subsets, scorer_for, usable_blocks, usable_part
 from selectfw.selection.moves import ScoredMoves
 from selectfw.selection.path import SearchPath, Step
 from selectfw.selection.problem import Problem
@@ -30,6 +32,7 @@ class ScoredWalk:
         self._watch = watch
         self._everything = np.ones(len(self.blocks), dtype=bool)
         self._scorer = scorer_for(problem.classifier, problem.sample, self.blocks, problem.params)
+        self._race = race_of(self._scorer, problem.criterion.costs, len(problem.sample.priors))
         self._steps: list[Step] = []
         self._skipped: dict[int, str] = {}
         self._idle_steps = 0
@@ -52,7 +55,11 @@ class ScoredWalk:
     def additions(self, subset: Sequence[int] | None = None, among: Sequence[int] | Ints | None = None) -> ScoredMoves:
         subset = self.subset if subset is None else tuple(subset)
         candidates = self._outside(subset) if among is None else np.array(among, dtype=np.int64)
-        moves = self._moves(self._scorer.additions, subset, candidates)
+        if self._race and len(candidates):
+            in_full = partial(self._scorer.additions, np.array(subset, dtype=np.int64), candidates)
+            moves = replace(self._moves(self._race, subset, candidates), in_full=in_full)
+        else:
+            moves = self._moves(self._scorer.additions, subset, candidates)
         for index, reason in moves.scores.skipped.items():
             self._skipped.setdefault(int(candidates[index]), reason)
         return moves

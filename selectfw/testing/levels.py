@@ -5,8 +5,9 @@ from contextlib import suppress
 
 import numpy as np
 
-from selectfw.plugin import Blocks, CannotFit, Classifier, Floats, Ints, Params, Sample, Scores
-from selectfw.selection.levels import refitted
+from selectfw.plugin import Blocks, CannotFit, Classifier, Floats, Ints, Params, Sample, Scorer, Scores
+from selectfw.selection.criterion import Criterion
+from selectfw.selection.levels import race_of, refitted
 from selectfw.testing.faults import require, require_equal
 
 _SLACK = 1e-7
@@ -67,6 +68,18 @@ def check_scorer(classifier: Classifier, sample: Sample, blocks: Blocks, params:
                 part = sample.take(np.sort(blocks.columns(list(changed))))
                 known[changed] = refitted(classifier, part, params)
             _compare(scores, index, sample, known[changed], f"{call} at block {candidate}")
+    _check_race(scorer, sample)
+
+
+def _check_race(scorer: Scorer, sample: Sample) -> None:
+    K, subset, candidates = len(sample.priors), np.array([2]), np.array([0, 1, 3])
+    criterion = Criterion(1 - np.eye(K), len(sample.y))
+    if race := race_of(scorer, criterion.costs, K):
+        raced, whole = criterion.front(race(subset, candidates)), criterion.front(scorer.additions(subset, candidates))
+        require(
+            raced.keys() == whole.keys() and not any(raced[each].beats(whole[each]) for each in whole),
+            "`race` has other leaders than `additions`. Give up a candidate only once another has beaten it.",
+        )
 
 
 def _compare(scores: Scores, index: int, sample: Sample, probabilities: Floats, call: str) -> None:

@@ -192,6 +192,7 @@ FAULTY = [
     ("scorer", "`additions([0], [2])`", scoring(additions=growing)),
     ("scorer", "single columns", scoring(columns=lambda _, subset: np.array(subset))),
     ("scorer", "several columns", scoring(columns=lambda self, b: self.blocks.members[self.blocks.starts[b]])),
+    ("scorer", "`race`", scoring(race=lambda self, subset, new, _: self.additions(subset, np.roll(new, 1)))),
     ("scorer", "is skipped", scoring(additions=skipping)),
     ("scorer", "confusion", scoring(score=transposing)),
     ("sweep", "refits differ", sweeping(lambda s, settings: [closed_form(s, each) for each in settings[::-1]])),

@@ -79,7 +79,7 @@ class Plsda(Classifier):
         return [results[index] for index in range(len(settings))]
 
     def scorer(self, sample: Sample, blocks: Blocks, params: Params) -> Scorer | None:
-        from selectfw_plugins.classifiers.plsda.loo import PlsScorer
+        from selectfw_plugins.classifiers.plsda.scorer import PlsScorer
 
         method = Method.of(params)
         return None if method.gammas else PlsScorer(sample, blocks, method, params["components"])

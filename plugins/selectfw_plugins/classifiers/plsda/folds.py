@@ -28,12 +28,13 @@ class Folds:
     """
 
     @classmethod
-    def of(cls, sample: Sample, method: Method) -> "Folds":
-        n, K = len(sample.y), len(sample.priors)
-        groups = np.arange(n) if sample.groups is None else sample.groups
+    def of(cls, sample: Sample, method: Method, only: Ints | None = None) -> "Folds":
+        """All of the sample's folds, or `only` these, which are ascending."""
+        K, groups = len(sample.priors), fold_of_each_row(sample)
         sizes = np.bincount(groups)
         # Folds of like size go together, so that little is padding. Repeats fill the last batch.
-        order = np.argsort(-sizes, kind="stable")
+        order = np.arange(len(sizes)) if only is None else only
+        order = order[np.argsort(-sizes[order], kind="stable")]
         folds = np.append(order, order[-1:].repeat(-len(order) % WIDTH)).reshape(-1, WIDTH)
         depths = sizes[folds[:, 0]]
         stops = np.cumsum(depths)
@@ -51,6 +52,10 @@ class Folds:
             for table in _tables((sample.counts - patterns).astype(float), sample.priors, method)
         )
         return cls(rows, np.column_stack([stops - depths, stops, kind]), (counts, priors, mix, unmix))
+
+
+def fold_of_each_row(sample: Sample) -> Ints:
+    return np.arange(len(sample.y)) if sample.groups is None else sample.groups
 
 
 def _runs(table: Ints) -> tuple[Ints, Ints]:
