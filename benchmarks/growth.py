@@ -4,6 +4,9 @@ import tracemalloc
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+import pandas as pd
+
 import selectfw
 from benchmarks.tables import simulated_table
 from benchmarks.timing import warm_seconds
@@ -18,17 +21,41 @@ def _measured(action: Callable[[], object], times: int = 3) -> tuple[float, int]
     return seconds, peak
 
 
-def _search(name: str, n: int, p: int, steps: int, times: int = 3) -> tuple[float, int]:
-    X, y = simulated_table((n // 2, n // 4, n // 4), p)
-    return _measured(partial(selectfw.select, X, y, name, max_features=steps, patience=None), times)
+def _table(n: int, p: int) -> tuple[np.ndarray, np.ndarray]:
+    return simulated_table((n // 2, n // 4, n // 4), p)
+
+
+def _search(name: str, n: int, p: int, steps: int = 10, times: int = 3) -> tuple[float, int]:
+    return _measured(partial(selectfw.select, *_table(n, p), name, max_features=steps, patience=None), times)
+
+
+def _two_fits(name: str, params: dict[str, object], n: int, p: int) -> tuple[float, int]:
+    """Each to half of the rows, with the predictions of the other half."""
+    return _measured(partial(selectfw.leave_one_out, *_table(n, p), name, params, groups=np.arange(n) % 2), 1)
+
+
+def _study(n: int, p: int) -> tuple[float, int]:
+    """With its panels, signals, calibration and typicality."""
+    X, y = _table(n, p)
+    spec = {"data": {"label": "kind"}, "classifiers": ["lda"], "validation": {"folds": 3}}
+    return _measured(partial(selectfw.run, spec, data=pd.DataFrame(X).add_prefix("x").assign(kind=y), jobs=0), 1)
+
+
+def _report(title: str, measure: Callable[[int, int], tuple[float, int]], n: int, p: int) -> None:
+    base, longer, wider = measure(n, p), measure(10 * n, p), measure(n, 10 * p)
+    rows, columns = (f"{seconds / base[0]:.1f} and {peak / base[1]:.1f}" for seconds, peak in (longer, wider))
+    print(f"  {title:6} from {n:,} × {p}: ten times the rows {rows}, the columns {columns}", flush=True)
 
 
 def run() -> None:
-    print("Ten forward steps: growth in time and memory from 5,000 × 100 (target 12)")
+    print("Growth in time and memory (target 12), of ten forward steps")
     for name in ("lda", "qda", "rda", "pda", "fda", "plsda"):
-        base, longer, wider = (_search(name, n, p, 10) for n, p in ((5000, 100), (50_000, 100), (5000, 1000)))
-        rows, columns = (f"{seconds / base[0]:.1f} and {peak / base[1]:.1f}" for seconds, peak in (longer, wider))
-        print(f"  {name:6} ten times the rows {rows}, the columns {columns}", flush=True)
+        _report(name, partial(_search, name), 5000, 100)
+    _report("knn", partial(_search, "knn", times=1), 1000, 50)
+    print("Of fitting and predicting, and of a whole study with LDA")
+    _report("kfda", partial(_two_fits, "kfda", {}), 3000, 30)
+    _report("forest", partial(_two_fits, "forest", {"max_samples": 5000}), 10_000, 30)
+    _report("study", _study, 1500, 40)
     for n, p, steps in ((1_000_000, 100, 10), (200, 20_000, 20)):
         seconds, peak = _search("lda", n, p, steps, 1)
         print(f"LDA, {steps} of {p:,} features on {n:,} rows: {seconds:.1f} s, and with the table itself", end=" ")

@@ -59,6 +59,11 @@ class Sample:
         """(K + 1,) class k has the rows from `starts[k]` up to `starts[k + 1]`."""
         return np.concatenate([[0], np.cumsum(self.counts)])
 
+    @cached_property
+    def fold_of_row(self) -> Ints:
+        """(n,) each row's place among `folds()`."""
+        return np.arange(len(self.y)) if self.groups is None else self.groups
+
     def folds(self) -> list[Ints]:
         """The sets of rows that leave-one-out leaves out in turn."""
         if self.groups is None:

@@ -9,7 +9,7 @@ from selectfw.plugin import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
-class Training(Spilling):
+class Training:
     X: Floats
     """(n, p) the labelled rows that count, sorted by class and value, with NaN for what is missing."""
     y: Ints
@@ -23,3 +23,8 @@ class Training(Spilling):
     @cached_property
     def digest(self) -> str:
         return digest(self)
+
+
+@dataclass(frozen=True, eq=False)
+class StudyTraining(Training, Spilling):
+    """Those of a whole study. Each of its processes holds them, but reads them only to cut out a fold."""

@@ -11,7 +11,7 @@ from selectfw.files.archive import digest
 from selectfw.plugin import Floats, Ints
 from selectfw.procedure.drawing import draw_gaps, forecast_gaps
 from selectfw.procedure.preparation import Preparation, prepare
-from selectfw.procedure.training import Training
+from selectfw.procedure.training import StudyTraining, Training
 from selectfw.registry import Registry
 from selectfw.selection.folds import stratified_folds
 from selectfw.selection.sample import arrange, by_first_appearance, leavable_groups, name_order
@@ -88,7 +88,7 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
     X = np.ascontiguousarray(dataset.X[order])
     forecasts = draw_gaps(X, np.flatnonzero(np.isin(dataset.features, dataset.gaps_by_class)).tolist(), by_name)
     unseen = [dataset.X[dataset.y < 0], *([dataset.test.X] if dataset.test else [])]
-    training = Training(
+    training = StudyTraining(
         X=X,
         y=dataset.y[order].astype(np.int64),
         groups=None if dataset.groups is None else by_first_appearance(dataset.groups[order]),

@@ -23,8 +23,7 @@ class Folds:
     """The sample's rows, in an order that makes each fold a run."""
 
     def __init__(self, sample: Sample) -> None:
-        n, K = len(sample.y), len(sample.priors)
-        groups = np.arange(n) if sample.groups is None else sample.groups
+        K, groups = len(sample.priors), sample.fold_of_row
         self.order, self.sizes = np.argsort(groups, kind="stable"), np.bincount(groups)
         self.edges = np.append(0, np.cumsum(self.sizes))
         self.single = sample.groups is None

@@ -41,7 +41,7 @@ class Arrows:
 
 def group_scores(sample: Sample, blend: Blend, arrows: Arrows) -> tuple[Floats, Floats]:
     """(m, K, n) probabilities, and (folds, m) the least share of its variance that a column keeps in each fold."""
-    groups = np.arange(len(sample.y)) if sample.groups is None else sample.groups
+    groups = sample.fold_of_row
     members, edges = np.argsort(groups, kind="stable"), np.append(0, np.cumsum(np.bincount(groups)))
     scores, least = _log_densities(sample, blend, arrows, members, edges)
     return _probabilities(sample, scores), least

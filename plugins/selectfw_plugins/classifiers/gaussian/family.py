@@ -46,14 +46,14 @@ class Gaussian(Classifier):
         return Rule.from_arrays(arrays)
 
 
-def seconds(shape: Shape, shared: bool, block: int = 1) -> float:
-    """The cost of a subset of `shape.columns` columns, of which a candidate brings `block`."""
+def seconds(shape: Shape, shared: bool) -> float:
+    """The cost of a subset of `shape.columns` columns."""
     n, K, s = shape.rows, shape.classes, min(shape.columns, shape.rows)
     metrics = 1 if shared else K
     grouped = shape.folds < n
     if shape.searching:
-        rows = 1e-9 * n * (1.2 * K + 0.08 * s * metrics * block) + 2e-9 * metrics * s * s * block + 2e-6
-        return 6 * rows + 1e-9 * shape.folds * metrics * block * (100 + s * s) if grouped else rows
+        rows = 1e-9 * n * (1.2 * K + 0.08 * s * metrics) + 2e-9 * metrics * s * s + 2e-6
+        return 6 * rows + 1e-9 * shape.folds * metrics * (100 + s * s) if grouped else rows
     if grouped:
         return 3e-4 + 1e-9 * metrics * (0.4 * n * s * s + shape.folds * (500 + 0.1 * s**3)) + 3e-8 * n * K
     return 2e-4 + 5e-5 * K + 2e-8 * n * K + 6e-11 * metrics * s * s * (n + 3 * s) + 2e-9 * metrics * n * s

@@ -47,13 +47,9 @@ class Sweep(Sequence[Floats]):
         return softmax(params["sharpness"] * self.logs[basis_key(params), params["lambda"]], axis=0).T
 
 
-def _fold_of_each_row(sample: Sample) -> Ints:
-    return np.arange(len(sample.y)) if sample.groups is None else sample.groups
-
-
 def _unlearnt(sample: Sample) -> NDArray[np.bool_]:
     """(n, K) whether the class has no row left once this row's fold is out."""
-    folds = _fold_of_each_row(sample)
+    folds = sample.fold_of_row
     K = len(sample.priors)
     counts = np.bincount(folds * K + sample.y, minlength=(folds.max() + 1) * K).reshape(-1, K)
     return np.asarray(counts[folds] == sample.counts)
@@ -61,7 +57,7 @@ def _unlearnt(sample: Sample) -> NDArray[np.bool_]:
 
 def _folds_by_size(sample: Sample) -> Iterator[Ints]:
     """For each size that occurs, the (folds, size) rows of the folds that have it."""
-    folds = _fold_of_each_row(sample)
+    folds = sample.fold_of_row
     order = np.argsort(folds, kind="stable")
     sizes = np.bincount(folds)[folds[order]]
     for size in np.unique(sizes):

@@ -30,7 +30,7 @@ def rule_of(sample: Sample, metric: str) -> Rule:
 
 def groups_of(sample: Sample) -> Ints:
     """(n,) the sets of rows that are left out together."""
-    groups = np.arange(len(sample.y)) if sample.groups is None else plain(sample.groups, np.int64)
+    groups = plain(sample.fold_of_row, np.int64)
     if not groups.any():
         raise CannotFit("no row is left to vote when the only group is left out")
     return groups

@@ -30,7 +30,7 @@ class Folds:
     @classmethod
     def of(cls, sample: Sample, method: Method, only: Ints | None = None) -> "Folds":
         """All of the sample's folds, or `only` these, which are ascending."""
-        K, groups = len(sample.priors), fold_of_each_row(sample)
+        K, groups = len(sample.priors), sample.fold_of_row
         sizes = np.bincount(groups)
         # Folds of like size go together, so that little is padding. Repeats fill the last batch.
         order = np.arange(len(sizes)) if only is None else only
@@ -52,10 +52,6 @@ class Folds:
             for table in _tables((sample.counts - patterns).astype(float), sample.priors, method)
         )
         return cls(rows, np.column_stack([stops - depths, stops, kind]), (counts, priors, mix, unmix))
-
-
-def fold_of_each_row(sample: Sample) -> Ints:
-    return np.arange(len(sample.y)) if sample.groups is None else sample.groups
 
 
 def _runs(table: Ints) -> tuple[Ints, Ints]:

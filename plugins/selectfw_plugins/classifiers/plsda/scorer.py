@@ -8,7 +8,7 @@ import numpy as np
 from selectfw.plugin import Blocks, CannotFit, Floats, Ints, Sample, Scores, decide
 from selectfw_plugins.classifiers.gaussian.blend import Blend
 from selectfw_plugins.classifiers.gaussian.scorer import GaussianScorer
-from selectfw_plugins.classifiers.plsda.folds import Folds, fold_of_each_row
+from selectfw_plugins.classifiers.plsda.folds import Folds
 from selectfw_plugins.classifiers.plsda.method import Method
 from selectfw_plugins.classifiers.plsda.model import CONSTANT, MOST_SEPARATION, variance_floor
 from selectfw_plugins.classifiers.plsda.race import laps_of, raced
@@ -82,7 +82,7 @@ class PlsScorer:
         if costs is not None and len(apart) >= _FEWEST_RUNNERS:
             [[probabilities]] = self.refitter.probabilities(base[None])
             losses = np.square(probabilities.T - np.eye(len(sample.priors))[sample.y]).sum(axis=1)
-            hardness = np.bincount(fold_of_each_row(sample), losses).astype(np.float64)
+            hardness = np.bincount(sample.fold_of_row, losses).astype(np.float64)
             laps = [Folds.of(sample, self.method, only) for only in laps_of(hardness)]
 
         Z = np.column_stack([axes, np.zeros(len(axes))])
