@@ -45,8 +45,10 @@ def _about_signals(study: StudyOutcome) -> Iterator[str]:
 
 
 def _about_blocks(study: StudyOutcome) -> Iterator[str]:
+    """Only where the features are too many to name, or none is above the noise by itself."""
     blocks = [row.name for row in study.block_ranking if row.above_noise]
-    if blocks and not study.data.definitions and len(study.ranking) > _MANY_FEATURES:
+    are_many = not study.data.definitions and len(study.ranking) > _MANY_FEATURES
+    if blocks and (are_many or not any(row.above_noise for row in (*study.ranking, *study.signals))):
         share = f"{len(blocks):,} of {counted(len(study.block_ranking), 'block')}"
         yield f"Above the noise {'is' if len(blocks) == 1 else 'are'} {share}, led by {spoken(blocks[:3])}."
 

@@ -1,11 +1,14 @@
 """Features that say the same, whether a model needs them, and the intervals of gains."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from benchmarks import few
 from selectfw.evaluation import signals
+from selectfw.report.few import signals_of
 from studies import study, table_of
 from tables import base_table
 
@@ -111,3 +114,14 @@ def test_a_gain_over_every_subset_still_has_the_error_of_its_rows():
     )
     assert few_rows["standard_error"][0] > 2 * many_rows["standard_error"][0] > 0.002
     assert ((few_rows["low"] > 0) | ~few_rows["above_noise"]).all()
+
+
+def test_a_block_is_named_where_no_feature_is_above_the_noise_by_itself():
+    outcome = study(table_of(*base_table()), selection={"blocks": {"pair": ["x0", "x1"]}}).outcome
+    assert "block" not in " ".join(signals_of(outcome).sentences)
+
+    def faint(rows):
+        return [replace(row, gain=replace(row.gain, above_noise=False)) for row in rows]
+
+    only_blocks = replace(outcome, ranking=faint(outcome.ranking), signals=faint(outcome.signals))
+    assert signals_of(only_blocks).sentences == ["Above the noise is 1 of 3 blocks, led by pair."]
