@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
@@ -41,10 +41,9 @@ def known_keys(given: Any, names: list[str], keys: Keys) -> dict[str, Any]:
     if not isinstance(given, Mapping):
         example = f", as in {{{names[0]}: ...}}" if names else ""
         raise SpecFault(keys, f"{_shown(given)} stands where keys with values should{example}.")
-    spelling = {fold(name): name for name in names}
     result = {}
     for key, value in given.items():
-        name = key if key in names else spelling.get(fold(key))
+        name = key if key in names else {fold(name): name for name in names}.get(fold(key))
         if name is None:
             advice = "Put a space after the colon." if ":" in key else nearest(key, names)
             raise SpecFault((*keys, key), f"there is no such key here. {advice}")
@@ -60,6 +59,11 @@ def _shown(value: Any) -> str:
     return "an empty value" if value is None else f"'{str(value)[:80]}'"
 
 
+@cache
+def _fields(model: type[BaseModel]) -> dict[str, Any]:
+    return {field.alias or name: field for name, field in model.model_fields.items()}
+
+
 def _spelt(annotation: Any, given: Any, keys: Keys) -> Any:
     """The value with keys and keywords spelt as the annotation has them."""
     if isinstance(given, str):
@@ -71,7 +75,7 @@ def _spelt(annotation: Any, given: Any, keys: Keys) -> Any:
     model = next((part for part in _parts(annotation) if isinstance(part, type) and issubclass(part, BaseModel)), None)
     if model is None or get_origin(annotation) is list or (given is None and model is not annotation):
         return given
-    fields = {field.alias or name: field for name, field in model.model_fields.items()}
+    fields = _fields(model)
     result = {}
     for key, value in known_keys(given, list(fields), keys).items():
         # A key with nothing after it means the default, unless null has a meaning of its own.

@@ -14,13 +14,14 @@ from selectfw.tuning.ties import best_trial
 
 MOST_SWEPT = 200
 """A space of up to this many settings is tried whole if the classifier has one pass for them all."""
+_NOT_FINITE = "its probabilities are not finite"
 
 
 def merit_of(criterion: Criterion, sample: Sample, probabilities: Floats) -> Merit:
     scores = Scores.zeros(1, len(sample.priors))
     scores.record(0, sample, probabilities)
     if (best := criterion.best(scores)) is None:
-        raise CannotFit("its probabilities are not finite")
+        raise CannotFit(_NOT_FINITE)
     return best[1]
 
 
@@ -43,12 +44,9 @@ class _Judge:
             self.parts = {(): self.problem.sample, key: self.problem.sample.take(columns)}
         return self.parts[key]
 
-    def _merit(self, part: Sample, params: Params, swept: Floats | CannotFit | None = None) -> Merit | None:
+    def _merit(self, part: Sample, params: Params) -> Merit | None:
         try:
-            if isinstance(swept, CannotFit):
-                raise swept
-            probabilities = left_out(self.problem.classifier, part, params) if swept is None else swept
-            return merit_of(self.problem.criterion, part, probabilities)
+            return merit_of(self.problem.criterion, part, left_out(self.problem.classifier, part, params))
         except CannotFit as error:
             self.refusals.append(error)
             return None
@@ -65,8 +63,17 @@ class _Judge:
             return None
         if (results := self.problem.classifier.sweep(part, everything)) is None:
             return None
-        outcomes = zip(settings, everything, results, strict=True)
-        return [Trial(values, self._merit(part, params, result)) for values, params, result in outcomes]
+        scores = Scores.zeros(len(settings), len(part.priors))
+        for index, (_, result) in enumerate(zip(settings, results, strict=True)):
+            if isinstance(result, CannotFit):
+                self.refusals.append(result)
+                scores.skipped[index] = str(result)
+            else:
+                scores.record(index, part, result)
+        merits = self.problem.criterion.merits(scores)
+        if len(merits) + len(scores.skipped) < len(settings):
+            self.refusals.append(CannotFit(_NOT_FINITE))
+        return [Trial(values, merits.get(index)) for index, values in enumerate(settings)]
 
 
 def tune(problem: Problem, space: Space, count: int, may_drop: bool) -> tuple[Problem, list[Trial]]:

@@ -17,9 +17,12 @@ class Sums:
     def __init__(self, sample: Sample, blocks: Blocks, blend: Blend) -> None:
         self.sample, self.blend = sample, blend
         p, layers = sample.X.shape[1], 2 if blend.shared else len(sample.priors) + 1
-        self.widest = int(blocks.sizes.max())
+        self.widest = 1 if blocks.single else int(blocks.sizes.max())
         self.inner = np.zeros((layers, p, self.widest))
-        block_scatter(sample.X.T, sample.starts, means(sample), blocks.members, blocks.starts, self.inner[:-1])
+        if p <= _NARROW and blocks.single:
+            self.inner[:-1, :, 0] = scatter(sample, blend.shared).diagonal(axis1=1, axis2=2)
+        else:
+            block_scatter(sample.X.T, sample.starts, means(sample), blocks.members, blocks.starts, self.inner[:-1])
         if blend.ridge:
             firsts = np.repeat(blocks.starts[:-1], blocks.sizes)[:, None]
             mates = blocks.members[np.minimum(firsts + np.arange(self.widest), len(blocks.members) - 1)]

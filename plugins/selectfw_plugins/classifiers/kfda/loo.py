@@ -115,11 +115,10 @@ def _without_small_folds(hats: _Hats, folds: Ints) -> Floats:
     u = hats.u[folds]
     common = hats.level * np.eye(size) - u[:, :, None] * u[:, None, :]
     for place, scale in enumerate(hats.scales):
-        E = hats.shifts.whitened(turned, place)
         if size == 1:
-            misses[place] /= common - scale * np.einsum("ji,ji->i", E, E)[:, None, None]
+            misses[place] /= common - scale * hats.shifts.lengths(turned, place)[:, None, None]
         else:
-            by_fold = E.reshape(-1, count, size).transpose(1, 0, 2)
+            by_fold = hats.shifts.whitened(turned, place).reshape(-1, count, size).transpose(1, 0, 2)
             misses[place] = np.linalg.solve(common - scale * (by_fold.mT @ by_fold), misses[place])
     return misses
 

@@ -25,6 +25,9 @@ class Shifts(Protocol):
     def whitened(self, turned: Floats, place: int) -> Floats:
         """B_λ times (r, any) turned columns, for the penalty at this place."""
 
+    def lengths(self, turned: Floats, place: int) -> Floats:
+        """(any,) the squared lengths of those columns."""
+
     def solved(self, turned: Floats) -> Floats:
         """(penalties, r, any) B_λᵀ B_λ times the same."""
 
@@ -61,6 +64,9 @@ class _Triangular:
     def whitened(self, turned: Floats, place: int) -> Floats:
         return turned
 
+    def lengths(self, turned: Floats, place: int) -> Floats:
+        return np.asarray(np.einsum("ji,ji->i", turned, turned))
+
     def solved(self, turned: Floats) -> Floats:
         return turned[None]
 
@@ -82,22 +88,27 @@ class _Tridiagonal:
             self._factors.append((pivots, multipliers))
 
     def whitened(self, turned: Floats, place: int) -> Floats:
-        whitened = np.empty(turned.shape)
-        _substitute(*self._factors[place], np.ascontiguousarray(turned), whitened)
+        whitened = np.zeros(turned.shape)
+        _substitute(*self._factors[place], np.ascontiguousarray(turned), whitened, np.zeros(turned.shape[1]))
         return whitened
+
+    def lengths(self, turned: Floats, place: int) -> Floats:
+        latest, lengths = np.zeros((2, turned.shape[1])), np.zeros(turned.shape[1])
+        _substitute(*self._factors[place], np.ascontiguousarray(turned), latest, lengths)
+        return lengths
 
     def solved(self, turned: Floats) -> Floats:
         return np.array([lapack.dpttrs(*factors, turned)[0] for factors in self._factors])
 
 
 @kernel
-def _substitute(pivots: Floats, multipliers: Floats, right: Floats, out: Floats) -> None:
-    """out = D^(−½) L⁻¹ right, a whole row at a time."""
-    scale = 1 / np.sqrt(pivots[0])
-    for i in range(right.shape[1]):
-        out[0, i] = scale * right[0, i]
-    for j in range(1, len(right)):
+def _substitute(pivots: Floats, multipliers: Floats, right: Floats, out: Floats, squares: Floats) -> None:
+    """out = D^(−½) L⁻¹ right, and its columns' `squares`. Both start as 0. A short `out` keeps just the last rows."""
+    for j in range(len(right)):
         scale = 1 / np.sqrt(pivots[j])
-        carry = multipliers[j - 1] * np.sqrt(pivots[j - 1])
+        carry = multipliers[j - 1] * np.sqrt(pivots[j - 1]) if j else 0.0
+        new, last = np.uint64(j % len(out)), np.uint64((j - 1) % len(out))
         for i in range(right.shape[1]):
-            out[j, i] = scale * (right[j, i] - carry * out[j - 1, i])
+            value = scale * (right[j, i] - carry * out[last, i])
+            out[new, i] = value
+            squares[i] += value * value
