@@ -38,7 +38,8 @@ class Criterion:
 
     def values(self, scores: Scores) -> tuple[Floats, Floats]:
         """(m,) criteria and (m,) mean Brier scores. Both are infinite for a skipped candidate."""
-        briers = scores.brier.sum(axis=1) / self.rows
+        # Rounding can leave a perfect score just below 0.
+        briers = np.maximum(scores.brier.sum(axis=1), 0.0) / self.rows
         if scores.skipped:
             briers[list(scores.skipped)] = np.nan
         criteria = briers

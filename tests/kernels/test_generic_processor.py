@@ -54,6 +54,9 @@ def classified():
     found["qda with a lone value"] = selectfw.leave_one_out(np.column_stack([X[:, :3], np.arange(45) < 3]), y, "qda")
     path = selectfw.select(X[:, :6].round(), y, "qda", max_features=6, patience=None)
     found["qda on coarse values"] = np.array([(step.feature, step.errors, step.brier) for step in path.steps])
+    wide = np.column_stack([X, X**2, X**3, np.abs(X)])
+    path = selectfw.select(wide, y, "lda", max_features=2)
+    found["lda on a wide table"] = np.array([(step.feature, step.errors, step.brier) for step in path.steps])
     found["forest"] = selectfw.leave_one_out(X, y, "forest", {"n_estimators": 3}, groups=np.arange(45) // 15)
     kfda, sample = installed().classifiers["kfda"], make_sample(X, y, [f"x{j}" for j in range(19)], "abc").sample
     found["kfda"] = np.array(kfda.sweep(sample, [kfda.defaults() | {"lambda": each} for each in (0.1, 1.0)]))

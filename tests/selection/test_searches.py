@@ -1,4 +1,4 @@
-from itertools import combinations
+from itertools import combinations, count
 
 import numpy as np
 import pandas as pd
@@ -9,6 +9,7 @@ from sklearn.datasets import load_iris
 
 import selectfw
 from selectfw import CannotFit, InputError
+from selectfw.selection.walk import ScoredWalk
 from tables import base_table
 
 SEARCHES = ["forward", "backward", "stepwise", "exhaustive"]
@@ -229,3 +230,20 @@ def test_a_block_enters_without_its_collinear_column(search):
     path = selectfw.select(wider, y, blocks=blocks, search=search, patience=None)
     found = {len(step.subset): step.brier * 60 for step in (path.start, *path.steps) if step}
     assert found == pytest.approx({1: merit(X, y, ["x0", "x1"])[1], 2: merit(X, y, X.columns)[1]})
+
+
+@pytest.mark.parametrize("classifier", ["lda", "qda", "knn"])
+@pytest.mark.parametrize("search", ["stepwise", "thorough"])
+def test_a_search_ends_where_rounding_meets_a_perfect_score(search, classifier, monkeypatch):
+    additions, steps = ScoredWalk.additions, count()
+
+    def counted(*arguments, **keys):
+        assert next(steps) < 5000, "The search goes round in circles."
+        return additions(*arguments, **keys)
+
+    monkeypatch.setattr(ScoredWalk, "additions", counted)
+    for rows in range(40, 64, 3):
+        y = np.arange(rows) % 3 % 2
+        X = np.random.default_rng(rows).normal(size=(rows, 7)) + np.outer(y, np.arange(7))
+        path = selectfw.select(X, y, classifier, search=search, patience=None)
+        assert 0 <= min(step.brier for step in path.steps) < 1e-9
