@@ -27,7 +27,7 @@ from selectfw.spec.campaign import Study, studies
 from selectfw.spec.source import WrittenSpec, plain, read
 from selectfw.study.memory import affordable_jobs
 from selectfw.study.outputs import predictions_of, warm_up, write_errors, write_report, write_study
-from selectfw.study.plan import Plan
+from selectfw.study.plan import Plan, foretold_seconds
 from selectfw.study.planner import input_paths, plans
 from selectfw.study.stages import study
 from selectfw.study.summary import summarise
@@ -38,8 +38,6 @@ from selectfw.work.pools import InProcess, Pool, Processes
 from selectfw.work.record import Record, open_record
 from selectfw.work.resources import cores
 
-_OVERHEAD = 4.0
-"""Seconds to start the workers and to write the results."""
 _WORTH_TELLING = 10.0
 
 
@@ -152,7 +150,7 @@ def run_studies(
         pool = stack.enter_context(closing(_pool(planned, jobs, cluster, progress)))
         # Sums must not depend on the number of threads, and the workers have the cores.
         stack.enter_context(threadpool_limits(1))
-        if (seconds := _OVERHEAD + sum(plan.seconds for plan in planned) / pool.width) > _WORTH_TELLING:
+        if (seconds := foretold_seconds(planned, pool.width)) > _WORTH_TELLING:
             progress.say(f"From scratch this takes about {duration(seconds)} on {pool.width} of the cores.")
         driver = Driver(pool, record, progress, meanwhile=warm_up if folder else None)
         staging = folder.staging if folder else None

@@ -11,7 +11,7 @@ from selectfw.report.terminal import Terminal
 from selectfw.report.words import counted, duration, settings
 from selectfw.spec.campaign import Study
 from selectfw.study.circumstances import setting_of
-from selectfw.study.plan import Plan
+from selectfw.study.plan import Plan, foretold_seconds
 from selectfw.study.summary import data_summary
 
 
@@ -51,5 +51,5 @@ def preview(terminal: Terminal, studies: Sequence[Study], plans: Sequence[Plan],
         terminal.table(f"A campaign of {len(rows):,} studies", ["settings", ">on one core"], rows[:50])
     else:
         _models(terminal, plans[0])
-    seconds = sum(plan.seconds for plan in plans) / jobs
-    terminal.heading(f"All is in order. A run takes about {duration(seconds + 3)} on {counted(jobs, 'core')}.")
+    seconds = foretold_seconds(plans, jobs)
+    terminal.heading(f"All is in order. A run takes about {duration(seconds)} on {counted(jobs, 'core')}.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from math import sqrt
 
 import numpy as np
@@ -12,6 +12,12 @@ from selectfw.plugin import Floats, Ints, Merit, Scores, decide
 from selectfw.plugin.search import TIED
 from selectfw.selection.sample import class_values
 from selectfw.spec.study import Selection
+
+
+@cache
+def _ones(count: int) -> Floats:
+    """A product with these sums short rows several times as fast as `sum` does."""
+    return np.ones(count)
 
 
 def best_of(criteria: Floats, briers: Floats, margin: float = 0) -> int:
@@ -39,7 +45,7 @@ class Criterion:
     def values(self, scores: Scores) -> tuple[Floats, Floats]:
         """(m,) criteria and (m,) mean Brier scores. Both are infinite for a skipped candidate."""
         # Rounding can leave a perfect score just below 0.
-        briers = np.maximum(scores.brier.sum(axis=1), 0.0) / self.rows
+        briers = np.maximum(scores.brier.dot(_ones(scores.brier.shape[1])), 0.0) / self.rows
         if scores.skipped:
             briers[list(scores.skipped)] = np.nan
         criteria = briers

@@ -17,15 +17,17 @@ class ScoredMoves:
     candidates: Ints
     scores: Scores
     criterion: Criterion
-    in_full: Callable[[], Scores] | None = None
-    """If the `scores` are a race's, in which only those of the front are whole."""
+    in_full: Callable[[Ints, Ints], Scores]
+    """The scorer's own call, for when the `scores` are a race's that has given up some candidates."""
 
     def best(self) -> Visit | None:
         best = self.criterion.best(self.scores) if len(self.candidates) else None
         return None if best is None else self._visit(*best)
 
     def visits(self) -> list[Visit]:
-        scores = self.in_full() if self.in_full else self.scores
+        counted = np.delete(self.scores.confusion.sum(axis=(1, 2)), list(self.scores.skipped))
+        is_whole = (counted == self.criterion.rows).all()
+        scores = self.scores if is_whole else self.in_full(np.array(self.subset, dtype=np.int64), self.candidates)
         merits = self.criterion.merits(scores) if len(self.candidates) else {}
         return [self._visit(index, merit) for index, merit in merits.items()]
 

@@ -1,8 +1,6 @@
 """The state of a search: the subset in hand, the subsets seen, when to stop, and which to choose."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
@@ -55,11 +53,8 @@ class ScoredWalk:
     def additions(self, subset: Sequence[int] | None = None, among: Sequence[int] | Ints | None = None) -> ScoredMoves:
         subset = self.subset if subset is None else tuple(subset)
         candidates = self._outside(subset) if among is None else np.array(among, dtype=np.int64)
-        if self._race and len(candidates):
-            in_full = partial(self._scorer.additions, np.array(subset, dtype=np.int64), candidates)
-            moves = replace(self._moves(self._race, subset, candidates), in_full=in_full)
-        else:
-            moves = self._moves(self._scorer.additions, subset, candidates)
+        scores = self._scored(self._race or self._scorer.additions, subset, candidates)
+        moves = ScoredMoves(subset, candidates, scores, self._problem.criterion, self._scorer.additions)
         for index, reason in moves.scores.skipped.items():
             self._skipped.setdefault(int(candidates[index]), reason)
         return moves
@@ -67,7 +62,9 @@ class ScoredWalk:
     def removals(self, subset: Sequence[int] | None = None) -> ScoredMoves:
         subset = self.subset if subset is None else tuple(subset)
         removable = sorted(set(subset).difference(self.kept)) if len(subset) > 1 else []
-        return self._moves(self._scorer.removals, subset, np.array(removable, dtype=np.int64))
+        candidates = np.array(removable, dtype=np.int64)
+        scores = self._scored(self._scorer.removals, subset, candidates)
+        return ScoredMoves(subset, candidates, scores, self._problem.criterion, self._scorer.removals)
 
     def score(self, subset: Sequence[int]) -> Visit | None:
         if not len(subset):
@@ -155,12 +152,10 @@ class ScoredWalk:
             absent[block] = False
         return absent.nonzero()[0]
 
-    def _moves(self, scorer: Callable[[Ints, Ints], Scores], subset: tuple[int, ...], candidates: Ints) -> ScoredMoves:
-        if len(candidates):
-            scores = scorer(np.array(subset, dtype=np.int64), candidates)
-        else:
-            scores = Scores.zeros(0, len(self.sample.priors))
-        return ScoredMoves(subset, candidates, scores, self._problem.criterion)
+    def _scored(self, scorer: Callable[[Ints, Ints], Scores], subset: tuple[int, ...], candidates: Ints) -> Scores:
+        if not len(candidates):
+            return Scores.zeros(0, len(self.sample.priors))
+        return scorer(np.array(subset, dtype=np.int64), candidates)
 
     def _step(self, visit: Visit, action: str | None) -> Step:
         names = self._problem.candidates.names

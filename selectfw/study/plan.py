@@ -1,6 +1,6 @@
 """What a study will do, worked out and checked before any of it runs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -33,6 +33,10 @@ from selectfw.work.unit import Unit
 
 _QUICK_RANKING = 120.0
 """Seconds for a ranking that never count as slow."""
+_NOT_SPARED = 0.55
+"""Classifiers foretell each task done in full, on a slow processor. Whole studies take about this share of the sum."""
+_OVERHEAD = 3.0
+"""Seconds to start the workers and to write the results."""
 
 
 @dataclass(frozen=True)
@@ -148,7 +152,7 @@ class Plan:
     def seconds(self) -> float:
         """The whole study on one core."""
         fits = sum(self.timing.procedure(model.method) for model in (*self.planned_models, *self.lenders))
-        return fits * (len(self.held) + 1) + self.later_seconds
+        return _NOT_SPARED * (fits * (len(self.held) + 1) + self.later_seconds)
 
     def without_groups(self) -> "Plan":
         """The same study, as if its rows were independent."""
@@ -191,6 +195,11 @@ class Plan:
         code = {" ".join(name): self.registry.entry(*name).fingerprint for name in method.plugins()}
         code["the engine"] = engine_hash()
         return Unit(function, self.training, (method, *arguments), code, self.rows.edition, seconds)
+
+
+def foretold_seconds(plans: Sequence[Plan], cores: int) -> float:
+    """For a whole run from scratch."""
+    return _OVERHEAD + sum(plan.seconds for plan in plans) / cores
 
 
 def _bare(entry: Entry, spec: Spec) -> Entry:

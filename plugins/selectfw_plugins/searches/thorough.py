@@ -29,7 +29,7 @@ class Thorough(Search):
             records.offer(visit)
         size = len(walk.kept)
         while size < min(walk.limit + _OVERSHOOT, len(walk.blocks)):
-            addition = walk.additions(records.best[size].subset if size else ()).best()
+            addition = records.best_addition(records.best[size].subset if size else ())
             if addition is None and size + 1 not in records.best:
                 break
             size += 1
@@ -64,6 +64,15 @@ class _Records:
     def __init__(self, walk: Walk) -> None:
         self.walk = walk
         self.best: dict[int, Visit] = {}
+        self._additions: dict[frozenset[int], Visit | None] = {}
+
+    def best_addition(self, subset: tuple[int, ...]) -> Visit | None:
+        """Swaps and removals often lead back to a subset, which is then not scored again."""
+        members = frozenset(subset)
+        if members not in self._additions:
+            self._additions[members] = self.walk.additions(subset).best()
+        found = self._additions[members]
+        return found and Visit((*subset, found.subset[-1]), found.merit)
 
     def offer(self, visit: Visit | None) -> bool:
         """Whether it sets a record. That takes a lower Brier score too, so the search cannot go round in circles."""
@@ -81,5 +90,7 @@ class _Records:
         """Try the best outsider in the place of each member but the newest, which was just picked as that."""
         for member in self.best[size].subset[:-1]:
             subset = self.best[size].subset
+            if not self.best[size].merit.brier:
+                return
             if member in subset and member not in self.walk.kept:
-                self.offer(self.walk.additions([block for block in subset if block != member]).best())
+                self.offer(self.best_addition(tuple(block for block in subset if block != member)))

@@ -1,10 +1,12 @@
 """Level 3 for the fixed bases: a feature enters and leaves with all its columns, as one block of a PDA."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
-from selectfw.plugin import Blocks, CannotFit, Ints, Params, Sample, Scores
+from selectfw.plugin import Blocks, CannotFit, Floats, Ints, Params, Sample, Scores
 from selectfw_plugins.classifiers.fda import fixed, monomials
 from selectfw_plugins.classifiers.fda.splines import splines
 from selectfw_plugins.classifiers.gaussian import limits
@@ -26,6 +28,9 @@ class _BasisScorer(ABC):
     def _added(self, subset: Ints, candidates: Ints) -> Scores: ...
 
     def additions(self, subset: Ints, candidates: Ints) -> Scores:
+        return self._additions(subset, candidates, self._added)
+
+    def _additions(self, subset: Ints, candidates: Ints, added: Callable[[Ints, Ints], Scores]) -> Scores:
         scores = Scores.zeros(len(candidates), len(self.sample.priors))
         features = self.blocks.sizes[subset].sum() + self.blocks.sizes[candidates]
         widths = self._widths(subset, candidates)
@@ -34,7 +39,7 @@ class _BasisScorer(ABC):
                 scores.skipped[index] = reason
         todo = np.delete(np.arange(len(candidates)), list(scores.skipped))
         if len(todo) and self._regular(subset):
-            found = self._added(subset, candidates[todo])
+            found = added(subset, candidates[todo])
             scores.confusion[todo], scores.brier[todo] = found.confusion, found.brier
             if self.params["lambda"] >= fixed.SLIGHT:
                 scores.skipped.update({int(todo[m]): reason for m, reason in found.skipped.items()})
@@ -89,6 +94,9 @@ class SplineScorer(_BasisScorer):
 
     def _added(self, subset: Ints, candidates: Ints) -> Scores:
         return self.inner.additions(subset, candidates)
+
+    def race(self, subset: Ints, candidates: Ints, costs: Floats) -> Scores:
+        return self._additions(subset, candidates, partial(self.inner.race, costs=costs))
 
     def removals(self, subset: Ints, candidates: Ints) -> Scores:
         if self._regular(subset):

@@ -17,9 +17,11 @@ from selectfw_plugins.classifiers.gaussian.rank import FRAIL, VANISHED
 from selectfw_plugins.classifiers.gaussian.row_kernel import score_rows
 from selectfw_plugins.classifiers.gaussian.streaming import in_memory
 from selectfw_plugins.classifiers.gaussian.sums import Sums
+from selectfw_plugins.classifiers.racing import leading, unbeaten
 
 _CELLS = 1 << 18
 """The most numbers in a work array, beyond which candidates are scored in batches."""
+_FEWEST_RUNNERS = 4
 
 
 def _by_group(sample: Sample) -> bool:
@@ -56,6 +58,7 @@ class GaussianScorer:
         self.by_group = _by_group(sample)
         self.log_priors = np.log(sample.priors)
         n, K, counts = len(sample.y), len(sample.priors), sample.counts
+        self.is_ridged = limits.ridged(sample, blend)
         self.layers = 1 if blend.shared else K
         # The fitted covariances show which candidates are singular, and the others score the rows.
         recipes = [self._recipe(n - K, counts - 1)]
@@ -77,17 +80,25 @@ class GaussianScorer:
     def additions(self, subset: Ints, candidates: Ints) -> Scores:
         return self.changes(subset, candidates, adding=True)
 
+    def race(self, subset: Ints, candidates: Ints, costs: Floats) -> Scores:
+        return self.changes(subset, candidates, adding=True, costs=costs)
+
     def removals(self, subset: Ints, candidates: Ints) -> Scores:
         return self.changes(subset, candidates, adding=False)
 
-    def changes(self, subset: Ints, candidates: Ints, adding: bool, firmness: float = 0) -> Scores:
-        """A candidate is skipped unless its columns surely keep the share `firmness` of their variance in each fold."""
+    def changes(
+        self, subset: Ints, candidates: Ints, adding: bool, firmness: float = 0, costs: Floats | None = None
+    ) -> Scores:
+        """A candidate is skipped unless its columns surely keep the share `firmness` of their variance in each fold.
+
+        With `costs` it is a race, in which a candidate that has lost is spared the refits of its frail rows.
+        """
         base, widest = self.blocks.columns(subset), self.sums.widest
         n, K = len(self.sample.y), len(self.log_priors)
         cells = max(4 * self.layers * (len(base) + widest) * widest, n * K if self.by_group else n // 32)
         step = max(1, _CELLS // cells)
         batches = [
-            self._score_batch(self._arrows(base, candidates[start : start + step], adding), firmness)
+            self._score_batch(self._arrows(base, candidates[start : start + step], adding), firmness, costs)
             for start in range(0, len(candidates), step)
         ]
         return batches[0] if len(batches) == 1 else _joined(batches, K)
@@ -100,7 +111,7 @@ class GaussianScorer:
         places = ADDING if adding else (columns[s:, None] == base).argmax(axis=1)
         return Arrows(columns, bounds, places, self.sums.arrows(columns, s, adding))
 
-    def _score_batch(self, arrows: Arrows, firmness: float) -> Scores:
+    def _score_batch(self, arrows: Arrows, firmness: float, costs: Floats | None) -> Scores:
         sample, sums, bounds, layers = self.sample, arrows.sums, arrows.bounds, self.layers
         adding, metrics, m = not len(arrows.places), len(self.recipe), len(bounds) - 1
         scores = Scores.zeros(m, len(self.log_priors))
@@ -121,15 +132,33 @@ class GaussianScorer:
             self._score_alone(arrows, np.flatnonzero(needs_refit), scores)
             return scores
         rests, frail_rows = np.empty(m), np.zeros((m, len(sample.y)), dtype=np.bool_)
-        layout = (arrows.columns, bounds, 1.0 if adding else -1.0, weights[layers:], logs[layers:], least[layers:])
+        # Under a ridge no column can vanish, however little of its variance it keeps.
+        shares = np.ones_like(least[layers:]) if self.is_ridged else least[layers:]
+        layout = (arrows.columns, bounds, 1.0 if adding else -1.0, weights[layers:], logs[layers:], shares)
         out = (scores.confusion, scores.brier, rests, frail_rows)
         score_rows(sample.X.T, sample.starts, means(sample), *layout, self.log_priors, self.downdates, *out)
         if firmness:
             _skip_infirm(least[:layers] * rests, firmness, scores)
         if rests[rests.argmin()] <= FRAIL:
             frail_rows[list(scores.skipped)] = False
-            self._score_alone(arrows, frail.add_rows(sample, self.blend, arrows, frail_rows, scores), scores)
+            if costs is not None and np.count_nonzero(frail_rows.any(axis=1)) >= _FEWEST_RUNNERS:
+                frail_rows = self._after_leaders(arrows, frail_rows, scores, costs)
+            self._add_frail(arrows, frail_rows, scores)
         return scores
+
+    def _add_frail(self, arrows: Arrows, rows: NDArray[np.bool_], scores: Scores) -> None:
+        self._score_alone(arrows, frail.add_rows(self.sample, self.blend, arrows, rows, scores), scores)
+
+    def _after_leaders(
+        self, arrows: Arrows, rows: NDArray[np.bool_], scores: Scores, costs: Floats
+    ) -> NDArray[np.bool_]:
+        """Finish the leaders' frail (m, n) `rows`, and give those of the candidates that may still beat them."""
+        everyone = np.arange(len(rows))
+        running = np.delete(everyone, list(scores.skipped))
+        leaders = leading(scores, running, costs)
+        self._add_frail(arrows, rows & np.isin(everyone, leaders)[:, None], scores)
+        rivals = unbeaten(scores, np.setdiff1d(running, leaders), leaders, costs)
+        return rows & np.isin(everyone, rivals)[:, None]
 
     def _score_alone(self, arrows: Arrows, candidates: Ints, scores: Scores) -> None:
         for index in candidates.tolist():

@@ -6,14 +6,13 @@ import numpy as np
 
 from selectfw.plugin import Floats, Ints, Scores
 from selectfw_plugins.classifiers.lanes import WIDTH
+from selectfw_plugins.classifiers.racing import leading, unbeaten
 
 Lap = Callable[[Ints], Scores]
 """Scores the candidates at these places on a part of the rows."""
 
 _SHARES = (1 / 10, 1 / 4, 1 / 2)
 """Of the folds, after which candidates are dropped."""
-_CLEAR = 1e-8
-"""A lead in the Brier sum that is neither rounding nor a tie, as a share of the rows."""
 
 
 def laps_of(hardness: Floats) -> list[Ints]:
@@ -30,25 +29,17 @@ def raced(laps: Sequence[Lap], count: int, costs: Floats | None) -> Scores:
     finished = running[:0]
     for done in range(1, len(laps)):
         assert costs is not None
-        losses, briers = _sums(scores, costs)
         # Those that lead so far go ahead, to set a mark for the others.
-        leaders = running[np.unique([briers[running].argmin(), np.lexsort((briers[running], losses[running]))[0]])]
+        leaders = leading(scores, running, costs)
         for lap in laps[done:]:
             _add(scores, leaders, lap)
         finished, running = np.append(finished, leaders), np.setdiff1d(running, leaders)
 
-        losses, briers = _sums(scores, costs)
-        clear = _CLEAR * scores.confusion[finished[0]].sum()
-        beaten = (losses[running, None] >= losses[finished]) & (briers[running, None] > briers[finished] + clear)
-        running = running[~beaten.any(axis=1)]
+        running = unbeaten(scores, running, finished, costs)
         if not len(running):
             break
         _add(scores, running, laps[done])
     return scores
-
-
-def _sums(scores: Scores, costs: Floats) -> tuple[Floats, Floats]:
-    return (scores.confusion * costs).sum(axis=(1, 2)), scores.brier.sum(axis=1)
 
 
 def _add(scores: Scores, runners: Ints, lap: Lap) -> None:

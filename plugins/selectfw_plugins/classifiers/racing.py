@@ -1,0 +1,27 @@
+"""Who leads, and who can no longer win, among candidates of which only some rows have been counted."""
+
+import numpy as np
+
+from selectfw.plugin import Floats, Ints, Scores
+
+_CLEAR = 1e-8
+"""A lead in the Brier sum that is neither rounding nor a tie, as a share of the rows."""
+
+
+def _sums(scores: Scores, costs: Floats) -> tuple[Floats, Floats]:
+    return scores.confusion.reshape(len(scores.brier), -1) @ costs.ravel(), scores.brier.sum(axis=1)
+
+
+def leading(scores: Scores, running: Ints, costs: Floats) -> Ints:
+    """Of those `running`, the one with the lowest Brier sum so far, and the one with the lowest loss."""
+    losses, briers = _sums(scores, costs)
+    places = [briers[running].argmin(), np.lexsort((briers[running], losses[running]))[0]]
+    return running[np.unique(places)]
+
+
+def unbeaten(scores: Scores, running: Ints, finished: Ints, costs: Floats) -> Ints:
+    """Those `running` that none of the `finished` beats in both sums."""
+    losses, briers = _sums(scores, costs)
+    clear = _CLEAR * scores.confusion[finished[0]].sum()
+    beaten = (losses[running, None] >= losses[finished]) & (briers[running, None] > briers[finished] + clear)
+    return running[~beaten.any(axis=1)]
