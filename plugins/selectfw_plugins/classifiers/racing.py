@@ -16,7 +16,7 @@ def leading(scores: Scores, running: Ints, costs: Floats) -> Ints:
     """Of those `running`, the one with the lowest Brier sum so far, and the one with the lowest loss."""
     losses, briers = _sums(scores, costs)
     places = [briers[running].argmin(), np.lexsort((briers[running], losses[running]))[0]]
-    return running[np.unique(places)]
+    return running.take(np.unique(places))
 
 
 def unbeaten(scores: Scores, running: Ints, finished: Ints, costs: Floats) -> Ints:
@@ -24,4 +24,4 @@ def unbeaten(scores: Scores, running: Ints, finished: Ints, costs: Floats) -> In
     losses, briers = _sums(scores, costs)
     clear = _CLEAR * scores.confusion[finished[0]].sum()
     beaten = (losses[running, None] >= losses[finished]) & (briers[running, None] > briers[finished] + clear)
-    return running[~beaten.any(axis=1)]
+    return np.asarray(running[~beaten.any(axis=1)])
