@@ -13,6 +13,9 @@ from benchmarks.commands import saved, timed
 from benchmarks.tables import guide_star_table
 from selectfw.progress import Progress
 
+STUDIES = 4
+SEEDS = 30
+
 
 class _Watch(Progress):
     """Counts units, and notes the coordinator's largest size."""
@@ -47,23 +50,22 @@ def run() -> None:
         table = saved(*guide_star_table(), home / "table.csv")
         timed("rank", table, "--label", "kind", "--out", home / "warm")
         print(f"Two processes that share nothing do {_ceiling():.2f} times the work of one on this machine")
-        for count in (4, 16):
-            vary = f"campaign: {{vary: {{seed: {list(range(count))}}}}}"
-            (spec_file := home / "spec.yaml").write_text("data: {path: table.csv, label: kind}\n" + vary)
-            one, two = (timed("run", spec_file, "--out", home / f"{count}-{n}", "--jobs", n).seconds for n in (1, 2))
-            print(f"{count} default studies of 628 × 46: {one:.1f} s, with two jobs {two:.1f} s:", end=" ")
-            print(f"{one / two:.2f} times (target 1.7)", flush=True)
+        vary = f"campaign: {{vary: {{seed: {list(range(STUDIES))}}}}}"
+        (spec_file := home / "spec.yaml").write_text("data: {path: table.csv, label: kind}\n" + vary)
+        one, two = (timed("run", spec_file, "--out", home / f"jobs {n}", "--jobs", n).seconds for n in (1, 2))
+        print(f"{STUDIES} default studies of 628 × 46: {one:.1f} s, with two jobs {two:.1f} s:", end=" ")
+        print(f"{one / two:.2f} times (target 1.7)", flush=True)
 
-        # The cheapest classifiers, in as many units for each study as the default one has.
+        # The cheapest classifiers, in about as many units for each study as the default one has.
         spec = {
             "data": {"path": table, "label": "kind"},
             "classifiers": [{"pda": {"lambda": 10.0**-power}} for power in range(7)],
-            "campaign": {"vary": {"seed": range(58)}},
+            "campaign": {"vary": {"seed": range(SEEDS)}},
         }
         watch, start = _Watch(), time.process_time()
         selectfw.run(spec, home / "many", jobs=1, progress=watch)
         each = (time.process_time() - start) / watch.units
-        unit = one / count / (watch.units / 58)
+        unit = one / STUDIES / (watch.units / SEEDS)
         print(
             f"{watch.units:,} units: {1000 * each:.1f} ms of the coordinator each, results included;"
             f" {watch.peak / 2**20:.0f} MB"
