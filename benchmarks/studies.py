@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.commands import DATA, saved, timed
-from benchmarks.tables import guide_star_table
+from benchmarks.tables import guide_star_table, simulated_table
 
 FIRST_RELEASE = "4c2b6e4"
 TABLES = (
@@ -55,7 +55,9 @@ def run() -> None:
         first, second = (timed("rank", small, "--label", "kind", "--out", home / out).seconds for out in "ab")
         print(f"First run {first:.1f} s, second {second:.1f} s: {first - second:.1f} s of compiling (target 30)")
         print(f"selectfw --help: {timed('--help').seconds:.2f} s", flush=True)
-        timed("rank", small, "--label", "kind", "--out", home / "c", env=old)
+        wide = saved(*simulated_table((20, 20), 70), home / "wide.csv")
+        for number, (table, env) in enumerate([(wide, None), (small, old), (wide, old)]):
+            timed("rank", table, "--label", "kind", "--out", home / f"warm {number}", env=env)
         _beside_first_release(saved(X, y, home / "628x46.csv"), "kind", 1, old, home)
         for name, label, target in TABLES:
             _beside_first_release(DATA / name, label, target, old, home)
