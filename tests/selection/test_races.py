@@ -54,7 +54,7 @@ def test_a_race_drops_candidates_and_changes_no_path(name, params, scorer, keys,
     assert min(counted) < 120
     assert [step.subset for step in raced.steps] == [step.subset for step in whole.steps]
     assert [step.errors for step in raced.steps] == [step.errors for step in whole.steps]
-    assert [step.brier for step in raced.steps] == pytest.approx([step.brier for step in whole.steps], abs=1e-10)
+    assert [step.brier for step in raced.steps] == pytest.approx([step.brier for step in whole.steps], abs=1e-12)
 
 
 @pytest.mark.parametrize(("name", "params"), [racer[:2] for racer in RACERS])
@@ -64,8 +64,9 @@ def test_a_search_that_looks_at_every_candidate_gets_whole_scores(name, params):
 
         def run(self, walk, params):
             visits = walk.additions(walk.score([0, 2, 4]).subset).visits()
-            alone = [walk.score(each.subset).merit.brier for each in visits]
-            assert [visit.merit.brier for visit in visits] == pytest.approx(alone, abs=1e-7)
+            alone = [walk.score(each.subset).merit for each in visits]
+            assert [visit.merit.errors for visit in visits] == [merit.errors for merit in alone]
+            assert [visit.merit.brier for visit in visits] == pytest.approx([merit.brier for merit in alone], abs=1e-7)
             walk.take(max(visits, key=lambda visit: visit.subset[-1] == 28))
             return "done"
 
