@@ -89,8 +89,9 @@ class _Records:
     def swap(self, size: int) -> None:
         """Try the best outsider in the place of each member but the newest, which was just picked as that."""
         for member in self.best[size].subset[:-1]:
-            subset = self.best[size].subset
-            if not self.best[size].merit.brier:
+            if self.best[size].merit.brier == 0:
+                # No swap can set a record against a perfect score.
                 return
+            subset = self.best[size].subset
             if member in subset and member not in self.walk.kept:
                 self.offer(self.best_addition(tuple(block for block in subset if block != member)))

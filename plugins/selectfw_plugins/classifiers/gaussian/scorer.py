@@ -22,6 +22,7 @@ from selectfw_plugins.classifiers.racing import leading, unbeaten
 _CELLS = 1 << 18
 """The most numbers in a work array, beyond which candidates are scored in batches."""
 _FEWEST_RUNNERS = 4
+"""With fewer candidates that need refits, finishing the leaders first saves nothing."""
 
 
 def _by_group(sample: Sample) -> bool:
