@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selectfw.plugin import Ints, Merit, Scores, Visit
+from selectfw.plugin import Ints, Merit, Moves, Scores, Visit
 from selectfw.selection.criterion import Criterion
 
 
@@ -45,3 +45,23 @@ class ScoredMoves:
         if block in self.subset:
             return Visit(tuple(other for other in self.subset if other != block), merit)
         return Visit((*self.subset, block), merit)
+
+
+@dataclass(frozen=True, eq=False)
+class SettledMoves:
+    """Moves whose best is known already. The others are scored only if a search asks for more than that."""
+
+    winner: Visit
+    scored: Callable[[], Moves]
+
+    def best(self) -> Visit:
+        return self.winner
+
+    def visits(self) -> list[Visit]:
+        return self.scored().visits()
+
+    def front(self) -> list[Visit]:
+        return self.scored().front()
+
+    def blocks(self) -> list[int]:
+        return self.scored().blocks()

@@ -1,19 +1,26 @@
 """The state of a search: the subset in hand, the subsets seen, when to stop, and which to choose."""
 
 from collections.abc import Callable, Sequence
+from functools import cache, partial
 
 import numpy as np
 
 from selectfw.errors import CannotFit
-from selectfw.plugin import Ints, Merit, Scores, Visit
+from selectfw.plugin import Ints, Merit, Moves, Scores, Visit
 from selectfw.plugin.search import TIED
 from selectfw.selection.criterion import best_merit, standard_error
 from selectfw.selection.levels import left_out, race_of, score_subsets, scorer_for, usable_blocks, usable_part
-from selectfw.selection.moves import ScoredMoves
+from selectfw.selection.moves import ScoredMoves, SettledMoves
 from selectfw.selection.path import SearchPath, Step
 from selectfw.selection.problem import Problem
 
 Watcher = Callable[[int, Merit], None]
+
+_MANY = 256
+"""Among so many candidates, it pays to look for a perfect one in the first few."""
+_FEW = 64
+_NEARLY_PERFECT = 1e-7
+"""A Brier score from which one more feature often gives a perfect one."""
 
 
 class ScoredWalk:
@@ -36,6 +43,7 @@ class ScoredWalk:
         self._idle_steps = 0
         self._lowest_criterion = np.inf
         self._lowest_brier = np.inf
+        self._nearly_perfect_size = len(self.blocks)
 
     def start_with_kept(self) -> None:
         if self.kept:
@@ -50,13 +58,19 @@ class ScoredWalk:
             raise CannotFit(next(iter(self._skipped.values())))
         self._start(subset)
 
-    def additions(self, subset: Sequence[int] | None = None, among: Sequence[int] | Ints | None = None) -> ScoredMoves:
+    def additions(self, subset: Sequence[int] | None = None, among: Sequence[int] | Ints | None = None) -> Moves:
         subset = self.subset if subset is None else tuple(subset)
         candidates = self._outside(subset) if among is None else np.array(among, dtype=np.int64)
-        scores = self._scored(self._race or self._scorer.additions, subset, candidates)
-        moves = ScoredMoves(subset, candidates, scores, self._problem.criterion, self._scorer.additions)
-        for index, reason in moves.scores.skipped.items():
-            self._skipped.setdefault(int(candidates[index]), reason)
+        if len(candidates) < _MANY:
+            return self._added(subset, candidates)
+        if len(subset) >= self._nearly_perfect_size:
+            # No later candidate can beat a perfect score, and a tie goes to the first.
+            first = self._added(subset, candidates[:_FEW]).best()
+            if first and first.merit.criterion <= TIED and first.merit.brier <= TIED:
+                return SettledMoves(first, cache(partial(self._added, subset, candidates)))
+        moves = self._added(subset, candidates)
+        if (best := moves.best()) and best.merit.brier < _NEARLY_PERFECT:
+            self._nearly_perfect_size = min(self._nearly_perfect_size, len(best.subset))
         return moves
 
     def removals(self, subset: Sequence[int] | None = None) -> ScoredMoves:
@@ -118,6 +132,12 @@ class ScoredWalk:
             stopped=stopped,
             skipped={names[block]: reason for block, reason in sorted(self._skipped.items())},
         )
+
+    def _added(self, subset: tuple[int, ...], candidates: Ints) -> ScoredMoves:
+        scores = self._scored(self._race or self._scorer.additions, subset, candidates)
+        for index, reason in scores.skipped.items():
+            self._skipped.setdefault(int(candidates[index]), reason)
+        return ScoredMoves(subset, candidates, scores, self._problem.criterion, self._scorer.additions)
 
     def _usable(self, wanted: Sequence[int]) -> tuple[Ints, dict[int, str]]:
         problem = self._problem
