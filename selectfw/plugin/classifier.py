@@ -73,7 +73,7 @@ class Racer(Scorer, Protocol):
         """As `additions`, but it may stop counting a candidate's rows once that cannot win.
 
         That is when its sums so far are behind the whole sums of another: clearly so in the Brier score, and no better
-        in the confusion matrix weighed by the (K, K) `costs`.
+        in the confusion matrix weighed by the (K, K) `costs`. It keeps those sums, or gets an infinite Brier score.
         """
 
 

@@ -8,7 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import selectfw
-from selectfw.plugin import Search
+from selectfw.plugin import Blocks, Search
+from selectfw.registry import installed
+from selectfw.selection import walk
+from selectfw.selection.criterion import Criterion
+from selectfw.selection.moves import SettledMoves
+from selectfw.selection.sample import make_sample
 from selectfw_plugins.classifiers.fda.scorer import SplineScorer
 from selectfw_plugins.classifiers.gaussian.scorer import GaussianScorer
 from selectfw_plugins.classifiers.plsda.scorer import PlsScorer
@@ -71,3 +76,56 @@ def test_a_search_that_looks_at_every_candidate_gets_whole_scores(name, params):
             return "done"
 
     assert selectfw.select(*table(0), name, params, search=Last()).features == [0, 2, 4, 28]
+
+
+def wide_table(seed, K, coarse):
+    """With a constant column, a copy, a column that is constant in one class, and one that a single row holds up."""
+    rng = np.random.default_rng(seed)
+    y = np.repeat(np.arange(K), rng.integers(20, 45, K))
+    X = rng.normal(size=(len(y), 130)) + rng.normal(size=(K, 130))[y] * np.geomspace(1.5, 0.05, 130)
+    X = X.round() if coarse else X
+    X[:, 100], X[:, 101], X[y == 0, 102], X[:, 103] = 1, X[:, 0], 0, np.arange(len(y)) == 5
+    return X, y
+
+
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [("lda", {}), ("qda", {}), ("rda", {"alpha": 0.7, "lambda": 0.01}), ("pda", {"lambda": 0.1}), ("fda", {})],
+)
+@settings(max_examples=6, derandomize=True, deadline=None, database=None)
+@given(seed=st.integers(0, 999), K=st.sampled_from([2, 3, 6]), coarse=st.booleans(), by_brier=st.booleans())
+def test_the_sieve_keeps_every_candidate_that_could_win(name, params, seed, K, coarse, by_brier):
+    X, y = wide_table(seed, K, coarse)
+    sample = make_sample(X, y, [f"x{j}" for j in range(130)], list("abcdef"[:K])).sample
+    classifier = installed().classifiers[name]
+    scorer = classifier.scorer(sample, Blocks.singles(130), classifier.defaults() | params)
+    costs = np.random.default_rng(seed).uniform(1, 3, (K, K)) * (1 - np.eye(K))
+    criterion = Criterion(None if by_brier else costs, len(y))
+    ruled_out = 0
+    for subset in np.array([0, 1]), np.array([0, 7, 2, 4]), np.array([3, 9, 1, 20, 0, 5]):
+        candidates = np.delete(np.arange(130), subset)
+        raced, whole = scorer.race(subset, candidates, costs * (not by_brier)), scorer.additions(subset, candidates)
+        assert raced.skipped == whole.skipped
+        assert 100 - len(subset) in whole.skipped
+        expected, found = criterion.front(whole), criterion.front(raced)
+        assert criterion.best(raced)[0] == criterion.best(whole)[0]
+        assert found.keys() == expected.keys()
+        assert [found[each].brier for each in found] == pytest.approx(
+            [expected[each].brier for each in found], abs=1e-12
+        )
+        ruled_out = max(ruled_out, np.isinf(raced.brier[:, 0]).sum())
+    assert ruled_out > 10
+
+
+@pytest.mark.parametrize("name", ["lda", "knn"])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_perfect_candidate_spares_the_later_ones_and_changes_no_path(name, seed, monkeypatch):
+    rng, y = np.random.default_rng(seed), np.repeat([0, 1], 15)
+    X = rng.normal(size=(30, 300)) + 3 * y[:, None] * (rng.random(300) < 0.3)
+    search = partial(selectfw.select, X, y, name, max_features=12, patience=None)
+    spared = []
+    monkeypatch.setattr(walk, "SettledMoves", lambda *parts: spared.append(1) or SettledMoves(*parts))
+    quick = search()
+    assert spared
+    monkeypatch.setattr(walk, "_MANY", 1000)
+    assert [step.subset for step in quick.steps] == [step.subset for step in search().steps]

@@ -22,6 +22,8 @@ from selectfw.plugin import Floats
 from selectfw.plugin.kernels import helper
 
 WIDTH = 16
+EVERY_LANE = (1 << WIDTH) - 1
+"""As the bits that `at_most` gives."""
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
 _INT32 = ir.IntType(32)
@@ -162,6 +164,16 @@ def _store(builder: Any, data: Any, index: Any, value: Any) -> Any:
     return value
 
 
+def _gathered(builder: Any, data: Any, first: Any, places: Any, step: Any) -> Any:
+    # One load at a time, since a processor's own gathers are slower.
+    vector = _DOUBLES(None)
+    for lane in range(WIDTH):
+        place = builder.load(builder.gep(places, [_INT32(lane)]))
+        value = builder.load(builder.gep(data, [builder.add(first, builder.mul(place, step))]))
+        vector = builder.insert_element(vector, value, _INT32(lane))
+    return vector
+
+
 def _at_most(builder: Any, a: Any, b: Any) -> Any:
     bits = builder.bitcast(builder.fcmp_ordered("<=", a, b), ir.IntType(WIDTH))
     return builder.zext(bits, ir.IntType(64))
@@ -171,6 +183,8 @@ spread = _function(lambda builder, value: value)
 """spread(x): a float in every lane."""
 load = _function(lambda builder, data, index: builder.load(_address(builder, data, index), align=4))
 """load(array, i): the values from the flat index i of a C-contiguous array of floats."""
+gathered = _function(_gathered)
+"""gathered(array, first, places, step): in lane i, the double at the flat index `first` + `places[i]` × `step`."""
 store = _function(_store)
 """store(array, i, lanes)"""
 if_less = _function(_if_less)

@@ -19,7 +19,7 @@ _VOID = 1e-100
 
 
 @helper
-def _whiten_subset(matrix: Floats, s: int, weights: Floats, precisions: Floats) -> float:
+def whiten_subset(matrix: Floats, s: int, weights: Floats, precisions: Floats) -> float:
     """Gram-Schmidt: the unit direction that each column adds to those before it. Returns the log determinant."""
     logarithm = 0.0
     for q in range(s):
@@ -44,7 +44,7 @@ def _whiten_subset(matrix: Floats, s: int, weights: Floats, precisions: Floats) 
 
 
 @helper
-def _extend(base: Floats, s: int, t: int, given: Floats, found: Floats) -> Any:
+def extend(base: Floats, s: int, t: int, given: Floats, found: Floats) -> Any:
     """The same for the t-th column of `WIDTH` candidates, one in each lane. Returns its residual variance.
 
     `given` has its row of the arrow, and `found` a row of weights for each column of the block.
@@ -117,7 +117,7 @@ def directions(
     given, sums, work = lanes.scratch(width, WIDTH), lanes.scratch(width, WIDTH), lanes.scratch(2, WIDTH)
     for metric in range(len(matrices)):
         matrix, out = matrices[metric], weights[metric]
-        logarithm, worst = _whiten_subset(matrix, s, out, precisions), 0.0
+        logarithm, worst = whiten_subset(matrix, s, out, precisions), 0.0
         for j in range(s):
             worst = max(worst, _inflation(precisions[j], variances[j]))
         for m in range(count):
@@ -137,7 +137,7 @@ def directions(
                     column = np.uint64(min(bounds[min(start + lane, count - 1)] + t, len(matrix) - 1))
                     for j in range(s + t + 1):
                         given[j, lane] = matrix[column, j]
-                store(work, 0, _extend(out, s, t, given, found))
+                store(work, 0, extend(out, s, t, given, found))
                 inflation = lanes.spread(0.0)
                 for j in range(s + t + 1):
                     weight = load(found, (t * width + j) * WIDTH)

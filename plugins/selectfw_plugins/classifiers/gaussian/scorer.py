@@ -4,11 +4,13 @@ Each call factorises the subset afresh, which costs little beside the rows and l
 along a path.
 """
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.plugin import TOLERANCE, Blocks, Floats, Ints, Sample, Scores
-from selectfw_plugins.classifiers.gaussian import frail, limits, rule
+from selectfw_plugins.classifiers.gaussian import frail, limits, rule, sieve
 from selectfw_plugins.classifiers.gaussian.arrows import ADDING, Arrows, group_scores
 from selectfw_plugins.classifiers.gaussian.blend import Blend, means, scatter
 from selectfw_plugins.classifiers.gaussian.directions import directions
@@ -17,7 +19,7 @@ from selectfw_plugins.classifiers.gaussian.rank import FRAIL, VANISHED
 from selectfw_plugins.classifiers.gaussian.row_kernel import score_rows
 from selectfw_plugins.classifiers.gaussian.streaming import in_memory
 from selectfw_plugins.classifiers.gaussian.sums import Sums
-from selectfw_plugins.classifiers.racing import leading, unbeaten
+from selectfw_plugins.classifiers.racing import among_losers, leading, unbeaten
 
 _CELLS = 1 << 18
 """The most numbers in a work array, beyond which candidates are scored in batches."""
@@ -82,7 +84,21 @@ class GaussianScorer:
         return self.changes(subset, candidates, adding=True)
 
     def race(self, subset: Ints, candidates: Ints, costs: Floats) -> Scores:
-        return self.changes(subset, candidates, adding=True, costs=costs)
+        remaining = None
+        if len(candidates) >= sieve.FEWEST_CANDIDATES and self._can_sift(base := self.blocks.columns(subset)):
+            remaining = self.sieve.remaining(base, candidates, costs)
+        if remaining is None:
+            return self.changes(subset, candidates, adding=True, costs=costs)
+        found = self.changes(subset, candidates[remaining], adding=True, costs=costs)
+        return among_losers(found, remaining, len(candidates))
+
+    def _can_sift(self, base: Ints) -> bool:
+        has_room = bool(self.blend.ridge) or len(base) + self.sums.widest <= self.capacity.columns
+        return has_room and len(base) > 0 and not self.by_group and self.sums.widest <= sieve.WIDEST_BLOCK
+
+    @cached_property
+    def sieve(self) -> sieve.Sieve:
+        return sieve.Sieve(self.sample, self.blocks, self.sums, self.recipe[self.layers :], self.downdates)
 
     def removals(self, subset: Ints, candidates: Ints) -> Scores:
         return self.changes(subset, candidates, adding=False)
@@ -136,7 +152,10 @@ class GaussianScorer:
         # Under a ridge no column can vanish, however little of its variance it keeps.
         shares = np.ones_like(least[layers:]) if self.is_ridged else least[layers:]
         layout = (arrows.columns, bounds, 1.0 if adding else -1.0, weights[layers:], logs[layers:], shares)
-        out = (scores.confusion, scores.brier, rests, frail_rows)
+        skipped = np.zeros(m, dtype=np.bool_)
+        if scores.skipped:
+            skipped[list(scores.skipped)] = True
+        out = (skipped, scores.confusion, scores.brier, rests, frail_rows)
         score_rows(sample.X.T, sample.starts, means(sample), *layout, self.log_priors, self.downdates, *out)
         if firmness:
             _skip_infirm(least[:layers] * rests, firmness, scores)

@@ -14,10 +14,10 @@ import numpy as np
 from selectfw.plugin import Floats, Ints
 from selectfw_plugins.classifiers import lanes
 from selectfw_plugins.classifiers.knn.batches import BATCH, across, any_at_most, down
-from selectfw_plugins.classifiers.knn.lean import Places, Singles, aligned, inlined, kernel
 from selectfw_plugins.classifiers.knn.tally import FARTHEST, TIE, Margin, Rule, Tally, clear, elect, rank, tally_for
 from selectfw_plugins.classifiers.knn.tree import ROUNDING, Tree
 from selectfw_plugins.classifiers.lanes import WIDTH, load, store
+from selectfw_plugins.classifiers.lean import Places, Singles, aligned, inlined, kernel
 
 _PART_BYTES = 1 << 19
 _CREW = 16

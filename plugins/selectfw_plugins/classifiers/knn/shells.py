@@ -15,9 +15,9 @@ import numpy as np
 from selectfw.plugin import Ints
 from selectfw_plugins.classifiers import lanes
 from selectfw_plugins.classifiers.knn.batches import BATCH, across, append_bits, down, store_grid
-from selectfw_plugins.classifiers.knn.lean import Places, Singles, aligned, helper, inlined
 from selectfw_plugins.classifiers.knn.tree import BRANCH_LEVEL, Tree
 from selectfw_plugins.classifiers.lanes import WIDTH, load
+from selectfw_plugins.classifiers.lean import Places, Singles, aligned, helper, inlined
 
 MOST_SHELLS = 64
 

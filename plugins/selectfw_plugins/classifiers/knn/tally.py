@@ -14,15 +14,13 @@ import numpy as np
 from selectfw.plugin import Floats, Ints
 from selectfw_plugins.classifiers import lanes
 from selectfw_plugins.classifiers.knn.batches import BATCH, below, count_marks, marks, merge, sorted_rows
-from selectfw_plugins.classifiers.knn.lean import Places, Singles, aligned, helper, inlined
-from selectfw_plugins.classifiers.lanes import WIDTH, load, store
+from selectfw_plugins.classifiers.lanes import EVERY_LANE, WIDTH, load, store
+from selectfw_plugins.classifiers.lean import Places, Singles, aligned, helper, inlined
 
 TIE = 1 + 1e-5
 """Squared distances within this factor are equal."""
 FARTHEST = 1e300
 """No row that can vote is farther. Those that cannot are infinitely far."""
-
-_EVERY_LANE = (1 << WIDTH) - 1
 
 
 class Rule(NamedTuple):
@@ -115,7 +113,7 @@ def elect(
         store(heads, label * WIDTH, 0.0)
     for start in range(0, count, WIDTH):
         marked = marks(found, start, possible)
-        present = _EVERY_LANE >> max(start + WIDTH - count, 0)
+        present = EVERY_LANE >> max(start + WIDTH - count, 0)
         for label in range(K):
             counted = count_marks(marked, below(voters, start, rule.starts[label + 1]) & present)
             store(heads, label * WIDTH, load(heads, label * WIDTH) + counted)
@@ -123,11 +121,11 @@ def elect(
     # Where only k rows may vote, they all do.
     turnout = load(heads, (K - 1) * WIDTH)
     doubts = 0
-    if margin.relative > 0 and lanes.at_most(turnout, float(k)) != _EVERY_LANE:
+    if margin.relative > 0 and lanes.at_most(turnout, float(k)) != EVERY_LANE:
         certain = lanes.spread(np.float32(0))
         for start in range(0, count, WIDTH):
-            certain += count_marks(marks(found, start, sure), _EVERY_LANE >> max(start + WIDTH - count, 0))
-        doubts = lanes.at_most(turnout, lanes.greater(certain, float(k))) ^ _EVERY_LANE
+            certain += count_marks(marks(found, start, sure), EVERY_LANE >> max(start + WIDTH - count, 0))
+        doubts = lanes.at_most(turnout, lanes.greater(certain, float(k))) ^ EVERY_LANE
 
     most = second = total = winner = before = lanes.spread(0.0)
     for label in range(K):

@@ -7,8 +7,8 @@ import numpy as np
 
 from selectfw.plugin import Floats, Ints
 from selectfw_plugins.classifiers import lanes
-from selectfw_plugins.classifiers.knn.lean import Singles, aligned, inlined, kernel
 from selectfw_plugins.classifiers.lanes import WIDTH, load, store
+from selectfw_plugins.classifiers.lean import Singles, aligned, inlined, kernel
 
 ROUNDING = 2.0**-24
 """The relative error of one operation in single precision."""

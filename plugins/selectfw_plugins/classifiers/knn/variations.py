@@ -15,11 +15,11 @@ import numpy as np
 from selectfw.plugin import Floats, Ints, Scores
 from selectfw_plugins.classifiers import lanes
 from selectfw_plugins.classifiers.knn.batches import BATCH, across, across_each, down_each, least, store_grid
-from selectfw_plugins.classifiers.knn.lean import Places, Singles, aligned, helper, inlined, kernel
 from selectfw_plugins.classifiers.knn.shells import MOST_SHELLS, Shells, add_shell, shells_for
 from selectfw_plugins.classifiers.knn.tally import Margin, Rule, Tally, clear, elect, rank, reach_of, tally_for
 from selectfw_plugins.classifiers.knn.tree import ROUNDING, Tree, build
 from selectfw_plugins.classifiers.lanes import WIDTH, load, store
+from selectfw_plugins.classifiers.lean import Places, Singles, aligned, helper, inlined, kernel
 
 _WHOLE_TREE = 1e30
 """Beyond every row, but short of an empty node."""

@@ -1,4 +1,4 @@
-"""Compiling without numba's counts of references, which cost these kernels a tenth of their time, and much of the
+"""Compiling without numba's counts of references, which cost a hot loop a tenth of its time, and much of the
 time to compile. Such code cannot make arrays, so its callers hand it all the room that it needs."""
 
 import math
