@@ -4,13 +4,19 @@ Arrays are flat, and each element of a vector or matrix takes `WIDTH` neighbouri
 vector's length times `WIDTH`, and vector c of an array starts at c · size.
 """
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from selectfw.plugin import Floats
 from selectfw.plugin.kernels import helper
+from selectfw_plugins.classifiers import lean
 from selectfw_plugins.classifiers.lanes import WIDTH, at_most, greater, if_less, load, root, spread, store
+
+START = cast(int, np.int64(0))
+"""For a plain 0, numba would compile each helper once more."""
+_NEARLY_ONE = 1 - 2e-3
+"""Then the second eigenvalue is under 1e-6 of the first, and a column of S times S² is exact."""
 
 
 @helper
@@ -21,7 +27,7 @@ def zeros(size: int) -> Floats:
     return room[start : start + size]
 
 
-@helper
+@lean.inlined
 def dot(x: Floats, x_at: int, y: Floats, y_at: int, size: int) -> Any:
     total = spread(0.0)
     for j in range(0, size, WIDTH):
@@ -29,14 +35,46 @@ def dot(x: Floats, x_at: int, y: Floats, y_at: int, size: int) -> Any:
     return total
 
 
-@helper
+@lean.inlined
 def subtract(y: Floats, y_at: int, factor: Any, x: Floats, x_at: int, size: int) -> None:
     """y −= factor · x"""
     for j in range(0, size, WIDTH):
         store(y, y_at + j, load(y, y_at + j) - factor * load(x, x_at + j))
 
 
-@helper
+@lean.helper
+def products(A: Floats, d: int, size: int, scale: Any, out: Floats) -> None:
+    """out = scale · the d × d products of the vectors of A. Two by two, each load serves two of them."""
+    for b in range(0, d, 2):
+        next_b = min(b + 1, d - 1)
+        for c in range(0, b + 1, 2):
+            next_c = min(c + 1, d - 1)
+            first = second = third = fourth = spread(0.0)
+            for j in range(0, size, WIDTH):
+                left, next_left = load(A, b * size + j), load(A, next_b * size + j)
+                right, next_right = load(A, c * size + j), load(A, next_c * size + j)
+                first, second = first + left * right, second + left * next_right
+                third, fourth = third + next_left * right, fourth + next_left * next_right
+            _store_both(out, d, b, c, scale * first)
+            _store_both(out, d, b, next_c, scale * second)
+            _store_both(out, d, next_b, c, scale * third)
+            _store_both(out, d, next_b, next_c, scale * fourth)
+
+
+@lean.inlined
+def _store_both(S: Floats, d: int, b: int, c: int, value: Any) -> None:
+    store(S, (b * d + c) * WIDTH, store(S, (c * d + b) * WIDTH, value))
+
+
+@lean.inlined
+def _trace(S: Floats, d: int) -> Any:
+    total = spread(0.0)
+    for b in range(d):
+        total += load(S, b * (d + 1) * WIDTH)
+    return total
+
+
+@lean.helper
 def dominant(S: Floats, d: int, spare: Floats, q: Floats) -> None:
     """q = a dominant eigenvector, not normalised, of the d × d positive semidefinite S.
 
@@ -54,21 +92,13 @@ def dominant(S: Floats, d: int, spare: Floats, q: Floats) -> None:
         store(q, 0, if_less(half, zero, slope, one))
         store(q, WIDTH, if_less(half, zero, one, slope))
         return
+    trace = _trace(S, d)
     for _ in range(50):
-        before = after = zero
-        for b in range(d):
-            for c in range(b + 1):
-                store(spare, b * size + c * WIDTH, dot(S, b * size, S, c * size, size))
-            before += load(S, b * (size + WIDTH))
-            after += load(spare, b * (size + WIDTH))
-        scale = if_less(zero, after, 1.0 / after, zero)
-        for b in range(d):
-            for c in range(b + 1):
-                value = load(spare, b * size + c * WIDTH) * scale
-                store(S, b * size + c * WIDTH, value)
-                store(S, c * size + b * WIDTH, value)
-        # The trace of the square equals the square of the trace only at rank one.
-        if at_most(if_less(zero, after, after, one), (1 - 1e-8) * before * before) == 0:
+        products(S, d, size, if_less(zero, trace, 1.0 / (trace * trace), zero), spare)
+        S, spare = spare, S
+        # This is 1 only at rank one.
+        trace = _trace(S, d)
+        if at_most(if_less(zero, trace, trace, one), _NEARLY_ONE) == 0:
             break
     largest = spread(-1.0)
     for b in range(d):
@@ -76,3 +106,7 @@ def dominant(S: Floats, d: int, spare: Floats, q: Floats) -> None:
         for c in range(0, size, WIDTH):
             store(q, c, if_less(largest, diagonal, load(S, b * size + c), load(q, c)))
         largest = greater(largest, diagonal)
+    for b in range(d):
+        store(spare, b * WIDTH, dot(S, b * size, q, START, size))
+    for b in range(d):
+        store(q, b * WIDTH, dot(S, b * size, spare, START, size))

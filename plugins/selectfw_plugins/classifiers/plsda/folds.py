@@ -1,7 +1,7 @@
 """Deals the folds of a sample into the lanes of the kernel."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,15 +9,17 @@ from selectfw.plugin import Floats, Ints, Sample
 from selectfw_plugins.classifiers.lanes import WIDTH
 from selectfw_plugins.classifiers.plsda.method import Method, deviations
 
+_BANDS = 32
+"""Of hardness. Within one, like folds go together."""
 
-@dataclass(frozen=True)
-class Folds:
+
+class Folds(NamedTuple):
     """Batches of `WIDTH` folds, with whatever of them the features do not affect."""
 
     rows: Ints
     """(any, WIDTH) a fold's left-out rows run down its lane, padded with −1."""
     batches: Ints
-    """(any, 3) where each batch starts and stops in `rows`, and its row of the tables. Deepest first."""
+    """(any, 3) where each batch starts and stops in `rows`, and its row of the tables."""
     tables: tuple[Floats, Floats, Floats, Floats]
     """Each row is a flat array for every lane:
 
@@ -27,31 +29,37 @@ class Folds:
     - (K, K − 1) from the columns of M to √n_k (m_k − m).
     """
 
-    @classmethod
-    def of(cls, sample: Sample, method: Method, only: Ints | None = None) -> "Folds":
-        """All of the sample's folds, or `only` these, which are ascending."""
+
+class Dealer:
+    def __init__(self, sample: Sample, method: Method) -> None:
         K, groups = len(sample.priors), sample.fold_of_row
-        sizes = np.bincount(groups)
-        # Folds of like size go together, so that little is padding. Repeats fill the last batch.
-        order = np.arange(len(sizes)) if only is None else only
-        order = order[np.argsort(-sizes[order], kind="stable")]
+        self.sizes, self.members = np.bincount(groups), np.argsort(groups, kind="stable")
+        # Rows are sorted by class, so long runs of folds, and of batches, leave the same counts.
+        removed = np.bincount(groups * K + sample.y, minlength=len(self.sizes) * K).reshape(-1, K)
+        patterns, self.patterns = _runs(removed)
+        tables = _tables((sample.counts - patterns).astype(float), sample.priors, method)
+        self.tables = [table.reshape(len(patterns), -1) for table in tables]
+
+    def dealt(self, hardness: Floats | None = None) -> Folds:
+        """All the folds, with the hardest first if the `hardness` of each is given."""
+        sizes = self.sizes
+        bands = np.zeros(len(sizes), dtype=np.int64)
+        if hardness is not None:
+            band = WIDTH * -(-len(sizes) // (WIDTH * _BANDS))
+            bands[np.argsort(-hardness.round(9), kind="stable")] = np.arange(len(sizes)) // band
+        # Folds of like size go together, so that little is padding. The last fold's counts fill the last batch.
+        order = np.lexsort((-sizes, bands))
         folds = np.append(order, order[-1:].repeat(-len(order) % WIDTH)).reshape(-1, WIDTH)
-        depths = sizes[folds[:, 0]]
+        own_sizes = np.where(np.arange(folds.size).reshape(folds.shape) < len(order), sizes[folds], 0)
+        depths = own_sizes.max(axis=1)
         stops = np.cumsum(depths)
         level = (np.arange(stops[-1]) - np.repeat(stops - depths, depths))[:, None]
-        owners = np.repeat(folds, depths, axis=0)
-        places = (np.cumsum(sizes) - sizes)[owners] + level
-        rows = np.where(level < sizes[owners], np.argsort(groups, kind="stable").take(places, mode="clip"), -1)
+        places = (np.cumsum(sizes) - sizes)[np.repeat(folds, depths, axis=0)] + level
+        rows = np.where(level < np.repeat(own_sizes, depths, axis=0), self.members.take(places, mode="clip"), -1)
 
-        # Rows are sorted by class, so long runs of folds, and of batches, leave the same counts.
-        removed = np.bincount(groups * K + sample.y, minlength=len(sizes) * K).reshape(-1, K)
-        patterns, pattern = _runs(removed[folds.ravel()])
-        kinds, kind = _runs(pattern.reshape(-1, WIDTH))
-        counts, priors, mix, unmix = (
-            np.moveaxis(table[kinds], 1, -1).reshape(len(kinds), -1).copy()
-            for table in _tables((sample.counts - patterns).astype(float), sample.priors, method)
-        )
-        return cls(rows, np.column_stack([stops - depths, stops, kind]), (counts, priors, mix, unmix))
+        kinds, kind = _runs(self.patterns[folds])
+        counts, priors, mix, unmix = (table[kinds].mT.reshape(len(kinds), -1).copy() for table in self.tables)
+        return Folds(rows, np.column_stack([stops - depths, stops, kind]), (counts, priors, mix, unmix))
 
 
 def _runs(table: Ints) -> tuple[Ints, Ints]:

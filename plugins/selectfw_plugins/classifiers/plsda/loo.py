@@ -8,7 +8,7 @@ import numpy as np
 from selectfw.plugin import Floats, Ints, Sample
 from selectfw_plugins.classifiers.plsda.method import Method
 from selectfw_plugins.classifiers.plsda.model import Summary, fit
-from selectfw_plugins.classifiers.plsda.refitter import Refitter
+from selectfw_plugins.classifiers.plsda.refitter import Refitter, principal
 
 
 def leave_one_out(sample: Sample, method: Method, components: Sequence[int]) -> dict[int, Floats]:
@@ -17,7 +17,9 @@ def leave_one_out(sample: Sample, method: Method, components: Sequence[int]) -> 
     if method.gammas:
         found = _powered(sample, method, wanted)
     else:
-        found = Refitter(sample, method, wanted).probabilities(np.arange(len(sample.names))[None])[0].mT
+        refitter, columns = Refitter(sample, method, wanted), np.arange(len(sample.names))
+        [axes] = principal(refitter.centred(columns[None]))
+        found = refitter.probabilities(axes, columns).mT
     return dict(zip(wanted.tolist(), found, strict=True))
 
 

@@ -1,12 +1,14 @@
 """Runs the kernel, on columns that are turned to their principal axes."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 import numpy as np
 
-from selectfw.plugin import Floats, Ints, Sample
+from selectfw.plugin import Floats, Ints, Sample, Scores
+from selectfw_plugins.classifiers.plsda.counting import Counts
 from selectfw_plugins.classifiers.plsda.downdate import refit_folds
-from selectfw_plugins.classifiers.plsda.folds import Folds
+from selectfw_plugins.classifiers.plsda.folds import Dealer, Folds
 from selectfw_plugins.classifiers.plsda.method import Method
 from selectfw_plugins.classifiers.plsda.model import variance_floor
 
@@ -16,8 +18,12 @@ _KEPT_DIGITS = 1e-5
 
 class Refitter:
     def __init__(self, sample: Sample, method: Method, wanted: Ints) -> None:
-        self.sample, self.wanted, self.folds = sample, wanted, Folds.of(sample, method)
+        self.sample, self.wanted, self.dealer = sample, wanted, Dealer(sample, method)
         self.means = sample.X.mean(axis=0)
+
+    @cached_property
+    def folds(self) -> Folds:
+        return self.dealer.dealt()
 
     def centred(self, columns: Ints) -> Floats:
         """(..., n) for (...) column indices."""
@@ -25,23 +31,20 @@ class Refitter:
         values -= self.means[columns][..., None]
         return values
 
-    def probabilities(self, sets: Ints) -> Floats:
-        """(m, len(wanted), K, n) for (m, p) column indices."""
-        found = []
-        for columns, axes in zip(sets, list(principal(self.centred(sets))), strict=True):
-            variances = self.sample.variances[columns][None]
-            found.append(self.refit(axes, axes[:, -1:].T.copy(), variances, self.folds))
-        return np.concatenate(found)
+    def probabilities(self, axes: Floats, columns: Ints) -> Floats:
+        """(len(wanted), K, n) for some columns, given on their `principal` axes."""
+        counts = Counts.of(Scores.zeros(1, len(self.sample.priors)))
+        return self.refit_alone(axes, columns, self.folds, counts, 0)
 
-    def refit(self, Z: Floats, lasts: Floats, variances: Floats, folds: Folds) -> Floats:
-        """The same for (n, any) orthogonal columns, whose last is overwritten by each of the (m, n) `lasts`.
+    def refit_alone(self, axes: Floats, columns: Ints, folds: Folds, counts: Counts, place: int) -> Floats:
+        floors = variance_floor(self.sample.variances[columns][None], len(self.sample.whole.y))
+        return self.refit(axes, axes[:, -1:].T.copy(), floors, folds, counts, np.array([place]))
 
-        Only the rows of these `folds` are filled in.
-        """
-        sample, Z = self.sample, np.ascontiguousarray(Z)
-        floors = variance_floor(variances, len(sample.whole.y))
-        out = np.empty((len(lasts), len(self.wanted), len(sample.priors), len(sample.y)))
-        refit_folds(Z, lasts, sample.y, folds.rows, folds.batches, folds.tables, self.wanted, floors, out)
+    def refit(self, Z: Floats, lasts: Floats, floors: Floats, folds: Folds, counts: Counts, places: Ints) -> Floats:
+        """As `refit_folds`. Gives the last candidate's probabilities, as far as it came."""
+        sample = self.sample
+        out = np.empty((len(self.wanted), len(sample.priors), len(sample.y)))
+        refit_folds(np.ascontiguousarray(Z), lasts, sample.y, folds, self.wanted, floors, out, counts, places)
         return out
 
 

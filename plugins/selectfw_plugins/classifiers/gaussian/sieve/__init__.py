@@ -12,6 +12,7 @@ from selectfw_plugins.classifiers.gaussian.sieve.counting import Field, Rows, co
 from selectfw_plugins.classifiers.gaussian.sieve.subset import Subset, Table, describe
 from selectfw_plugins.classifiers.gaussian.sums import Sums
 from selectfw_plugins.classifiers.lanes import WIDTH
+from selectfw_plugins.classifiers.marks import no_marks
 from selectfw_plugins.classifiers.racing import CLEAR
 
 FEWEST_CANDIDATES = 100
@@ -51,7 +52,7 @@ class Sieve:
         facts, heat = subset.facts.T[order], max(4, round(_HEAT * n))
         first, rest = (Rows(order[part], self.y[order[part]], facts[part]) for part in (slice(heat), slice(heat, n)))
         field = Field(self.members[candidates], np.zeros(m), np.zeros(m), np.zeros(m, bool), np.zeros(m, bool))
-        marks = np.full((2, 2), np.inf)
+        marks = no_marks()
         given = self.table, subset, (self.sums.cross, self.sums.slots, self.sums.inner), costs, field, marks
         count_rows(*given, first, np.arange(m), np.inf)
         count_rows(*given, rest, np.argsort(field.briers), CLEAR * n)

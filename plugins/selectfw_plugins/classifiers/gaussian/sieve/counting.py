@@ -1,10 +1,6 @@
-"""The kernel that adds rows to the candidates' sums until they are beaten.
+"""The kernel that adds rows to the candidates' sums until they are behind the `marks`."""
 
-The (2, 2) `marks` are the loss and the Brier sum of two candidates that have finished: the leader in each. A mark's
-Brier sum includes the margin by which another must be behind it.
-"""
-
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,6 +19,7 @@ from selectfw_plugins.classifiers.gaussian.sieve.pack import (
 )
 from selectfw_plugins.classifiers.gaussian.sieve.subset import Subset, Table
 from selectfw_plugins.classifiers.lanes import EVERY_LANE, WIDTH, gathered
+from selectfw_plugins.classifiers.marks import beaten, is_beaten, offer
 
 
 class Rows(NamedTuple):
@@ -48,22 +45,6 @@ class Field(NamedTuple):
     """Those whose sums lack a row that would need a refit."""
 
 
-@lean.inlined
-def _beaten(losses: Any, briers: Any, marks: Floats) -> int:
-    """As bits, the lanes that are behind either mark in both sums."""
-    by_first = lanes.at_most(marks[0, 0], losses) & lanes.at_most(marks[0, 1], briers)
-    by_second = lanes.at_most(marks[1, 0], losses) & lanes.at_most(marks[1, 1], briers)
-    return int(by_first | by_second)
-
-
-@lean.inlined
-def _mark(loss: float, brier: float, marks: Floats) -> None:
-    if brier < marks[0, 1]:
-        marks[0, 0], marks[0, 1] = loss, brier
-    if loss < marks[1, 0] or (loss == marks[1, 0] and brier < marks[1, 1]):
-        marks[1, 0], marks[1, 1] = loss, brier
-
-
 @lean.helper
 def _count_pack(
     table: Table, subset: Subset, costs: Floats, field: Field, marks: Floats, rows: Rows, members: Ints, pack: Pack
@@ -72,7 +53,7 @@ def _count_pack(
     shared, doubtful = len(table.recipe) == 1, may_be_singular(table, subset, pack)
     losses, briers = gathered(field.losses, 0, members, 1), gathered(field.briers, 0, members, 1)
     frail = done = 0
-    while done < len(rows.places) and doubtful | _beaten(losses, briers, marks) != EVERY_LANE:
+    while done < len(rows.places) and doubtful | beaten(losses, briers, marks) != EVERY_LANE:
         c = rows.classes[done]
         fill_in_forms(table.values, rows.places[done], c, rows.facts[done], subset.offsets, pack)
         best, least = score_classes(
@@ -114,7 +95,7 @@ def count_rows(
         count = 0
         while count < WIDTH and taken < len(runners):
             m = members[count] = runners[taken]
-            count += not (field.doubtful[m] or _beaten(lanes.spread(field.losses[m]), field.briers[m], marks))
+            count += not (field.doubtful[m] or is_beaten(field.losses[m], field.briers[m], marks))
             taken += 1
         if not count:
             return
@@ -127,7 +108,7 @@ def count_rows(
                 pack.firsts[q, lane] = pack.columns[q, lane] * table.values.shape[1]
         for q in range(b):
             add_directions(table, subset, cross, slots, inner, q, pack)
-        if _count_pack(table, subset, costs, field, marks, rows, members, pack) and margin < np.inf:
+        if _count_pack(table, subset, costs, field, marks, rows, members, pack):
             for m in members:
                 if not (field.doubtful[m] or field.frail[m]):
-                    _mark(field.losses[m], field.briers[m] + margin, marks)
+                    offer(field.losses[m], field.briers[m], margin, marks)
