@@ -47,6 +47,8 @@ def _fail(message: str, status: int) -> None:
 def main() -> None:
     # The libraries leave half a million objects, which Python would search for cycles again and again, and at exit.
     gc.set_threshold(50_000)
+    # The threads that feed the workers would wait 5 ms for their turn, several times for each unit.
+    sys.setswitchinterval(2e-4)
     atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.plugin import Floats, Ints, decide
-from selectfw.procedure.answering import Calibration, from_gaps, gaps
+from selectfw.procedure.answering import Calibration, gaps
 
 _START = np.array([0.0, 0.5, 0.0, 0.0, 0.5])
 """The weights that few rows are drawn towards: about the classifier's own odds, but never very sure."""
@@ -50,41 +50,46 @@ class _Rows:
 
     def __init__(self, own: Floats, y: Ints, weights: Floats) -> None:
         self.step = 1 + own.size // _MOST_CELLS
-        self.y = y[:: self.step]
         self.weights = weights[:: self.step]
-        self.gaps = gaps(own[:: self.step])
         self.winners = decide(own[:: self.step])
+        # With the rows last, sums over the classes are quick.
+        self.measures = np.ascontiguousarray(gaps(own[:: self.step]).T)
+        """(5, K, rows)"""
+        self.of_own_class = self.measures[:, y[:: self.step], np.arange(len(self.weights))]
+        self.of_any_class = self.measures.mean(axis=1)
 
     def calibration(self, taken: NDArray[np.bool_], start: Floats) -> Calibration:
-        taken = taken[:: self.step]
-        measures, weights, K = self.gaps[taken], self.weights[taken], self.gaps.shape[1]
+        weights, K = self.weights * taken[:: self.step], self.measures.shape[1]
         # As if one more row had been a mistake, so that rows without any do not lead to certainty.
         doubt = K / (K - 1) / (weights.sum() + 2)
-        targets = (1 - doubt) * np.eye(K)[self.y[taken]] + doubt / K
-        common = _common_weights(measures, targets, weights, start)
-        return Calibration(common, _scales(measures @ common, targets, weights, self.winners[taken]))
+        targets = (1 - doubt) * self.of_own_class + doubt * self.of_any_class
+        common = _common_weights(self.measures, targets @ weights, weights, start)
+        gap = np.tensordot(common, self.measures, axes=1)
+        return Calibration(common, _scales(gap, common @ targets, weights, self.winners))
 
 
-def _common_weights(measures: Floats, targets: Floats, weights: Floats, start: Floats) -> Floats:
-    """Newton's method on a convex loss, with each step solved under the bounds."""
+def _common_weights(measures: Floats, wanted: Floats, weights: Floats, start: Floats) -> Floats:
+    """Newton's method on a convex loss, with each step solved under the bounds.
+
+    `wanted` is the weighted sum of the measures that the rows' true classes have.
+    """
     from scipy.optimize import nnls
 
-    flat = measures.reshape(-1, measures.shape[2])
-    wanted = (weights[:, None] * targets).ravel() @ flat
+    flat = measures.reshape(len(measures), -1)
 
     def assess(point: Floats) -> tuple[float, Floats]:
-        odds = np.exp(-flat @ point).reshape(targets.shape)
-        sums = odds.sum(axis=1)
+        odds = np.exp(-point @ flat).reshape(measures.shape[1:])
+        sums = odds.sum(axis=0)
         loss = wanted @ point + weights @ np.log(sums) + _PULL / 2 * np.square(point - _START).sum()
-        return loss, odds / sums[:, None]
+        return loss, odds / sums
 
     point = start
     loss, probabilities = assess(point)
     for _ in range(_STEPS):
-        means = np.einsum("nk,nkj->nj", probabilities, measures)
-        slope = wanted - weights @ means + _PULL * (point - _START)
-        weighted = flat * (weights[:, None] * probabilities).reshape(-1, 1)
-        curvature = weighted.T @ flat - (means.T * weights) @ means + _PULL * np.eye(len(point))
+        means = np.einsum("kn,jkn->jn", probabilities, measures)
+        slope = wanted - means @ weights + _PULL * (point - _START)
+        weighted = flat * (weights * probabilities).ravel()
+        curvature = weighted @ flat.T - (means * weights) @ means.T + _PULL * np.eye(len(point))
         root = np.linalg.cholesky(curvature).T
         step = _LEAST + nnls(root, root @ (point - _LEAST) - np.linalg.solve(root.T, slope))[0] - point
         if np.abs(step).max() < 1e-6:
@@ -96,15 +101,15 @@ def _common_weights(measures: Floats, targets: Floats, weights: Floats, start: F
     return point
 
 
-def _scales(gap: Floats, targets: Floats, weights: Floats, winners: Ints) -> Floats:
-    """(K,) by Newton's method, for all classes at once."""
-    K = gap.shape[1]
-    wanted = (targets * gap).sum(axis=1)
+def _scales(gap: Floats, wanted: Floats, weights: Floats, winners: Ints) -> Floats:
+    """(K,) by Newton's method, for all classes at once. `wanted` is each row's (K, rows) `gap` at its true class."""
+    K = len(gap)
     scales = np.ones(K)
     for _ in range(_STEPS):
-        probabilities = from_gaps(scales[winners, None] * gap)
-        means = (probabilities * gap).sum(axis=1)
-        variances = (probabilities * gap**2).sum(axis=1) - means**2
+        odds = np.exp(-scales[winners] * gap)
+        sums, weighted = odds.sum(axis=0), odds * gap
+        means = weighted.sum(axis=0) / sums
+        variances = np.einsum("kn,kn->n", weighted, gap) / sums - means**2
         slope = np.bincount(winners, weights * (wanted - means), K) + (scales - 1) / _SCALE_SPREAD**2
         curvature = np.bincount(winners, weights * variances, K) + 1 / _SCALE_SPREAD**2
         # Short steps cannot overshoot far, and keep every factor positive.

@@ -3,6 +3,7 @@
 import hashlib
 import io
 import json
+from base64 import b64decode, b64encode
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from functools import cache
@@ -14,12 +15,14 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter
 
 # No label or column name starts with a NUL, so no user's text can pass for a reference to an array.
 _ARRAY = "\0array"
+_SMALL = 1 << 13
+"""Bytes. A smaller array is quicker to spell out than to give a member of its own."""
 
 TRANSIENT = {"transient": True}
 """The metadata of a dataclass's field that is neither packed nor hashed."""
 
 
-def _json(value: Any, refer: Callable[[NDArray[Any]], str]) -> str:
+def _json(value: Any, refer: Callable[[NDArray[Any]], Any]) -> str:
     def plain(item: Any) -> Any:
         if isinstance(item, np.ndarray):
             return {_ARRAY: refer(item)}
@@ -34,11 +37,13 @@ def _json(value: Any, refer: Callable[[NDArray[Any]], str]) -> str:
     return json.dumps(value, default=plain)
 
 
-def write(value: Any, stream: BinaryIO) -> None:
-    """`value` is made of dataclasses, arrays and what JSON can hold."""
+def write(value: Any, stream: BinaryIO, inline: int = -1) -> None:
+    """`value` is made of dataclasses, arrays and what JSON can hold. Arrays of up to `inline` bytes join the JSON."""
     arrays: dict[str, NDArray[Any]] = {}
 
-    def refer(array: NDArray[Any]) -> str:
+    def refer(array: NDArray[Any]) -> Any:
+        if array.nbytes <= inline and array.dtype.kind in "biuf":
+            return array.dtype.str, array.shape, b64encode(array.tobytes()).decode()
         arrays[name := f"array{len(arrays)}"] = array
         return name
 
@@ -48,15 +53,23 @@ def write(value: Any, stream: BinaryIO) -> None:
 
 def pack(value: Any) -> bytes:
     buffer = io.BytesIO()
-    write(value, buffer)
+    write(value, buffer, inline=_SMALL)
     return buffer.getvalue()
 
 
 def unpack(content: bytes) -> Any:
     """What was packed, with dictionaries in place of dataclasses."""
+
+    def restored(item: dict[str, Any]) -> Any:
+        if _ARRAY not in item:
+            return item
+        if isinstance(item[_ARRAY], str):
+            return members[item[_ARRAY]]
+        kind, shape, text = item[_ARRAY]
+        return np.frombuffer(b64decode(text), dtype=kind).reshape(shape).copy()
+
     with np.load(io.BytesIO(content), allow_pickle=False) as members:
-        text = members["json"].tobytes()
-        return json.loads(text, object_hook=lambda item: members[item[_ARRAY]] if _ARRAY in item else item)
+        return json.loads(members["json"].tobytes(), object_hook=restored)
 
 
 @cache

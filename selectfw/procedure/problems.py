@@ -19,6 +19,9 @@ from selectfw.selection.sample import Arranged, Priors, columns_named, make_samp
 from selectfw.selection.searches import search_of
 from selectfw.spec.base import Use
 
+_KEPT_FOLDS = 12
+_KEPT_CELLS = 1 << 22
+
 
 @dataclass(frozen=True, eq=False)
 class PreparedProblem:
@@ -49,8 +52,29 @@ class _Fold:
         return preparation, _arranged(rest, self.priors, self.scale, self.seed)
 
 
-_latest = threading.local()
-"""A worker mostly gets the units of one fold in a row, and so keeps the last."""
+class _Latest(threading.local):
+    """The folds that a worker has arranged last. Many units need the same ones."""
+
+    def __init__(self) -> None:
+        self.folds: list[tuple[_Fold, tuple[Preparation, Arranged]]] = []
+
+    def arranged(self, fold: _Fold) -> tuple[Preparation, Arranged]:
+        for known, arranged in self.folds:
+            if known == fold:
+                return arranged
+        # Older ones go first, so that two large ones are never in memory.
+        while self.folds and not self._has_room(fold):
+            del self.folds[0]
+        self.folds.append((fold, fold.arranged()))
+        return self.folds[-1][1]
+
+    def _has_room(self, fold: _Fold) -> bool:
+        cells = sum(arranged.sample.X.size for _, (_, arranged) in self.folds)
+        is_same_table = self.folds[0][0].training is fold.training
+        return is_same_table and len(self.folds) < _KEPT_FOLDS and cells + fold.training.X.size <= _KEPT_CELLS
+
+
+_latest = _Latest()
 
 
 def prepare_problem(training: Training, method: Method, held: Ints | None = None) -> PreparedProblem:
@@ -61,12 +85,7 @@ def prepare_problem(training: Training, method: Method, held: Ints | None = None
         priors = dict(zip(training.classes, np.bincount(training.y).tolist(), strict=True))
     held_bytes = b"" if held is None else held.tobytes()
     fold = _Fold(training, held_bytes, method.transforms, priors, method.entry.scale, method.seed, method.registry)
-    if getattr(_latest, "fold", None) != fold:
-        # The last one goes first, so that two are never in memory.
-        _latest.fold = _latest.arranged = None
-        _latest.arranged = fold.arranged()
-        _latest.fold = fold
-    preparation, arranged = _latest.arranged
+    preparation, arranged = _latest.arranged(fold)
     return PreparedProblem(preparation, arranged, _problem(arranged, training.classes, method))
 
 

@@ -34,8 +34,13 @@ def _name_order(names: tuple[str, ...]) -> Ints:
 
 def columns_named(sample: Sample, names: Iterable[str]) -> Ints:
     """Ascending."""
-    wanted = set(names)
-    return np.array([j for j, name in enumerate(sample.names) if name in wanted], dtype=np.int64)
+    places = _places(sample.names)
+    return np.array(sorted(places[name] for name in places.keys() & names), dtype=np.int64)
+
+
+@lru_cache(maxsize=4)
+def _places(names: tuple[str, ...]) -> dict[str, int]:
+    return {name: j for j, name in enumerate(names)}
 
 
 def row_ranks(X: Floats, columns: Ints) -> Ints:

@@ -1,6 +1,7 @@
 """The predictions of a finished study, and its files."""
 
 from collections.abc import Sequence
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -126,9 +127,10 @@ def write_errors(found: Findings, folder: Path, prefix: str = "") -> None:
 
 
 def warm_up() -> None:
-    """Load what the report needs, which is best done while the workers are busy."""
+    """Load what the calibration and the report need, which is best done while the workers are busy."""
     from selectfw.report import page
 
+    import_module("scipy.optimize")
     page.warm_up()
 
 

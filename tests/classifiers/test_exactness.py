@@ -181,6 +181,25 @@ def test_classes_of_fewer_rows_than_columns(alpha, ridge, p):
     classifier, params = plugin("rda", {"alpha": alpha, "lambda": ridge})
     np.testing.assert_allclose(left_out(classifier, sample, params), plain("rda", sample, params), rtol=0, atol=1e-8)
 
+    new, model = rng.normal(size=(20, p)), classifier.fit(sample, params)
+    expected = plain_gaussian(sample, np.arange(80), new, alpha, ridge * np.eye(p))
+    for each in model, classifier.load(classifier.save(model), params):
+        np.testing.assert_allclose(each.probabilities(new), expected, rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize("name", ["rda", "pda"])
+@settings(max_examples=3)
+@given(seed=seeds, p=st.sampled_from([50, 70]))
+def test_one_decomposition_serves_every_ridge(name, seed, p):
+    rng, y = np.random.default_rng(seed), np.repeat(np.arange(3), [15, 20, 24])
+    sample = sample_of(rng.normal(size=(59, p)) + 0.3 * rng.normal(size=(3, p))[y], y.astype(str))
+    for ridge in 0.5, 0.02, 7.0:
+        classifier, params = plugin(
+            name, {"lambda": ridge} | ({"alpha": rng.uniform(0.1, 0.9)} if name == "rda" else {})
+        )
+        np.testing.assert_allclose(left_out(classifier, sample, params), plain(name, sample, params), rtol=0, atol=1e-8)
+    assert "principal axes" in sample.cache.get("narrowed", [sample])[0].cache
+
 
 @pytest.mark.parametrize(("name", "params"), [("qda", {}), ("lda", {}), ("rda", {"alpha": 1.0, "lambda": 1e-5})])
 @settings(max_examples=3)

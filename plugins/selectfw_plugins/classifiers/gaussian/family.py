@@ -20,7 +20,7 @@ class Gaussian(Classifier):
         return unusable(sample, self.blend(params))
 
     def fit(self, sample: Sample, params: Params) -> Model:
-        from selectfw_plugins.classifiers.gaussian.rule import fit
+        from selectfw_plugins.classifiers.gaussian.wide import fit
 
         return fit(sample, self.blend(params))
 

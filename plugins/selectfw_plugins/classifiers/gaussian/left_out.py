@@ -12,15 +12,12 @@ from itertools import pairwise
 import numpy as np
 
 from selectfw.plugin import Floats, Sample
-from selectfw_plugins.classifiers.gaussian import frail
-from selectfw_plugins.classifiers.gaussian.blend import Blend, by_class, means, pieces, residuals
+from selectfw_plugins.classifiers.gaussian import frail, wide
+from selectfw_plugins.classifiers.gaussian.blend import Blend, by_class, means, pieces
 from selectfw_plugins.classifiers.gaussian.limits import ridged
 from selectfw_plugins.classifiers.gaussian.rank import FRAIL, log_determinants, whiteners
 from selectfw_plugins.classifiers.gaussian.rule import refit, softmax
 from selectfw_plugins.classifiers.gaussian.streaming import in_memory
-
-_MOST_CANCELLED = 1e3
-"""How many times a class's own part of M may exceed the common part, before Woodbury's identity loses too much."""
 
 
 @dataclass(frozen=True)
@@ -61,35 +58,29 @@ def _by_class(sample: Sample, blend: Blend, freedom: int) -> _Forms:
 
 
 def _by_common_part(sample: Sample, blend: Blend, freedom: int) -> _Forms:
-    """For classes of far fewer rows than there are columns, where one factor serves them all.
-
-    Where the common part is the identity, M = I + s Z Zᵀ, with a column of Z for each row of the class. By Woodbury's
-    identity, M⁻¹ = I − Z (I/s + ZᵀZ)⁻¹ Zᵀ.
-    """
+    """From one factor for all classes, as `wide` describes."""
     forms, y, everyone = _Forms.empty(sample), sample.y, np.arange(len(sample.y))
-    common = whiteners(blend.common(sample, freedom))
-    z, centres = common[0] @ residuals(sample), means(sample) @ common[0].T
+    z, centres, logarithm = wide.whitened(sample, blend, freedom)
     lengths, towards = np.einsum("ji,ji->i", z, z), centres @ z
+    forms.lengths[:] = lengths
+    forms.crosses[:] = towards[y, everyone] - towards
+    forms.constants[:] = np.square(centres - centres[:, None]).sum(axis=2) + logarithm
+    if blend.shared:
+        return forms
+    products = z.T @ z
     for k, (first, last) in enumerate(pairwise(sample.starts.tolist())):
         rows, size = slice(first, last), last - first
-        products = z[:, rows].T @ z
         divisors = np.array([size - 1, size - 2]) / blend.alpha
-        inner = whiteners(products[:, rows] + divisors[:, None, None] * np.eye(size))
-        logs = log_determinants(common) + log_determinants(inner) - size * np.log(divisors)
-        explained = inner[0] @ products
+        inner = whiteners(products[rows, rows] + divisors[:, None, None] * np.eye(size))
+        logs = log_determinants(inner) - size * np.log(divisors)
+        explained = inner[0] @ products[rows]
         gaps = inner[0] @ (towards[:, rows] - towards[k, rows]).T
-        forms.lengths[k] = lengths - np.einsum("ji,ji->i", explained, explained)
-        forms.lengths[k, rows] = lengths[rows] - np.square(inner[1] @ products[:, rows]).sum(axis=0)
-        forms.crosses[k] = (towards - gaps.T @ explained)[y, everyone] - towards[k]
-        forms.constants[k] = np.square(centres - centres[k]).sum(axis=1) - np.square(gaps).sum(axis=0) + logs[0]
-        forms.constants[k, k] = logs[1]
+        forms.lengths[k] -= np.einsum("ji,ji->i", explained, explained)
+        forms.lengths[k, rows] = lengths[rows] - np.square(inner[1] @ products[rows, rows]).sum(axis=0)
+        forms.crosses[k] -= (gaps.T @ explained)[y, everyone]
+        forms.constants[k] += logs[0] - np.square(gaps).sum(axis=0)
+        forms.constants[k, k] = logarithm + logs[1]
     return forms
-
-
-def _has_small_classes(sample: Sample, blend: Blend, freedom: int) -> bool:
-    if blend.shared or sample.X.shape[1] < max(frail.WIDEST, 1.5 * sample.counts.max()):
-        return False
-    return bool(blend.alpha * freedom < _MOST_CANCELLED * (1 - blend.alpha) * (sample.counts.min() - 2))
 
 
 def downdates(sample: Sample, blend: Blend) -> Floats:
@@ -104,7 +95,8 @@ def downdates(sample: Sample, blend: Blend) -> Floats:
 def leave_rows_out(sample: Sample, blend: Blend) -> Floats:
     """(n, K) probabilities, for classes of at least two rows."""
     counts, freedom = sample.counts, len(sample.y) - 1 - len(sample.priors)
-    forms = (_by_common_part if _has_small_classes(sample, blend, freedom) else _by_class)(sample, blend, freedom)
+    has_shortcut = wide.is_being_tuned(sample, blend) if blend.shared else wide.has_small_classes(sample, blend)
+    forms = (_by_common_part if has_shortcut else _by_class)(sample, blend, freedom)
     h, t = forms.lengths, forms.crosses
     w = np.repeat(downdates(sample, blend).T, counts, axis=1)
     rests = 1 - w * h
