@@ -23,6 +23,8 @@ _ONE_THREAD = {
     "NUMBA_NUM_THREADS": "1",
     "VECLIB_MAXIMUM_THREADS": "1",
 }
+# glibc otherwise hands every large temporary array back to the system, and takes a page fault for each part of the next.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20)}
 
 
 @contextmanager
@@ -66,7 +68,7 @@ class WorkerProcess:
         self.line, its_line = Pipe()
         its_lifeline, self._lifeline = Pipe(duplex=False)
         path = [str(Path(each).absolute()) for each in sys.path]
-        environment = _ONE_THREAD | {"PYTHONPATH": os.pathsep.join(path)}
+        environment = _ONE_THREAD | _KEEP_MEMORY | {"PYTHONPATH": os.pathsep.join(path)}
         self._process = get_context("loky").Process(target=serve, args=(its_line, its_lifeline, path), env=environment)
         # With its ends closed here, the worker's death shows as the end of the line.
         with its_line, its_lifeline, _safe_path(), _interrupts_held():
