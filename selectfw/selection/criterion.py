@@ -23,8 +23,9 @@ def _ones(count: int) -> Floats:
 def best_of(criteria: Floats, briers: Floats, margin: float = 0) -> int:
     """Of the criteria within `margin` of the lowest, the one with the lowest Brier score; of those the first."""
     # On short arrays, argmin takes a fifth of the time of min.
-    tied = np.where(criteria <= criteria[criteria.argmin()] + (margin + TIED), briers, np.inf)
-    return int((tied <= tied[tied.argmin()] + TIED).argmax())
+    tied = (criteria <= criteria.item(criteria.argmin()) + (margin + TIED)).nonzero()[0]
+    theirs = briers[tied]
+    return int(tied.item((theirs <= theirs.item(theirs.argmin()) + TIED).argmax()))
 
 
 def best_merit(merits: Sequence[Merit]) -> int:
@@ -60,11 +61,12 @@ class Criterion:
     def best(self, scores: Scores) -> tuple[int, Merit] | None:
         """The winning candidate, or None if all were skipped."""
         criteria, briers = self.values(scores)
-        index = best_of(criteria, briers)
-        if briers[index] == np.inf:
+        # The margin is that of the lowest criterion. Unless errors differ in cost, it is the same for all that have it.
+        index = int(criteria.argmin()) if self._squared_costs is None else best_of(criteria, briers)
+        lowest = float(criteria[index])
+        if lowest == np.inf:
             return None
-        if self.loose:
-            index = best_of(criteria, briers, self._margin(float(criteria[index]), scores.confusion[index]))
+        index = best_of(criteria, briers, self._margin(lowest, scores.confusion[index]))
         return index, self._merit(criteria[index], briers[index], scores.confusion[index])
 
     def merits(self, scores: Scores) -> dict[int, Merit]:
@@ -89,12 +91,14 @@ class Criterion:
         """The standard error of the mean loss, which for plain errors is the binomial one."""
         if not self.loose or self.costs is None:
             return 0.0
-        variance = float(confusion.ravel().dot(self._squared_costs)) / self.rows - mean**2
-        return sqrt(max(variance, 0) / self.rows)
+        squares = mean if self._squared_costs is None else float(confusion.ravel().dot(self._squared_costs)) / self.rows
+        return sqrt(max(squares - mean**2, 0) / self.rows)
 
     @cached_property
-    def _squared_costs(self) -> Floats:
-        assert self.costs is not None
+    def _squared_costs(self) -> Floats | None:
+        """None if squaring changes no cost."""
+        if self.costs is None or (np.square(self.costs) == self.costs).all():
+            return None
         return np.square(self.costs).ravel()
 
     def reweighted(self, counts: Ints, fewer: Ints) -> "Criterion":
