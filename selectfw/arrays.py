@@ -61,7 +61,8 @@ def _codes(values: Any, n: int, what: str) -> tuple[Any, Ints]:
         if (missing := pd.isna(array)).any():
             raise InputError(f"{what} is missing in row {missing.argmax()}. Leave that row out, or use selectfw.run.")
     try:
-        return np.unique(array, return_inverse=True)
+        labels = np.unique(array)
+        return labels, labels.searchsorted(array)
     except TypeError:
         raise InputError(f"{what} mixes text and numbers. Convert it to one kind.") from None
 

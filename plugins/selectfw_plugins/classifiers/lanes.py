@@ -140,6 +140,20 @@ def _fold(builder: Any, value: Any, join: Callable[[Any, Any], Any]) -> Any:
     return builder.fpext(builder.extract_element(value, _INT32(0)), ir.DoubleType())
 
 
+def _series() -> list[float]:
+    """The terms of a polynomial that is exactly 1 at 0, and close to exp as far as half of log 2 to either side."""
+    reach = math.log(2) / 2
+    nodes = reach * np.cos(np.pi * (np.arange(9) + 0.5) / 9)
+    return [1.0, *np.linalg.solve(np.vander(nodes, increasing=True), np.expm1(nodes) / nodes).tolist()]
+
+
+def _polynomial(builder: Any, terms: list[float], x: Any) -> Any:
+    value = _constant(terms[-1])
+    for term in terms[-2::-1]:
+        value = builder.fadd(_constant(term), builder.fmul(value, x, flags=_FUSE), flags=_FUSE)
+    return value
+
+
 def _exp(builder: Any, x: Any) -> Any:
     # Adding 1.5 × 2⁵² rounds to an integer, and leaves that integer in the low bits, ready for the exponent.
     rounder = _constant(1.5 * 2.0**52 + 1023)
@@ -147,13 +161,10 @@ def _exp(builder: Any, x: Any) -> Any:
     shifted = builder.fadd(builder.fmul(x, _constant(1 / math.log(2)), flags=_FUSE), rounder, flags=_FUSE)
     whole = builder.fmul(builder.fsub(shifted, rounder, flags=_FUSE), _constant(math.log(2)), flags=_FUSE)
     rest = builder.fsub(x, whole, flags=_FUSE)
-    # Taylor's series by Estrin's scheme: neighbours are joined in pairs, so few steps wait for one another.
-    terms, power = [_constant(1 / math.factorial(order)) for order in range(11)], rest
-    while len(terms) > 1:
-        highs = [builder.fmul(term, power, flags=_FUSE) for term in terms[1::2]]
-        pairs = [builder.fadd(low, high, flags=_FUSE) for low, high in zip(terms[::2], highs, strict=False)]
-        terms, power = pairs + terms[2 * len(pairs) :], builder.fmul(power, power, flags=_FUSE)
-    [series] = terms
+    # The even and the odd terms are summed side by side, so that few steps wait for one another.
+    terms, square = _series(), builder.fmul(rest, rest, flags=_FUSE)
+    even, odd = (_polynomial(builder, terms[start::2], square) for start in (0, 1))
+    series = builder.fadd(even, builder.fmul(odd, rest, flags=_FUSE), flags=_FUSE)
     integers = ir.VectorType(ir.IntType(64), WIDTH)
     scale = builder.shl(builder.bitcast(shifted, integers), _constant(52, integers))
     return builder.fmul(series, builder.bitcast(scale, _DOUBLES))
@@ -196,7 +207,7 @@ lesser = _function(lambda builder, a, b: _if_less(builder, a, b, a, b))
 greater = _function(lambda builder, a, b: _if_less(builder, b, a, a, b))
 root = _function(lambda builder, value: _call(builder, "sqrt", value))
 exp = _function(_exp)
-"""exp(x) for x up to 700, to a relative 1e-12. Below −300 it is exp(−300)."""
+"""exp(x) for x up to 700, to a relative 1e-13. Below −300 it is exp(−300)."""
 at_most = _function(_at_most, types.int64)
 """at_most(a, b): an integer with bit i set where lane i has a ≤ b."""
 square = _function(lambda builder, value: builder.fmul(value, value, flags=("nsz",)))

@@ -120,7 +120,7 @@ def _runs(sample: Sample, copies: int) -> Iterator[slice]:
 def pieces(sample: Sample, copies: int = 1) -> Iterator[tuple[slice, Floats]]:
     """Runs of rows and their (p, any) residuals, so few at a time that `copies` of them stay in the cache."""
     for rows in _runs(sample, copies):
-        centred = means(sample).T.take(sample.y[rows], axis=1)
+        centred = np.repeat(means(sample).T, np.bincount(sample.y[rows], minlength=len(sample.priors)), axis=1)
         yield rows, np.subtract(values_of(sample, rows), centred, out=centred)
 
 

@@ -14,7 +14,7 @@ from selectfw_plugins.classifiers.lanes import WIDTH, load, store
 from selectfw_plugins.classifiers.lean import inlined
 
 _NEGLIGIBLE = -30.0
-"""Log odds so low add less to a sum than `lanes.exp` errs by, and need no exponential."""
+"""Log odds so low add less than 1e-13 to a sum, and need no exponential."""
 _FEW_CLASSES = 4
 """With no more, looking for such odds costs more than it saves."""
 _VAST = 300.0
