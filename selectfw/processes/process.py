@@ -23,7 +23,7 @@ _ONE_THREAD = {
     "NUMBA_NUM_THREADS": "1",
     "VECLIB_MAXIMUM_THREADS": "1",
 }
-# glibc otherwise hands every large temporary array back to the system, and takes a page fault for each part of the next.
+# glibc otherwise hands each large temporary array back to the system, and takes page faults for the next.
 _KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(32 * 2**20), "MALLOC_TRIM_THRESHOLD_": str(64 * 2**20)}
 
 
