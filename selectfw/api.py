@@ -174,6 +174,8 @@ def _run_study(
     plan: Plan, driver: Driver, folder: Path | None, leaders: Callable[[Sequence[Competitor]], None]
 ) -> Results:
     [(_, findings)] = driver.run([(study(plan, leaders), plan.seconds)])
+    # The workers' memory is free for what follows.
+    driver.pool.close()
     driver.progress.begin("Writing the results", 1)
     outcome = summarise(plan, findings)
     predictions = predictions_of(plan, findings)

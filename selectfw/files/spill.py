@@ -58,13 +58,22 @@ def _spilt(array: NDArray[Any]) -> _Place:
     return file.append(array)
 
 
+def on_disk(array: NDArray[Any]) -> NDArray[Any]:
+    """A long array as one that takes memory only where it is read."""
+    return _spilt(array).mapped() if _is_long(array) else array
+
+
+def _is_long(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value.size > 0 and max(value.shape) >= LONG
+
+
 class Spilling:
     """A base for frozen dataclasses. Their arrays of very many rows lie on disk, and are read like any field."""
 
     def __post_init__(self) -> None:
         values = vars(self)
         for name, value in list(values.items()):
-            if isinstance(value, np.ndarray) and value.size and max(value.shape) >= LONG:
+            if _is_long(value):
                 values.setdefault("_places", {})[name] = _spilt(values.pop(name))
 
     def __getstate__(self) -> dict[str, Any]:

@@ -59,9 +59,8 @@ class _Latest(threading.local):
         self.folds: list[tuple[_Fold, tuple[Preparation, Arranged]]] = []
 
     def arranged(self, fold: _Fold) -> tuple[Preparation, Arranged]:
-        for known, arranged in self.folds:
-            if known == fold:
-                return arranged
+        if known := next((arranged for each, arranged in self.folds if each == fold), None):
+            return known
         # Older ones go first, so that two large ones are never in memory.
         while self.folds and not self._has_room(fold):
             del self.folds[0]

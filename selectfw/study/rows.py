@@ -8,6 +8,7 @@ import numpy as np
 from selectfw.data.dataset import Dataset
 from selectfw.errors import InputError
 from selectfw.files.archive import digest
+from selectfw.files.spill import on_disk
 from selectfw.plugin import Floats, Ints
 from selectfw.procedure.drawing import draw_gaps, forecast_gaps
 from selectfw.procedure.preparation import Preparation, prepare
@@ -102,4 +103,6 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
     except InputError as error:
         raise SpecFault(("transforms",), str(error)) from None
     edition = {reading_of(spec): training.digest}
+    # From here on the study reads the training rows, and seldom the table.
+    dataset = replace(dataset, X=on_disk(dataset.X))
     return TrainingRows(dataset, training, order, replace(preparation, forecasts=forecasts), origin, edition)

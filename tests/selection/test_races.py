@@ -16,6 +16,7 @@ from selectfw.selection.moves import SettledMoves
 from selectfw.selection.sample import make_sample
 from selectfw_plugins.classifiers.fda.scorer import SplineScorer
 from selectfw_plugins.classifiers.gaussian.scorer import GaussianScorer
+from selectfw_plugins.classifiers.knn import scorer as knn
 from selectfw_plugins.classifiers.plsda.scorer import PlsScorer
 
 RACERS = [
@@ -23,7 +24,15 @@ RACERS = [
     ("qda", {}, GaussianScorer),
     ("rda", {"alpha": 0.5, "lambda": 1e-7}, GaussianScorer),
     ("fda", {"lambda": 1e-4}, SplineScorer),
+    ("knn", {}, knn.NeighbourScorer),
 ]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _knn_races_on_narrow_tables():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(knn, "_FEWEST_RUNNERS", 17)
+        yield
 
 
 def table(seed):
@@ -41,8 +50,8 @@ def table(seed):
 @settings(max_examples=2, derandomize=True, deadline=None, database=None)
 @given(seed=st.integers(0, 999), grouped=st.booleans())
 def test_a_race_drops_candidates_and_changes_no_path(name, params, scorer, keys, seed, grouped):
-    # Only PLS-DA races where groups are left out.
-    groups = np.random.default_rng(seed).permutation(120) // 2 if grouped and name == "plsda" else None
+    # Only PLS-DA and kNN race where groups are left out.
+    groups = np.random.default_rng(seed).permutation(120) // 2 if grouped and name in ("plsda", "knn") else None
     search = partial(selectfw.select, *table(seed), name, params, groups, max_features=6, **keys)
     counted, race = [], scorer.race
 

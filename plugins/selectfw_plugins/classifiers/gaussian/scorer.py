@@ -173,12 +173,12 @@ class GaussianScorer:
         self, arrows: Arrows, rows: NDArray[np.bool_], scores: Scores, costs: Floats
     ) -> NDArray[np.bool_]:
         """Finish the leaders' frail (m, n) `rows`, and give those of the candidates that may still beat them."""
-        everyone = np.arange(len(rows))
-        running = np.delete(everyone, list(scores.skipped))
-        leaders = leading(scores, running, costs)
-        self._add_frail(arrows, rows & np.isin(everyone, leaders)[:, None], scores)
-        rivals = unbeaten(scores, np.setdiff1d(running, leaders), leaders, costs)
-        return rows & np.isin(everyone, rivals)[:, None]
+        is_running = np.ones(len(rows), dtype=np.bool_)
+        is_running[list(scores.skipped)] = False
+        leaders = leading(scores, is_running.nonzero()[0], costs)
+        self._add_frail(arrows, _only(rows, leaders), scores)
+        is_running[leaders] = False
+        return _only(rows, unbeaten(scores, is_running.nonzero()[0], leaders, costs))
 
     def _score_alone(self, arrows: Arrows, candidates: Ints, scores: Scores) -> None:
         for index in candidates.tolist():
@@ -201,6 +201,12 @@ class GaussianScorer:
             sizes = s + np.diff(bounds)
             for size in np.unique(sizes[sizes > self.capacity.columns]).tolist():
                 scores.skipped.update(dict.fromkeys(np.flatnonzero(sizes == size).tolist(), self.capacity.reason(size)))
+
+
+def _only(rows: NDArray[np.bool_], candidates: Ints) -> NDArray[np.bool_]:
+    kept = np.zeros_like(rows)
+    kept[candidates] = rows[candidates]
+    return kept
 
 
 def _joined(batches: list[Scores], K: int) -> Scores:

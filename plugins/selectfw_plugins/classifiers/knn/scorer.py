@@ -8,6 +8,7 @@ import numpy as np
 from selectfw.plugin import Blocks, Floats, Ints, Sample, Scores
 from selectfw_plugins.classifiers.knn import costs, variations
 from selectfw_plugins.classifiers.knn.metric import new_directions, whitener
+from selectfw_plugins.classifiers.knn.race import laps_of, raced
 from selectfw_plugins.classifiers.knn.tree import scale_of
 from selectfw_plugins.classifiers.knn.votes import Electorate, groups_of, plain, rule_of
 from selectfw_plugins.classifiers.lanes import WIDTH
@@ -18,6 +19,7 @@ _FEWEST_PACKS = 4
 """That share a row's list of neighbours, even where they do not fit there."""
 _OFTEN = 0.05
 """From this share of votes taken again, it pays to find out whether a distance of 0 can be trusted."""
+_FEWEST_RUNNERS = 32 * WIDTH
 _NO_ENDS = np.empty(0, dtype=np.int64)
 
 
@@ -43,14 +45,23 @@ class NeighbourScorer:
     def additions(self, subset: Ints, candidates: Ints) -> Scores:
         return self._additions(self.blocks.columns(subset), self._columns(candidates))
 
+    def race(self, subset: Ints, candidates: Ints, weights: Floats) -> Scores:
+        base, columns, y = self.blocks.columns(subset), self._columns(candidates), self.sample.y
+        if len(columns) < _FEWEST_RUNNERS or self.whitened or not len(base) or not self._packing_pays(base, columns):
+            return self._additions(base, columns)
+        [votes] = Electorate(self.table[base], self.rule).leave_one_out(self.groups, [self.k])
+        losses = np.square(votes - np.eye(votes.shape[1])[y]).sum(axis=1)
+        packed = variations.subset_of(self.table, self.scale, base, _NO_ENDS, self.groups)
+        laps = laps_of(losses[packed.tree.order[: len(y)]])
+        return raced(lambda runners, rows: self._on_rows(packed, columns[runners], rows), len(columns), laps, weights)
+
     def removals(self, subset: Ints, candidates: Ints) -> Scores:
         columns = self._columns(candidates)
-        scores = Scores.zeros(len(candidates), len(self.sample.priors))
         if not self.whitened and len(self.sample.y) * columns.shape[1] <= costs.MOST_PACKED:
             ends = np.zeros(self.blocks.sizes[subset].sum(), dtype=np.int64)
             ends[self.blocks.sizes[subset].cumsum() - 1] = 1
-            self._in_packs(self.table, self.blocks.columns(subset), ends, columns, scores)
-            return scores
+            return self._in_packs(self.table, self.blocks.columns(subset), ends, columns)
+        scores = Scores.zeros(len(candidates), len(self.sample.priors))
         # To remove one candidate of a pack is to remove them all, and add the others again.
         for start in range(0, len(candidates), WIDTH):
             part = slice(start, start + WIDTH)
@@ -84,25 +95,32 @@ class NeighbourScorer:
         step = packs * WIDTH or 1
         return [slice(start, start + step) for start in range(0, len(columns), step)]
 
+    def _packing_pays(self, base: Ints, columns: Ints) -> bool:
+        m, depth = columns.shape
+        return costs.packing_pays(len(self.sample.y), len(base), m, depth, len(self.sample.priors), self.k)
+
     def _added(self, table: Floats, base: Ints, columns: Ints) -> Scores:
-        (m, depth), K = columns.shape, len(self.sample.priors)
-        scores = Scores.zeros(m, K)
-        if costs.packing_pays(len(self.sample.y), len(base), m, depth, K, self.k):
-            self._in_packs(table, base, _NO_ENDS, columns, scores)
-            return scores
+        if self._packing_pays(base, columns):
+            return self._in_packs(table, base, _NO_ENDS, columns)
+        scores = Scores.zeros(len(columns), len(self.sample.priors))
         for index, own in enumerate(columns):
             electorate = Electorate(table[np.append(base, own[own >= 0])], self.rule)
             scores.record(index, self.sample, electorate.leave_one_out(self.groups, [self.k])[0])
         return scores
 
-    def _in_packs(self, table: Floats, base: Ints, ends: Ints, columns: Ints, scores: Scores) -> None:
+    def _in_packs(self, table: Floats, base: Ints, ends: Ints, columns: Ints) -> Scores:
         subset = variations.subset_of(table, self.scale, base, ends, self.groups)
+        return self._on_rows(subset, columns, np.arange(len(self.groups)))
+
+    def _on_rows(self, subset: variations.Subset, columns: Ints, rows: Ints) -> Scores:
+        scores = Scores.zeros(len(columns), len(self.sample.priors))
         for part in self._batches(columns):
             trusted = bool(self.zero_is_exact)
             its = Scores(scores.confusion[part], scores.brier[part])
-            again = variations.score(subset, columns[part], self.k, self.rule, trusted, self.room, its)
+            again = variations.score(subset, columns[part], rows, self.k, self.rule, trusted, self.room, its)
             if again > _OFTEN and self.zero_is_exact is None:
                 self.zero_is_exact = _stays_distinct(self.table, self.scale)
+        return scores
 
 
 def _padded(blocks: list[Ints]) -> Ints:

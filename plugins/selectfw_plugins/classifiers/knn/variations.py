@@ -65,8 +65,10 @@ def room_for(n: int, classes: int, k: int) -> Room:
     return Room(shells, tally_for(classes), np.empty(most, np.uint32), *lists)
 
 
-def score(subset: Subset, columns: Ints, k: int, rule: Rule, zero_is_exact: bool, room: Room, scores: Scores) -> float:
-    """Fill in the scores of m candidates. Give the share of the votes that were taken again.
+def score(
+    subset: Subset, columns: Ints, rows: Ints, k: int, rule: Rule, zero_is_exact: bool, room: Room, scores: Scores
+) -> float:
+    """Fill in m candidates' scores on some `rows`, in the tree's order. Give the share of the votes taken again.
 
     `columns` is (m, depth), with −1 where a candidate is narrower than that.
     """
@@ -85,10 +87,11 @@ def score(subset: Subset, columns: Ints, k: int, rule: Rule, zero_is_exact: bool
     growth = 6 ** (1 / min(max(s - (len(subset.ends) > 0), 1), 6))
     confusion, brier = np.zeros((packs, K, K, WIDTH), np.float32), np.zeros((packs, K, WIDTH))
     room.shells.forget()
-    again = score_packs(subset, packed, extras, k, rule, relative, zero_is_exact - 1.0, growth, room, confusion, brier)
+    settings = k, rule, relative, zero_is_exact - 1.0, growth
+    again = score_packs(subset, packed, extras, rows, *settings, room, confusion, brier)
     scores.confusion[:] = confusion.transpose(0, 3, 1, 2).reshape(-1, K, K)[:m]
     scores.brier[:] = brier.transpose(0, 2, 1).reshape(-1, K)[:m]
-    return again / (packs * len(rule.labels))
+    return again / (packs * len(rows))
 
 
 @kernel
@@ -173,6 +176,7 @@ def score_packs(
     subset: Subset,
     columns: Ints,
     extras: Singles,
+    rows: Ints,
     k: int,
     rule: Rule,
     relative: float,
@@ -186,7 +190,7 @@ def score_packs(
     tree, removing = subset.tree, len(subset.ends) > 0
     shells, tally, voters, found, nearest, exactly_found, exactly_nearest = room
     usual, again = 0.02, 0
-    for row in range(len(rule.labels)):
+    for row in rows:
         counts, shell_count, step = (0, 0, 0), 0, growth
         for pack in range(len(columns)):
             length = lanes.spread(tree.points[row // WIDTH, -1, row % WIDTH])

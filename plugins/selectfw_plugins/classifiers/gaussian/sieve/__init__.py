@@ -13,14 +13,12 @@ from selectfw_plugins.classifiers.gaussian.sieve.subset import Subset, Table, de
 from selectfw_plugins.classifiers.gaussian.sums import Sums
 from selectfw_plugins.classifiers.lanes import WIDTH
 from selectfw_plugins.classifiers.marks import no_marks
-from selectfw_plugins.classifiers.racing import CLEAR
+from selectfw_plugins.classifiers.racing import CLEAR, is_concentrated
 
 FEWEST_CANDIDATES = 100
 WIDEST_BLOCK = 8
 _HEAT = 1 / 12
 """The share of the rows that every candidate gets, and after which the most promising go first."""
-_EASY = 0.1
-"""If the easier half of the rows has more of the loss than this, few candidates would be ruled out early."""
 
 
 class Sieve:
@@ -45,8 +43,7 @@ class Sieve:
         """The places of the candidates that may win beside the columns `base`. None if it is not worth trying."""
         subset, briers = self._described(base)
         order, n, m = np.argsort(-briers), len(briers), len(candidates)
-        # NaN, for a row that needs a refit, fails this too.
-        if not briers[order[n // 2 :]].sum() <= _EASY * briers.sum():
+        if not is_concentrated(briers[order]):
             return None
 
         facts, heat = subset.facts.T[order], max(4, round(_HEAT * n))
