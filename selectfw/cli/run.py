@@ -1,5 +1,6 @@
 """`selectfw run` and `selectfw rank`."""
 
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -12,6 +13,15 @@ SpecFile = Annotated[Path, typer.Argument(metavar="SPEC", help="A YAML spec.", s
 Out = Annotated[Path | None, typer.Option(metavar="DIR", help="The results folder. Default: results/NAME.")]
 DataDir = Annotated[Path | None, typer.Option(metavar="DIR", help="Where the spec's relative paths start.")]
 Jobs = Annotated[int | None, typer.Option(metavar="N", help="Worker processes. Default: one for each core.")]
+
+
+def _head_start(jobs: int | None, cluster: str | None) -> AbstractContextManager[None]:
+    """A worker needs a second for its imports, and so does the command."""
+    from selectfw.processes.pool import may_start_workers, worker_ahead
+
+    if jobs == 0 or cluster or not may_start_workers():
+        return nullcontext()
+    return worker_ahead(["selectfw.procedure.fit", "selectfw.plugin.kernels"])
 
 
 def _run(source: "WrittenSpec", out: Path | None, data_dir: Path | None, jobs: int | None, cluster: str | None) -> None:
@@ -50,9 +60,10 @@ def run(
     cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to run on.")] = None,
 ) -> None:
     """Run the study or campaign of a spec, or go on with one that stopped."""
-    from selectfw.spec.source import read
+    with _head_start(jobs, cluster):
+        from selectfw.spec.source import read
 
-    _run(read(spec), out, data_dir, jobs, cluster)
+        _run(read(spec), out, data_dir, jobs, cluster)
 
 
 def announced(name: str | None) -> list[str]:
@@ -81,17 +92,22 @@ def rank(
     jobs: Jobs = None,
 ) -> None:
     """Rank the features of a table, of spectra or of images, with default settings."""
+    section: dict[str, Any] = {"path": str(data), "label": label, "group": group, "ignore": ignore}
+    section |= {"labels": labels and {"path": str(labels)}, "resample": resample}
+    with _head_start(jobs, None):
+        _run(_spec_for(data, section, extractor), out, None, jobs, None)
+
+
+def _spec_for(data: Path, section: dict[str, Any], extractors: list[str] | None) -> "WrittenSpec":
     from selectfw.errors import InputError
     from selectfw.spec.source import SUFFIXES, WrittenSpec
 
     if data.suffix.lower() in SUFFIXES:
         raise InputError(f"{data} is a spec, and rank takes a table or images. Use `selectfw run {data}`.")
-    section: dict[str, Any] = {"path": str(data), "label": label, "group": group, "ignore": ignore}
-    section |= {"labels": labels and {"path": str(labels)}, "resample": resample}
-    if not extractor:
+    if not extractors:
         from selectfw.data.reading.kinds import extractor_for
         from selectfw.registry import installed
 
-        extractor = announced(extractor_for(data, installed()))
+        extractors = announced(extractor_for(data, installed()))
     name = data.resolve().name.strip(".").partition(".")[0].replace(":", "_") or None
-    _run(WrittenSpec({"name": name, "data": section, "extractors": extractor}), out, None, jobs, None)
+    return WrittenSpec({"name": name, "data": section, "extractors": extractors})

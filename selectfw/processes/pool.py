@@ -4,7 +4,8 @@ import atexit
 import multiprocessing
 import queue
 import threading
-from contextlib import nullcontext
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext, suppress
 from typing import Generic, TypeVar
 
 import cloudpickle
@@ -23,11 +24,26 @@ COMPILING = "Compiling the fast loops for this machine. Later runs start at once
 _TRIES = 2
 _STARTING = threading.Lock()
 """Held to start or end a process, in any pool."""
+_ahead: list[WorkerProcess] = []
 
 
 def may_start_workers() -> bool:
     """Python forbids it in a daemon, such as a worker of the user's own `multiprocessing.Pool`."""
     return not multiprocessing.current_process().daemon
+
+
+@contextmanager
+def worker_ahead(modules: Sequence[str]) -> Iterator[None]:
+    """Start a worker that imports the `modules` while the caller is still busy. The first pool to need one takes it."""
+    try:
+        # A pool says what is wrong if no worker can start.
+        with suppress(OSError):
+            _ahead.append(WorkerProcess(modules))
+        yield
+    finally:
+        with _STARTING:
+            while _ahead:
+                _ahead.pop().close()
 
 
 class WorkerPool(Generic[T]):
@@ -78,7 +94,7 @@ class WorkerPool(Generic[T]):
         with _STARTING:
             if self._closed:
                 raise EOFError
-            worker = WorkerProcess()
+            worker = _ahead.pop() if _ahead else WorkerProcess()
             self._workers.add(worker)
             return worker
 

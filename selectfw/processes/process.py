@@ -7,7 +7,7 @@ not do. One death there fails every task in hand, and it restarts a worker whose
 import os
 import signal
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from multiprocessing import Pipe, resource_tracker
 from pathlib import Path
@@ -60,7 +60,8 @@ def _interrupts_held() -> Iterator[None]:
 
 
 class WorkerProcess:
-    def __init__(self) -> None:
+    def __init__(self, modules: Sequence[str] = ()) -> None:
+        """It imports the `modules` before it takes a task."""
         from loky.backend import get_context
 
         self.holds: str | None = None
@@ -69,7 +70,8 @@ class WorkerProcess:
         its_lifeline, self._lifeline = Pipe(duplex=False)
         path = [str(Path(each).absolute()) for each in sys.path]
         environment = _ONE_THREAD | _KEEP_MEMORY | {"PYTHONPATH": os.pathsep.join(path)}
-        self._process = get_context("loky").Process(target=serve, args=(its_line, its_lifeline, path), env=environment)
+        arguments = its_line, its_lifeline, path, modules
+        self._process = get_context("loky").Process(target=serve, args=arguments, env=environment)
         # With its ends closed here, the worker's death shows as the end of the line.
         with its_line, its_lifeline, _safe_path(), _interrupts_held():
             self._process.start()

@@ -6,7 +6,9 @@ import pickle
 import signal
 import sys
 import threading
+from collections.abc import Sequence
 from contextlib import suppress
+from importlib import import_module
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
@@ -50,8 +52,8 @@ class _Server:
             return pickle.dumps(failure(Cause.RAISED, error))
 
 
-def serve(line: Connection, lifeline: Connection, path: list[str]) -> None:
-    """Answer the tasks that come on `line`. `path` is the coordinator's `sys.path`."""
+def serve(line: Connection, lifeline: Connection, path: list[str], modules: Sequence[str]) -> None:
+    """Import the `modules`, and answer the tasks that come on `line`. `path` is the coordinator's `sys.path`."""
     # Ctrl-C reaches every process of the terminal, and is the coordinator's to deal with.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_die_with_coordinator, args=(lifeline,), daemon=True).start()
@@ -61,6 +63,8 @@ def serve(line: Connection, lifeline: Connection, path: list[str]) -> None:
     # What a plugin prints must not end up in the summary.
     os.dup2(2, 1)
     progress.on_compile.append(lambda: line.send(Notice.COMPILING))
+    for module in modules:
+        import_module(module)
     server = _Server(line)
     with suppress(EOFError, ConnectionError):
         while True:
