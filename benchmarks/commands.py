@@ -33,7 +33,7 @@ class Run:
     largest_process: int = 0
     """The peak of its resident bytes, as far as ten looks a second show it."""
     all_processes: int = 0
-    """The same for their sum."""
+    """The same for their sum, in which a page that they share counts once. Only if `timed` is asked for it."""
     printed: str = ""
     finished: bool = True
 
@@ -44,13 +44,13 @@ class Run:
         return found and int(found[1]) * {"s": 1, "m": 60, "h": 3600}[found[2]]
 
 
-def timed(*words: object, env: dict[str, str] | None = None, patience: float = np.inf) -> Run:
+def timed(*words: object, env: dict[str, str] | None = None, patience: float = np.inf, sum_memory: bool = False) -> Run:
     """Run a command, but for no more than `patience` seconds."""
     call, run, start = [sys.executable, "-P", "-m", "selectfw", *map(str, words)], Run(), time.perf_counter()
     spent: dict[int, float] = {}
     with tempfile.TemporaryFile("w+") as output, psutil.Popen(call, stdout=output, stderr=output, env=env) as process:
         while process.poll() is None:
-            _look_at(process, run, spent)
+            _look_at(process, run, spent, sum_memory)
             if time.perf_counter() - start > patience:
                 run.finished = False
                 process.kill()
@@ -63,13 +63,14 @@ def timed(*words: object, env: dict[str, str] | None = None, patience: float = n
     return run
 
 
-def _look_at(process: psutil.Process, run: Run, spent: dict[int, float]) -> None:
+def _look_at(process: psutil.Process, run: Run, spent: dict[int, float], sum_memory: bool) -> None:
     with suppress(psutil.Error):
         family = [process, *process.children()]
         sizes = [each.memory_info().rss for each in family]
         spent |= {each.pid: sum(each.cpu_times()[:2]) for each in family}
         run.largest_process = max(run.largest_process, *sizes)
-        run.all_processes = max(run.all_processes, sum(sizes))
+        if sum_memory:
+            run.all_processes = max(run.all_processes, sum(each.memory_full_info().pss for each in family))
 
 
 def saved(X: np.ndarray, y: np.ndarray, path: Path) -> Path:

@@ -8,7 +8,7 @@ from selectfw.plugin import Classifier, Floats, Model, Params, Sample
 from selectfw.procedure.predictor import Predictor, Scaling
 from selectfw.selection.levels import left_out, usable
 from selectfw.selection.problem import Problem
-from selectfw.selection.sample import Arranged, columns_named
+from selectfw.selection.sample import Arranged
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Trainable:
 
     def scaling(self) -> Scaling:
         arranged = self.arranged
-        places = columns_named(arranged.sample, self.sample.names)
+        places = arranged.places[self.sample.positions]
         centres = arranged.centres[places]
         spreads = arranged.spreads[places]
         return Scaling(self.sample.positions, centres, spreads, arranged.classes, arranged.class_count)

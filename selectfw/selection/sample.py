@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -152,6 +152,11 @@ class Arranged:
     class_count: int
     centres: Floats
     spreads: Floats
+
+    @cached_property
+    def places(self) -> Ints:
+        """(p,) where the sample has each column of the table."""
+        return np.argsort(self.sample.positions)
 
     def widened(self, probabilities: Floats) -> Floats:
         return widened(probabilities, self.classes, self.class_count)

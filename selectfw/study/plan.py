@@ -35,6 +35,9 @@ _QUICK_RANKING = 120.0
 """Seconds for a ranking that never count as slow."""
 _NOT_SPARED = 0.55
 """Classifiers foretell each task done in full, on a slow processor. Whole studies take about this share of the sum."""
+_NOT_SPARED_IF_WIDE = 0.33
+"""The same where searches have many candidates, of which they can drop most early."""
+_WIDE = 100
 _OVERHEAD = 3.0
 """Seconds to start the workers and to write the results."""
 
@@ -152,7 +155,8 @@ class Plan:
     def seconds(self) -> float:
         """The whole study on one core."""
         fits = sum(self.timing.procedure(model.method) for model in (*self.planned_models, *self.lenders))
-        return _NOT_SPARED * (fits * (len(self.held) + 1) + self.later_seconds)
+        share = _NOT_SPARED_IF_WIDE if self.timing.blocks >= _WIDE else _NOT_SPARED
+        return share * (fits * (len(self.held) + 1) + self.later_seconds)
 
     def without_groups(self) -> "Plan":
         """The same study, as if its rows were independent."""
