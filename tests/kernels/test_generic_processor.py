@@ -54,8 +54,8 @@ def classified():
     found["qda with a lone value"] = selectfw.leave_one_out(np.column_stack([X[:, :3], np.arange(45) < 3]), y, "qda")
     path = selectfw.select(X[:, :6].round(), y, "qda", max_features=6, patience=None)
     found["qda on coarse values"] = np.array([(step.feature, step.errors, step.brier) for step in path.steps])
-    wide = np.column_stack([X, X**2, X**3, np.abs(X)])
-    path = selectfw.select(wide, y, "lda", max_features=2)
+    wide = np.column_stack([X, X**2, X**3, np.abs(X), np.sin(X), np.tanh(X)])
+    path = selectfw.select(wide, y, "lda", max_features=4)
     found["lda on a wide table"] = np.array([(step.feature, step.errors, step.brier) for step in path.steps])
     found["forest"] = selectfw.leave_one_out(X, y, "forest", {"n_estimators": 3}, groups=np.arange(45) // 15)
     kfda, sample = installed().classifiers["kfda"], make_sample(X, y, [f"x{j}" for j in range(19)], "abc").sample

@@ -72,7 +72,8 @@ def test_the_weights_are_those_that_a_general_optimiser_finds(seed):
         return pull - (targets * np.log(from_gaps(measures @ weights))).sum()
 
     plain = minimize(loss, calibration._START, bounds=[(least, None) for least in calibration._LEAST], tol=1e-12)
-    found = calibration._common_weights(measures, targets, np.ones(len(y)), calibration._START)
+    wanted = np.einsum("nk,nkj->j", targets, measures)
+    found = calibration._common_weights(measures.T, wanted, np.ones(len(y)), calibration._START)
     assert loss(found) == pytest.approx(plain.fun, abs=1e-6)
 
 
