@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from selectfw.plugin import Floats, Ints, Params, Sample
+from selectfw.plugin.kernels import kernel
 
 CELLS = 1 << 20
 """The most numbers in a batch's working array."""
@@ -26,17 +27,40 @@ def batches(count: int, cells_each: int) -> Iterator[slice]:
         yield slice(start, start + step)
 
 
-def squared_distances(A: Floats, B: Floats) -> Floats:
-    """(a, b) between (a, p) and (b, p) rows. Exactly 0 between equal ones."""
+def _pieces_of_squares(A: Floats, B: Floats, out: Floats) -> Iterator[Floats]:
+    """Fill in the (a, b) squared distances between (a, p) and (b, p) rows, and give them a few rows at a time."""
+    A, B = np.array(A, order="C"), np.array(B, order="C")
     lengths = np.einsum("ij,ij->i", A, A)
     left = np.column_stack([-2 * A, lengths, np.ones(len(A))])
-    right = np.column_stack([B, np.ones(len(B)), np.einsum("ij,ij->i", B, B)])
-    squares: Floats = left @ right.T
-    rows, columns = np.divmod(np.flatnonzero(squares <= 2 * _CLOSE * lengths[:, None]), len(B))
-    for pairs in batches(len(rows), A.shape[1]):
-        differences = A[rows[pairs]] - B[columns[pairs]]
-        squares[rows[pairs], columns[pairs]] = np.einsum("ij,ij->i", differences, differences)
-    return squares
+    right = np.vstack([B.T, np.ones(len(B)), np.einsum("ij,ij->i", B, B)])
+    step = max(_IN_CACHE // len(B), 2 * A.shape[1], 1)
+    for start in range(0, len(A), step):
+        rows = slice(start, start + step)
+        np.matmul(left[rows], right, out=out[rows])
+        _mend_close_pairs(out[rows], A[rows], B, lengths[rows])
+        yield out[rows]
+
+
+@kernel
+def _mend_close_pairs(squares: Floats, A: Floats, B: Floats, lengths: Floats) -> None:
+    """From the differences themselves, which makes it exactly 0 between equal rows."""
+    for a in range(len(A)):
+        limit, close = 2 * _CLOSE * lengths[a], 0
+        for b in range(len(B)):
+            close += squares[a, b] <= limit
+        for b in range(len(B) if close else 0):
+            if squares[a, b] <= limit:
+                square = 0.0
+                for j in range(A.shape[1]):
+                    square += (A[a, j] - B[b, j]) * (A[a, j] - B[b, j])
+                squares[a, b] = square
+
+
+@kernel
+def _to_exponents(squares: Floats, is_gaussian: bool) -> None:
+    for i in range(len(squares)):
+        distance = 0.5 * squares[i] if is_gaussian else np.sqrt(squares[i])
+        squares[i] = -_VANISHED if distance > _VANISHED else -distance
 
 
 @dataclass(frozen=True)
@@ -51,16 +75,10 @@ class Basis:
 
     def values(self, X: Floats) -> Floats:
         """(rows, m) the height of each bump at each row."""
-        limit = _FAR * self.width
-        values = squared_distances(X.clip(-limit, limit) / self.width, self.centres / self.width)
-        flat = values.reshape(-1)
-        for start in range(0, len(flat), _IN_CACHE):
-            piece = flat[start : start + _IN_CACHE]
-            if self.kernel == "gaussian":
-                piece *= -0.5
-            else:
-                np.negative(np.sqrt(piece, out=piece), out=piece)
-            np.exp(piece.clip(-_VANISHED, 0, out=piece), out=piece)
+        limit, values = _FAR * self.width, np.empty((len(X), len(self.centres)))
+        for piece in _pieces_of_squares(X.clip(-limit, limit) / self.width, self.centres / self.width, values):
+            _to_exponents(piece.reshape(-1), self.kernel == "gaussian")
+            np.exp(piece, out=piece)
         return values
 
 
@@ -101,8 +119,9 @@ def _distinct_by_value(X: Floats) -> Ints:
 
 def _median_distance(rows: Floats) -> float:
     """Between distinct rows. Each distance occurs twice, so there are two in the middle."""
-    squares = squared_distances(rows, rows).reshape(-1)
-    positive = np.count_nonzero(squares > 0)
+    table = np.empty((len(rows), len(rows)))
+    positive = sum(np.count_nonzero(piece > 0) for piece in _pieces_of_squares(rows, rows, table))
+    squares = table.reshape(-1)
     if not positive:
         return 1.0
     middle = len(squares) - (positive + 1) // 2

@@ -83,20 +83,22 @@ class OnLandmarks(Regression):
         self.X = sample.X
         # Summing about a point near the mean keeps the digits that centring afterwards would cancel.
         origin = among_landmarks.mean(axis=0)[kept]
-        sums = np.zeros(len(kept))
-        self.matrix = np.zeros((len(kept), len(kept)))
-        self.moments = np.zeros((len(kept), len(self.shares)))
+        by_class = np.zeros((len(self.shares), len(kept)))
+        lower = np.zeros((len(kept), len(kept)), order="F")
         # Whitening the sums in place of every row halves the work, but magnifies their rounding.
         by_row = np.einsum("ij,ij->", self.whitener, self.whitener) > _MOST_MAGNIFIED * least_penalty
         for rows in batches(len(sample.y), len(kept)):
-            bumps = self._weighted_bumps(rows, origin)
-            sums += bumps @ self.roots[rows]
+            bumps, y = self._weighted_bumps(rows, origin), sample.y[rows]
+            for k in np.unique(y):
+                own = slice(*np.searchsorted(y, [k, k + 1]))
+                by_class[k] += bumps[:, own] @ self.roots[rows][own]
             features = self._whitened(bumps) if by_row else bumps
-            self.matrix += features @ features.T
-            self.moments += features @ self.targets[rows]
+            lower = blas.dsyrk(1.0, features, beta=1.0, c=lower, lower=True, overwrite_c=True)
+        self.matrix = lower.T + np.tril(lower, -1)
         if not by_row:
             self.matrix = self._whitened(self._whitened(self.matrix.T).T)
-            self.moments = self.whitener @ self.moments
+        sums = by_class.sum(axis=0)
+        self.moments = self.whitener @ (by_class - np.outer(self.shares, sums)).T
 
         total = self.weights.sum()
         self.mean_values = origin + sums / total
