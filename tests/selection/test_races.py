@@ -8,10 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import selectfw
+from exact import assert_scores_match, plugin
 from selectfw.plugin import Blocks, Search
 from selectfw.registry import installed
 from selectfw.selection import walk
 from selectfw.selection.criterion import Criterion
+from selectfw.selection.levels import refitted
 from selectfw.selection.moves import SettledMoves
 from selectfw.selection.sample import make_sample
 from selectfw_plugins.classifiers.fda.scorer import SplineScorer
@@ -138,3 +140,21 @@ def test_a_perfect_candidate_spares_the_later_ones_and_changes_no_path(name, see
     assert spared
     monkeypatch.setattr(walk, "_MANY", 1000)
     assert [step.subset for step in quick.steps] == [step.subset for step in search().steps]
+
+
+@settings(max_examples=4, derandomize=True, deadline=None, database=None)
+@given(seed=st.integers(0, 999), K=st.sampled_from([2, 4]), grouped=st.booleans())
+def test_many_candidates_of_pls_share_a_batch_of_few_folds(seed, K, grouped):
+    rng, y = np.random.default_rng(seed), np.arange(30) % K
+    X = rng.normal(size=(30, 130)) + rng.normal(size=(K, 130))[y] * np.geomspace(1.5, 0.05, 130)
+    groups = rng.permutation(30) // 3 * (np.arange(30) % 7 > 0) if grouped else None
+    sample = make_sample(X, y, [f"x{j}" for j in range(130)], list("abcd"[:K]), groups=groups).sample
+    classifier, params = plugin("plsda", {"components": 2})
+    scorer, criterion = classifier.scorer(sample, Blocks.singles(130), params), Criterion(1 - np.eye(K), 30)
+    subset, candidates = np.arange(3), np.arange(3, 130)
+    raced, whole = scorer.race(subset, candidates, criterion.costs), scorer.additions(subset, candidates)
+    assert raced.confusion.sum() < whole.confusion.sum()
+    assert criterion.front(raced).keys() == criterion.front(whole).keys()
+    for index in criterion.front(raced):
+        part = sample.take(np.append(subset, candidates[index]))
+        assert_scores_match(sample, raced, index, refitted(classifier, part, params))

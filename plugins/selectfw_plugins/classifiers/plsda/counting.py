@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from selectfw.plugin import Floats, Ints, Scores
+from selectfw_plugins.classifiers.lanes import WIDTH
 from selectfw_plugins.classifiers.lean import helper
-from selectfw_plugins.classifiers.marks import no_marks
+from selectfw_plugins.classifiers.marks import is_beaten, no_marks
 
 
 class Counts(NamedTuple):
@@ -28,18 +29,29 @@ class Counts(NamedTuple):
 
 
 @helper
-def count(out: Floats, rows: Ints, start: int, stop: int, y: Ints, m: int, counts: Counts) -> None:
-    """Add `rows[start:stop]` to the sums of candidate m, by the last of the (any, K, n) probabilities `out`."""
-    probabilities = out[-1]
-    for level in range(start, stop):
-        for row in rows[level]:
+def are_beaten(places: Ints, counts: Counts) -> bool:
+    running = 0
+    for m in places:
+        running += not is_beaten(counts.sums[m, 0], counts.sums[m, 1], counts.marks)
+    return running == 0
+
+
+@helper
+def count(
+    probabilities: Floats, rows: Ints, start: int, stop: int, width: int, y: Ints, places: Ints, counts: Counts
+) -> None:
+    """Add a batch, which has `rows[start:stop]`, to the sums at these places. Each has the next `width` lanes."""
+    K = len(counts.costs)
+    for level in range(stop - start):
+        for lane in range(len(places) * width):
+            row, m = rows[start + level, lane], places[lane // width]
             if row < 0:
                 continue
-            own, winner, brier = y[row], 0, 0.0
-            for k in range(len(probabilities)):
-                miss = probabilities[k, row] - (k == own)
-                brier += miss * miss
-                winner = k if probabilities[k, row] > probabilities[winner, row] else winner
+            own, winner, top, brier = y[row], 0, -1.0, 0.0
+            for k in range(K):
+                probability = probabilities[np.uint64((level * K + k) * WIDTH + lane)]
+                brier += (probability - (k == own)) * (probability - (k == own))
+                winner, top = (k, probability) if probability > top else (winner, top)
             counts.confusion[m, own, winner] += 1
             counts.brier[m, own] += brier
             counts.sums[m, 0] += counts.costs[own, winner]

@@ -14,7 +14,7 @@ _BANDS = 32
 
 
 class Folds(NamedTuple):
-    """Batches of `WIDTH` folds, with whatever of them the features do not affect."""
+    """Batches of folds, with whatever of them the features do not affect."""
 
     rows: Ints
     """(any, WIDTH) a fold's left-out rows run down its lane, padded with −1."""
@@ -28,6 +28,8 @@ class Folds(NamedTuple):
     - (K − 1, K) from class sums to the columns of M, whose first singular vector is the direction;
     - (K, K − 1) from the columns of M to √n_k (m_k − m).
     """
+    width: int
+    """The folds in a batch. They recur until they fill the lanes."""
 
 
 class Dealer:
@@ -40,17 +42,18 @@ class Dealer:
         tables = _tables((sample.counts - patterns).astype(float), sample.priors, method)
         self.tables = [table.reshape(len(patterns), -1) for table in tables]
 
-    def dealt(self, hardness: Floats | None = None) -> Folds:
+    def dealt(self, hardness: Floats | None = None, width: int = WIDTH) -> Folds:
         """All the folds, with the hardest first if the `hardness` of each is given."""
         sizes = self.sizes
         bands = np.zeros(len(sizes), dtype=np.int64)
         if hardness is not None:
-            band = WIDTH * -(-len(sizes) // (WIDTH * _BANDS))
+            band = width * -(-len(sizes) // (width * _BANDS))
             bands[np.argsort(-hardness.round(9), kind="stable")] = np.arange(len(sizes)) // band
         # Folds of like size go together, so that little is padding. The last fold's counts fill the last batch.
         order = np.lexsort((-sizes, bands))
-        folds = np.append(order, order[-1:].repeat(-len(order) % WIDTH)).reshape(-1, WIDTH)
+        folds = np.append(order, order[-1:].repeat(-len(order) % width)).reshape(-1, width)
         own_sizes = np.where(np.arange(folds.size).reshape(folds.shape) < len(order), sizes[folds], 0)
+        folds, own_sizes = np.tile(folds, WIDTH // width), np.tile(own_sizes, WIDTH // width)
         depths = own_sizes.max(axis=1)
         stops = np.cumsum(depths)
         level = (np.arange(stops[-1]) - np.repeat(stops - depths, depths))[:, None]
@@ -59,7 +62,7 @@ class Dealer:
 
         kinds, kind = _runs(self.patterns[folds])
         counts, priors, mix, unmix = (table[kinds].mT.reshape(len(kinds), -1).copy() for table in self.tables)
-        return Folds(rows, np.column_stack([stops - depths, stops, kind]), (counts, priors, mix, unmix))
+        return Folds(rows, np.column_stack([stops - depths, stops, kind]), (counts, priors, mix, unmix), width)
 
 
 def _runs(table: Ints) -> tuple[Ints, Ints]:

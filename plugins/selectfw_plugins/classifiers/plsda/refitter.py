@@ -7,13 +7,14 @@ import numpy as np
 
 from selectfw.plugin import Floats, Ints, Sample, Scores
 from selectfw_plugins.classifiers.plsda.counting import Counts
-from selectfw_plugins.classifiers.plsda.downdate import refit_folds
+from selectfw_plugins.classifiers.plsda.downdate import Lasts, refit_folds
 from selectfw_plugins.classifiers.plsda.folds import Dealer, Folds
 from selectfw_plugins.classifiers.plsda.method import Method
 from selectfw_plugins.classifiers.plsda.model import variance_floor
 
 _KEPT_DIGITS = 1e-5
 """Cross-products keep enough digits of an axis that has this share of the largest variance."""
+_NOWHERE = np.empty((0, 0, 0))
 
 
 class Refitter:
@@ -33,19 +34,25 @@ class Refitter:
 
     def probabilities(self, axes: Floats, columns: Ints) -> Floats:
         """(len(wanted), K, n) for some columns, given on their `principal` axes."""
-        counts = Counts.of(Scores.zeros(1, len(self.sample.priors)))
-        return self.refit_alone(axes, columns, self.folds, counts, 0)
-
-    def refit_alone(self, axes: Floats, columns: Ints, folds: Folds, counts: Counts, place: int) -> Floats:
-        floors = variance_floor(self.sample.variances[columns][None], len(self.sample.whole.y))
-        return self.refit(axes, axes[:, -1:].T.copy(), floors, folds, counts, np.array([place]))
-
-    def refit(self, Z: Floats, lasts: Floats, floors: Floats, folds: Folds, counts: Counts, places: Ints) -> Floats:
-        """As `refit_folds`. Gives the last candidate's probabilities, as far as it came."""
-        sample = self.sample
-        out = np.empty((len(self.wanted), len(sample.priors), len(sample.y)))
-        refit_folds(np.ascontiguousarray(Z), lasts, sample.y, folds, self.wanted, floors, out, counts, places)
+        K, n = len(self.sample.priors), len(self.sample.y)
+        out, counts = np.empty((len(self.wanted), K, n)), Counts.of(Scores.zeros(1, K))
+        self.refit(*self.alone(axes, columns, 0), self.folds, counts, out)
         return out
+
+    def alone(self, axes: Floats, columns: Ints, place: int) -> tuple[Floats, Lasts]:
+        """The `principal` axes of one candidate's columns, as `refit` takes them."""
+        Z = np.array(axes[:, :-1], order="C")
+        return Z, self.lasts(Z, axes[:, -1:].T.copy(), self.sample.variances[columns][None], np.array([place]))
+
+    def lasts(self, Z: Floats, values: Floats, variances: Floats, places: Ints) -> Lasts:
+        """From their centred (m, n) values, and the (m, any) variances of all of each one's columns."""
+        by_class = np.add.reduceat(values, self.sample.starts[:-1], axis=1)
+        floors = variance_floor(variances, len(self.sample.whole.y))
+        squares = np.einsum("ji,ji->j", values, values)
+        return Lasts(values, np.column_stack([values @ Z, squares, by_class, floors]), places)
+
+    def refit(self, Z: Floats, lasts: Lasts, folds: Folds, counts: Counts, out: Floats = _NOWHERE) -> None:
+        refit_folds(Z, lasts, self.sample.y, folds, self.wanted, counts, out)
 
 
 def principal(sets: Floats) -> Iterator[Floats]:

@@ -8,6 +8,7 @@ import numpy as np
 from selectfw.plugin import Blocks, CannotFit, Floats, Ints, Sample, Scores
 from selectfw_plugins.classifiers.gaussian.blend import Blend
 from selectfw_plugins.classifiers.gaussian.scorer import GaussianScorer
+from selectfw_plugins.classifiers.lanes import WIDTH
 from selectfw_plugins.classifiers.plsda.counting import Counts
 from selectfw_plugins.classifiers.plsda.folds import Folds
 from selectfw_plugins.classifiers.plsda.method import Method
@@ -20,7 +21,8 @@ _CHUNK = 1 << 17
 _APART = 1e-6
 """The share of its variance that a candidate must have outside the subset, for cross-products to keep enough digits."""
 _FEWEST_RUNNERS = 4
-_HEAT = 0.08
+_FEW_FOLDS = 4
+_HEAT = 0.06
 """The share of the folds that every candidate gets in a race."""
 
 
@@ -60,7 +62,7 @@ class PlsScorer:
             base = self.blocks.columns(subset)
             [axes] = principal(self.refitter.centred(base[None]))
             if costs is not None and len(waiting) >= _FEWEST_RUNNERS:
-                folds = self._hardest_first(axes, base)
+                folds = self._hardest_first(axes, base, len(waiting))
                 counts = Counts.of(scores, costs, CLEAR * len(self.sample.y))
             if self.blocks.single:
                 waiting = self._beside(axes, base, self.blocks.columns(candidates), waiting, folds, counts)
@@ -89,24 +91,25 @@ class PlsScorer:
         found.confusion[waiting] = found.brier[waiting] = 0
         return Scores(found.confusion, found.brier), waiting
 
-    def _hardest_first(self, axes: Floats, base: Ints) -> Folds:
+    def _hardest_first(self, axes: Floats, base: Ints, runners: int) -> Folds:
         [probabilities] = self.refitter.probabilities(axes, base)
         losses = np.square(probabilities.T - np.eye(len(probabilities))[self.sample.y]).sum(axis=1)
-        return self.refitter.dealer.dealt(np.bincount(self.sample.fold_of_row, losses).astype(np.float64))
+        hardness = np.bincount(self.sample.fold_of_row, losses).astype(np.float64)
+        # Of many candidates on few rows, most are beaten by fewer folds than there are lanes.
+        return self.refitter.dealer.dealt(hardness, _FEW_FOLDS if runners > 4 * len(hardness) else WIDTH)
 
     def _beside(self, axes: Floats, base: Ints, columns: Ints, waiting: Ints, folds: Folds, counts: Counts) -> Ints:
         """Score on the subset's own axes. Give those that lie so near to their span that rounding would show."""
         is_apart = self._shares_outside(axes, columns[waiting]) > _APART
-        runners, Z = waiting[is_apart], np.column_stack([axes, np.zeros(len(axes))])
+        runners, Z = waiting[is_apart], np.array(axes, order="C")
         variances = self.sample.variances[np.column_stack([np.tile(base, (len(columns), 1)), columns])]
-        floors = variance_floor(variances, len(self.sample.whole.y))
 
         def run(places: Ints, batches: Ints, into: Counts) -> None:
             step = max(1, _CHUNK // len(Z))
             for start in range(0, len(places), step):
                 part = places[start : start + step]
-                lasts = self.refitter.centred(columns[part])
-                self.refitter.refit(Z, lasts, floors[part], folds._replace(batches=batches), into, part)
+                lasts = self.refitter.lasts(Z, self.refitter.centred(columns[part]), variances[part], part)
+                self.refitter.refit(Z, lasts, folds._replace(batches=batches), into)
 
         # After a heat on the hardest rows, the most promising go first, and set the marks for the others.
         heat = math.ceil(_HEAT * len(folds.batches)) if counts.margin < np.inf else 0
@@ -136,7 +139,7 @@ class PlsScorer:
             turned = principal(self.refitter.centred(sets))
             for place, columns, axes in zip(places[start:].tolist(), sets, turned, strict=False):
                 if self.sample.variances[columns].all():
-                    self.refitter.refit_alone(axes, columns, folds, counts, place)
+                    self.refitter.refit(*self.refitter.alone(axes, columns, place), folds, counts)
                 else:
                     skipped[place] = CONSTANT
             start += len(chunk)
