@@ -6,7 +6,7 @@ import numpy as np
 
 from selectfw.plugin import Floats, Ints, Scores
 from selectfw_plugins.classifiers.lanes import WIDTH
-from selectfw_plugins.classifiers.lean import helper
+from selectfw_plugins.classifiers.lean import helper, inlined
 from selectfw_plugins.classifiers.marks import is_beaten, no_marks
 
 
@@ -36,23 +36,30 @@ def are_beaten(places: Ints, counts: Counts) -> bool:
     return running == 0
 
 
+@inlined
+def _count_row(probabilities: Floats, first: int, label: int, place: int, counts: Counts) -> None:
+    own, m = np.uint64(label), np.uint64(place)
+    winner, top, brier = 0, -1.0, 0.0
+    for k in range(len(counts.costs)):
+        probability = probabilities[np.uint64(first + k * WIDTH)]
+        miss = probability - (k == label)
+        brier += miss * miss
+        winner = k if probability > top else winner
+        top = max(top, probability)
+    counts.confusion[m, own, np.uint64(winner)] += 1
+    counts.brier[m, own] += brier
+    counts.sums[m, 0] += counts.costs[own, np.uint64(winner)]
+    counts.sums[m, 1] += brier
+
+
 @helper
 def count(
     probabilities: Floats, rows: Ints, start: int, stop: int, width: int, y: Ints, places: Ints, counts: Counts
 ) -> None:
     """Add a batch, which has `rows[start:stop]`, to the sums at these places. Each has the next `width` lanes."""
-    K = len(counts.costs)
-    for level in range(stop - start):
-        for lane in range(len(places) * width):
-            row, m = rows[start + level, lane], places[lane // width]
-            if row < 0:
-                continue
-            own, winner, top, brier = y[row], 0, -1.0, 0.0
-            for k in range(K):
-                probability = probabilities[np.uint64((level * K + k) * WIDTH + lane)]
-                brier += (probability - (k == own)) * (probability - (k == own))
-                winner, top = (k, probability) if probability > top else (winner, top)
-            counts.confusion[m, own, winner] += 1
-            counts.brier[m, own] += brier
-            counts.sums[m, 0] += counts.costs[own, winner]
-            counts.sums[m, 1] += brier
+    for slot in range(len(places)):
+        for level in range(stop - start):
+            for lane in range(slot * width, (slot + 1) * width):
+                row = rows[np.uint64(start + level), np.uint64(lane)]
+                if row >= 0:
+                    _count_row(probabilities, level * len(counts.costs) * WIDTH + lane, y[row], places[slot], counts)
