@@ -1,5 +1,6 @@
 """Every fast path against a refit that is written out here, and shares no code with the plugins."""
 
+import tracemalloc
 from dataclasses import replace
 
 import numpy as np
@@ -185,6 +186,18 @@ def test_classes_of_fewer_rows_than_columns(alpha, ridge, p):
     expected = plain_gaussian(sample, np.arange(80), new, alpha, ridge * np.eye(p))
     for each in model, classifier.load(classifier.save(model), params):
         np.testing.assert_allclose(each.probabilities(new), expected, rtol=0, atol=1e-8)
+
+
+def test_many_small_classes_need_no_table_of_rows_by_rows():
+    rng, y = np.random.default_rng(0), np.repeat(np.arange(100), 30)
+    sample = sample_of(rng.normal(size=(len(y), 50)), y.astype(str))
+    classifier, params = plugin("rda", {"alpha": 0.1, "lambda": 0.1})
+    classifier.leave_one_out(sample, params)
+    tracemalloc.start()
+    classifier.leave_one_out(sample, params)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < 8 * len(y) ** 2 / 2
 
 
 @pytest.mark.parametrize("name", ["rda", "pda"])

@@ -67,16 +67,16 @@ def _by_common_part(sample: Sample, blend: Blend, freedom: int) -> _Forms:
     forms.constants[:] = np.square(centres - centres[:, None]).sum(axis=2) + logarithm
     if blend.shared:
         return forms
-    products = z.T @ z
     for k, (first, last) in enumerate(pairwise(sample.starts.tolist())):
         rows, size = slice(first, last), last - first
+        products = z[:, rows].T @ z
         divisors = np.array([size - 1, size - 2]) / blend.alpha
-        inner = whiteners(products[rows, rows] + divisors[:, None, None] * np.eye(size))
+        inner = whiteners(products[:, rows] + divisors[:, None, None] * np.eye(size))
         logs = log_determinants(inner) - size * np.log(divisors)
-        explained = inner[0] @ products[rows]
+        explained = inner[0] @ products
         gaps = inner[0] @ (towards[:, rows] - towards[k, rows]).T
         forms.lengths[k] -= np.einsum("ji,ji->i", explained, explained)
-        forms.lengths[k, rows] = lengths[rows] - np.square(inner[1] @ products[rows, rows]).sum(axis=0)
+        forms.lengths[k, rows] = lengths[rows] - np.square(inner[1] @ products[:, rows]).sum(axis=0)
         forms.crosses[k] -= (gaps.T @ explained)[y, everyone]
         forms.constants[k] += logs[0] - np.square(gaps).sum(axis=0)
         forms.constants[k, k] = logarithm + logs[1]
