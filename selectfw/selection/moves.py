@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -21,6 +22,11 @@ class ScoredMoves:
     """The scorer's own call, for when the `scores` are a race's that has given up some candidates."""
 
     def best(self) -> Visit | None:
+        return self._best
+
+    @cached_property
+    def _best(self) -> Visit | None:
+        """In a wide table the walk asks for it too."""
         best = self.criterion.best(self.scores) if len(self.candidates) else None
         return None if best is None else self._visit(*best)
 

@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 import selectfw
 from exact import assert_scores_match, plugin
 from selectfw.plugin import Blocks, Search
-from selectfw.registry import installed
 from selectfw.selection import walk
 from selectfw.selection.criterion import Criterion
 from selectfw.selection.levels import refitted
@@ -108,8 +107,8 @@ def wide_table(seed, K, coarse):
 def test_the_sieve_keeps_every_candidate_that_could_win(name, params, seed, K, coarse, by_brier):
     X, y = wide_table(seed, K, coarse)
     sample = make_sample(X, y, [f"x{j}" for j in range(130)], list("abcdef"[:K])).sample
-    classifier = installed().classifiers[name]
-    scorer = classifier.scorer(sample, Blocks.singles(130), classifier.defaults() | params)
+    classifier, params = plugin(name, params)
+    scorer = classifier.scorer(sample, Blocks.singles(130), params)
     costs = np.random.default_rng(seed).uniform(1, 3, (K, K)) * (1 - np.eye(K))
     criterion = Criterion(None if by_brier else costs, len(y))
     ruled_out = 0

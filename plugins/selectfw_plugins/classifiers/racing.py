@@ -10,6 +10,11 @@ _EASY = 0.1
 """If the easier half of the rows has more of the loss than this, few candidates would be ruled out early."""
 
 
+def brier_losses(probabilities: Floats, y: Ints) -> Floats:
+    """(n,) from (n, K) probabilities. They say how hard each row is."""
+    return np.asarray(np.square(probabilities - np.eye(probabilities.shape[1])[y]).sum(axis=1))
+
+
 def is_concentrated(losses: Floats) -> bool:
     """Whether a race pays, from the rows' descending losses under the subset. Not if any is NaN."""
     return bool(losses[len(losses) // 2 :].sum() <= _EASY * losses.sum())

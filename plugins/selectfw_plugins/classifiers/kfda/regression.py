@@ -11,6 +11,7 @@ import numpy as np
 from scipy.linalg import blas, lapack
 
 from selectfw.plugin import Floats, Ints, Params, Sample
+from selectfw_plugins.classifiers.gaussian.blend import by_class
 from selectfw_plugins.classifiers.gaussian.rank import inverse_triangle
 from selectfw_plugins.classifiers.kfda import shifts
 from selectfw_plugins.classifiers.kfda.basis import Basis, basis_for, batches, needs_landmarks
@@ -83,22 +84,21 @@ class OnLandmarks(Regression):
         self.X = sample.X
         # Summing about a point near the mean keeps the digits that centring afterwards would cancel.
         origin = among_landmarks.mean(axis=0)[kept]
-        by_class = np.zeros((len(self.shares), len(kept)))
+        class_sums = np.zeros((len(self.shares), len(kept)))
         lower = np.zeros((len(kept), len(kept)), order="F")
         # Whitening the sums in place of every row halves the work, but magnifies their rounding.
         by_row = np.einsum("ij,ij->", self.whitener, self.whitener) > _MOST_MAGNIFIED * least_penalty
         for rows in batches(len(sample.y), len(kept)):
-            bumps, y = self._weighted_bumps(rows, origin), sample.y[rows]
-            for k in np.unique(y):
-                own = slice(*np.searchsorted(y, [k, k + 1]))
-                by_class[k] += bumps[:, own] @ self.roots[rows][own]
+            bumps = self._weighted_bumps(rows, origin)
+            for k, own in by_class(sample, rows):
+                class_sums[k] += bumps[:, own] @ self.roots[rows][own]
             features = self._whitened(bumps) if by_row else bumps
             lower = blas.dsyrk(1.0, features, beta=1.0, c=lower, lower=True, overwrite_c=True)
         self.matrix = lower.T + np.tril(lower, -1)
         if not by_row:
             self.matrix = self._whitened(self._whitened(self.matrix.T).T)
-        sums = by_class.sum(axis=0)
-        self.moments = self.whitener @ (by_class - np.outer(self.shares, sums)).T
+        sums = class_sums.sum(axis=0)
+        self.moments = self.whitener @ (class_sums - np.outer(self.shares, sums)).T
 
         total = self.weights.sum()
         self.mean_values = origin + sums / total

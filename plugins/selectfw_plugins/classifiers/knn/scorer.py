@@ -12,6 +12,7 @@ from selectfw_plugins.classifiers.knn.race import laps_of, raced
 from selectfw_plugins.classifiers.knn.tree import scale_of
 from selectfw_plugins.classifiers.knn.votes import Electorate, groups_of, plain, rule_of
 from selectfw_plugins.classifiers.lanes import WIDTH
+from selectfw_plugins.classifiers.racing import brier_losses
 
 _CACHED_ROWS = 1 << 13
 """The rows of so many packs stay in the processor's cache."""
@@ -50,7 +51,7 @@ class NeighbourScorer:
         if len(columns) < _FEWEST_RUNNERS or self.whitened or not len(base) or not self._packing_pays(base, columns):
             return self._additions(base, columns)
         [votes] = Electorate(self.table[base], self.rule).leave_one_out(self.groups, [self.k])
-        losses = np.square(votes - np.eye(votes.shape[1])[y]).sum(axis=1)
+        losses = brier_losses(votes, y)
         packed = variations.subset_of(self.table, self.scale, base, _NO_ENDS, self.groups)
         laps = laps_of(losses[packed.tree.order[: len(y)]])
         return raced(lambda runners, rows: self._on_rows(packed, columns[runners], rows), len(columns), laps, weights)

@@ -14,7 +14,7 @@ from selectfw_plugins.classifiers.plsda.folds import Folds
 from selectfw_plugins.classifiers.plsda.method import Method
 from selectfw_plugins.classifiers.plsda.model import CONSTANT, MOST_SEPARATION, variance_floor
 from selectfw_plugins.classifiers.plsda.refitter import Refitter, principal
-from selectfw_plugins.classifiers.racing import CLEAR
+from selectfw_plugins.classifiers.racing import CLEAR, brier_losses
 
 _CHUNK = 1 << 17
 """How many values are held at once for the candidates."""
@@ -93,7 +93,7 @@ class PlsScorer:
 
     def _hardest_first(self, axes: Floats, base: Ints, runners: int) -> Folds:
         [probabilities] = self.refitter.probabilities(axes, base)
-        losses = np.square(probabilities.T - np.eye(len(probabilities))[self.sample.y]).sum(axis=1)
+        losses = brier_losses(probabilities.T, self.sample.y)
         hardness = np.bincount(self.sample.fold_of_row, losses).astype(np.float64)
         # Of many candidates on few rows, most are beaten by fewer folds than there are lanes.
         return self.refitter.dealer.dealt(hardness, _FEW_FOLDS if runners > 4 * len(hardness) else WIDTH)
@@ -113,7 +113,8 @@ class PlsScorer:
 
         # After a heat on the hardest rows, the most promising go first, and set the marks for the others.
         heat = math.ceil(_HEAT * len(folds.batches)) if counts.margin < np.inf else 0
-        run(runners if heat else runners[:0], folds.batches[:heat], counts._replace(margin=np.inf))
+        if heat:
+            run(runners, folds.batches[:heat], counts._replace(margin=np.inf))
         run(runners[np.argsort(counts.sums[runners, 1], kind="stable")], folds.batches[heat:], counts)
         return np.asarray(waiting[~is_apart])
 
