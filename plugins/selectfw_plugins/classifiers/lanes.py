@@ -140,10 +140,10 @@ def _fold(builder: Any, value: Any, join: Callable[[Any, Any], Any]) -> Any:
     return builder.fpext(builder.extract_element(value, _INT32(0)), ir.DoubleType())
 
 
-def _series() -> list[float]:
+def _series(degree: int) -> list[float]:
     """The terms of a polynomial that is exactly 1 at 0, and close to exp as far as half of log 2 to either side."""
     reach = math.log(2) / 2
-    nodes = reach * np.cos(np.pi * (np.arange(9) + 0.5) / 9)
+    nodes = reach * np.cos(np.pi * (np.arange(degree) + 0.5) / degree)
     return [1.0, *np.linalg.solve(np.vander(nodes, increasing=True), np.expm1(nodes) / nodes).tolist()]
 
 
@@ -154,7 +154,7 @@ def _polynomial(builder: Any, terms: list[float], x: Any) -> Any:
     return value
 
 
-def _exp(builder: Any, x: Any) -> Any:
+def _exp(builder: Any, x: Any, degree: int) -> Any:
     # Adding 1.5 × 2⁵² rounds to an integer, and leaves that integer in the low bits, ready for the exponent.
     rounder = _constant(1.5 * 2.0**52 + 1023)
     x = _if_less(builder, _constant(-300.0), x, x, _constant(-300.0))
@@ -162,7 +162,7 @@ def _exp(builder: Any, x: Any) -> Any:
     whole = builder.fmul(builder.fsub(shifted, rounder, flags=_FUSE), _constant(math.log(2)), flags=_FUSE)
     rest = builder.fsub(x, whole, flags=_FUSE)
     # The even and the odd terms are summed side by side, so that few steps wait for one another.
-    terms, square = _series(), builder.fmul(rest, rest, flags=_FUSE)
+    terms, square = _series(degree), builder.fmul(rest, rest, flags=_FUSE)
     even, odd = (_polynomial(builder, terms[start::2], square) for start in (0, 1))
     series = builder.fadd(even, builder.fmul(odd, rest, flags=_FUSE), flags=_FUSE)
     integers = ir.VectorType(ir.IntType(64), WIDTH)
@@ -206,8 +206,10 @@ if_set = _function(_if_set)
 lesser = _function(lambda builder, a, b: _if_less(builder, a, b, a, b))
 greater = _function(lambda builder, a, b: _if_less(builder, b, a, a, b))
 root = _function(lambda builder, value: _call(builder, "sqrt", value))
-exp = _function(_exp)
+exp = _function(lambda builder, x: _exp(builder, x, 9))
 """exp(x) for x up to 700, to a relative 1e-13. Below −300 it is exp(−300)."""
+fine_exp = _function(lambda builder, x: _exp(builder, x, 11))
+"""The same, with an error no larger than that from the rounding of x."""
 at_most = _function(_at_most, types.int64)
 """at_most(a, b): an integer with bit i set where lane i has a ≤ b."""
 square = _function(lambda builder, value: builder.fmul(value, value, flags=("nsz",)))

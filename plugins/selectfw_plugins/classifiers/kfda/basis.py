@@ -7,6 +7,8 @@ import numpy as np
 
 from selectfw.plugin import Floats, Ints, Params, Sample
 from selectfw.plugin.kernels import kernel
+from selectfw_plugins.classifiers import lanes
+from selectfw_plugins.classifiers.lanes import WIDTH, load, store
 
 CELLS = 1 << 20
 """The most numbers in a batch's working array."""
@@ -57,10 +59,15 @@ def _mend_close_pairs(squares: Floats, A: Floats, B: Floats, lengths: Floats) ->
 
 
 @kernel
-def _to_exponents(squares: Floats, is_gaussian: bool) -> None:
-    for i in range(len(squares)):
-        distance = 0.5 * squares[i] if is_gaussian else np.sqrt(squares[i])
-        squares[i] = -_VANISHED if distance > _VANISHED else -distance
+def _to_heights(squares: Floats, is_gaussian: bool) -> None:
+    """numpy's own exp has vector instructions only for some processors."""
+    whole = len(squares) // WIDTH * WIDTH
+    for i in range(0, whole, WIDTH):
+        exponents = 0.5 * load(squares, i) if is_gaussian else lanes.root(load(squares, i))
+        store(squares, i, lanes.fine_exp(0.0 - lanes.lesser(exponents, _VANISHED)))
+    for i in range(whole, len(squares)):
+        exponent = 0.5 * squares[i] if is_gaussian else np.sqrt(squares[i])
+        squares[i] = np.exp(-min(exponent, _VANISHED))
 
 
 @dataclass(frozen=True)
@@ -77,8 +84,7 @@ class Basis:
         """(rows, m) the height of each bump at each row."""
         limit, values = _FAR * self.width, np.empty((len(X), len(self.centres)))
         for piece in _pieces_of_squares(X.clip(-limit, limit) / self.width, self.centres / self.width, values):
-            _to_exponents(piece.reshape(-1), self.kernel == "gaussian")
-            np.exp(piece, out=piece)
+            _to_heights(piece.reshape(-1), self.kernel == "gaussian")
         return values
 
 
