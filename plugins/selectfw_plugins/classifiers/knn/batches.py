@@ -1,8 +1,8 @@
 """Steps of kNN's kernels that handle several vectors of lanes at once, and never branch.
 
-A batch is `BATCH` vectors, which stay in registers. A grid is as many in single precision, joined into one long
-vector, so that it takes the arithmetic of `lanes`. Like the functions there, these exist only inside kernels, and
-check no bounds. An array's row is `WIDTH` values, counted from its start.
+A batch is `BATCH` vectors, of which as many lanes are sorted at a time as one register holds. A grid is `GRID` vectors
+in single precision, joined into one long vector, so that it takes the arithmetic of `lanes`. Like the functions
+there, these exist only inside kernels, and check no bounds. An array's row is `WIDTH` values, counted from its start.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,14 +11,20 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from selectfw_plugins.classifiers.lanes import SINGLES, WIDTH, Lanes
 
+_HAS_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
+
 BATCH = 8
+GRID = 8 if _HAS_AVX512 else 4
+"""A larger grid would not stay in the registers."""
+_REGISTER_BITS = 512 if _HAS_AVX512 else 256
 
 _INT32 = ir.IntType(32)
-_GRID = Lanes(types.float32, BATCH * WIDTH)
+_GRID = Lanes(types.float32, GRID * WIDTH)
 
 
 def _lowered(emit: Callable[..., Any]) -> Callable[..., Any]:
@@ -73,29 +79,45 @@ def _ordered(builder: Any, vectors: list[Any], pairs: list[tuple[int, int]]) -> 
     return vectors
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def sorted_rows(_: Any, array: Any, first: Any) -> Any:
-    """The batch of rows from `first` on, sorted in each lane."""
+def _register_of(array: Any) -> Any:
+    return Lanes(array.dtype, _REGISTER_BITS // array.dtype.bitwidth)
 
-    def emit(builder: Any, data: Any, first: Any) -> Any:
-        vectors = [builder.load(_row(builder, data, first, step), align=4) for step in range(BATCH)]
+
+def _slices(builder: Any, data: Any, first: Any, lane: Any, width: int) -> list[Any]:
+    """Where a batch of rows from `first` on has so many lanes from `lane` on."""
+    kind = ir.VectorType(data.type.pointee, width).as_pointer()
+    return [builder.bitcast(_row(builder, builder.gep(data, [lane]), first, step), kind) for step in range(BATCH)]
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def sorted_rows(_: Any, array: Any, first: Any, lane: Any) -> Any:
+    """The batch of rows from `first` on, sorted in each of a register's lanes from `lane` on."""
+    register = _register_of(array)
+
+    def emit(builder: Any, data: Any, first: Any, lane: Any) -> Any:
+        vectors = [builder.load(row, align=4) for row in _slices(builder, data, first, lane, register.width)]
         return _ordered(builder, vectors, _sorting(range(BATCH)))
 
-    return types.UniTuple(Lanes(array.dtype), BATCH)(array, types.int64), _lowered(emit)
+    return types.UniTuple(register, BATCH)(array, types.int64, types.int64), _lowered(emit)
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def merge(_: Any, array: Any, first: Any, batch: Any) -> Any:
-    """Merge a sorted batch with as many sorted rows from `first` on. They keep the lower half; give the upper."""
+def merge(_: Any, array: Any, first: Any, lane: Any, batch: Any) -> Any:
+    """Merge such a batch with as many sorted rows from `first` on. They keep the lower half; give the upper."""
 
-    def emit(builder: Any, data: Any, first: Any, batch: list[Any]) -> Any:
-        rows = [_row(builder, data, first, step) for step in range(BATCH)]
+    def emit(builder: Any, data: Any, first: Any, lane: Any, batch: list[Any]) -> Any:
+        rows = _slices(builder, data, first, lane, batch[0].type.count)
         vectors = _ordered(builder, [builder.load(row, align=4) for row in rows] + batch, _merging(range(2 * BATCH)))
         for row, vector in zip(rows, vectors[:BATCH], strict=True):
             builder.store(vector, row, align=4)
         return vectors[BATCH:]
 
-    return batch(array, types.int64, batch), _lowered(emit)
+    return batch(array, types.int64, types.int64, batch), _lowered(emit)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def lanes_in(_: Any, batch: Any) -> Any:
+    return types.int64(batch), _lowered(lambda builder, batch: ir.IntType(64)(batch[0].type.count))
 
 
 def _picked(builder: Any, first: Any, second: Any, places: Sequence[int]) -> Any:
@@ -110,13 +132,13 @@ def _joined(builder: Any, vectors: list[Any]) -> Any:
 
 
 def _parts(builder: Any, grid: Any) -> list[Any]:
-    return [_picked(builder, grid, grid, range(start, start + WIDTH)) for start in range(0, BATCH * WIDTH, WIDTH)]
+    return [_picked(builder, grid, grid, range(start, start + WIDTH)) for start in range(0, GRID * WIDTH, WIDTH)]
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def across(_: Any, vector: Any) -> Any:
     """The grid that has this vector in every row."""
-    return _GRID(SINGLES), _lowered(lambda builder, vector: _joined(builder, [vector] * BATCH))
+    return _GRID(SINGLES), _lowered(lambda builder, vector: _joined(builder, [vector] * GRID))
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -124,48 +146,10 @@ def down(_: Any, array: Any, index: Any) -> Any:
     """The grid that has `array.flat[index + i]` all along its i-th row."""
 
     def emit(builder: Any, data: Any, index: Any) -> Any:
-        numbers = [builder.load(builder.gep(data, [builder.add(index, index.type(i))])) for i in range(BATCH)]
+        numbers = [builder.load(builder.gep(data, [builder.add(index, index.type(i))])) for i in range(GRID)]
         return _joined(builder, [_spread(builder, number) for number in numbers])
 
     return _GRID(array, types.int64), _lowered(emit)
-
-
-def _places(builder: Any, listed: Any, index: Any) -> list[Any]:
-    loaded = [builder.load(builder.gep(listed, [builder.add(index, index.type(i))])) for i in range(BATCH)]
-    return [builder.zext(place, index.type) for place in loaded]
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def across_each(_: Any, array: Any, listed: Any, index: Any) -> Any:
-    """The grid of the array's rows `listed[index + i]`."""
-
-    def emit(builder: Any, data: Any, listed: Any, index: Any) -> Any:
-        rows = [_row(builder, data, place) for place in _places(builder, listed, index)]
-        return _joined(builder, [builder.load(row, align=4) for row in rows])
-
-    return _GRID(array, listed, types.int64), _lowered(emit)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def down_each(_: Any, array: Any, listed: Any, index: Any) -> Any:
-    """The grid that has `array[listed[index + i]]` all along its i-th row."""
-
-    def emit(builder: Any, data: Any, listed: Any, index: Any) -> Any:
-        numbers = [builder.load(builder.gep(data, [place])) for place in _places(builder, listed, index)]
-        return _joined(builder, [_spread(builder, number) for number in numbers])
-
-    return _GRID(array, listed, types.int64), _lowered(emit)
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def least(_: Any, grid: Any) -> Any:
-    """In each lane the least of a grid's rows."""
-
-    def emit(builder: Any, grid: Any) -> Any:
-        pairs = [(low, low + step) for step in (1, 2, 4) for low in range(0, BATCH, 2 * step)]
-        return _ordered(builder, _parts(builder, grid), pairs)[0]
-
-    return SINGLES(grid), _lowered(emit)
 
 
 @intrinsic  # type: ignore[untyped-decorator]

@@ -13,7 +13,7 @@ import numpy as np
 
 from selectfw.plugin import Floats, Ints
 from selectfw_plugins.classifiers import lanes
-from selectfw_plugins.classifiers.knn.batches import BATCH, across, any_at_most, down
+from selectfw_plugins.classifiers.knn.batches import BATCH, GRID, across, any_at_most, down
 from selectfw_plugins.classifiers.knn.tally import FARTHEST, TIE, Margin, Rule, Tally, clear, elect, rank, tally_for
 from selectfw_plugins.classifiers.knn.tree import ROUNDING, Tree
 from selectfw_plugins.classifiers.lanes import WIDTH, load, store
@@ -100,7 +100,8 @@ def _to_box(boxes: Singles, node: int, queries: Singles) -> Any:
 def _screened(points: Singles, factors: Singles, limit: Any) -> int:
     """As bits, the points of a leaf whose product with the `factors` is within the limit in some lane."""
     hits = 0
-    for start in range(0, WIDTH, BATCH):
+    # With a constant bound, LLVM would unroll this loop and keep all its grids until the end.
+    for start in range(0, points.shape[1], GRID):
         products = across(lanes.spread(np.float32(0)))
         for axis in range(len(factors)):
             products += across(load(factors, axis * WIDTH)) * down(points, axis * WIDTH + start)

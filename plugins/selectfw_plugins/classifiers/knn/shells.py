@@ -14,9 +14,9 @@ import numpy as np
 
 from selectfw.plugin import Ints
 from selectfw_plugins.classifiers import lanes
-from selectfw_plugins.classifiers.knn.batches import BATCH, across, append_bits, down, store_grid
+from selectfw_plugins.classifiers.knn.batches import BATCH, GRID, across, append_bits, down, store_grid
 from selectfw_plugins.classifiers.knn.tree import BRANCH_LEVEL, Tree
-from selectfw_plugins.classifiers.lanes import WIDTH, load
+from selectfw_plugins.classifiers.lanes import WIDTH, load, store
 from selectfw_plugins.classifiers.lean import Places, Singles, aligned, helper, inlined
 
 MOST_SHELLS = 64
@@ -65,21 +65,30 @@ def _level(bundles: int) -> Level:
 
 
 @inlined
-def _distances(bundle: Singles, are_boxes: bool, points: Singles, row: int, ends: Ints) -> tuple[Any, Any]:
-    """The grids of distances from a row's batch to a bundle of points or boxes, and of the blocks left out."""
-    own = points[np.uint64(row // WIDTH)]
-    rest = largest = block = zero = across(lanes.spread(np.float32(0)))
+def _gaps(bundle: Singles, are_boxes: bool, axis: int, x: Any, widened: Any) -> Any:
+    """From `x` to a bundle of points or boxes along one axis. `widened` gives their lanes the shape of `x`."""
+    if not are_boxes:
+        return widened(load(bundle, axis * WIDTH)) - x
+    lows, highs = widened(load(bundle, 2 * axis * WIDTH)), widened(load(bundle, (2 * axis + 1) * WIDTH))
+    return lanes.greater(lanes.lesser(highs, x), lows) - x
+
+
+@inlined
+def _whole(bundle: Singles, are_boxes: bool, own: Singles, slot: int) -> Any:
+    """The grid of distances to a bundle, from the points of the leaf `own` that begin at `slot`."""
+    distances = across(lanes.spread(np.float32(0)))
     for axis in range(len(own) - 1):
-        x = down(own, axis * WIDTH + (row & BATCH))
-        if are_boxes:
-            lows, highs = across(load(bundle, 2 * axis * WIDTH)), across(load(bundle, (2 * axis + 1) * WIDTH))
-            gaps = lanes.greater(lanes.lesser(highs, x), lows) - x
-        else:
-            gaps = across(load(bundle, axis * WIDTH)) - x
-        if not len(ends):
-            rest += gaps * gaps
-            continue
-        block += lanes.square(gaps)
+        gaps = _gaps(bundle, are_boxes, axis, down(own, axis * WIDTH + slot), across)
+        distances += gaps * gaps
+    return distances
+
+
+@inlined
+def _without_largest(bundle: Singles, are_boxes: bool, own: Singles, slot: int, ends: Ints) -> tuple[Any, Any]:
+    """The same from one point, without the largest block; and that block. Three grids would not stay in registers."""
+    rest = largest = block = zero = lanes.spread(np.float32(0))
+    for axis in range(len(own) - 1):
+        block += lanes.square(_gaps(bundle, are_boxes, axis, own[axis, np.uint64(slot)], lanes.spread))
         if ends[axis]:
             rest += lanes.lesser(block, largest)
             largest = lanes.greater(block, largest)
@@ -89,8 +98,32 @@ def _distances(bundle: Singles, are_boxes: bool, points: Singles, row: int, ends
 
 @helper
 def _to_boxes(boxes: Singles, points: Singles, row: int, ends: Ints, shrink: float, out: Singles, bundle: int) -> None:
-    distances, _ = _distances(boxes, True, points, row, ends)
-    store_grid(out, bundle, out.shape[1] // WIDTH, distances * shrink)
+    own, first, step = points[np.uint64(row // WIDTH)], row & BATCH, out.shape[1] // WIDTH
+    if len(ends):
+        for i in range(BATCH):
+            rest, _ = _without_largest(boxes, True, own, first + i, ends)
+            store(out, (bundle + i * step) * WIDTH, rest * shrink)
+    else:
+        for i in range(0, BATCH, GRID):
+            store_grid(out, bundle + i * step, step, _whole(boxes, True, own, first + i) * shrink)
+
+
+@inlined
+def _to_rows(points: Singles, groups: Singles, row: int, ends: Ints, shells: Shells, leaf: int) -> None:
+    """Those of a row's own group are infinitely far."""
+    own, first, out = points[np.uint64(row // WIDTH)], row & -BATCH, shells.rows.distances
+    theirs, step = load(groups, leaf * WIDTH), out.shape[1] // WIDTH
+    if len(ends):
+        for i in range(BATCH):
+            rest, largest = _without_largest(points[leaf], False, own, (row & BATCH) + i, ends)
+            apart = lanes.square(theirs - groups[np.uint64(first + i)])
+            store(out, (leaf + i * step) * WIDTH, lanes.if_less(0.0, apart, rest, np.inf))
+            store(shells.largest, (leaf + i * step) * WIDTH, largest)
+    else:
+        for i in range(0, BATCH, GRID):
+            distances = _whole(points[leaf], False, own, (row & BATCH) + i)
+            apart = lanes.square(across(theirs) - down(groups, first + i))
+            store_grid(out, leaf + i * step, step, lanes.if_less(0.0, apart, distances, np.inf))
 
 
 @inlined
@@ -112,7 +145,7 @@ def add_shell(
     far, fills the list of rows up to a whole batch.
     """
     _, points, boxes, levels = tree
-    branches, leaves, rows, largest, _, _ = shells
+    branches, leaves, rows, _, _, _ = shells
     branch_count, leaf_count, row_count = counts
     batch = row // BATCH
     for bundle in range(len(branches.batches)):
@@ -133,11 +166,7 @@ def add_shell(
         leaf: Any = np.int64(leaves.listed[np.uint64(i)])
         if rows.batches[leaf] != batch:
             rows.batches[leaf] = batch
-            distances, blocks = _distances(points[leaf], False, points, row, ends)
-            apart = lanes.square(across(load(groups, leaf * WIDTH)) - down(groups, batch * BATCH))
-            store_grid(rows.distances, leaf, largest.shape[1] // WIDTH, lanes.if_less(0.0, apart, distances, np.inf))
-            if len(ends):
-                store_grid(largest, leaf, largest.shape[1] // WIDTH, blocks)
+            _to_rows(points, groups, row, ends, shells, leaf)
     for i in range(leaf_count):
         leaf = np.int64(leaves.listed[i])
         row_count = _list(rows, row, leaf, inner, outer, row_count)

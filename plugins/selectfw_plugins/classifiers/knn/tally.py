@@ -13,7 +13,7 @@ import numpy as np
 
 from selectfw.plugin import Floats, Ints
 from selectfw_plugins.classifiers import lanes
-from selectfw_plugins.classifiers.knn.batches import BATCH, below, count_marks, marks, merge, sorted_rows
+from selectfw_plugins.classifiers.knn.batches import BATCH, below, count_marks, lanes_in, marks, merge, sorted_rows
 from selectfw_plugins.classifiers.lanes import EVERY_LANE, WIDTH, load, store
 from selectfw_plugins.classifiers.lean import Places, Singles, aligned, helper, inlined
 
@@ -65,13 +65,16 @@ def clear(nearest: Any, k: int) -> None:
 @inlined
 def rank(found: Any, start: int, nearest: Any, k: int) -> None:
     """Merge the batch of `found` from `start` on into the sorted lists, which have seen all the rows before it."""
-    batch = sorted_rows(found, start)
     last = min(k - 1, start) & -BATCH
-    place = 0
-    while place < last:
-        batch = merge(nearest, place, batch)
-        place += BATCH
-    merge(nearest, last, batch)
+    lane = 0
+    while lane < WIDTH:
+        batch = sorted_rows(found, start, lane)
+        place = 0
+        while place < last:
+            batch = merge(nearest, place, lane, batch)
+            place += BATCH
+        merge(nearest, last, lane, batch)
+        lane += lanes_in(batch)
 
 
 @inlined

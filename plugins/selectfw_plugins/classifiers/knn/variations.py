@@ -14,7 +14,7 @@ import numpy as np
 
 from selectfw.plugin import Floats, Ints, Scores
 from selectfw_plugins.classifiers import lanes
-from selectfw_plugins.classifiers.knn.batches import BATCH, across, across_each, down_each, least, store_grid
+from selectfw_plugins.classifiers.knn.batches import BATCH
 from selectfw_plugins.classifiers.knn.shells import MOST_SHELLS, Shells, add_shell, shells_for
 from selectfw_plugins.classifiers.knn.tally import Margin, Rule, Tally, clear, elect, rank, reach_of, tally_for
 from selectfw_plugins.classifiers.knn.tree import ROUNDING, Tree, build
@@ -107,19 +107,22 @@ def _pack(table: Floats, columns: Ints, order: Ints, scale: float, extras: Singl
 
 
 @inlined
-def _distances(shells: Shells, start: int, extras: Singles, row: int, removing: bool) -> Any:
-    """The grid of a pack's distances from a row to the batch of listed rows that begins at `start`."""
-    listed = shells.rows.listed
-    bounds = down_each(shells.rows.distances[row % BATCH], listed, start)
-    if len(extras) == 1 and not removing:
-        gaps = across_each(extras, listed, start) - across(load(extras, row * WIDTH))
-        return gaps * gaps + bounds
-    block = across(lanes.spread(np.float32(0)))
-    for layer in range(len(extras)):
-        block += lanes.square(across_each(extras[layer], listed, start) - across(load(extras[layer], row * WIDTH)))
-    if removing:
-        block = down_each(shells.largest[row % BATCH], listed, start) - block
-    return block + bounds
+def _distances(shells: Shells, start: int, extras: Singles, row: int, removing: bool, out: Singles, first: int) -> Any:
+    """A pack's distances from a row to the batch of listed rows that begins at `start`.
+
+    They go to the rows of `out` from the `first` on. Give the least in each lane.
+    """
+    bounds, largest = shells.rows.distances[row % BATCH], shells.largest[row % BATCH]
+    least, own = lanes.spread(np.float32(np.inf)), load(extras, row * WIDTH)
+    for i in range(BATCH):
+        other = np.uint64(shells.rows.listed[np.uint64(start + i)])
+        block = lanes.square(load(extras, np.int64(other) * WIDTH) - own)
+        for layer in range(1, len(extras)):
+            block += lanes.square(load(extras[layer], np.int64(other) * WIDTH) - load(extras[layer], row * WIDTH))
+        if removing:
+            block = largest[other] - block
+        least = lanes.lesser(store(out, (first + i) * WIDTH, block + bounds[other]), least)
+    return least
 
 
 @helper
@@ -216,11 +219,10 @@ def score_packs(
                 radius, stop = shells.radii[shell], shells.stops[shell]
                 shell += 1
                 while start < stop:
-                    distances = _distances(shells, start, extras[pack], row, removing)
-                    if lanes.at_most(least(distances), reach):
+                    least = _distances(shells, start, extras[pack], row, removing, found, count)
+                    if lanes.at_most(least, reach):
                         for i in range(BATCH):
                             voters[np.uint64(count + i)] = tree.order[shells.rows.listed[np.uint64(start + i)]]
-                        store_grid(found, count, 1, distances)
                         rank(found, count, nearest, k)
                         count += BATCH
                         kth = lanes.lesser(load(nearest, (k - 1) * WIDTH), _WHOLE_TREE)
