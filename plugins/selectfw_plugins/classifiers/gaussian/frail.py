@@ -8,13 +8,15 @@ from selectfw.plugin.kernels import helper, kernel
 from selectfw_plugins.classifiers.gaussian.arrows import Arrows, row_scores
 from selectfw_plugins.classifiers.gaussian.blend import Blend
 from selectfw_plugins.classifiers.gaussian.rank import VANISHED, pivot
-from selectfw_plugins.classifiers.gaussian.rule import softmax
+from selectfw_plugins.classifiers.gaussian.rule import refit, softmax
 
-WIDEST = 48
+_WIDEST = 48
 """The most columns for which plain loops are quicker than a call to `rule.refit`."""
 _MANY_CANDIDATES = 8
 _FEW_ROWS = 8
 """With more frail rows than this under a ridge, a candidate's own closed form may spare most of them a refit."""
+_FEW_WIDE_ROWS = 2
+"""The same with many columns, where that form costs about as much as so many refits."""
 _FIRM = 1e-6
 """A downdate that leaves every column this share of its variance has digits enough."""
 
@@ -25,7 +27,7 @@ def add_rows(sample: Sample, blend: Blend, arrows: Arrows, frail: NDArray[np.boo
         for row in np.flatnonzero(frail.sum(axis=0) >= _MANY_CANDIDATES).tolist():
             _add_row_of_subset(sample, blend, arrows, row, frail[:, row], scores)
     counts, sizes = frail.sum(axis=1), np.diff(arrows.bounds)
-    anew = (counts > 0) & (arrows.bounds[0] + sizes > WIDEST)
+    anew = (counts > _FEW_WIDE_ROWS) & (arrows.bounds[0] + sizes > _WIDEST)
     if blend.ridge:
         anew |= counts > _FEW_ROWS
     waiting = (counts > 0) & ~anew
@@ -63,6 +65,9 @@ def _count(scores: Scores, candidates: Ints, y: Ints, probabilities: Floats) -> 
 def refitted_rows(sample: Sample, blend: Blend, subsets: Ints, owners: Ints, rows: Ints) -> Floats:
     """(rows, K) what `rule.refit` gives each row, on the one of the (any, s) `subsets` that its owner names."""
     s = subsets.shape[1]
+    if s > _WIDEST:
+        parts = {owner: sample.take(subsets[owner]) for owner in set(owners.tolist())}
+        return np.concatenate([refit(parts[owner], blend, row[None]) for owner, row in zip(owners, rows, strict=True)])
     penalties = np.zeros((1, s, s))
     if blend.ridge:
         penalties = blend.ridge * blend.omega(sample, subsets[:, :, None], subsets[:, None, :])

@@ -16,7 +16,7 @@ from selectfw_plugins.classifiers.gaussian import frail, wide
 from selectfw_plugins.classifiers.gaussian.blend import Blend, by_class, means, pieces
 from selectfw_plugins.classifiers.gaussian.limits import ridged
 from selectfw_plugins.classifiers.gaussian.rank import FRAIL, log_determinants, whiteners
-from selectfw_plugins.classifiers.gaussian.rule import refit, softmax
+from selectfw_plugins.classifiers.gaussian.rule import softmax
 from selectfw_plugins.classifiers.gaussian.streaming import in_memory
 
 
@@ -119,10 +119,7 @@ def leave_rows_out(sample: Sample, blend: Blend) -> Floats:
             nearest, second = np.partition(distances, 1, axis=0)[:2]
             is_frail &= ~((least > 0) & (second - nearest > 100 + 1e-13 * np.abs(second) / least))
     again, p = np.flatnonzero(is_frail), sample.X.shape[1]
-    sample = in_memory(sample)
-    if p > frail.WIDEST:
-        for row in again:
-            probabilities[row] = refit(sample, blend, np.array([row]))[0]
-    elif len(again):
-        probabilities[again] = frail.refitted_rows(sample, blend, np.arange(p)[None], np.zeros_like(again), again)
+    if len(again):
+        columns = np.arange(p)[None]
+        probabilities[again] = frail.refitted_rows(in_memory(sample), blend, columns, np.zeros_like(again), again)
     return probabilities
