@@ -16,6 +16,7 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 from selectfw.plugin import Floats
@@ -24,6 +25,10 @@ from selectfw.plugin.kernels import helper
 WIDTH = 16
 EVERY_LANE = (1 << WIDTH) - 1
 """As the bits that `at_most` gives."""
+HAS_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
+"""Its registers hold four times as much. A loop with many sums must take fewer lanes at a time without it."""
+PART = WIDTH if HAS_AVX512 else WIDTH // 2
+"""The lanes of which four sums of doubles, and their terms, stay in registers."""
 
 _DOUBLES = ir.VectorType(ir.DoubleType(), WIDTH)
 _INT32 = ir.IntType(32)
@@ -113,8 +118,8 @@ _overload("fmul", operator.mul, operator.imul)
 _overload("fdiv", operator.truediv)
 
 
-def _address(builder: Any, data: Any, index: Any) -> Any:
-    return builder.bitcast(builder.gep(data, [index]), ir.VectorType(data.type.pointee, WIDTH).as_pointer())
+def _address(builder: Any, data: Any, index: Any, width: int = WIDTH) -> Any:
+    return builder.bitcast(builder.gep(data, [index]), ir.VectorType(data.type.pointee, width).as_pointer())
 
 
 def _if_less(builder: Any, a: Any, b: Any, yes: Any, no: Any) -> Any:
@@ -171,7 +176,7 @@ def _exp(builder: Any, x: Any, degree: int) -> Any:
 
 
 def _store(builder: Any, data: Any, index: Any, value: Any) -> Any:
-    builder.store(value, _address(builder, data, index), align=4)
+    builder.store(value, _address(builder, data, index, value.type.count), align=4)
     return value
 
 
@@ -194,6 +199,10 @@ spread = _function(lambda builder, value: value)
 """spread(x): a float in every lane."""
 load = _function(lambda builder, data, index: builder.load(_address(builder, data, index), align=4))
 """load(array, i): the values from the flat index i of a C-contiguous array of floats."""
+load_part = _function(
+    lambda builder, data, index: builder.load(_address(builder, data, index, PART), align=4), Lanes(types.float64, PART)
+)
+"""The same for `PART` doubles, which take arithmetic and `store`."""
 gathered = _function(_gathered)
 """gathered(array, first, places, step): in lane i, the double at the flat index `first` + `places[i]` × `step`."""
 store = _function(_store)

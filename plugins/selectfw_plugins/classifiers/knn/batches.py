@@ -11,17 +11,14 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
-from selectfw_plugins.classifiers.lanes import SINGLES, WIDTH, Lanes
-
-_HAS_AVX512 = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2]
+from selectfw_plugins.classifiers.lanes import HAS_AVX512, SINGLES, WIDTH, Lanes
 
 BATCH = 8
-GRID = 8 if _HAS_AVX512 else 4
+GRID = 8 if HAS_AVX512 else 4
 """A larger grid would not stay in the registers."""
-_REGISTER_BITS = 512 if _HAS_AVX512 else 256
+_REGISTER_BITS = 512 if HAS_AVX512 else 256
 
 _INT32 = ir.IntType(32)
 _GRID = Lanes(types.float32, GRID * WIDTH)

@@ -11,7 +11,18 @@ import numpy as np
 from selectfw.plugin import Floats
 from selectfw.plugin.kernels import helper
 from selectfw_plugins.classifiers import lean
-from selectfw_plugins.classifiers.lanes import WIDTH, at_most, greater, if_less, load, root, spread, store
+from selectfw_plugins.classifiers.lanes import (
+    PART,
+    WIDTH,
+    at_most,
+    greater,
+    if_less,
+    load,
+    load_part,
+    root,
+    spread,
+    store,
+)
 
 START = cast(int, np.int64(0))
 """For a plain 0, numba would compile each helper once more."""
@@ -45,25 +56,28 @@ def subtract(y: Floats, y_at: int, factor: Any, x: Floats, x_at: int, size: int)
 @lean.helper
 def products(A: Floats, d: int, size: int, scale: Any, out: Floats) -> None:
     """out = scale · the d × d products of the vectors of A. Two by two, each load serves two of them."""
-    for b in range(0, d, 2):
-        next_b = min(b + 1, d - 1)
-        for c in range(0, b + 1, 2):
-            next_c = min(c + 1, d - 1)
-            first = second = third = fourth = spread(0.0)
-            for j in range(0, size, WIDTH):
-                left, next_left = load(A, b * size + j), load(A, next_b * size + j)
-                right, next_right = load(A, c * size + j), load(A, next_c * size + j)
-                first, second = first + left * right, second + left * next_right
-                third, fourth = third + next_left * right, fourth + next_left * next_right
-            _store_both(out, d, b, c, scale * first)
-            _store_both(out, d, b, next_c, scale * second)
-            _store_both(out, d, next_b, c, scale * third)
-            _store_both(out, d, next_b, next_c, scale * fourth)
+    store(out, 0, scale)
+    for lane in range(0, WIDTH, PART):
+        its_scale = load_part(out, lane)
+        for b in range(0, d, 2):
+            next_b = min(b + 1, d - 1)
+            for c in range(0, b + 1, 2):
+                next_c = min(c + 1, d - 1)
+                first = second = third = fourth = 0.0 * its_scale
+                for j in range(lane, size, WIDTH):
+                    left, next_left = load_part(A, b * size + j), load_part(A, next_b * size + j)
+                    right, next_right = load_part(A, c * size + j), load_part(A, next_c * size + j)
+                    first, second = first + left * right, second + left * next_right
+                    third, fourth = third + next_left * right, fourth + next_left * next_right
+                _store_both(out, d, b, c, lane, its_scale * first)
+                _store_both(out, d, b, next_c, lane, its_scale * second)
+                _store_both(out, d, next_b, c, lane, its_scale * third)
+                _store_both(out, d, next_b, next_c, lane, its_scale * fourth)
 
 
 @lean.inlined
-def _store_both(S: Floats, d: int, b: int, c: int, value: Any) -> None:
-    store(S, (b * d + c) * WIDTH, store(S, (c * d + b) * WIDTH, value))
+def _store_both(S: Floats, d: int, b: int, c: int, lane: int, value: Any) -> None:
+    store(S, (b * d + c) * WIDTH + lane, store(S, (c * d + b) * WIDTH + lane, value))
 
 
 @lean.inlined
@@ -100,12 +114,15 @@ def dominant(S: Floats, d: int, spare: Floats, q: Floats) -> None:
         trace = _trace(S, d)
         if at_most(if_less(zero, trace, trace, one), _NEARLY_ONE) == 0:
             break
+    # Start from the first column with the largest diagonal.
     largest = spread(-1.0)
     for b in range(d):
-        diagonal = load(S, b * (size + WIDTH))
-        for c in range(0, size, WIDTH):
-            store(q, c, if_less(largest, diagonal, load(S, b * size + c), load(q, c)))
-        largest = greater(largest, diagonal)
+        largest = greater(largest, load(S, b * (size + WIDTH)))
+    for c in range(0, size, WIDTH):
+        entry = zero
+        for b in range(d - 1, -1, -1):
+            entry = if_less(load(S, b * (size + WIDTH)), largest, entry, load(S, b * size + c))
+        store(q, c, entry)
     for b in range(d):
         store(spare, b * WIDTH, dot(S, b * size, q, START, size))
     for b in range(d):
