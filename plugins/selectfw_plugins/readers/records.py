@@ -65,16 +65,14 @@ def _without_quotes(passage: str, separator: str) -> bytes | None:
 def _cut(text: bytes, separator: str, first: int) -> Stretch:
     """Arrow keeps cells as their bytes in a row, and the offset of each. So it is enough to find the separators."""
     import pyarrow as pa
+    import pyarrow.compute as pc
 
     characters = np.frombuffer(text, np.uint8)
     ends = np.flatnonzero((characters == ord(separator)) | (characters == _NEWLINE))
     row_starts = np.append(0, np.flatnonzero(characters.take(ends) == _NEWLINE) + 1)
-    # Each cell moves forward by the separators that are taken out before it.
-    offsets = np.arange(-1, len(ends))
-    np.subtract(ends, offsets[1:], out=offsets[1:])
-    offsets[0] = 0
-    content = text.translate(None, separator.encode() + b"\n")
-    cells = pa.LargeStringArray.from_buffers(len(ends), pa.py_buffer(offsets), pa.py_buffer(content))
+    offsets = np.append(0, ends + 1)
+    ended = pa.Array.from_buffers(pa.large_binary(), len(ends), [None, pa.py_buffer(offsets), pa.py_buffer(text)])
+    cells = pc.binary_slice(ended, 0, -1).view(pa.large_string())
     return Stretch(first, pa.LargeListArray.from_arrays(row_starts, cells))
 
 
