@@ -13,6 +13,7 @@ from selectfw.plugin import Blocks, Scores
 from selectfw.registry import installed
 from selectfw.selection.levels import left_out, refitted, scorer_for
 from selectfw.selection.sample import make_sample
+from selectfw_plugins.classifiers.gaussian import frail, rule
 from tables import base_table, random_sample
 
 _ROOT = np.random.default_rng(0).normal(size=(4, 6))
@@ -236,6 +237,23 @@ def test_candidates_with_rows_that_alone_hold_up_a_column(name, params, seed, in
         assert (index in scores.skipped) == bool(classifier.unusable(part, params))
         if index not in scores.skipped:
             exact.assert_scores_match(sample, scores, index, refitted(classifier, part, params))
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_wide_candidates_refit_only_the_rows_that_hold_up_a_column(seed, monkeypatch):
+    rng, y = np.random.default_rng(seed), np.repeat([0, 1], 40)
+    X = rng.normal(size=(80, 54)) + 0.3 * y[:, None]
+    X[:, 50:] = 0
+    X[rng.permutation(80)[:4], np.arange(50, 54)] = 1
+    sample = sample_of(X, y.astype(str))
+    classifier, params = plugin("lda", {})
+    refits = []
+    monkeypatch.setattr(frail, "refit", lambda *given: refits.append(1) or rule.refit(*given))
+    added = classifier.scorer(sample, Blocks.singles(54), params).additions(np.arange(50), np.arange(50, 54))
+    assert len(refits) == 4
+    for index in range(4):
+        part = sample.take(np.append(np.arange(50), 50 + index))
+        exact.assert_scores_match(sample, added, index, refitted(classifier, part, params))
 
 
 def test_knn_on_enough_rows_to_use_the_whole_index():

@@ -136,3 +136,13 @@ def test_on_landmarks_it_is_scikit_learns_nystroem_and_ridge(seed):
     dummies = np.eye(len(sample.priors))[sample.y]
     reference = Ridge(alpha=DEFAULTS["lambda"]).fit(features.transform(sample.X), dummies, row_weights(sample))
     np.testing.assert_allclose(model.scores(new), reference.predict(features.transform(new)), rtol=0, atol=1e-8)
+
+
+@pytest.mark.parametrize("kernel", ["gaussian", "laplace"])
+def test_bumps_have_all_their_digits(kernel):
+    """A whitener magnifies their rounding. These distances have exact squares, and do not fill the last vector."""
+    steps = np.arange(1001.0)
+    distances = steps / (128 if kernel == "gaussian" else 16)
+    found = basis.Basis(kernel, np.zeros((1, 1)), 1.0).values(distances[:, None])[:, 0]
+    exponents = np.minimum(distances**2 / 2 if kernel == "gaussian" else distances, 46)
+    assert (np.abs(found / np.exp(-exponents) - 1) <= 5e-16 + 2e-16 * exponents).all()

@@ -141,6 +141,29 @@ def test_a_perfect_candidate_spares_the_later_ones_and_changes_no_path(name, see
     assert [step.subset for step in quick.steps] == [step.subset for step in search().steps]
 
 
+def test_a_search_that_asks_for_more_than_the_perfect_candidate_gets_them_all(monkeypatch):
+    rng, y = np.random.default_rng(0), np.repeat([0, 1], 15)
+    X = rng.normal(size=(30, 300)) + 12 * y[:, None] * (np.arange(300) % 20 == 0)
+    asked = []
+
+    class Asking(Search):
+        name = "asking"
+
+        def run(self, walk, params):
+            walk.take(walk.additions().best())
+            asked.append(walk.additions())
+            return "it has asked"
+
+    selectfw.select(X, y, "knn", search=Asking())
+    monkeypatch.setattr(walk, "_MANY", 1000)
+    selectfw.select(X, y, "knn", search=Asking())
+    settled, scored = asked
+    assert isinstance(settled, SettledMoves)
+    assert len(settled.visits()) == 299
+    for method in ("best", "visits", "front", "blocks"):
+        assert getattr(settled, method)() == getattr(scored, method)()
+
+
 @settings(max_examples=4, derandomize=True, deadline=None, database=None)
 @given(seed=st.integers(0, 999), K=st.sampled_from([2, 4]), grouped=st.booleans())
 def test_many_candidates_of_pls_share_a_batch_of_few_folds(seed, K, grouped):
