@@ -41,6 +41,9 @@ def with_late(line, end="\n"):
         ("K;1,5;2.5;x", rf"column 'a' has text in row {LATE} \('1,5'\). Its decimal mark"),
         ("K;1.5;x", f"row {LATE} has 3 cells"),
         ("K;1;5;2;x", f"row {LATE} has 5 cells"),
+        ("id;b;a;class", f"row {LATE} is a second header"),
+        ("Class;a;b;ID", f"row {LATE} is a second header"),
+        ("ID;a;b;kind", f"row {LATE} is a second header"),
         ('K;1;2;"x', f"row {LATE} opens a quote"),
         ('"K\nL";1;2;x\nM;1;lost;x', f"has text in row {LATE + 2}"),
     ],
@@ -59,6 +62,7 @@ def test_a_late_byte_of_another_encoding_is_refused(load):
     ("line", "reason"),
     [
         (HEADER, "the header again"),
+        (HEADER.upper(), "the header again"),
         ("\ufeffid ; a; b; class\xa0", "the header again"),
         (" # second night;;;", "a comment"),
         ("#K77;1.5;2.5;x", "a comment"),

@@ -207,6 +207,55 @@ def test_a_broken_row_is_named(line, message, B, load):
         load(inserted(B, 20, line))
 
 
+@pytest.mark.parametrize("sep", [",", ";", " "])
+@pytest.mark.parametrize("at", [0, 2, 4])
+def test_a_remark_of_several_lines_may_hold_separators(at, sep, B, load):
+    remarked = B.copy()
+    remarked.insert(at + 1, "note", "ok")
+    remarked.loc[20, "note"] = sep.join(["cracked", "dark", "small", "dry", "old", "bent"]) + "\nremeasured"
+    np.testing.assert_array_equal(load(text(remarked, sep=sep)).X, load(text(B)).X)
+
+
+def test_stray_quotes_are_found_among_words_too(load):
+    lines = ["hue,size,class", *(["red,big,a", "tan,wee,b"] * 5), '"red,big,a', "tan,wee,b", 'red",big,a', "tan,wee,b"]
+    with pytest.raises(InputError, match=r"row 12 opens a quote .* ends in row 14"):
+        load("\n".join(lines))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("g,r,i,class", "r,g,i,class"),
+        ("g,r,i,class", "CLASS,I,R,G"),
+        ("g,r,i,class", "g,r,z,class"),
+        ("400,402,404,406,408,class", "408,406,404,402,400,class"),
+        ("id,400,402,404,406,class", "id,401,403,405,407,class"),
+    ],
+)
+def test_a_second_header_with_other_columns_is_refused(first, second, load):
+    values = np.random.default_rng(0).normal(size=(20, first.count(","))).round(3)
+    rows = [",".join([*map(str, row), "xy"[number % 2]]) for number, row in enumerate(values)]
+    with pytest.raises(InputError, match="row 12 is a second header"):
+        load("\n".join([first, *rows[:10], second, *rows[10:]]))
+
+
+@pytest.mark.parametrize(
+    "header", ["400,402,404,406,408,class", "id,400,403,405,410,class", "400,402,404,406,408,sort"]
+)
+def test_a_header_of_wavelengths_may_come_again(header, load):
+    values = np.random.default_rng(0).normal(size=(20, 5)).round(3)
+    rows = [",".join([*map(str, row), "xy"[number % 2]]) for number, row in enumerate(values)]
+    label = header.rpartition(",")[2]
+    clean, joined = (load("\n".join([header, *rows[:12], *again, *rows[12:]]), label=label) for again in ([], [header]))
+    assert joined.features == clean.features
+    np.testing.assert_array_equal(joined.X, clean.X)
+
+
+def test_answers_that_spell_their_columns_names_are_no_header(load):
+    rows = [f"red,green,blue,{number / 7:.3f},{'xy'[number % 2]}" for number in range(20)]
+    assert len(load("\n".join(["red,green,blue,mass,class", *rows])).y) == 20
+
+
 def test_names_with_spaces_above_spaced_columns_are_refused(B, load):
     with pytest.raises(InputError, match="6 names for 5 columns"):
         load(text(B, sep=" ").replace("a b", "major axis b", 1))

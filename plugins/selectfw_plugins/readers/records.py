@@ -1,6 +1,7 @@
 """Cuts text into cells. `records` defines how, and `rows` does the same to many plain lines at once."""
 
 import csv
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 
@@ -10,6 +11,7 @@ from selectfw.plugin import InputError, Stretch
 from selectfw_plugins.readers.text import lines_of
 
 _NEWLINE = ord("\n")
+_NUMERAL = re.compile(r"\s*[-+]?[\d.,]*\d\s*")
 
 
 def records(text: Iterable[str], separator: str) -> Iterator[list[str]]:
@@ -104,20 +106,32 @@ def _character(separator: str) -> str:
 
 def _quoted(line: str, rest: Iterator[str], separator: str, number: int) -> tuple[list[str], int]:
     """The cells of a record with quotes, and how many more lines it took."""
+    lines = [line.replace("\t", " ").strip() + "\n" if separator == " " else line]
 
     def record() -> Iterator[str]:
-        yield line.replace("\t", " ").strip() + "\n" if separator == " " else line
+        yield lines[0]
         # Not `yield from`, which would close the file along with this generator.
         while (following := next(rest, None)) is not None:
+            lines.append(following)
             yield following
         raise csv.Error
 
-    reader = csv.reader(record(), delimiter=_character(separator), skipinitialspace=True)
     try:
-        cells = next(reader)
-        # Two stray quotes would swallow the rows between them.
-        if reader.line_num > 1 and any(c.count(_character(separator)) >= max(len(cells), 3) - 1 for c in cells):
-            raise csv.Error
+        cells = next(csv.reader(record(), delimiter=_character(separator), skipinitialspace=True))
     except csv.Error:
         raise InputError(f'row {number} opens a quote (") that it does not close. Remove or close it.') from None
-    return cells, reader.line_num - 1
+    if len(lines) > 1 and _has_swallowed_rows(cells, lines, _character(separator)):
+        raise InputError(
+            f'row {number} opens a quote (") that ends in row {number + len(lines) - 1}, and seems to hold whole rows. '
+            "Remove both quotes or, if that is one cell, its line breaks."
+        )
+    return cells, len(lines) - 1
+
+
+def _has_swallowed_rows(cells: list[str], lines: list[str], separator: str) -> bool:
+    """As two stray quotes do. A remark of several lines may have as many separators, but between words."""
+    of_a_row = max(len(cells), 3) - 1
+    suspects = [cell for cell in cells if cell.count(separator) >= of_a_row]
+    pieces = [piece for cell in suspects for piece in cell.replace("\n", separator).split(separator)]
+    are_whole_rows = min(lines[0].count(separator), lines[-1].count(separator)) >= len(cells) - 1
+    return bool(suspects) and (are_whole_rows or any(map(_NUMERAL.fullmatch, pieces)))

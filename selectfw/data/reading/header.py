@@ -83,7 +83,7 @@ class _Body:
             return True
         columns = [index for index in self.numeric[:500] if index < len(row) and is_number(row[index])]
         values = [_value(row[index]) for index in columns]
-        others = [[_value(other[index]) for index in columns] for other in self.rows if other is not row]
+        others = [[_value(other[index]) for index in columns] for other in self._without_headers_like(row)]
         if len(set(values)) < max(len(values), 2) or len(others) < 2:
             return False
         if _even(values) and not any(map(_even, others)):
@@ -96,6 +96,12 @@ class _Body:
         odd = self.count(row)[1] > 0 or any(s[c] == 1 and 2 * len(s) < s.total() for c, s in texts)
         far = outside > 0.75 * len(values)
         return (ordered and (far or (odd and not any(map(_ordered, others))))) or (far and odd)
+
+    def _without_headers_like(self, row: list[str]) -> list[list[str]]:
+        """The other rows. Files that were joined have a header each, and those few would hide that `row` is one."""
+        others = [other for other in self.rows if other != row]
+        unnamed = [other for other in others if not self.names_label(other)]
+        return unnamed if self.names_label(row) and len(unnamed) >= 0.85 * len(others) else others
 
 
 def _value(cell: str) -> float:

@@ -8,9 +8,11 @@ from itertools import chain, pairwise, zip_longest
 from typing import TypeAlias
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
 from selectfw.data.account import Reason, Skipped
+from selectfw.data.reading.later_headers import Header
 from selectfw.data.spelling import ERRORS, is_number, shape
 from selectfw.data.table import Bools
 from selectfw.errors import InputError
@@ -40,6 +42,13 @@ class Layout:
     def needed(self) -> int:
         """The cells that a row must have: up to the last column with a name."""
         return max((index + 1 for index, name in enumerate(self.header or ()) if name), default=self.width)
+
+    @cached_property
+    def ends(self) -> pa.LargeStringArray:
+        """In lower case, what a later header may begin or end with."""
+        names = self.header or [""]
+        words = [name for name in names if name and not is_number(name)]
+        return pc.utf8_lower(pa.array([*words, names[self.needed - 1]], pa.large_string()))
 
 
 def is_filled(cells: list[str]) -> bool:
@@ -113,7 +122,7 @@ def _sure_or_single(rows: Rows, layout: Layout) -> Rows:
 
 
 def _may_be_no_sample(stretch: Stretch, layout: Layout) -> Bools:
-    """(n,) by their lengths and two of their cells: the rows that may be ragged, empty, comments or the header."""
+    """(n,) by their lengths and two of their cells: the rows that may be ragged, empty, comments or a header."""
     cells, offsets = stretch.rows.values, stretch.rows.offsets.to_numpy()
     first = pc.utf8_trim(cells.take(offsets[:-1]), _SPACES)
     last = pc.utf8_trim(cells.take(np.minimum(offsets[:-1] + layout.needed, offsets[1:]) - 1), _SPACES)
@@ -122,7 +131,8 @@ def _may_be_no_sample(stretch: Stretch, layout: Layout) -> Bools:
     for sign in "#`":
         doubtful |= np.asarray(pc.starts_with(first, sign))
     if layout.header:
-        doubtful |= np.asarray(pc.equal(last, layout.header[layout.needed - 1]))
+        doubtful |= np.asarray(pc.is_in(pc.utf8_lower(last), layout.ends))
+        doubtful |= np.asarray(pc.is_in(pc.utf8_lower(first), layout.ends))
     return doubtful
 
 
@@ -141,7 +151,8 @@ def data_rows(head: list[FileRow], rest: Rows, layout: Layout, skipped: list[Ski
 
     The `rest` must be `sifted`.
     """
-    width, header, needed = layout.width, layout.header, layout.needed
+    width, needed = layout.width, layout.needed
+    header = Header.of(layout.header or (), [cells for _, cells in head])
     usual_starts = {shape(cells[0]) for _, cells in head if not cells[0].startswith("#")}
     if sum(cells[0].startswith("#") and not cells[0].startswith("# ") for _, cells in head) > len(head) / 2:
         usual_starts = set()
@@ -149,7 +160,7 @@ def data_rows(head: list[FileRow], rest: Rows, layout: Layout, skipped: list[Ski
     passed: deque[list[str]] = deque(maxlen=FOOT)
     for some in chain(head, rest):
         if isinstance(some, Stretch):
-            yield from (_fitted(row, width, needed) for row in waiting)
+            yield from (_sample(row, header, layout) for row in waiting)
             waiting.clear()
             yield some
             continue
@@ -157,20 +168,30 @@ def data_rows(head: list[FileRow], rest: Rows, layout: Layout, skipped: list[Ski
         marked = "#" in cells[0] or "`" in cells[0]
         if marked and (is_comment(cells, needed) or _is_commented_out(cells, needed, usual_starts)):
             skipped.append(Skipped(number, Reason.COMMENT))
-        elif header and cells[-1].strip() == header[-1] and [cell.strip() for cell in cells] == header:
+        elif header.is_repeated_in(cells):
             skipped.append(Skipped(number, Reason.HEADER))
         else:
             waiting.append((number, cells))
             if len(waiting) > FOOT:
                 row = waiting.popleft()
                 passed.append(row[1])
-                yield row if len(row[1]) == width else _fitted(row, width, needed)
+                yield _sample(row, header, layout)
     while len(waiting) > 1:
         *above, last = (*passed, *(cells for _, cells in waiting))
         if not _is_footnote(last, above, width):
             break
         skipped.append(Skipped(waiting.pop()[0], Reason.FOOTNOTE))
-    yield from (_fitted(row, width, needed) for row in waiting)
+    yield from (_sample(row, header, layout) for row in waiting)
+
+
+def _sample(row: FileRow, header: Header, layout: Layout) -> FileRow:
+    number, cells = row
+    if header.is_replaced_by(cells[: layout.needed]):
+        raise InputError(
+            f"row {number} is a second header, with other columns than the first or in another order. Save the rows "
+            "from there on as a file of their own, and give both files: their columns are then matched by name."
+        )
+    return row if len(cells) == layout.width else _fitted(row, layout.width, layout.needed)
 
 
 def _is_commented_out(cells: list[str], width: int, usual_starts: set[str]) -> bool:
