@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from selectfw.evaluation.contender import Competitor, Losses, log_loss
-from selectfw.evaluation.statistics import LEVEL, headline, holm, paired_test, share_estimate
+from selectfw.evaluation.statistics import LEVEL, headline, holm, mean_test, paired_test, share_estimate
 from selectfw.plugin import Floats, Ints
 from selectfw.records.basics import MAJORITY
 from selectfw.records.models import Best, ComparisonRow
@@ -34,9 +34,16 @@ def beats_guessing(best: Losses, y: Ints, criterion: Criterion, groups: Ints | N
         guess = criterion.costs[y, y[(totals[y] <= totals.min() * (1 + 1e-9)).argmax()]]
     if best.criterion.mean() >= guess.mean():
         return False
-    if paired_test(best.criterion, guess, groups) * models < LEVEL:
+    worst = 2.0 if criterion.costs is None else float(criterion.costs.max())
+
+    def is_shown(units: Ints | None) -> bool:
+        # Pairs are telling where one class dominates. Elsewhere they add the guess's own scatter, which is no chance.
+        paired = paired_test(best.criterion, guess, units)
+        return min(paired, mean_test(best.criterion / worst, float(guess.mean()) / worst, units)) * models < LEVEL
+
+    if is_shown(groups):
         return True
-    return None if paired_test(best.criterion, guess, None) * models < LEVEL else False
+    return None if is_shown(None) else False
 
 
 def balanced(wrong: Floats, y: Ints) -> float:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import ndtr, stdtrit
+from scipy.special import bdtr, ndtr, stdtrit
 
 from selectfw.evaluation.contender import Losses, winners_of
 from selectfw.plugin import Floats, Ints
@@ -64,6 +64,17 @@ def paired_test(first: Floats, second: Floats, groups: Ints | None) -> float:
     flipped = (np.abs((2 * signs - 1) @ differences) >= abs(differences.sum()) - 1e-9).mean()
     # Random flips cannot resolve a p-value below their own number, where Hoeffding's bound can.
     return float(min(flipped, 2 * np.exp(-0.5 * differences.sum() ** 2 / np.square(differences).sum())) if m else 1)
+
+
+def mean_test(losses: Floats, mean: float, groups: Ints | None) -> float:
+    """A bound on the two-sided p-value of (n,) losses from 0 to 1 lying so far below this `mean` (Bentkus 2004).
+
+    It holds however the rows differ in their chances, as those of different classes do.
+    """
+    sizes = _sums(np.ones(len(losses)), groups)
+    count, largest = len(sizes), sizes.max()
+    total = np.ceil(losses.sum() / largest - 1e-9)
+    return float(min(2 * np.e * bdtr(total, count, mean * len(losses) / largest / count), 1))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import binomtest
+from scipy.stats import binom, binomtest
 
 from selectfw.evaluation.columns import Columns
 from selectfw.evaluation.composition import mixture
 from selectfw.evaluation.contender import Losses
 from selectfw.evaluation.labels import clusters
-from selectfw.evaluation.statistics import headline, holm, paired_test, share_interval
+from selectfw.evaluation.statistics import headline, holm, mean_test, paired_test, share_interval
 from selectfw.selection.folds import stratified_folds
 
 
@@ -31,6 +31,23 @@ def test_copies_within_a_group_add_no_evidence():
     groups = np.arange(200) // 10
     assert paired_test(first[groups], second[groups], groups) == paired_test(first, second, None)
     assert np.ptp(astuple(share_interval(first[groups], groups))) >= np.ptp(astuple(share_interval(first, None)))
+
+
+@given(st.lists(st.floats(0.05, 0.95), min_size=2, max_size=4), st.integers(3, 30))
+def test_the_test_of_a_mean_bounds_the_exact_tail_of_classes_with_any_error_rates(rates, size):
+    chances = np.ones(1)
+    for rate in rates:
+        chances = np.convolve(chances, binom.pmf(np.arange(size + 1), size, rate))
+    rows = size * len(rates)
+    for errors, tail in enumerate(np.cumsum(chances)):
+        assert mean_test(1.0 * (np.arange(rows) < errors), np.mean(rates), None) >= min(2 * tail, 1) - 1e-12
+
+
+def test_the_test_of_a_mean_counts_a_group_once():
+    wrong = 1.0 * (np.arange(30) < 9)
+    alone = mean_test(wrong, 2 / 3, None)
+    assert alone == pytest.approx(2 * np.e * binomtest(9, 30, 2 / 3, alternative="less").pvalue)
+    assert mean_test(wrong.repeat(4), 2 / 3, np.arange(30).repeat(4)) == pytest.approx(alone)
 
 
 def test_holm():

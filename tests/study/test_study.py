@@ -6,6 +6,10 @@ import pytest
 
 import selectfw
 from selectfw import InputError
+from selectfw.evaluation.comparison import beats_guessing
+from selectfw.evaluation.contender import Losses
+from selectfw.evaluation.statistics import paired_test
+from selectfw.selection.criterion import Criterion
 from studies import study, table_of
 from tables import base_table
 
@@ -227,6 +231,17 @@ def test_folds_of_one_class_do_not_turn_the_priors_against_it():
     ]
     errors = [study(table, data={"group": "lot"}, **OFF).best["nested_error"] for table in tables]
     assert np.mean(errors) == pytest.approx(0.5, abs=0.06)
+
+
+@pytest.mark.parametrize("classes", [3, 4])
+def test_telling_one_of_several_equal_classes_from_the_rest_beats_guessing(classes):
+    y = np.arange(20 * classes) % classes
+    # The other classes get answers at random, so the model loses many rows that a constant answer wins.
+    answers = np.where(y == 1, 1, np.random.default_rng(0).choice([0, *range(2, classes)], len(y)))
+    criterion = Criterion(1 - np.eye(classes), len(y))
+    losses = Losses.of(np.eye(classes)[answers][None], y, criterion, 1)
+    assert paired_test(losses.criterion, 1.0 * (y != 0), None) * 200 > 0.05
+    assert beats_guessing(losses, y, criterion, None, models=200)
 
 
 def test_a_few_groups_cannot_show_that_a_model_beats_guessing():
