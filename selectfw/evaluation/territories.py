@@ -14,6 +14,7 @@ _SHAPE_AXES = 120
 _CONTRASTS = 10
 _CONTRAST_SHARE = 0.25
 """A stranger that lies between the classes is far out in few directions, which the many others would drown."""
+_FARTHER = 1.5
 _REACH = 0.9
 _FEW_ROWS = 10
 
@@ -73,6 +74,18 @@ def _reaches(own: Floats, y: Ints, K: int) -> Floats:
     return reaches
 
 
+def _units(held_out: Floats, clouds: Clouds, X: Floats, y: Ints) -> Floats:
+    """(2,) in which the two distances are measured, from the (any, 2) that held-out rows have from their own class."""
+    usual = np.median(held_out, axis=0)
+    if clouds.axes.shape[1] < X.shape[1]:
+        # In a wide table the training rows made the axes, so they and their replicates reach farther along those
+        # than new rows do. That must not make them strangers.
+        fitted = clouds.distances(X)[np.arange(len(y)), y, 1]
+        if np.median(fitted) > _FARTHER * usual[1]:
+            usual[1] = np.quantile(fitted, 1 - FAR)
+    return np.asarray(np.maximum(usual, [1e-9, 1]))
+
+
 def _ranges(X: Floats, y: Ints) -> Floats:
     lows, highs, columns = [], [], np.arange(X.shape[1])
     for k in range(y.max() + 1):
@@ -99,13 +112,13 @@ def territory(measured: Floats, columns: Ints, y: Ints, folds: Ints, ridge: floa
             distances[np.ix_(held, present)] = _clouds(X[~held], labels, floors, ridge).distances(X[held])
     own = distances[np.arange(len(y)), y]
     judged = np.isfinite(own[:, 0]) & known.any(axis=1)
+    clouds = _clouds(X, y, floors, ridge)
     if not judged.any():
-        nowhere = Territory(columns, _clouds(X, y, floors, ridge), np.zeros(2), np.ones(K), np.empty(0), _ranges(X, y))
+        nowhere = Territory(columns, clouds, np.zeros(2), np.ones(K), np.empty(0), _ranges(X, y))
         return nowhere, np.full(len(y), np.nan)
 
-    usual = np.maximum(np.median(own[judged], axis=0), [1e-9, 1])
-    weights = np.array([1 - _CONTRAST_SHARE, _CONTRAST_SHARE]) / usual
+    weights = np.array([1 - _CONTRAST_SHARE, _CONTRAST_SHARE]) / _units(own[judged], clouds, X, y)
     reaches = _reaches(own[judged] @ weights, y[judged], K)
     remoteness = np.where(judged, (distances @ weights / reaches).min(axis=1), np.nan)
     reference = np.sort(remoteness[judged])
-    return Territory(columns, _clouds(X, y, floors, ridge), weights, reaches, reference, _ranges(X, y)), remoteness
+    return Territory(columns, clouds, weights, reaches, reference, _ranges(X, y)), remoteness

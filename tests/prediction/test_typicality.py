@@ -80,6 +80,17 @@ def test_a_rare_wide_class_is_no_stranger(tmp_path):
     assert selectfw.load_model(tmp_path).predict(table(1, 0, 200))["far"].mean() < 0.1
 
 
+@pytest.mark.parametrize(("count", "columns", "classes"), [(40, 1000, 2), (200, 800, 2), (90, 600, 3)])
+def test_the_training_rows_of_a_wide_table_are_no_strangers(count, columns, classes):
+    rng, y = np.random.default_rng(0), np.arange(count) % classes
+    X, fresh = rng.normal(size=(2, count, columns)) + 2 * y[:, None] * (np.arange(columns) < 10)
+    found, _ = territory(X, np.arange(columns), y, np.arange(count) // classes % 10, 1e-3)
+    own, new, strange = (found.typicality(found.remoteness(each)) < 0.01 for each in (X, fresh, 1.3 * fresh))
+    assert not own.any()
+    assert new.mean() <= 0.05
+    assert strange.all()
+
+
 def test_what_a_transform_removes_makes_no_stranger(tmp_path):
     def spectra(seed):
         rng, bands = np.random.default_rng(seed), np.arange(30)
