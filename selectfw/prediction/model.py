@@ -40,7 +40,7 @@ class SavedModel:
         self.columns = list(dict.fromkeys(sources.values()))
         """The columns that a new table must have."""
         self.notes = self._reader.notes
-        """Remarks on the data that it has been given, such as sheets that it left unread."""
+        """Remarks on the data that it was given last, such as sheets that it left unread."""
 
     def predict(
         self,
@@ -91,6 +91,7 @@ class SavedModel:
         self, predictions: Predictions, data: Any, keep: Sequence[str], settings: Mapping[str, Any] | None, anyway: bool
     ) -> bool:
         """Whether the data was images."""
+        self.notes = self._reader.notes = []
         source = as_frame(data) if hasattr(data, "to_pandas") or isinstance(data, Mapping) else data
         if not isinstance(source, pd.DataFrame | str | Path):
             raise InputError(f"Give a DataFrame or a file with the columns {listing(self.columns)}.")

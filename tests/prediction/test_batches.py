@@ -29,6 +29,16 @@ def test_a_batch_that_has_moved_gets_no_class_and_a_cause(model, change, named, 
     assert caught.value.predictions["p_rye"].isna().all()
     assert (model.predict(new, anyway=True)["predicted"] != "").all()
     assert model.notes[0].startswith("Answered anyway")
+    model.predict(rows(1, 60))
+    assert model.notes == []
+
+
+def test_files_that_were_joined_with_their_columns_in_other_orders_are_refused(model, tmp_path):
+    first, second = rows(1, 60), rows(2, 60)
+    swapped = second[[second.columns[1], second.columns[0], *second.columns[2:]]]
+    (tmp_path / "joined.csv").write_text(first.to_csv(index=False) + swapped.to_csv(index=False))
+    with pytest.raises(selectfw.InputError, match="row 62 is a second header"):
+        model.predict(tmp_path / "joined.csv")
 
 
 @pytest.mark.parametrize("share", [0, 0.02, 1])
