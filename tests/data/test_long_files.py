@@ -43,6 +43,7 @@ def with_late(line, end="\n"):
         ("K;1;5;2;x", f"row {LATE} has 5 cells"),
         ("id;b;a;class", f"row {LATE} is a second header"),
         ("Class;a;b;ID", f"row {LATE} is a second header"),
+        ("# id;b;a;class", f"row {LATE} is a second header"),
         ("ID;a;b;kind", f"row {LATE} is a second header"),
         ('K;1;2;"x', f"row {LATE} opens a quote"),
         ('"K\nL";1;2;x\nM;1;lost;x', f"has text in row {LATE + 2}"),
@@ -51,6 +52,17 @@ def with_late(line, end="\n"):
 def test_a_late_fault_is_named_with_its_row(line, message, end, load):
     with pytest.raises(InputError, match=message):
         load(with_late(line, end))
+
+
+@pytest.mark.parametrize("at", [30, *range(LATE, LATE + 300, 37)])
+def test_a_repeated_header_must_have_the_same_units(at, load):
+    def joined(*units):
+        return "\n".join([HEADER, "-;mm;mg;-", *ROWS[:at], HEADER, *units, *ROWS[at:]])
+
+    for units in (["-;mm;mg;-"], []):
+        np.testing.assert_array_equal(load(joined(*units)).X, X)
+    with pytest.raises(InputError, match=f"row {at + 4} has other units"):
+        load(joined("-;mm;g;-"))
 
 
 def test_a_late_byte_of_another_encoding_is_refused(load):
@@ -64,6 +76,7 @@ def test_a_late_byte_of_another_encoding_is_refused(load):
         (HEADER, "the header again"),
         (HEADER.upper(), "the header again"),
         ("\ufeffid ; a; b; class\xa0", "the header again"),
+        (f"# {HEADER}", "a comment"),
         (" # second night;;;", "a comment"),
         ("#K77;1.5;2.5;x", "a comment"),
         ("; ;;", "empty"),

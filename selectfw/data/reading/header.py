@@ -24,8 +24,8 @@ class _Body:
     def __init__(self, head: list[list[str]], missing: Collection[str], label: str | None) -> None:
         self.absent = ABSENT | set(missing)
         self.label = folded(label) if label and not is_number(label) else None
-        numbered = [row for row in head if not is_comment(row, 0) and any(map(is_number, row))]
-        later = [row for row in numbered if not row[0].startswith("# ")] or numbered
+        self.numbered = [row for row in head if not is_comment(row, 0) and any(map(is_number, row))]
+        later = [row for row in self.numbered if not row[0].startswith("# ")] or self.numbered
         later = later[len(later) // 2 :] or head
         self.width = Counter(map(len, reversed(later))).most_common(1)[0][0]
         self.rows = [row for row in later if len(row) == self.width][-60:]
@@ -53,6 +53,12 @@ class _Body:
         """Whether `row` has a word, such as a label, that another row has in the same column."""
         return any(seen[row[index]] > 1 for index, seen in self.seen.items() if index < len(row) and row[index])
 
+    def _is_only_among_headers(self, row: list[str]) -> bool:
+        """Whether no row with numbers has any of its words. In files that were joined, the units come again."""
+        words = [(index, row[index]) for index in self.seen if index < len(row) and row[index]]
+        shared = (other[index : index + 1] == [word] for other in self.numbered for index, word in words)
+        return bool(self.numbered) and not any(shared)
+
     def names_label(self, row: list[str]) -> bool:
         words = [folded(cell) for cell in row if not cell[:1].isdecimal()]
         return self.label in words or any(map(LABEL_NAME.fullmatch, words))
@@ -63,7 +69,7 @@ class _Body:
         Unless such a row is `expected`, its words must look like units.
         """
         numbers, words = self.count(row)
-        if numbers or self.shares_text(row):
+        if numbers or (self.shares_text(row) and not self._is_only_among_headers(row)):
             return False
         if all(UNIT.fullmatch(cell) and not _PATH.fullmatch(cell) for cell in row):
             return True

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from selectfw.data.spelling import is_number
+from selectfw.data.spelling import ABSENT, is_number
+from selectfw.errors import InputError
 
 
 def _plain(cells: Sequence[str]) -> list[str]:
@@ -30,16 +31,47 @@ class Header:
     def is_repeated_in(self, cells: Sequence[str]) -> bool:
         return bool(self.names) and _plain(cells[-1:]) == self.names[-1:] and _plain(cells) == self.names
 
+    def _has_only_its_names(self, cells: Sequence[str]) -> bool:
+        return set(_plain(cells)) - {""} == set(self.names) - {""}
+
+    def is_reordered_in_comment(self, cells: Sequence[str]) -> bool:
+        """Many programs write their header as a comment."""
+        names = [cells[0].strip().lstrip("# "), *cells[1:]]
+        in_order = [name for name in _plain(names) if name] == [name for name in self.names if name]
+        return bool(self.words) and self._has_only_its_names(names) and not in_order
+
     def is_replaced_by(self, cells: Sequence[str]) -> bool:
         """Whether a row that does not repeat it has its names in another order, or most of them among new ones."""
         if self.words.isdisjoint(_plain([cells[0], cells[-1]])):
             return False
+        if self._has_only_its_names(cells):
+            return True
         said = set(_plain(cells))
         new, shared = said - set(self.names), said & self.words
-        if said - {""} == set(self.names) - {""}:
-            return True
         # A single word may well be a value, as where a column `weed` says weed or crop.
         if len(shared) < 2 or len(shared) <= len(self.words) / 2:
             return False
         has_bands = len(self.words) < len(set(self.names)) / 2
         return has_bands or (self.over_numbers and not any(map(is_number, new)))
+
+
+def repeats_units(number: int, cells: Sequence[str], units: Sequence[str]) -> bool:
+    """Whether a row below a repeated header has the `units` that stood below the first. Others are refused."""
+    said, expected = _plain(cells), _plain(units)
+    if said == expected:
+        return True
+    stand_there = any(unit and cell not in ABSENT for cell, unit in zip(said, expected, strict=False))
+    if stand_there and not any(map(is_number, said)):
+        raise _second_part(number, "has other units than the first rows")
+    return False
+
+
+def second_header(number: int) -> InputError:
+    return _second_part(number, "is a second header, with other columns than the first or in another order")
+
+
+def _second_part(number: int, fault: str) -> InputError:
+    return InputError(
+        f"row {number} {fault}. Save the second part as a file of its own, and give both files: their columns are "
+        "then matched by name."
+    )

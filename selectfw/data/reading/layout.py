@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selectfw.data.account import Reason, Skipped
-from selectfw.data.reading.later_headers import Header
+from selectfw.data.reading.later_headers import Header, repeats_units, second_header
 from selectfw.data.spelling import ERRORS, is_number, shape
 from selectfw.data.table import Bools
 from selectfw.errors import InputError
@@ -158,7 +158,7 @@ def data_rows(head: list[FileRow], rest: Rows, layout: Layout, skipped: list[Ski
         usual_starts = set()
     waiting: deque[FileRow] = deque()
     passed: deque[list[str]] = deque(maxlen=FOOT)
-    for some in chain(head, rest):
+    for some in _without_repeated_headers(chain(head, rest), header, layout, skipped):
         if isinstance(some, Stretch):
             yield from (_sample(row, header, layout) for row in waiting)
             waiting.clear()
@@ -167,9 +167,9 @@ def data_rows(head: list[FileRow], rest: Rows, layout: Layout, skipped: list[Ski
         number, cells = some
         marked = "#" in cells[0] or "`" in cells[0]
         if marked and (is_comment(cells, needed) or _is_commented_out(cells, needed, usual_starts)):
+            if header.is_reordered_in_comment(cells):
+                raise second_header(number)
             skipped.append(Skipped(number, Reason.COMMENT))
-        elif header.is_repeated_in(cells):
-            skipped.append(Skipped(number, Reason.HEADER))
         else:
             waiting.append((number, cells))
             if len(waiting) > FOOT:
@@ -184,13 +184,27 @@ def data_rows(head: list[FileRow], rest: Rows, layout: Layout, skipped: list[Ski
     yield from (_sample(row, header, layout) for row in waiting)
 
 
+def _without_repeated_headers(rows: Rows, header: Header, layout: Layout, skipped: list[Skipped]) -> Rows:
+    """Each goes with its rows of units."""
+    units: list[list[str]] = []
+    for some in rows:
+        for row in one_by_one(iter([some])) if units else [some]:
+            if isinstance(row, Stretch):
+                yield row
+            elif header.is_repeated_in(row[1]):
+                skipped.append(Skipped(row[0], Reason.HEADER))
+                units = list(layout.units)
+            elif units and repeats_units(*row, units.pop(0)):
+                skipped.append(Skipped(row[0], Reason.HEADER))
+            else:
+                units = []
+                yield row
+
+
 def _sample(row: FileRow, header: Header, layout: Layout) -> FileRow:
     number, cells = row
     if header.is_replaced_by(cells[: layout.needed]):
-        raise InputError(
-            f"row {number} is a second header, with other columns than the first or in another order. Save the rows "
-            "from there on as a file of their own, and give both files: their columns are then matched by name."
-        )
+        raise second_header(number)
     return row if len(cells) == layout.width else _fitted(row, layout.width, layout.needed)
 
 
