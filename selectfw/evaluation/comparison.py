@@ -22,6 +22,11 @@ def majority(y: Ints, criterion: Criterion) -> tuple[int, Losses]:
     return largest, Losses.of(np.broadcast_to(shares, (1, len(y), len(counts))), y, criterion, 0)
 
 
+def cheapest_answer(y: Ints, costs: Floats) -> int:
+    totals = np.bincount(y) @ costs
+    return int(y[(totals[y] <= totals.min() * (1 + 1e-9)).argmax()])
+
+
 def beats_guessing(best: Losses, y: Ints, criterion: Criterion, groups: Ints | None, models: int) -> bool | None:
     """Whether the best of so many models beats the best constant answer by more than chance.
 
@@ -30,8 +35,7 @@ def beats_guessing(best: Losses, y: Ints, criterion: Criterion, groups: Ints | N
     if criterion.costs is None:
         guess = majority(y, criterion)[1].criterion
     else:
-        totals = np.bincount(y) @ criterion.costs
-        guess = criterion.costs[y, y[(totals[y] <= totals.min() * (1 + 1e-9)).argmax()]]
+        guess = criterion.costs[y, cheapest_answer(y, criterion.costs)]
     if best.criterion.mean() >= guess.mean():
         return False
     worst = 2.0 if criterion.costs is None else float(criterion.costs.max())

@@ -63,6 +63,15 @@ class SelectionEffect:
 
 
 @dataclass(frozen=True)
+class Guess:
+    """Always answering one class."""
+
+    label: str
+    cost: float
+    """The mean over the rows."""
+
+
+@dataclass(frozen=True)
 class Course:
     """What happened as the study ran."""
 
@@ -77,3 +86,6 @@ class Course:
     ranking_rows: int | None
     """Its rows, if not all."""
     selection: SelectionEffect | None
+    criterion: CriterionName
+    cheapest_guess: Guess | None
+    """If the criterion is the cost."""

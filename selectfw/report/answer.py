@@ -13,7 +13,7 @@ from selectfw.records.models import Best
 from selectfw.records.study import StudyOutcome
 from selectfw.report import derived, few
 from selectfw.report.few import Finding
-from selectfw.report.remarks import NO_BETTER, TOO_FEW_GROUPS
+from selectfw.report.remarks import about_guessing
 from selectfw.report.words import CRITERIA, choices, counted, loss, percent, spelt_out, studies
 
 _MOSTLY_MISSED = 0.5
@@ -53,13 +53,12 @@ def of_study(study: StudyOutcome) -> Answer:
 def of_dataset(dataset: Standings, titles: Mapping[str, str]) -> Answer:
     best = dataset.best
     opening = "Allowing for that choice, expect" if len(dataset.leaderboard) > 1 else "Expect"
-    verdicts = {True: [], False: [NO_BETTER], None: [TOO_FEW_GROUPS] if best.error.interval else []}
     return Answer(
         signals=few.consensus_signals_of(dataset),
         panel=few.best_panel_of(dataset, titles),
         study=_about_the_studies(dataset, titles),
         error=Finding(percent(best.error), list(_about_the_error(best, dataset.grouping, titles, opening))),
-        warnings=[*_mostly_missed(dataset.recoveries), *verdicts[best.beats_majority]],
+        warnings=[*_mostly_missed(dataset.recoveries), *filter(None, [about_guessing(best, dataset.criterion)])],
     )
 
 

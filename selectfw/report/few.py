@@ -64,7 +64,10 @@ def signals_of(study: StudyOutcome) -> Finding:
         return Finding(counted(len(above), "feature"), [said, *blocks])
     if blocks:
         return Finding("Only blocks", blocks)
-    said = "No feature rises above the noise threshold"
+    said, leader = "No feature rises above the noise threshold", study.ranking[0]
+    threshold = study.importance.threshold if study.importance else None
+    if leader.gain and threshold is not None and leader.gain.value > threshold:
+        said = f"The gain of {leader.name} passes the noise threshold, but its interval includes 0"
     if study.best.error.interval and study.best.beats_majority is not False:
         said += f": there are too few {'groups' if study.data.grouping else 'rows'} to tell which ones matter"
     return Finding("Nothing clear", [f"{said}."])

@@ -5,12 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from selectfw.errors import listing
 from selectfw.notes import Note, NoteKind
 from selectfw.records.basics import ModelId
-from selectfw.records.circumstances import Course, GroupSpread, SelectionEffect, Setting
+from selectfw.records.circumstances import Course, GroupSpread, Guess, SelectionEffect, Setting
+from selectfw.records.data import CriterionName
 from selectfw.records.models import Best
 from selectfw.report.words import CRITERIA, counted, in_full, loss, model_title, spelt_out, spoken
 
-NO_BETTER = "No model beats the majority class by more than chance."
-TOO_FEW_GROUPS = "There are too few groups to tell whether the best model beats the majority class by more than chance."
 _FEW_GROUPS = 10
 _MOST_REASONS = 3
 
@@ -97,12 +96,22 @@ def after_running(course: Course, best: Best) -> Iterator[Note]:
         yield Note(f"The ranking is under {ranker}, as it would be too slow under {slow}.")
     if course.ranking_rows:
         yield Note(f"The ranking is made on {course.ranking_rows:,} of the rows, as all would be too slow.")
-    if best.beats_majority is False:
-        yield Note(NO_BETTER, NoteKind.CHANCE)
-    elif best.beats_majority is None and best.error.interval:
-        yield Note(TOO_FEW_GROUPS, NoteKind.CHANCE)
+    if doubt := about_guessing(best, course.criterion, course.cheapest_guess):
+        yield Note(doubt, NoteKind.CHANCE)
     elif course.selection:
         yield Note(_about_selection(course.selection, titles), NoteKind.SELECTION)
+
+
+def about_guessing(best: Best, criterion: CriterionName | None, cheapest: Guess | None = None) -> str | None:
+    """If no model is shown to beat it. Under costs, the guess to beat need not be the majority class."""
+    guess = "the cheapest constant answer" if criterion == "cost" else "the majority class"
+    if best.beats_majority is False:
+        said = f"No model beats {guess} by more than chance."
+    elif best.beats_majority is None and best.error.interval:
+        said = f"There are too few groups to tell whether the best model beats {guess} by more than chance."
+    else:
+        return None
+    return f"{said} Always answering '{cheapest.label}' costs {loss(cheapest.cost, 'cost')}." if cheapest else said
 
 
 def _by_reason(reasons: Mapping[str, str]) -> dict[str, list[str]]:

@@ -1,9 +1,10 @@
 """Gathers what qualifies a study's results, for `report/remarks.py` to put into words."""
 
+from selectfw.evaluation.comparison import cheapest_answer
 from selectfw.evaluation.statistics import LEVEL, paired_test
 from selectfw.procedure.method import Source
 from selectfw.records.basics import Variant
-from selectfw.records.circumstances import Course, GroupSpread, SelectionEffect, Setting
+from selectfw.records.circumstances import Course, GroupSpread, Guess, SelectionEffect, Setting
 from selectfw.study.plan import Plan
 from selectfw.study.setup import groups_by_class, is_fixed, titles_of
 from selectfw.study.stages import Findings
@@ -54,7 +55,17 @@ def course_of(plan: Plan, found: Findings) -> Course:
         stand_in_ranker=None if ranker == found.best.method.entry.name else ranker,
         ranking_rows=found.ranker.rows,
         selection=_selection_effect(plan, found),
+        criterion=plan.selection.criterion,
+        cheapest_guess=_cheapest_guess(plan),
     )
+
+
+def _cheapest_guess(plan: Plan) -> Guess | None:
+    y, costs = plan.training.y, plan.criterion.costs
+    if plan.selection.criterion != "cost" or costs is None:
+        return None
+    answer = cheapest_answer(y, costs)
+    return Guess(plan.training.classes[answer], float(costs[y, answer].mean()))
 
 
 def _unusable(found: Findings) -> dict[str, list[str]]:

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from selectfw import InputError
 from selectfw.evaluation.comparison import beats_guessing
 from selectfw.evaluation.contender import Losses
 from selectfw.evaluation.statistics import paired_test
+from selectfw.report.few import signals_of
 from selectfw.selection.criterion import Criterion
 from studies import study, table_of
 from tables import base_table
@@ -250,11 +252,21 @@ def test_a_few_groups_cannot_show_that_a_model_beats_guessing():
     assert "too few groups" in results.document["answer"][-1]
 
 
+def test_a_gain_past_the_threshold_is_not_said_to_lie_below_it():
+    outcome = study(table_of(noise(60, 3), np.arange(60) % 2)).outcome
+    leader = outcome.ranking[0]
+    assert not any(row.above_noise for row in outcome.ranking)
+    for threshold, said in ((leader.gain.value - 1, f"The gain of {leader.name} passes"), (1, "No feature rises")):
+        changed = replace(outcome, importance=replace(outcome.importance, threshold=threshold))
+        assert signals_of(changed).sentences[0].startswith(said)
+
+
 def test_under_costs_the_guess_to_beat_is_the_cheapest_one():
     keys = {"priors": {"a": 0.2, "b": 0.8}, "selection": {"criterion": "cost", "cost": {"b": {"a": 10}}}}
-    assert (
-        study(table_of(noise(200, 3), np.repeat(["a", "b"], [120, 80])), **keys, **OFF).best["beats_majority"] is False
-    )
+    results = study(table_of(noise(200, 3), np.repeat(["a", "b"], [120, 80])), **keys, **OFF)
+    assert results.best["beats_majority"] is False
+    said = "No model beats the cheapest constant answer by more than chance. Always answering 'b' costs 0.6."
+    assert said in results.document["answer"]
 
 
 def test_equal_rows_in_different_groups_do_not_bring_the_files_order_in():
