@@ -26,6 +26,7 @@ _COMPOSITION = rb"(image|file),class,count,"
 _PURITY = rb"(image|file),of,what,limit,"
 _NO_NUMBER = {
     Obstacle.PILES: "More would not tell while so many lie in piles or are rejected. Spread them out.",
+    Obstacle.GAPS: "More would not tell while so many lack a value that decides their class. Measure it.",
     Obstacle.MODEL: "More would not tell: this model's errors are too many, or too loosely known. Train on more.",
 }
 
@@ -128,6 +129,7 @@ def show_counts(saved: SavedModel, predictions: Predictions, terminal: Terminal)
     if predictions.mix is not None:
         shares = (f"{label} {percent(share)}" for label, share in zip(saved.classes, predictions.mix, strict=True))
         terminal.line(f"The probabilities are for this mix: {listing(shares, 20)}.")
+        terminal.line("Corrected shares and verdicts on purity do not depend on it, and count by the mix of training.")
     for note in saved.notes:
         terminal.line(note)
     for note in predictions.notes[:_NOTES]:

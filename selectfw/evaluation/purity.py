@@ -33,6 +33,7 @@ class Obstacle(StrEnum):
     """Why no sample of any size would tell."""
 
     PILES = "piles"
+    GAPS = "gaps"
     MODEL = "model"
 
 
@@ -52,6 +53,8 @@ class Evidence:
     """Further objects that may be the impurity, and so count against a pass."""
     unsure: float = 0.0
     """Objects that were miscounted or not measured. They may be anything."""
+    undecided: float = 0.0
+    """Objects whose class hangs on a missing value. So may they."""
     caught: tuple[Rate, ...] = ()
     """For each class that is an impurity. The worst counts, since the lot may hold only that one."""
     false: tuple[tuple[float, Rate], ...] = ()
@@ -77,7 +80,9 @@ def needed(evidence: Evidence, limit: float) -> int | Obstacle:
     """The objects in all that would give a verdict, if the alarms kept their rate. Or else why none would."""
     bounds = _Bounds(evidence)
     if not bounds.tell(MOST, limit):
-        spread_out = _Bounds(replace(evidence, unsure=0))
+        if evidence.undecided and _Bounds(replace(evidence, undecided=0)).tell(MOST, limit):
+            return Obstacle.GAPS
+        spread_out = _Bounds(replace(evidence, unsure=0, undecided=0))
         piles = evidence.unsure > 0 and (not evidence.objects or spread_out.tell(MOST, limit))
         return Obstacle.PILES if piles else Obstacle.MODEL
     few, enough = max(evidence.objects, 1.0), float(MOST)
@@ -118,7 +123,7 @@ class _Bounds:
         fewest, most = _beta(alarms + 0.5, objects - alarms + 0.5, 0), _beta(suspected + 1, objects - suspected, 0)
         low = np.quantile(_solved(fewest, 1.0, self._most_false, 0.0), RISK) if alarms else 0.0
         high = max(np.quantile(_solved(most, its, self._least_false, 1.0), 1 - RISK) for its in self._caught)
-        sure = max(1 - evidence.unsure / evidence.objects, 0)
+        sure = max(1 - (evidence.unsure + evidence.undecided) / evidence.objects, 0)
         return round(float(low * sure), 6), round(float(1 - (1 - high) * sure), 6)
 
     def tell(self, objects: float, limit: float) -> bool:

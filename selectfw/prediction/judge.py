@@ -1,5 +1,6 @@
 """What a stored model makes of each row: its probabilities, and how typical it is."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,6 +23,8 @@ class Verdicts:
     probabilities: Floats
     """(m, K), NaN for a row with no value that the model uses."""
     missing: NDArray[np.int64]
+    undecided: NDArray[np.bool_]
+    """Whether a row's class hangs on a value that was filled in."""
     typicality: Floats
     far: NDArray[np.bool_]
     excess: Floats
@@ -49,7 +52,8 @@ class Judge:
         self.answering = restore_answering(model.answering)
         self._members = [(_Member(stored, each, registry), weight) for each, weight in model.members.items()]
         used = np.concatenate([member.predictor.scaling.columns for member, _ in self._members])
-        self.features = [self.preparation.outputs[j] for j in np.unique(used)]
+        self._used = np.unique(used)
+        self.features = [self.preparation.outputs[j] for j in self._used]
         self.needed = self.preparation.needs(self.features)
         """The inputs that the probabilities depend on."""
         self._is_needed = np.isin(self.preparation.inputs, self.needed)
@@ -59,7 +63,8 @@ class Judge:
 
     def __call__(self, X: Floats) -> Verdicts:
         """`X` has all the preparation's inputs, with NaN for those that are not at hand."""
-        probabilities = self._probabilities(self.preparation.apply(np.where(self._is_needed, X, np.nan)))
+        prepared = self.preparation.apply(np.where(self._is_needed, X, np.nan))
+        probabilities = self._probabilities(prepared)
         missing = np.isnan(X[:, self._is_needed]).sum(axis=1)
         # A row with no value at all would get the class of the medians.
         empty = missing == len(self.needed)
@@ -75,7 +80,34 @@ class Judge:
             typicality[rows] = np.fmin(typicality[rows], its_typicality)
             excess[rows] = np.fmax(excess[rows], remoteness / max(territory.edge, 1e-9))
             far[rows] |= territory.far(remoteness, its_typicality)
-        return Verdicts(probabilities, missing, typicality, far, excess, measured)
+        undecided, filled = np.zeros(len(X), dtype=bool), np.flatnonzero((missing > 0) & ~empty)
+        undecided[filled] = self._hang_on_gaps(prepared[filled], np.isnan(measured[filled]), probabilities[filled])
+        return Verdicts(probabilities, missing, undecided, typicality, far, excess, measured)
+
+    def _hang_on_gaps(self, prepared: Floats, gaps: NDArray[np.bool_], probabilities: Floats) -> NDArray[np.bool_]:
+        """Whether each row would get another class with other values in its gaps."""
+        answers, hanging = self.answering.classes(probabilities), np.zeros(len(prepared), dtype=bool)
+        for values in self._stand_ins():
+            replaced = gaps & ~np.isnan(values)
+            rows = np.flatnonzero(replaced.any(axis=1) & ~hanging)
+            if len(rows):
+                otherwise = self._probabilities(np.where(replaced[rows], values, prepared[rows]))
+                hanging[rows] = self.answering.classes(otherwise) != answers[rows]
+        return hanging
+
+    def _stand_ins(self) -> Iterator[Floats]:
+        """Each class's means, and then each level of the categories. NaN leaves a column as it was filled."""
+        nothing, dummies = np.full(len(self.preparation.outputs), np.nan), self._used
+        for territory in self.territories[-1:]:
+            dummies = np.setdiff1d(self._used, territory.columns)
+            for means in territory.clouds.means:
+                values = nothing.copy()
+                values[territory.columns] = means
+                yield values
+        for level in range(len(dummies) + 1):
+            values = nothing.copy()
+            values[dummies] = np.arange(len(dummies)) == level
+            yield values
 
     def _judged_by(self, measured: Floats) -> list[tuple[Territory, NDArray[np.bool_]]]:
         """Absent columns make the whole territory lenient, so a row that lacks many is held to the model's own too."""

@@ -59,6 +59,8 @@ class Lot:
     plain: Ints
     """The near ones under the priors of training, to which the held-out confusion matrix belongs."""
     matter: Matter | None = None
+    undecided: int = 0
+    """The near rows whose class hangs on a value that was filled in. The held-out errors do not cover them."""
 
     @property
     def apart(self) -> list[int]:
@@ -73,7 +75,8 @@ class Lot:
 def together(name: str, lots: Sequence[Lot]) -> Lot:
     near, far, plain = np.sum([(lot.near, lot.far, lot.plain) for lot in lots], axis=0)
     matter = [lot.matter for lot in lots if lot.matter]
-    return Lot(name, near, far, plain, sum(matter[1:], matter[0]) if matter else None)
+    undecided = sum(lot.undecided for lot in lots)
+    return Lot(name, near, far, plain, sum(matter[1:], matter[0]) if matter else None, undecided)
 
 
 def own_label(label: str, classes: Sequence[str]) -> str:

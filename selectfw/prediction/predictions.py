@@ -1,5 +1,6 @@
 """All the predictions of one call. No row gets its class until its whole batch has been compared with training."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from functools import cached_property
@@ -54,6 +55,8 @@ class Predictions:
         self._whole: Batch | None = None
         """All rows together, once there are several batches."""
         self._kept = Kept()
+        self._undecided: Counter[int] = Counter()
+        """By origin."""
         self._rejects: list[tuple[Origin, Reject]] = []
         self._sized = False
         self._drifted = np.empty(0, dtype=bool)
@@ -72,6 +75,12 @@ class Predictions:
         for part in parts:
             self._add(part)
         self._compare_with_training()
+        if undecided := self._undecided.total():
+            self.notes.insert(
+                0,
+                f"Rows whose class hangs on a value that was filled in: {undecided:,}. The intervals of shares and the "
+                "verdicts on purity allow for their being of any class.",
+            )
         if self._estimates_mix and self._old_mix is not None:
             self.mix = mix.estimated_mix(self._ordinary_rows(), self._old_mix)
 
@@ -83,6 +92,7 @@ class Predictions:
         table = pd.DataFrame(verdicts.probabilities, columns=self._probabilities)
         table = table.assign(far=verdicts.far, missing=verdicts.missing, typicality=verdicts.typicality)
         table[_ORIGIN] = np.broadcast_to(places, len(table))
+        self._undecided.update(table[_ORIGIN][verdicts.undecided & ~verdicts.far].tolist())
         if part.bodies is not None:
             self._sized = True
             table = table.join(part.bodies.rename(columns=_BODY))
@@ -175,7 +185,8 @@ class Predictions:
                 whole = False
             else:
                 near, far, plain = counts[:, place]
-                members.setdefault(origin.lot, []).append(Lot(origin.lot or "", near, far, plain, matter[place]))
+                lot = Lot(origin.lot or "", near, far, plain, matter[place], self._undecided[place])
+                members.setdefault(origin.lot, []).append(lot)
         lots = [together(name or "", parts) for name, parts in members.items()]
         shown = [lot for lot in lots if lot.name and lot.size > 1]
         if lots and (everything := together("all" if whole else "the rest", lots)).size > 1:

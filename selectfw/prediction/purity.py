@@ -107,11 +107,11 @@ def evidence_of(lot: Lot, what: str | None, classes: Sequence[str], of: int, hel
     broken, rejected = lot.apart or (0, 0)
     unsure = rejected + (float(lot.matter.miscounts[:-1].sum()) if lot.matter else 0.0)
     far = int(lot.far.sum())
-    whole = Evidence(lot.plain.sum() + far, far, unsure=unsure)
+    whole = Evidence(lot.plain.sum() + far, far, unsure=unsure, undecided=lot.undecided)
     if what == BROKEN and what not in classes:
         if lot.matter is None:
             raise InputError("Only the objects of images can be told to be broken. Remove the limit on broken.")
-        return replace(whole, objects=whole.objects + broken, alarms=broken)
+        return replace(whole, objects=whole.objects + broken, alarms=broken, undecided=0)
     impure = np.arange(len(classes)) != of if what is None else np.array([label == what for label in classes])
     rates = [Rate(float(row[impure].sum()), float(row.sum())) for row in held_out]
     weights = (lot.plain + 1e-9) * ~impure

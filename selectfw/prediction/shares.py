@@ -33,7 +33,8 @@ def _of_lot(lot: Lot, classes: Sequence[str], confusion: Ints, worth: Floats) ->
     kinds = [*classes, *(own_label(kind, classes) for kind in (UNKNOWN, BROKEN, REJECTED)[: 1 + len(lot.apart)])]
     counts = np.array([*lot.near, strangers, *lot.apart])
     mix = mixture(lot.plain, confusion, strangers, lot.apart, worth)
-    slack = float(lot.matter.miscounts.sum()) / lot.size if lot.matter else 0.0
+    miscounted = float(lot.matter.miscounts.sum()) if lot.matter else 0.0
+    slack = min((miscounted + lot.undecided) / lot.size, 1)
     table = pd.DataFrame({"class": kinds, "count": counts, "counted": (counts / lot.size).round(6)})
     table = table.join(_figures(mix.shares(slack), ""))
     table["far"] = [*lot.far, strangers, *[0] * len(lot.apart)]

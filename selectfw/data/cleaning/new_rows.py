@@ -15,6 +15,7 @@ import pandas as pd
 from selectfw.data.account import Reason
 from selectfw.data.cleaning.features import blank_codes, feature_values, match_scale
 from selectfw.data.cleaning.labels import row_ids
+from selectfw.data.cleaning.lacking import Lacking
 from selectfw.data.reading.batches import Known
 from selectfw.data.reading.recipe import TableRecipe
 from selectfw.data.reading.summaries import summary_rows
@@ -65,7 +66,7 @@ def read_rows(
     needed = list(compress(features, is_needed))
     columns = list(learnt.sources(needed).values())
     others = list(compress(features, ~is_needed))
-    done, skipped = 0, Counter[Reason]()
+    done, skipped, lacking = 0, Counter[Reason](), Lacking(needed, learnt)
     for table, found in matched_parts(source, registry, columns, data, learnt, keep, sheet):
         kept = {name: _with_plain_numbers(table, name) for pattern in keep for name in _kept(table, pattern)}
         ids = row_ids(table, new_id_column(table, learnt, data), done)
@@ -79,13 +80,17 @@ def read_rows(
         X = np.empty((len(table), len(features)))
         X[:, is_needed] = feature_values(table.emptied(summaries | worded, numeric), needed, learnt, found)
         X[:, ~is_needed] = _at_hand(table, others, learnt)
+        lacking.add(X[:, is_needed], table, found)
         X[summaries] = np.nan
         skipped.update(row.reason for row in table.skipped)
         yield NewRows(tuple(ids), X, tuple(notes), kept)
         done += len(table)
+    notes = list(lacking.notes())
     if skipped:
         counts = "; ".join(f"{count:,} ({reason})" for reason, count in skipped.items())
-        yield NewRows((), np.empty((0, len(features))), (f"Lines that are no samples were passed over: {counts}.",))
+        notes.append(f"Lines that are no samples were passed over: {counts}.")
+    if notes:
+        yield NewRows((), np.empty((0, len(features))), tuple(notes))
 
 
 def _kept(table: Table, pattern: str) -> list[str]:

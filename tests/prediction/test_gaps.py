@@ -1,0 +1,48 @@
+"""New rows that lack values which the model uses."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import selectfw
+from studies import study
+
+QUICK = {"selection": {"search": "none"}, "importance": {"subsets": 0}}
+
+
+def kernels(seed, good, bad):
+    """`protein` and `husk` tell the bad ones, `oil` does a little, and `dust` not at all."""
+    rng, is_bad = np.random.default_rng(seed), np.repeat([False, True], [good, bad])
+    z = rng.normal(size=(len(is_bad), 3))
+    table = pd.DataFrame({"protein": 12 + 5 * is_bad + z[:, 0], "oil": 5 + is_bad + z[:, 1], "dust": z[:, 2]})
+    husk = np.where(rng.random(len(is_bad)) < np.where(is_bad, 0.97, 0.01), "dark brown", "pale")
+    return table.assign(husk=husk, kind=np.where(is_bad, "bad", "good"))
+
+
+def model_on(features, folder, **keys):
+    study(kernels(0, 800, 200), out=folder, data={"features": features}, **QUICK, **keys)
+    return selectfw.load_model(folder)
+
+
+@pytest.mark.parametrize("transforms", [[], ["log"]])
+@pytest.mark.parametrize("lacking", ["all rows", "the bad rows"])
+def test_a_bad_lot_does_not_pass_for_lack_of_the_value_that_would_show_it(lacking, transforms, tmp_path):
+    model, lot = model_on(["protein", "oil"], tmp_path, transforms=transforms), kernels(1, 700, 300)
+    lot["protein"] = lot["protein"].where((lot["kind"] == "good") & (lacking != "all rows"))
+    [verdict] = model.purity(lot, 0.05, of="good").itertuples()
+    assert (verdict.verdict, verdict.obstacle) == ("too few to tell", "gaps")
+    bad = model.composition(lot).set_index("class").loc["bad"]
+    assert bad["low"] <= 0.3 <= bad["high"]
+    assert f"Values are missing in 'protein' ({lot['protein'].isna().sum():,})." in model.notes
+
+
+def test_gaps_that_decide_nothing_leave_a_good_lot_its_pass(tmp_path):
+    model, lot = model_on(["protein", "oil", "dust"], tmp_path), kernels(1, 1000, 0)
+    assert model.purity(lot.assign(dust=np.nan), 0.03)["verdict"].tolist() == ["pass"]
+
+
+def test_a_level_that_is_spelt_otherwise_is_named_and_passes_no_lot(tmp_path):
+    model, lot = model_on(["husk", "oil"], tmp_path), kernels(1, 700, 300)
+    lot["husk"] = lot["husk"].replace("dark brown", "dark_brown")
+    assert model.purity(lot, 0.1, of="good")["verdict"].tolist() == ["too few to tell"]
+    assert "Column 'husk' has 'dark_brown', where training had 'pale', 'dark brown'." in model.notes[0]
