@@ -1,5 +1,6 @@
 """Intervals and tests on held-out losses. Rows of one group are never taken as independent."""
 
+import math
 from collections.abc import Sequence
 from functools import lru_cache
 
@@ -74,7 +75,7 @@ def mean_test(losses: Floats, mean: float, groups: Ints | None) -> float:
     sizes = _sums(np.ones(len(losses)), groups)
     count, largest = len(sizes), sizes.max()
     total = np.ceil(losses.sum() / largest - 1e-9)
-    return float(min(2 * np.e * bdtr(total, count, mean * len(losses) / largest / count), 1))
+    return float(min(2 * math.e * bdtr(total, count, mean * len(losses) / largest / count), 1))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
