@@ -15,6 +15,7 @@ _CONTRASTS = 10
 _CONTRAST_SHARE = 0.25
 """A stranger that lies between the classes is far out in few directions, which the many others would drown."""
 _FARTHER = 1.5
+"""In those directions, training rows may lie so many times as far out as held-out ones before the unit grows."""
 _REACH = 0.9
 _FEW_ROWS = 10
 

@@ -80,8 +80,10 @@ class Judge:
             typicality[rows] = np.fmin(typicality[rows], its_typicality)
             excess[rows] = np.fmax(excess[rows], remoteness / max(territory.edge, 1e-9))
             far[rows] |= territory.far(remoteness, its_typicality)
-        undecided, filled = np.zeros(len(X), dtype=bool), np.flatnonzero((missing > 0) & ~empty)
-        undecided[filled] = self._hang_on_gaps(prepared[filled], np.isnan(measured[filled]), probabilities[filled])
+        undecided = np.zeros(len(X), dtype=bool)
+        filled = np.flatnonzero((missing > 0) & ~empty)
+        if len(filled):
+            undecided[filled] = self._hang_on_gaps(prepared[filled], np.isnan(measured[filled]), probabilities[filled])
         return Verdicts(probabilities, missing, undecided, typicality, far, excess, measured)
 
     def _hang_on_gaps(self, prepared: Floats, gaps: NDArray[np.bool_], probabilities: Floats) -> NDArray[np.bool_]:

@@ -78,9 +78,10 @@ def read_rows(
         if (worded & ~summaries).any():
             notes.append("Rows with words in place of all their values get no class.")
         X = np.empty((len(table), len(features)))
-        X[:, is_needed] = feature_values(table.emptied(summaries | worded, numeric), needed, learnt, found)
+        values = feature_values(table.emptied(summaries | worded, numeric), needed, learnt, found)
+        lacking.add(values, table, found)
+        X[:, is_needed] = values
         X[:, ~is_needed] = _at_hand(table, others, learnt)
-        lacking.add(X[:, is_needed], table, found)
         X[summaries] = np.nan
         skipped.update(row.reason for row in table.skipped)
         yield NewRows(tuple(ids), X, tuple(notes), kept)

@@ -106,8 +106,10 @@ class _Body:
     def _without_headers_like(self, row: list[str]) -> list[list[str]]:
         """The other rows. Files that were joined have a header each, and those few would hide that `row` is one."""
         others = [other for other in self.rows if other != row]
+        if not self.names_label(row):
+            return others
         unnamed = [other for other in others if not self.names_label(other)]
-        return unnamed if self.names_label(row) and len(unnamed) >= 0.85 * len(others) else others
+        return unnamed if len(unnamed) >= 0.85 * len(others) else others
 
 
 def _value(cell: str) -> float:

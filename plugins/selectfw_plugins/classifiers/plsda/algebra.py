@@ -56,6 +56,7 @@ def subtract(y: Floats, y_at: int, factor: Any, x: Floats, x_at: int, size: int)
 @lean.helper
 def products(A: Floats, d: int, size: int, scale: Any, out: Floats) -> None:
     """out = scale · the d × d products of the vectors of A. Two by two, each load serves two of them."""
+    # The scale waits in `out`, where each part reads its lanes before it overwrites them.
     store(out, 0, scale)
     for lane in range(0, WIDTH, PART):
         its_scale = load_part(out, lane)
