@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from selectfw.errors import listing
 from selectfw.records.basics import Variant
 from selectfw.records.campaign import CampaignOutcome, ConsensusRow, LeaderRow
-from selectfw.records.data import DataSummary
+from selectfw.records.data import CriterionName, DataSummary
 from selectfw.records.features import FeatureRow, RankingRow, Signal
 from selectfw.records.models import ComparisonRow
 from selectfw.records.panels import Panel
@@ -25,7 +25,6 @@ from selectfw.report.words import (
 )
 
 _TOP = 15
-_PANEL_COLUMNS = ["size", ">error (95% interval)", "classifier", "features"]
 
 
 def show(terminal: Terminal, outcome: StudyOutcome | CampaignOutcome) -> None:
@@ -78,9 +77,27 @@ def _ranking(terminal: Terminal, rows: Sequence[RankingRow], kind: str, threshol
         terminal.line(f"and {len(rows) - _TOP:,} more")
 
 
-def _panel_cells(panel: Panel) -> list[object]:
-    size = f"{panel.size} (enough)" if panel.recommended else panel.size
-    return [size, with_interval(panel.error), panel.classifier, listing(panel.features, 10)]
+def _criterion_cell(value: float, criterion: CriterionName | None) -> dict[str, object]:
+    """Under its heading. The error has a column of its own."""
+    if criterion in (None, "error"):
+        return {}
+    return {f">{criterion}": percent(value) if criterion == "balanced_error" else f"{value:.4f}"}
+
+
+def _panel_cells(panel: Panel, criterion: CriterionName | None) -> dict[str, object]:
+    return {
+        "size": f"{panel.size} (enough)" if panel.recommended else panel.size,
+        ">error (95% interval)": with_interval(panel.error),
+        **_criterion_cell(panel.criterion, criterion),
+        "classifier": panel.classifier,
+        "features": listing(panel.features, 10),
+    }
+
+
+def _table(terminal: Terminal, title: str, rows: Sequence[dict[str, object]]) -> None:
+    """Each row has its cells by their headings."""
+    if rows:
+        terminal.table(title, list(rows[0]), [list(cells.values()) for cells in rows])
 
 
 def _model_cells(study: StudyOutcome, row: ComparisonRow) -> dict[str, object]:
@@ -94,8 +111,7 @@ def _model_cells(study: StudyOutcome, row: ComparisonRow) -> dict[str, object]:
     }
     if row.log_loss is not None:
         cells[">log loss"] = f"{row.log_loss:.3f}"
-    if criterion != "error":
-        cells[f">{criterion}"] = percent(row.criterion) if criterion == "balanced_error" else f"{row.criterion:.4f}"
+    cells |= _criterion_cell(row.criterion, criterion)
     if study.best.test:
         test = study.best.test if row.model == study.best.model else model and model.test
         cells[">test errors"] = test.errors if test else "–"
@@ -141,12 +157,9 @@ def _show_study(terminal: Terminal, study: StudyOutcome) -> None:
         _ranking(terminal, study.block_ranking, "block", about.block_threshold, about.classifier)
     if study.signals and study.signals[0].gain:
         _ranking(terminal, study.signals, "signal", about.signal_threshold, about.classifier)
-    if study.panels:
-        terminal.table(
-            "Panels: the best few features, for predict --size", _PANEL_COLUMNS, map(_panel_cells, study.panels)
-        )
-    models = [_model_cells(study, row) for row in study.comparison]
-    terminal.table("Models", list(models[0]), [list(cells.values()) for cells in models])
+    panels = [_panel_cells(panel, study.method.criterion) for panel in study.panels]
+    _table(terminal, "Panels: the best few features, for predict --size", panels)
+    _table(terminal, "Models", [_model_cells(study, row) for row in study.comparison])
     classes = [
         (row.label, f"{row.rows:,}", with_interval(row.recovery.completeness), with_interval(row.recovery.purity))
         for row in study.classes
@@ -191,9 +204,8 @@ def _show_campaign(terminal: Terminal, campaign: CampaignOutcome) -> None:
         terminal.table(f"Leaderboard for {dataset.name}", columns, leaders)
         columns = [">#", "feature", ">mean rank", ">ranks", ">studies above noise"]
         terminal.table(f"Consensus ranking for {dataset.name}", columns, map(_consensus_cells, dataset.ranking[:_TOP]))
-        if dataset.panels:
-            panels = ([*_panel_cells(row.panel), row.study] for row in dataset.panels)
-            terminal.table(f"Best panels for {dataset.name}", [*_PANEL_COLUMNS, "study"], panels)
+        panels = [_panel_cells(row.panel, dataset.criterion) | {"study": row.study} for row in dataset.panels]
+        _table(terminal, f"Best panels for {dataset.name}", panels)
     rows = [(row.setting, row.value, percent(row.mean_error), f"{100 * row.effect:+.2f}") for row in campaign.effects]
     terminal.table("Effects", ["setting", "value", ">mean error", ">points from the mean"], rows[:60])
     terminal.items("Notes", [note.text for note in campaign.notes])

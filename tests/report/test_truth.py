@@ -132,6 +132,14 @@ def test_costs_are_stated_and_selection_is_judged_by_them():
     assert f"and {costs['lda:all']:.3g} for {LDA} on all" in shown.part("models")
 
 
+def test_panels_show_the_criterion_by_which_they_were_chosen():
+    selection = {"criterion": "cost", "cost": {"two": {"one": 5}}}
+    results = run(three_classes(), selection=selection, **NO_RANKING | {"panels": {"sizes": [1, 2]}})
+    on_page = page(results).part("panels")
+    assert "Mean cost" in on_page
+    assert all(f"{cost:.4f}" in on_page for cost in results.panels["criterion"])
+
+
 def test_each_entry_has_its_own_priors_parameters_and_scaling():
     classifiers = [
         {"lda": {"priors": "equal"}},
