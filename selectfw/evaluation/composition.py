@@ -13,6 +13,8 @@ from selectfw.selection.criterion import standard_error
 
 _DRAWS = 1000
 _STEPS = 300
+_FAR_SHAPE = 2.0
+"""Of the gamma distribution by which a lot's rate of false alarms differs from `FAR`: 0.1 to 2.8 times, as a rule."""
 
 
 @dataclass(frozen=True)
@@ -107,8 +109,8 @@ def mixture(
 ) -> Mixture:
     """The K classes, then the unknown if `far` is given, then kinds that are counted `apart` from the model.
 
-    Strangers are taken to be far, and so is a share `FAR` of every class. The draws allow for the size of the lot's
-    sample and for that of the held-out `confusion` matrix, or for the rows that each class of it is `worth`.
+    Strangers are taken to be far, and so is about a share `FAR` of every class. The draws allow for the size of the
+    lot's sample and for that of the held-out `confusion` matrix, or for the rows that each class of it is `worth`.
     """
     K = len(counts)
     seen = np.array([*counts, *([] if far is None else [far]), *apart])
@@ -121,6 +123,9 @@ def mixture(
     if worth is not None:
         evidence[:K] *= np.minimum(worth / np.maximum(confusion.sum(axis=1), 1), 1)[:, None]
     rates = np.stack([rng.dirichlet(row, _DRAWS) for row in evidence], axis=1)
+    if far is not None:
+        rates[:, :K, K] *= rng.gamma(_FAR_SHAPE, 1 / _FAR_SHAPE, (_DRAWS, 1))
+        rates /= rates.sum(axis=2, keepdims=True)
     corrected = _unmixed(counted, evidence / evidence.sum(axis=1, keepdims=True))
     padded = _unmixed(rng.dirichlet(seen + 0.5, _DRAWS), rates)
     if seen.sum() > 100 * len(seen):
