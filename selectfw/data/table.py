@@ -41,6 +41,8 @@ class Table:
     """Columns that the file declares to be categories."""
     written: Mapping[str, str] = field(default_factory=dict)
     """The header's name for each column that `data.columns` renamed."""
+    twins: Mapping[str, str] = field(default_factory=dict)
+    """For each column that was numbered, as `area (2)` is, the name that it shares with an earlier one."""
     units: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     """What the rows between the header and the data say of each column."""
     decimal: str | None = None
@@ -178,6 +180,7 @@ def stacked(parts: Sequence[Table]) -> Table:
         files=np.concatenate([part.files for part in parts]),
         categories=first.categories,
         written=first.written,
+        twins=first.twins,
         units=first.units,
         decimal=first.decimal,
         skipped=tuple(row for part in parts for row in part.skipped),

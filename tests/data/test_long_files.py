@@ -59,10 +59,46 @@ def test_a_repeated_header_must_have_the_same_units(at, load):
     def joined(*units):
         return "\n".join([HEADER, "-;mm;mg;-", *ROWS[:at], HEADER, *units, *ROWS[at:]])
 
-    for units in (["-;mm;mg;-"], []):
+    for units in (["-;mm;mg;-"], ["-;(mm);[MG];-"], []):
         np.testing.assert_array_equal(load(joined(*units)).X, X)
-    with pytest.raises(InputError, match=f"row {at + 4} has other units"):
-        load(joined("-;mm;g;-"))
+    for units in ("-;mm;g;-", "-;mm;Mg;-"):
+        with pytest.raises(InputError, match=f"row {at + 4} has other units"):
+            load(joined(units))
+
+
+TITLES = {
+    "a line": lambda lot: [f"Kernels of lot {lot}"],
+    "other words": lambda lot: [["Spring", "Winter"][lot % 2] + " wheat"],
+    "padded": lambda lot: [f"Kernels of lot {lot};;;", ";;;"],
+    "settings": lambda lot: [
+        f"Date;2024-05-0{lot}",
+        *(f"Gain {chr(97 + n)};{lot + n}" for n in range(20)),
+    ],
+    "padded settings": lambda lot: [f"Exposure;{lot}0;;", f"Gain;{lot}.5;;"],
+}
+
+
+@pytest.mark.parametrize("at", [30, LATE])
+@pytest.mark.parametrize("titles", TITLES.values(), ids=TITLES)
+def test_files_that_were_joined_may_each_have_titles_and_footnotes(titles, at, load):
+    first, second = [*titles(1), HEADER, *ROWS[:at], "Measured in May"], [*titles(2), HEADER, *ROWS[at:]]
+    dataset = load("\n".join([*first, *second]))
+    np.testing.assert_array_equal(dataset.X, X)
+
+
+def test_a_sample_above_a_repeated_header_is_no_title(load):
+    lines = ["K0;1.0;2.0", HEADER, *ROWS[:30], "K30;1.0;2.0;", HEADER, *ROWS[30:]]
+    assert "no label" in [kind.reason for kind in load("\n".join(lines), skip_rows=1).account.left_out]
+
+
+@pytest.mark.parametrize("at", [30, 700, LATE])
+@pytest.mark.parametrize("title", [[], ["Second lot"]])
+@pytest.mark.parametrize("more", [False, True])
+def test_a_second_part_with_fewer_or_more_columns_is_named(more, title, at, load):
+    header = "id;a;b;c;class" if more else "id;a;class"
+    rows = [f"K{row};{a};{f'{b};{a + b};' * more}{'xy'[row % 2]}" for row, (a, b) in enumerate(X[at:])]
+    with pytest.raises(InputError, match=f"row {at + 2 + len(title)} is a second header"):
+        load("\n".join([HEADER, *ROWS[:at], *title, header, *rows]))
 
 
 def test_a_late_byte_of_another_encoding_is_refused(load):
@@ -134,3 +170,15 @@ def test_a_cell_is_converted_as_if_it_had_been_matched(mark):
         values, others = numerals.plain_numbers(cells, 1, mark)
         np.testing.assert_array_equal(values[:, 0], numerals._matched(cells, mark))
         np.testing.assert_array_equal(others, np.isnan(values))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [([], []), ([], ["id;a;b;c;class"]), (["plot;depth;moisture;site"], ["id;a;b;c;class"])]
+)
+def test_a_table_above_another_is_not_passed_over_in_silence(first, second, load):
+    wider = [f"K{row};{a};{b};{a * b:.3f};{'xy'[row % 2]}" for row, (a, b) in enumerate(X[50:])]
+    lines = "\n".join([*first, *ROWS[:50], *second, *wider])
+    end = len(first) + 50
+    with pytest.raises(InputError, match=rf"rows {end - 49} to {end} look like a table.*skip_rows: {end}\."):
+        load(lines, label="last")
+    assert len(load(lines, label="last", skip_rows=end).y) == len(wider)

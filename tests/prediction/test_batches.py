@@ -71,6 +71,31 @@ def test_the_false_alarms_are_no_unknown_share():
     assert first.interval.high > 0.999
 
 
+@pytest.mark.parametrize(("strangers", "false_alarms"), [(0.003, 0.002), (0.0, 0.024), (0.05, 0.003), (0.05, 0.02)])
+def test_the_unknown_share_allows_for_other_rates_of_false_alarms(strangers, false_alarms):
+    far = round(100_000 * (strangers + (1 - strangers) * false_alarms))
+    *_, unknown = mixture(np.array([100_000 - far, 0]), np.diag([20_000, 20_000]), far).shares()
+    assert unknown.interval.low <= strangers + 1e-4
+    assert strangers <= unknown.interval.high < strangers + 0.03
+
+
+def test_two_columns_of_one_name_are_refused_if_they_differ(model, tmp_path):
+    new, name = rows(1, 60), model.features[0]
+    pd.concat([new[[name]] * 1.1, new], axis=1).to_csv(tmp_path / "differ.csv", index=False)
+    with pytest.raises(selectfw.InputError, match=f"several columns named '{name}'"):
+        model.predict(tmp_path / "differ.csv")
+    pd.concat([new[[name]], new], axis=1).to_csv(tmp_path / "same.csv", index=False)
+    assert list(model.predict(tmp_path / "same.csv")["predicted"]) == list(model.predict(new)["predicted"])
+
+
+def test_two_columns_of_one_name_go_by_their_order_if_they_did_in_training(tmp_path):
+    rng, kinds = np.random.default_rng(0), np.repeat(["a", "b"], 30)
+    table = pd.DataFrame({"x": rng.normal(8.0 * (kinds == "a")), "y": rng.normal(size=60), "kind": kinds})
+    table.set_axis(["x", "x", "kind"], axis=1).to_csv(tmp_path / "twins.csv", index=False)
+    study(None, data={"path": str(tmp_path / "twins.csv")}, out=tmp_path / "out")
+    assert list(selectfw.load_model(tmp_path / "out").predict(tmp_path / "twins.csv")["predicted"]) == list(kinds)
+
+
 def test_priors_follow_bayes_rule_and_can_be_estimated(home):
     model, new = selectfw.load_model(home, size=1), rows(6, 3000, share=0.9)
     plain = model.predict(new)

@@ -187,6 +187,7 @@ def _recipe(table: Table, data: DataSpec, screening: Screening, sentinels: Senti
     read = {*numeric, *indicators.values()}
     return TableRecipe(
         renamed=dict(table.written),
+        twins=list(table.twins),
         levels={name: category_levels(table, name) for name in sorted(screening.categorical)},
         sentinels=[
             (list(codes), used)

@@ -16,6 +16,7 @@ from selectfw.data.account import Reason
 from selectfw.data.cleaning.features import blank_codes, feature_values, match_scale
 from selectfw.data.cleaning.labels import row_ids
 from selectfw.data.cleaning.lacking import Lacking
+from selectfw.data.names import Names
 from selectfw.data.reading.batches import Known
 from selectfw.data.reading.recipe import TableRecipe
 from selectfw.data.reading.summaries import summary_rows
@@ -182,9 +183,24 @@ def matched_parts(
         else:
             units = {name: recipe.units[name] for name in columns if name in recipe.units}
             check_units(first, units, "training")
-            yield from ((part, found) for part in chain([first], parts))
+            for part in chain([first], parts):
+                _refuse_twins(part, set(found.values()), recipe)
+                yield part, found
             return
     raise min(faults, key=lambda fault: fault[0])[1]
+
+
+def _refuse_twins(table: Table, needed: set[str], recipe: TableRecipe) -> None:
+    """Columns of one name go by their order only if they did in training."""
+    trained = Names(recipe.twins)
+    for twin, name in table.twins.items():
+        if name not in needed or trained.get(twin) or twin not in table.index:
+            continue
+        if not np.array_equal(table.spelling(name), table.spelling(twin)):
+            raise InputError(
+                f"{table.title} has several columns named '{name}', with different values. "
+                "Remove or rename those that the model should not use."
+            )
 
 
 def _readings(data: DataSpec, guessed: Reading) -> list[Reading]:

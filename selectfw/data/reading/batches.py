@@ -19,7 +19,6 @@ from selectfw.data.reading.layout import (
     FileRow,
     Layout,
     below,
-    data_rows,
     sifted,
     take_head,
     transposed,
@@ -27,6 +26,7 @@ from selectfw.data.reading.layout import (
 )
 from selectfw.data.reading.notation import guess_notation
 from selectfw.data.reading.parsing import Parsed, parse_arrays, parse_cells, scalar_columns
+from selectfw.data.reading.samples import data_rows
 from selectfw.data.spelling import Notation, is_dotted_code
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
@@ -170,7 +170,8 @@ class Batcher:
 
     def _model(self, header: Sequence[str] | None, width: int, categories: Collection[str], spare: int = 0) -> Table:
         """A table without rows, which has what all batches share. The last `spare` columns are empty."""
-        names = written = self._distinct(self._as_bands(header) if header else [""] * width)
+        given_names = self._as_bands(header) if header else [""] * width
+        names = written = self._distinct(given_names)
         if given := self.reading.columns:
             if not width - spare <= len(given) <= width:
                 raise InputError(f"it has {width - spare} columns, and data.columns names {len(given)}. Name each one.")
@@ -188,6 +189,7 @@ class Batcher:
             files=np.empty(0, object),
             categories=frozenset(new for old, new in zip(written, names, strict=True) if old in categories),
             written={old: new for old, new in zip(written, names, strict=True) if header and old != new},
+            twins=_twins(given_names, written),
             has_header=header is not None,
             transposed=self.reading.transpose,
         )
@@ -242,6 +244,10 @@ class Batcher:
             guesses=tuple(self.guesses),
             notes=tuple(dict.fromkeys(self.notes)),
         )
+
+
+def _twins(header: Sequence[str], distinct: Sequence[str]) -> dict[str, str]:
+    return {new: old for old, new in zip(header, distinct, strict=True) if old and old != new}
 
 
 def _coded_columns(names: Sequence[str], body: Sequence[FileRow]) -> set[int]:

@@ -7,6 +7,7 @@ from itertools import pairwise
 from statistics import median
 
 from selectfw.data.names import LABEL_NAME, Names
+from selectfw.data.reading.later_headers import refuse_second_header, refuse_table_above
 from selectfw.data.reading.layout import FileRow, Layout, is_another_id, is_comment
 from selectfw.data.spelling import ABSENT, Notation, is_number
 from selectfw.errors import InputError
@@ -133,6 +134,7 @@ def find_layout(
     A row with all the `expected` names is the header, even if they are numbers. `with_units` is false if
     training had no row of units.
     """
+    refuse_second_header(head)
     rows = [cells for _, cells in head]
     body = _Body(rows, reading.missing_words, getattr(reading, "label", None))
     first = next((index for index, row in enumerate(rows) if body.is_data(row)), len(rows))
@@ -143,6 +145,7 @@ def find_layout(
         layout = _with_header(head, at, first, body, reading, guesses, with_units)
     top = layout.start if at is None else at
     if top:
+        refuse_table_above(head[:top])
         guesses.append(f"The table starts below row {head[top - 1][0]} (data.skip_rows).")
     return layout
 
@@ -187,7 +190,7 @@ def _with_header(
         while start < latest and body.is_units(rows[start], with_units):
             guesses.append(f"Row {head[start][0]} holds units or remarks (data.unit_rows).")
             start += 1
-    return Layout(header, len(header), start, rows[at + 1 : start])
+    return Layout(header, len(header), start, units=rows[at + 1 : start], titles=rows[:at])
 
 
 def _header(rows: list[list[str]], first: int, body: _Body, certain: bool) -> int | None:

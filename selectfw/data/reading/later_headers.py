@@ -2,9 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
+from selectfw.data.reading.units import unit_key
 from selectfw.data.spelling import ABSENT, is_number
 from selectfw.errors import InputError
+
+_FEW_SAMPLES = 3
+"""Below a header, these make a table."""
+_MANY_SAMPLES = 20
+"""These do without one. Fewer may be an instrument's calibration."""
 
 
 def _plain(cells: Sequence[str]) -> list[str]:
@@ -55,11 +62,40 @@ class Header:
         return has_bands or (self.over_numbers and not any(map(is_number, new)))
 
 
+def refuse_second_header(head: Sequence[tuple[int, list[str]]]) -> None:
+    """Among the first rows, before their form is guessed: that would follow the longer part, and lose the other."""
+    rows = [cells for _, cells in head]
+    for index, cells in enumerate(rows[:-_FEW_SAMPLES]):
+        samples = rows[index + 1 : index + 1 + _FEW_SAMPLES]
+        if not any(map(is_number, cells)) and all(len(row) == len(cells) and _is_measured(row) for row in samples):
+            header = Header.of(cells, samples)
+            for number, later in head[index + 1 :]:
+                if len(later) != len(cells) and header.is_replaced_by(later):
+                    raise second_header(number)
+            return
+
+
+def refuse_table_above(titles: Sequence[tuple[int, list[str]]]) -> None:
+    """Rows that would be passed over as titles and settings, if they are a table themselves."""
+    for (_, measured), run in groupby(titles, lambda row: (len(row[1]), _is_measured(row[1]))):
+        numbers = [number for number, _ in run]
+        if measured and len(numbers) >= _MANY_SAMPLES:
+            raise InputError(
+                f"rows {numbers[0]} to {numbers[-1]} look like a table, with other columns than the one below them. "
+                f"Save each as a file of its own or, to leave them out, set data.skip_rows: {titles[-1][0]}."
+            )
+
+
+def _is_measured(cells: Sequence[str]) -> bool:
+    """A setting has one number at most."""
+    return not cells[0].startswith("#") and sum(map(is_number, cells)) > 1
+
+
 def repeats_units(number: int, cells: Sequence[str], units: Sequence[str]) -> bool:
     """Whether a row below a repeated header has the `units` that stood below the first. Others are refused."""
-    said, expected = _plain(cells), _plain(units)
-    if said == expected:
+    if [unit_key(cell.strip()) for cell in cells] == list(map(unit_key, units)):
         return True
+    said, expected = _plain(cells), _plain(units)
     stand_there = any(unit and cell not in ABSENT for cell, unit in zip(said, expected, strict=False))
     if stand_there and not any(map(is_number, said)):
         raise _second_part(number, "has other units than the first rows")
@@ -73,5 +109,5 @@ def second_header(number: int) -> InputError:
 def _second_part(number: int, fault: str) -> InputError:
     return InputError(
         f"row {number} {fault}. Save the second part as a file of its own, and give both files: their columns are "
-        "then matched by name."
+        "then matched by name. To leave out the first part, set data.skip_rows."
     )

@@ -1,4 +1,4 @@
-"""Tells the samples among the rows of a text file or a sheet from comments, footnotes and empty rows."""
+"""The rows of a text file or a sheet, and how its table lies among them."""
 
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,7 +12,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from selectfw.data.account import Reason, Skipped
-from selectfw.data.reading.later_headers import Header, repeats_units, second_header
 from selectfw.data.spelling import ERRORS, is_number, shape
 from selectfw.data.table import Bools
 from selectfw.errors import InputError
@@ -37,11 +36,18 @@ class Layout:
     """The index of the first row of data among the head's."""
     units: list[list[str]] = field(default_factory=list)
     """The rows between the header and the data."""
+    titles: list[list[str]] = field(default_factory=list)
+    """The rows above the header."""
 
     @cached_property
     def needed(self) -> int:
         """The cells that a row must have: up to the last column with a name."""
         return max((index + 1 for index, name in enumerate(self.header or ()) if name), default=self.width)
+
+    @property
+    def doubtful_rows(self) -> int:
+        """How many rows above a later header, or above the end, may be footnotes and titles."""
+        return FOOT + len(self.titles)
 
     @cached_property
     def ends(self) -> pa.LargeStringArray:
@@ -98,7 +104,7 @@ def sifted(rows: Rows, layout: Layout, empty: deque[FileRow]) -> Rows:
     for row in _sure_or_single(rows, layout):
         if isinstance(row, Stretch):
             held.append(row)
-            while (excess := sum(map(len, held)) - 2 * FOOT) > 0:
+            while (excess := sum(map(len, held)) - layout.doubtful_rows - FOOT) > 0:
                 first = held.popleft()
                 yield first.part(0, excess)
                 if excess < len(first):
@@ -146,93 +152,6 @@ def is_comment(cells: list[str], width: int) -> bool:
     return first.startswith("# ") and not any(is_number(cell.strip()) for cell in cells[1:])
 
 
-def data_rows(head: list[FileRow], rest: Rows, layout: Layout, skipped: list[Skipped]) -> Rows:
-    """The rows of samples, each `layout.width` long. Comments, repeated headers and footnotes go to `skipped`.
-
-    The `rest` must be `sifted`.
-    """
-    width, needed = layout.width, layout.needed
-    header = Header.of(layout.header or (), [cells for _, cells in head])
-    usual_starts = {shape(cells[0]) for _, cells in head if not cells[0].startswith("#")}
-    if sum(cells[0].startswith("#") and not cells[0].startswith("# ") for _, cells in head) > len(head) / 2:
-        usual_starts = set()
-    waiting: deque[FileRow] = deque()
-    passed: deque[list[str]] = deque(maxlen=FOOT)
-    for some in _without_repeated_headers(chain(head, rest), header, layout, skipped):
-        if isinstance(some, Stretch):
-            yield from (_sample(row, header, layout) for row in waiting)
-            waiting.clear()
-            yield some
-            continue
-        number, cells = some
-        marked = "#" in cells[0] or "`" in cells[0]
-        if marked and (is_comment(cells, needed) or _is_commented_out(cells, needed, usual_starts)):
-            if header.is_reordered_in_comment(cells):
-                raise second_header(number)
-            skipped.append(Skipped(number, Reason.COMMENT))
-        else:
-            waiting.append((number, cells))
-            if len(waiting) > FOOT:
-                row = waiting.popleft()
-                passed.append(row[1])
-                yield _sample(row, header, layout)
-    while len(waiting) > 1:
-        *above, last = (*passed, *(cells for _, cells in waiting))
-        if not _is_footnote(last, above, width):
-            break
-        skipped.append(Skipped(waiting.pop()[0], Reason.FOOTNOTE))
-    yield from (_sample(row, header, layout) for row in waiting)
-
-
-def _without_repeated_headers(rows: Rows, header: Header, layout: Layout, skipped: list[Skipped]) -> Rows:
-    """Each goes with its rows of units."""
-    units: list[list[str]] = []
-    for some in rows:
-        for row in one_by_one(iter([some])) if units else [some]:
-            if isinstance(row, Stretch):
-                yield row
-            elif header.is_repeated_in(row[1]):
-                skipped.append(Skipped(row[0], Reason.HEADER))
-                units = list(layout.units)
-            elif units and repeats_units(*row, units.pop(0)):
-                skipped.append(Skipped(row[0], Reason.HEADER))
-            else:
-                units = []
-                yield row
-
-
-def _sample(row: FileRow, header: Header, layout: Layout) -> FileRow:
-    number, cells = row
-    if header.is_replaced_by(cells[: layout.needed]):
-        raise second_header(number)
-    return row if len(cells) == layout.width else _fitted(row, layout.width, layout.needed)
-
-
-def _is_commented_out(cells: list[str], width: int, usual_starts: set[str]) -> bool:
-    """Whether the row would start as the samples do without its sign, or has too many cells to be one."""
-    first = cells[0].strip()
-    if first.startswith("# "):
-        return shape(first[2:].strip()) in usual_starts or is_filled(cells[width:])
-    # #12 may be an id among plain numbers, but hardly #S12 among S11 and S13.
-    rest = first.removeprefix("#")
-    return rest != first and first.lower() not in ERRORS and not rest.isdecimal() and shape(rest) in usual_starts
-
-
-def _is_footnote(cells: list[str], above: Sequence[list[str]], width: int) -> bool:
-    words = {index: cell.strip() for index, cell in enumerate(cells) if cell.strip()}
-    if any(map(is_number, words.values())):
-        return False
-    columns = {index: [row[index].strip() for row in above if index < len(row)] for index in words}
-    if any(word in columns[index] for index, word in words.items()):
-        return False
-    if len(cells) != width:
-        return True
-    if len(words) > 1 or width <= 2:
-        return False
-    [(index, word)] = words.items()
-    return not is_another_id(word, columns[index])
-
-
 def is_another_id(word: str, column: Sequence[str]) -> bool:
     """Whether a column names its rows one by one, and `word` is built like those names."""
     names = [cell for cell in column if cell]
@@ -264,7 +183,8 @@ def with_empty_rows(
     skipped.extend(Skipped(number, Reason.EMPTY) for number in empty_rows(float("inf")))
 
 
-def _fitted(row: FileRow, width: int, needed: int) -> FileRow:
+def fitted(row: FileRow, width: int, needed: int) -> FileRow:
+    """The row, padded or cut to `width` cells."""
     number, cells = row
     if len(cells) < needed or is_filled(cells[width:]):
         raise InputError(
@@ -283,5 +203,5 @@ def transposed(rows: Rows, skip_titles: bool) -> Iterator[FileRow]:
         del table[0]
     if table and len(table[0][1]) == width - 1:
         table[0] = (table[0][0], list(chain([""], table[0][1])))
-    columns = zip_longest(*(_fitted(row, width, width)[1] for row in table))
+    columns = zip_longest(*(fitted(row, width, width)[1] for row in table))
     return enumerate(map(list, columns), 1)

@@ -13,12 +13,13 @@ _MEGA = re.compile(r"[\[( ]*M(g|Jy|Pa|eV|Hz|pc|yr|Wh)\b")
 
 
 def _units(remarks: Sequence[str]) -> dict[str, str]:
-    """Those that may be units, each under what its spellings share."""
+    """Those that may be units, each under its key."""
     short = (remark for remark in remarks if len(remark) <= _LONGEST and remark.count(" ") <= 1)
-    return {_key(remark): remark for remark in short}
+    return {unit_key(remark): remark for remark in short}
 
 
-def _key(unit: str) -> str:
+def unit_key(unit: str) -> str:
+    """What the spellings of one unit share."""
     key = re.sub(r"[\[\]() ^]", "", folded(unit)).replace("μ", "u")
     # Letter case tells mega from milli, unless the whole unit is in capitals.
     return key.replace("m", "M", 1) if _MEGA.match(unit) else key
