@@ -229,3 +229,17 @@ def test_the_opus_soils(shared, load):
     assert (dataset.X.shape, len(dataset.classes)) == ((63, 1716), 4)
     samples = pd.read_csv(folder / "labels.csv").groupby("sample")["file"]
     assert groups_of(dataset) == {frozenset(files) for _, files in samples}
+
+
+@pytest.mark.parametrize(
+    ("usual", "odd"),
+    [
+        *(("ABSORBANCE", odd) for odd in ("%T", "R%", "Transmittance (%)", "TRANSMISSION", "log10(1/R)")),
+        ("TRANSMITTANCE", "% Transmittance"),
+    ],
+)
+def test_another_quantity_is_known_however_it_is_spelt(tmp_path, load, usual, odd):
+    fill(tmp_path, "{kind}/{sample}{replicate}.dx", lambda axis, values: jcamp(axis, values, YUNITS=usual))
+    write(tmp_path / "rye" / "9.dx", jcamp(AXIS, AXIS, YUNITS=odd))
+    with pytest.raises(InputError, match=r"rye/9\.dx holds"):
+        load(tmp_path)

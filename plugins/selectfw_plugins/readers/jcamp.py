@@ -22,10 +22,13 @@ _UNITS = {
     "HZ": "Hz",
 }
 _QUANTITIES = {
-    **{kind.upper(): kind for kind in ("absorbance", "transmittance", "reflectance")},
-    "KUBELKAMUNK": "kubelka-munk",
-    "LOG(1R)": "log reflectance",
+    r"LOG(10)?\(?1R": "log reflectance",
+    r"KUBELKA|^KM$": "kubelka-munk",
+    r"^ABS|^A$": "absorbance",
+    r"TRANSMI|^%?T$|^T\(?%": "transmittance",
+    r"REFLE|^%?R$|^R\(?%": "reflectance",
 }
+"""By the first pattern that is found in the units."""
 
 
 class Jcamp(SpectrumReader):
@@ -112,8 +115,13 @@ def _spectrum(block: _Block, source: Source) -> Spectrum:
     else:
         raise InputError(f"its points are laid out as {block.form[:40]}. Export them as (X++(Y..Y)) or (XY..XY).")
     unit = _UNITS.get(_plain(block.labels.get("XUNITS", "")), "")
-    quantity = _QUANTITIES.get(_plain(block.labels.get("YUNITS", "")).strip("%"), "")
+    quantity = _quantity(_plain(block.labels.get("YUNITS", "")))
     return Spectrum(axis, values * block.number("YFACTOR", 1), unit, quantity)
+
+
+def _quantity(units: str) -> str:
+    quantity = next((kind for pattern, kind in _QUANTITIES.items() if re.search(pattern, units)), "")
+    return f"% {quantity}" if quantity and re.search("%|PERCENT", units) else quantity
 
 
 def _check_count(count: float, promised: int) -> None:
