@@ -1,6 +1,7 @@
 """Tells when the code behind a result has changed."""
 
 import hashlib
+import re
 import sys
 from contextlib import suppress
 from functools import cache
@@ -10,6 +11,9 @@ from pathlib import Path
 from selectfw.plugin import Plugin
 
 _LIBRARIES = ("selectfw", "numpy", "scipy", "numba", "optuna", "scikit-learn")
+_LARGE = 1 << 24
+_IMPORT = re.compile(rb"\n[ \t]*(?:from|import) +(\w+)")
+_LITTER = re.compile(r"[.#].*|__pycache__|.*(~|\.pyc|\.log)|Thumbs\.db")
 
 
 @cache
@@ -33,11 +37,42 @@ def environment_hash() -> str:
 
 @cache
 def _source_hash(package: str) -> str:
+    """Of its code and data, and of the modules beside it that it imports."""
     module, hashed = sys.modules[package], hashlib.sha256()
-    files = [path for folder in getattr(module, "__path__", ()) for path in sorted(Path(folder).rglob("*.py"))]
-    for file in files or filter(None, [getattr(module, "__file__", None)]):
-        hashed.update(Path(file).read_bytes().replace(b"\r\n", b"\n"))
+    parts = [Path(place) for place in getattr(module, "__path__", None) or [getattr(module, "__file__", None)] if place]
+    for part in parts:
+        imported: set[bytes] = set()
+        for file in _files(part):
+            content = _content(file)
+            hashed.update(content)
+            if file.suffix == ".py":
+                imported.update(_IMPORT.findall(b"\n" + content))
+        helpers = (_helper(part.parent, name.decode()) for name in sorted(imported))
+        parts += [helper for helper in helpers if helper and helper not in parts]
     return hashed.hexdigest()
+
+
+def _files(part: Path) -> list[Path]:
+    """Without what Python, editors and file managers leave there."""
+    if not part.is_dir():
+        return [part] if part.is_file() else []
+    inside = sorted(path for path in part.iterdir() if not _LITTER.fullmatch(path.name))
+    return [file for path in inside if not (path.is_symlink() and path.is_dir()) for file in _files(path)]
+
+
+def _content(file: Path) -> bytes:
+    """Of a large file, such as a network's weights, only the start and the size."""
+    with file.open("rb") as stream:
+        start = stream.read(_LARGE)
+    return start.replace(b"\r\n", b"\n") if len(start) < _LARGE else start + str(file.stat().st_size).encode()
+
+
+def _helper(home: Path, name: str) -> Path | None:
+    """The module or package of that name beside a plugin's, unless it was installed as a library."""
+    module, package = home / f"{name}.py", home / name
+    if module.is_file() and not any(home.glob(f"{name}-*.dist-info")):
+        return module
+    return package if (package / "__init__.py").is_file() and not any(home.glob("*.dist-info")) else None
 
 
 @cache

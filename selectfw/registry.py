@@ -121,6 +121,9 @@ class Registry:
                 module = point.load()
                 manager = _manager(module)
                 offered = self._offered(manager)
+                # Now, while the files are those that were imported: a notebook or a worker may outlive an edit.
+                for _, plugin in offered:
+                    source_hash(plugin)
                 self.broken += [f"{subject} {slip}" for slip in self._slips(module, manager)]
             except (Exception, SystemExit) as error:
                 cause = f"{type(error).__name__}: {error}"

@@ -3,6 +3,7 @@ from importlib.metadata import distributions
 
 import pytest
 
+from selectfw import fingerprint
 from selectfw.errors import InputError
 from selectfw.registry import Registry
 from studies import install_plugin
@@ -111,3 +112,30 @@ def test_an_unmarked_hook_is_reported_beside_a_sound_one_and_a_helper_is_not(reg
 def test_a_kind_with_no_plugin_at_all_points_to_the_install(registry_of):
     with pytest.raises(InputError, match=r"No searches are installed\. Install selectfw again"):
         registry_of(theirs=source()).searches["forward"]
+
+
+@pytest.mark.parametrize(
+    ("file", "matters"),
+    [
+        ("ours/sign.json", True),
+        ("ours/deep/more.py", True),
+        ("helper.py", True),
+        ("helpers_helper.py", True),
+        ("analysis.py", False),
+        ("ours/.more.py.swp", False),
+    ],
+)
+def test_a_fingerprint_covers_what_was_imported_and_nothing_else(registry_of, tmp_path, file, matters):
+    files = {"ours/__init__.py": source() + "def later():\n    import helper\n", "helper.py": "import helpers_helper\n"}
+    for name, text in ({file: "1"} | files).items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text)
+    fingerprint._source_hash.cache_clear()
+    running = registry_of(ours="").classifiers.entry("mine")
+    unedited = running.fingerprint
+    fingerprint._source_hash.cache_clear()
+    running = registry_of().classifiers.entry("mine")
+    (tmp_path / file).write_text(files.get(file, "") + "2")
+    assert running.fingerprint == unedited
+    fingerprint._source_hash.cache_clear()
+    assert (registry_of().classifiers.entry("mine").fingerprint != unedited) is matters

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from selectfw.errors import InputError
 from selectfw.plugin import Floats
 from selectfw.procedure.territory import Territory
 from selectfw.registry import Registry
@@ -14,6 +15,8 @@ from selectfw.results.storing import restore_answering, restore_predictor, resto
 
 CELLS = 1 << 21
 """The most values that are prepared at once."""
+_MOST_MOVED = 0.1
+"""Of the probability. A refit under a newer library may move a little, as with other random draws."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +41,7 @@ class _Member:
 
     def __init__(self, stored: StoredModels, name: str, registry: Registry) -> None:
         self.predictor = restore_predictor(stored.predictors[name])
+        self.on_probes = stored.predictors[name].on_probes
         self.answering = restore_answering(stored.models[name].answering)
         self.model = self.predictor.model(registry.classifiers[self.predictor.classifier])
 
@@ -60,6 +64,22 @@ class Judge:
         places = dict.fromkeys(place for place in (stored.whole_territory, model.territory) if place is not None)
         self.territories = [restore_territory(stored.territories[place]) for place in places]
         """That of all measured columns first, where there is one."""
+        if stored.probes is not None:
+            self._check_plugins(self.preparation.apply(stored.probes))
+
+    def _check_plugins(self, probes: Floats) -> None:
+        """A plugin may have been edited or upgraded since. Only its answers tell whether that matters."""
+        for member, _ in self._members:
+            if member.on_probes is None:
+                continue
+            moved = np.abs(member.own_probabilities(probes) - member.on_probes).sum(axis=1) / 2
+            if moved.mean() > _MOST_MOVED:
+                plugins = [f"the classifier '{member.predictor.classifier}'"]
+                plugins += [f"the transform '{stage.transform.name}'" for stage in self.preparation.stages]
+                raise InputError(
+                    f"The model no longer answers as it did in training, so {' or '.join(plugins)} has changed. "
+                    "Install the version that trained it, or run the study again."
+                )
 
     def __call__(self, X: Floats) -> Verdicts:
         """`X` has all the preparation's inputs, with NaN for those that are not at hand."""

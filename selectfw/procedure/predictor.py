@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw.errors import CannotFit
 from selectfw.plugin import Classifier, Floats, Ints, Model, Sample
+from selectfw.selection.levels import checked
 from selectfw.selection.sample import widened
 
 
@@ -29,9 +29,7 @@ class Scaling:
     def probabilities(self, model: Model, prepared: Floats) -> Floats:
         if not len(prepared):
             return np.empty((0, self.class_count))
-        probabilities = model.probabilities(self.rows(prepared))
-        if not np.isfinite(probabilities).all():
-            raise CannotFit("its probabilities are not finite")
+        probabilities = checked(model.probabilities(self.rows(prepared)))
         return widened(probabilities, self.classes, self.class_count)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from selectfw.errors import InputError
 from selectfw.plugin import Floats, Params, Transform
 from selectfw.procedure.drawing import Forecast, forecast_gaps
 from selectfw.registry import Shelf
@@ -45,7 +46,8 @@ class Stage:
 
     def raw(self, X: Floats) -> Floats:
         with np.errstate(all="ignore"):
-            return self.transform.apply(X, self.inputs, self.params, self.state)
+            # A copy, since other folds and models read the same rows.
+            return self.transform.apply(X.copy(order="K"), self.inputs, self.params, self.state)
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,8 +100,16 @@ def prepare(
     for use in uses:
         transform = shelf[use.name]
         outputs = transform.outputs(names, use.params)
-        stage = Stage(transform, use.params, names, dict(transform.fit(X, names, use.params)), np.empty(0))
+        learnt = transform.fit(X.copy(order="K"), names, use.params)
+        state = {key: np.asarray(values) for key, values in learnt.items()}
+        stage = Stage(transform, use.params, names, state, np.empty(0))
+        wanted = (len(X), len(outputs))
         X = stage.raw(X)
+        if np.shape(X) != wanted:
+            raise InputError(
+                f"The transform '{use.name}' gave the shape {np.shape(X)}, where its rows and its `outputs` call for "
+                f"{wanted}. Mend that plugin, or leave it out."
+            )
         stages.append(replace(stage, medians=_medians(X)))
         names, X = outputs, _filled(X, stages[-1].medians)
     return Preparation(list(features), medians, stages, names), X

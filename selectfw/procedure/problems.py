@@ -52,24 +52,41 @@ class _Fold:
         return preparation, _arranged(rest, self.priors, self.scale, self.seed)
 
 
+@dataclass(frozen=True, eq=False)
+class _Kept:
+    fold: _Fold
+    preparation: Preparation
+    arranged: Arranged
+    checksum: bytes
+
+
+def _checksum(arranged: Arranged) -> bytes:
+    """Of some rows. A classifier that wrote into them must not spoil the next one's results."""
+    X = arranged.sample.X
+    return X[:: 1 + len(X) // 8].tobytes()
+
+
 class _Latest(threading.local):
     """The folds that a worker has arranged last. Many units need the same ones."""
 
     def __init__(self) -> None:
-        self.folds: list[tuple[_Fold, tuple[Preparation, Arranged]]] = []
+        self.folds: list[_Kept] = []
 
     def arranged(self, fold: _Fold) -> tuple[Preparation, Arranged]:
-        if known := next((arranged for each, arranged in self.folds if each == fold), None):
-            return known
+        known = next((each for each in self.folds if each.fold == fold), None)
+        if known and known.checksum == _checksum(known.arranged):
+            return known.preparation, known.arranged
+        self.folds = [each for each in self.folds if each is not known]
         # Older ones go first, so that two large ones are never in memory.
         while self.folds and not self._has_room(fold):
             del self.folds[0]
-        self.folds.append((fold, fold.arranged()))
-        return self.folds[-1][1]
+        preparation, arranged = fold.arranged()
+        self.folds.append(_Kept(fold, preparation, arranged, _checksum(arranged)))
+        return preparation, arranged
 
     def _has_room(self, fold: _Fold) -> bool:
-        cells = sum(arranged.sample.X.size for _, (_, arranged) in self.folds)
-        is_same_table = self.folds[0][0].training is fold.training
+        cells = sum(each.arranged.sample.X.size for each in self.folds)
+        is_same_table = self.folds[0].fold.training is fold.training
         return is_same_table and len(self.folds) < _KEPT_FOLDS and cells + fold.training.X.size <= _KEPT_CELLS
 
 

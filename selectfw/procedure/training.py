@@ -18,7 +18,7 @@ class Training:
     features: tuple[str, ...]
     classes: tuple[str, ...]
     unseen: Floats
-    """(any, p) rows that only the final models predict: the unlabelled ones, then those of `data.test`."""
+    """(any, p) rows that only the final models predict: the unlabelled, the class means, those of `data.test`."""
 
     @cached_property
     def digest(self) -> str:

@@ -101,6 +101,8 @@ class StoredPredictor:
     """What the classifier's `save` gave."""
     sample: StoredSample | None
     """Or else the rows to refit it on."""
+    on_probes: Floats | None = None
+    """Its own probabilities for the `probes`, when it was trained."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,6 +163,8 @@ class StoredModels:
     """Its number of training rows."""
     balanced: bool
     """Whether the models answer for the least balanced error."""
+    probes: Floats | None = None
+    """The mean of each class, before the preparation."""
 
 
 Content = dict[str, Any]

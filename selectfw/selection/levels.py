@@ -25,9 +25,15 @@ def refitted(classifier: Classifier, sample: Sample, params: Params) -> Floats:
 def left_out(classifier: Classifier, sample: Sample, params: Params) -> Floats:
     """(n, K) leave-one-out probabilities by the fastest means, for a sample with no unusable column."""
     fast = classifier.leave_one_out(sample, params)
-    probabilities = refitted(classifier, sample, params) if fast is None else fast
+    return checked(refitted(classifier, sample, params) if fast is None else fast)
+
+
+def checked(probabilities: Floats) -> Floats:
+    """Refuse what no calibration and no score could take for probabilities."""
     if not np.isfinite(probabilities).all():
         raise CannotFit("its probabilities are not finite")
+    if np.min(probabilities, initial=0) < -1e-6:
+        raise CannotFit("it gives negative probabilities, such as their logarithms would be")
     return probabilities
 
 

@@ -1,6 +1,7 @@
 """The predictions of a finished study, and its files."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -77,7 +78,8 @@ def _stored_model(plan: Plan, model: Competitor) -> model_file.StoredModel:
 
 
 def _stored_predictor(plan: Plan, model: Contender) -> model_file.StoredPredictor:
-    return store_predictor(with_its_rows(plan.training, model.method, model.final.predictor))
+    stored = store_predictor(with_its_rows(plan.training, model.method, model.final.predictor))
+    return replace(stored, on_probes=model.fit.probabilities[plan.rows.probes])
 
 
 def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
@@ -103,6 +105,7 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
         group_rows=rows_in_a_group(plan.rows.clusters),
         smallest_class=int(np.bincount(plan.training.y).min()),
         balanced=plan.selection.criterion == "balanced_error",
+        probes=plan.training.unseen[plan.rows.probes],
     )
 
 

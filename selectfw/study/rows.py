@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from selectfw.culprits import described
 from selectfw.data.dataset import Dataset
 from selectfw.errors import InputError
 from selectfw.files.archive import digest
@@ -59,6 +60,12 @@ class TrainingRows:
         training = replace(whole, X=whole.X[rows], y=whole.y[rows], groups=groups, unseen=whole.unseen[:0].copy())
         return replace(self, training=training, order=self.order[rows])
 
+    @property
+    def probes(self) -> slice:
+        """Of the unseen rows: the class means, by whose answers a saved model knows that its plugins have changed."""
+        start = int((self.dataset.y < 0).sum())
+        return slice(start, start + len(np.unique(self.training.y)))
+
     def prepared(self) -> Floats:
         return self.preparation.apply(self.training.X)
 
@@ -79,6 +86,13 @@ def reading_of(spec: Spec) -> str:
     return digest((spec.data, spec.extractors, spec.report.rival))
 
 
+def _class_means(X: Floats, y: Ints) -> Floats:
+    """(K, p) of rows that are sorted by class. NaN where a class has no value."""
+    parts = np.split(X, np.flatnonzero(np.diff(y)) + 1)
+    with np.errstate(all="ignore"):
+        return np.array([part.sum(axis=0, where=~np.isnan(part)) / (~np.isnan(part)).sum(axis=0) for part in parts])
+
+
 def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingRows:
     data = spec.data
     counted = np.flatnonzero(dataset.counted)
@@ -88,10 +102,11 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
     order = counted[arrange(X, by_name, dataset.y[counted], groups)[0]]
     X = np.ascontiguousarray(dataset.X[order])
     forecasts = draw_gaps(X, np.flatnonzero(np.isin(dataset.features, dataset.gaps_by_class)).tolist(), by_name)
-    unseen = [dataset.X[dataset.y < 0], *([dataset.test.X] if dataset.test else [])]
+    y = dataset.y[order].astype(np.int64)
+    unseen = [dataset.X[dataset.y < 0], _class_means(X, y), *([dataset.test.X] if dataset.test else [])]
     training = StudyTraining(
         X=X,
-        y=dataset.y[order].astype(np.int64),
+        y=y,
         groups=None if dataset.groups is None else by_first_appearance(dataset.groups[order]),
         features=dataset.features,
         classes=dataset.classes,
@@ -102,6 +117,10 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
         preparation, _ = prepare(training.X, dataset.features, spec.transforms, registry.transforms)
     except InputError as error:
         raise SpecFault(("transforms",), str(error)) from None
+    except Exception as error:
+        if not spec.transforms or isinstance(error, MemoryError):
+            raise
+        raise SpecFault(("transforms",), f"{described(error)}. Mend that plugin, or leave it out.") from error
     edition = {reading_of(spec): training.digest}
     # From here on the study reads the training rows, and seldom the table.
     dataset = replace(dataset, X=on_disk(dataset.X))

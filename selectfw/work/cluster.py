@@ -67,7 +67,8 @@ def _difference(expected: dict[str, str], found: dict[str, str]) -> str | None:
         if name not in found:
             return f"lacks {name}. Install it there, and restart the worker."
         if found[name] != version:
-            return f"has {name} {found[name]}, where this machine has {version}. Install the same on both."
+            remedy = "Install the same on both, and restart the worker."
+            return f"has {name} {found[name]}, where this machine has {version}. {remedy}"
     return None
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any, TypeAlias, TypeVar, get_type_hints
 
+from selectfw.culprits import described
 from selectfw.errors import InputError
 from selectfw.files import archive
 from selectfw.procedure.training import Training
@@ -69,4 +70,4 @@ def perform(function: Callable[..., Any], training: Training, arguments: tuple[A
     except MemoryError:
         return Crash("it ran out of memory. Try fewer --jobs")
     except (Exception, SystemExit) as error:
-        return Crash(f"{type(error).__name__}: {error}", traceback.format_exc())
+        return Crash(described(error), traceback.format_exc())

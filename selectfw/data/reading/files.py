@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 
+from selectfw.culprits import described
 from selectfw.data import limits
 from selectfw.data.reading.unpack import head_of, unpacked
 from selectfw.errors import InputError, listing, nearest
@@ -27,7 +28,7 @@ def blaming(title: str, damage: type[Exception] | None) -> Iterator[None]:
         # Libraries raise all kinds of errors on a damaged file, and those written in Rust panic.
         if damage is None or not (isinstance(error, damage) or type(error).__name__ == "PanicException"):
             raise
-        cause = tidy(f"{type(error).__name__}: {error}")[:200]
+        cause = tidy(described(error))[-300:]
         raise InputError(f"{title}: it cannot be read ({cause}). Save it again, or set data.format.") from error
 
 
