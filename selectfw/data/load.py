@@ -9,7 +9,6 @@ import pandas as pd
 
 from selectfw.data.account import Reason, Skipped
 from selectfw.data.cleaning.assembly import assemble, other_columns
-from selectfw.data.cleaning.bookkeeping import is_extracted
 from selectfw.data.cleaning.features import feature_values
 from selectfw.data.cleaning.file_labels import labels_of, with_classes
 from selectfw.data.cleaning.held_out import with_test
@@ -18,7 +17,6 @@ from selectfw.data.cleaning.labels import label_column, match_labels, row_ids
 from selectfw.data.cleaning.new_rows import matched_parts, new_id_column
 from selectfw.data.dataset import Dataset
 from selectfw.data.images import Extraction, extract
-from selectfw.data.limits import SHARED
 from selectfw.data.reading.examples import unpack_example
 from selectfw.data.reading.folders import SpectrumFiles, list_spectra
 from selectfw.data.reading.spectra import ID, SAMPLE, read_spectra
@@ -76,9 +74,6 @@ def _from_tables(data: DataSpec, registry: Registry, frame: pd.DataFrame | None)
         if frame is None
         else read_whole(frame, registry, data, verbatim)
     )
-    if data.group is None and is_extracted(table) and _share_images(table):
-        data = data.model_copy(update={"group": "image"})
-        table = replace(table, guesses=(*table.guesses, "The objects of one image are left out together (data.group)."))
     table, dataset = _labelled(table, labels, data)
     if data.test is None:
         return dataset
@@ -114,11 +109,6 @@ def _from_spectra(files: SpectrumFiles, data: DataSpec, registry: Registry) -> D
     later, label = with_classes(later, labels_of(later_files, data, registry) if later_files else None, data)
     later, test = _test_rows(dataset, later, spellings | {dataset.label: label}, None, roles)
     return with_test(dataset, table, test, later, roles)
-
-
-def _share_images(table: Table) -> bool:
-    images = pd.Series(table.spelling("image"))
-    return bool(images.duplicated(keep=False).mean() > SHARED and images.nunique() > 1)
 
 
 def _from_images(

@@ -29,6 +29,8 @@ class Files:
     """What the files say about it, such as its `label`, `id` or `frame`. These never reach the measuring."""
     guess: str = ""
     """A sentence for the summary, on how the files were taken. Equal ones are shown once."""
+    elsewhere: tuple[Path, ...] = ()
+    """Those `beside` it whose pixels lie on another grid. Positions in their pixels are refused."""
 
 
 @dataclass(frozen=True)

@@ -106,7 +106,8 @@ def _explained(path: Path) -> Iterator[None]:
         ) from None
     except UnidentifiedImageError:
         raise InputError(
-            f"{path}: this is not a readable JPEG, PNG, TIFF or BMP image. Save it as one, or remove it."
+            f"{path}: this is not a readable JPEG, PNG, TIFF or BMP image. "
+            "Save it as one, with 8 or 16 bits a colour, or remove it."
         ) from None
     except ModuleNotFoundError as error:
         raise InputError(f"{path}: reading it needs {error.name}. Install that with pip.") from None

@@ -206,6 +206,10 @@ def first_rows_only(number):
     return np.where(np.diff(number, prepend=-1), [f"bag {each}" for each in number], "")
 
 
+def first_without_ending(pattern, ending):
+    return lambda number: [name.replace(ending, ".") for name in with_endings(pattern)(number)]
+
+
 def with_endings(pattern):
     return lambda number: [pattern.format(each, row % 3 + 1, "abc"[row % 3]) for row, each in enumerate(number)]
 
@@ -220,6 +224,11 @@ def with_endings(pattern):
         ("id", with_endings("S{0:02}_{1}"), "id (without its ending)"),
         ("scan", with_endings("wheat {0}-rep{1}.csv"), "scan (without its ending)"),
         ("id", with_endings("S{0}{2}"), "id (without its ending)"),
+        ("id", with_endings("S{0}_{1:04}.dx"), "id (without its ending)"),
+        ("id", with_endings("S{0} ({1}).spc"), "id (without its ending)"),
+        ("id", with_endings("S{0}_{1}_abs.csv"), "id (without its ending)"),
+        ("id", first_without_ending("lot/S{0:02}_{1}.dx", "_1."), "id (without its ending)"),
+        ("id", first_without_ending("sample_{0} ({1}).txt", " (1)."), "id (without its ending)"),
     ],
 )
 def test_groups_are_found_as_people_write_them(load, column, names, group):

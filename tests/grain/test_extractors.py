@@ -98,12 +98,12 @@ def test_each_photo_gives_one_row_and_an_empty_one_is_flagged(photo, tmp_path):
     Pillow.fromarray(photo).save(tmp_path / "kernel.png")
     Pillow.new("RGB", (80, 80), "navy").save(tmp_path / "nothing.png")
     found = table(tmp_path)
-    assert found.table["flags"].tolist() == ["", "undetected"] and found.group is None
+    assert found.table["flags"].tolist() == ["", "undetected"]
 
 
 def test_the_example_gives_a_row_for_each_kernel_grouped_by_scan(tmp_path, monkeypatch):
     monkeypatch.setattr("selectfw_plugins.examples.kernels.SCANS", 1)
     found = table(tmp_path / Kernels().write(tmp_path)["path"], dpi=200)
-    assert found.table.groupby(found.group).size().tolist() == [20] * 4
+    assert found.table.groupby("image").size().tolist() == [20] * 4
     assert found.table.groupby(found.label)["length_mm"].mean()["slender"] == pytest.approx(7.1, rel=0.04)
     assert set(found.rejects["reason"]) == {"speck", "border"}

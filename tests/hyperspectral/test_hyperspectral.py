@@ -68,6 +68,8 @@ def assert_true_spectra(found, names=NAMES, wavelengths=NM):
         ("WHITEREF_scan", "DARKREF_scan"),
         ("whiteReference", "darkReference"),
         ("scan_white", "scan_dark"),
+        ("white_ref_0312", "dark_ref_0312"),
+        ("2024-03-12 WhiteRef", "2024-03-12 DarkRef"),
     ],
 )
 def test_references_beside_a_cube_give_reflectances(tmp_path, white, dark):
@@ -92,10 +94,31 @@ def test_white_wheat_is_no_reference(tmp_path):
     assert set(table["image"]) == {"white.hdr", "white_2.hdr", "red.hdr"}
 
 
-def test_counts_are_not_mixed_with_reflectances(tmp_path):
-    found = measured(save(tmp_path, a=RAW, b=RAW, WHITEREF_a=WHITE, DARKREF_a=DARK))
-    assert set(found.table["image"][found.lost]) == {"b.hdr"}
-    assert any("no white reference, as other cubes do" in note.text for note in found.notes)
+@pytest.mark.parametrize("given", ["cubes", "list.csv"])
+def test_counts_are_not_mixed_with_reflectances(tmp_path, given):
+    save(tmp_path / "cubes", a=RAW, b=RAW, WHITEREF_a=WHITE, DARKREF_a=DARK)
+    (tmp_path / "list.csv").write_text("file,label\ncubes/a.hdr,x\ncubes/b.hdr,y\n")
+    found = measured(tmp_path / given)
+    [lost] = found.table["image"][found.lost]
+    assert lost.endswith("b.hdr")
+    assert any("no white reference, as other images do" in note.text for note in found.notes)
+
+
+def test_one_of_several_references_is_not_guessed(tmp_path):
+    with pytest.raises(InputError, match="unknown which white reference is its own"):
+        measured(save(tmp_path, scan=RAW, white_ref_0312=WHITE, white_ref_0313=WHITE))
+
+
+def test_new_cubes_get_the_references_of_training_unless_those_have_changed(tmp_path):
+    old = save(tmp_path / "old", a=RAW, tile=WHITE, shutter=DARK)
+    recipe = measured(old, {"white": old / "tile.hdr", "dark": old / "shutter.hdr"}).recipe
+    new = save(tmp_path / "new", a=RAW, b=RAW, WHITEREF_a=WHITE, DARKREF_a=DARK)
+    own, trained = np.split(extract_new([new], installed(), recipe).table[NAMES].to_numpy(), 2)
+    np.testing.assert_array_equal(own, trained)
+    save(old, tile=WHITE // 2)
+    with pytest.raises(InputError, match=r"tile\.hdr has changed since training"):
+        extract_new([new], installed(), recipe)
+    assert not extract_new([new], installed(), recipe, settings={"white": old / "tile.hdr"}).lost.any()
 
 
 def test_a_new_cube_without_references_is_withheld(tmp_path):

@@ -14,14 +14,12 @@ from selectfw.errors import InputError
 from selectfw.registry import Installed
 
 
-def test_a_scan_gives_rows_rejects_and_a_group(bench):
+def test_a_scan_gives_rows_and_rejects(bench):
     bench.scan("oats/a.png"), bench.scan("oats/b.png"), bench.scan("rye/a.png")
     found = bench.extract(["mean", "blobs"])
     assert list(found.table["id"][:3]) == ["oats/a.png#1", "oats/a.png#2", "oats/b.png#1"]
     assert found.table[["mean", "area"]].to_numpy().tolist() == [[100, 100], [100, 150]] * 3
     assert found.rejects.iloc[2].to_list() == ["rye/a.png", "speck", "rye", 10, 50, 1]
-    assert found.group == "image"
-    assert bench.extract(["blobs"], group="none").group is None
     notes = " ".join(note.text for note in found.notes)
     assert "edge 3 (oats 2, rye 1)" in notes and "speck 3 (oats 2, rye 1)" in notes
     assert "only one image each: rye." in notes

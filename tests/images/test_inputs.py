@@ -91,7 +91,6 @@ def test_a_catalogue_puts_each_row_on_its_frame(bench):
     table = found.table.set_index("id")
     assert table[["mean", "area"]].dropna().T.to_dict("list") == {"P": [20, 150], "Q": [10, 100], "T": [20, 100]}
     assert table["flags"][found.lost].to_dict() == {"R": "no frame", "S": "speck"}
-    assert found.group == "image"
 
 
 def test_positions_that_are_not_numbers_are_refused(bench):

@@ -86,6 +86,33 @@ def test_every_form_of_bands_gives_one_row_with_colours(sky, tmp_path, kind):
     assert table["fit_fwhm"][0] == approx(3, rel=0.03)
 
 
+def test_each_band_has_its_own_zero_point(sky, tmp_path):
+    g, r = planes(sky, "gr")
+    fits.writeto(tmp_path / "a_g.fits", 10 * g, fits.Header({"MAGZP": 27.5}))
+    fits.writeto(tmp_path / "a_r.fits", r)
+    for given in ("r:25", "g: 27.5, R: 25", {"r": 25}):
+        assert sky.extract(tmp_path, params={"zero_point": given}).table["g-r"][0] == approx(COLOURS[0], abs=0.03)
+    with pytest.raises(InputError, match="band r has no zero point"):
+        sky.extract(tmp_path)
+    with pytest.raises(InputError, match="one number, but the headers of its bands differ"):
+        sky.extract(tmp_path, params={"zero_point": 25})
+
+
+@pytest.mark.parametrize(
+    ("kind", "named", "is_elsewhere"),
+    [("headers", "night0.fits", True), ("headers", "night1.fits", False), ("names", "a_g.fits", False)],
+)
+def test_positions_in_the_pixels_of_another_grid_are_refused(sky, tmp_path, kind, named, is_elsewhere):
+    write(sky, tmp_path / "sky", kind)
+    (tmp_path / "list.csv").write_text(f"file,x,y\n{named},20,20\n")
+    images = {"catalogue": tmp_path / "list.csv", "file": "file", "x": "x", "y": "y", "origin": 0}
+    if is_elsewhere:
+        with pytest.raises(InputError, match=r"in the pixels of night0\.fits"):
+            sky.extract(tmp_path / "sky", **images)
+    else:
+        assert not sky.extract(tmp_path / "sky", **images).lost.any()
+
+
 def test_a_row_of_a_table_brings_its_other_bands(sky, tmp_path):
     write(sky, tmp_path, "names")
     (tmp_path / "list.csv").write_text("file,label\na_g.fits,star\n")

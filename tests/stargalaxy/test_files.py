@@ -12,6 +12,7 @@ from selectfw.errors import InputError
 from selectfw.registry import installed
 from selectfw.spec.base import Use
 from selectfw.spec.data import DataSpec
+from selectfw_plugins.extractors.stargalaxy.layers import blank_padding
 
 STARS = [(30.3 + 35 * i, 40.6 + 50 * j, 3.5, 30.0 * (1 + i + j)) for i in range(6) for j in range(2)]
 GALAXIES = [(60.2, 150.4, 7.0, 40.0), (150.7, 160.1, 5.25, 60.0)]
@@ -70,6 +71,52 @@ def test_zeros_that_pad_a_cutout_are_not_sky(sky, tmp_path):
     fits.writeto(tmp_path / "b.fits", pixels)
     whole, padded = sky.extract(tmp_path).table["log_luminosity"]
     assert padded == approx(whole, abs=0.01)
+
+
+@pytest.mark.parametrize("level", [0, 100])
+@pytest.mark.parametrize("gap", ["corners", "between chips"])
+def test_zeros_in_a_frame_are_read_as_no_data(sky, tmp_path, gap, level):
+    pixels = sky.frame(STARS + GALAXIES) - 100 + level
+    down, across = np.indices(pixels.shape)
+    empty = abs(across - 120) + abs(down - 100) > 165 if gap == "corners" else abs(down - 120) < 8
+    for name, fill in (("nan", np.nan), ("zero", 0)):
+        fits.writeto(tmp_path / f"{name}.fits", np.where(empty, fill, pixels))
+    blank, padded = (sky.extract(tmp_path / f"{name}.fits", objects="many").table for name in ("nan", "zero"))
+    pd.testing.assert_frame_equal(padded.drop(columns=["id", "image"]), blank.drop(columns=["id", "image"]))
+
+
+def test_a_black_sky_around_a_large_object_is_no_padding(sky):
+    pixels = np.floor(200 * np.exp(-sky.radii((200, 200), 100, 100) / 16))
+    blank_padding(pixels)
+    assert not np.isnan(pixels[20:180, 20:180]).any()
+
+
+def listed_frame(sky, folder, header, unit="deg"):
+    from astropy.table import Table
+
+    fits.writeto(folder / "a.fits", sky.frame(STARS + GALAXIES), header)
+    where = WCS(sky.header()).pixel_to_world(*XY.T)
+    Table({"RA": where.ra.to(unit), "Dec": where.dec.to("rad" if unit == "rad" else "deg")}).write(folder / "c.ecsv")
+    return sky.extract(folder / "a.fits", catalogue=folder / "c.ecsv").table
+
+
+@pytest.mark.parametrize("unit", ["hourangle", "rad"])
+def test_a_catalogue_may_state_other_units(sky, tmp_path, unit):
+    assert listed_frame(sky, tmp_path, sky.header(), unit)[["x", "y"]].to_numpy() == approx(XY, abs=0.3)
+
+
+def test_the_numbers_of_a_wcs_may_be_quoted(sky, tmp_path):
+    header = sky.header()
+    header.update(CRVAL1="200.0", CRVAL2=" 36", CDELT2="1.0D-4")
+    assert listed_frame(sky, tmp_path, header)[["x", "y"]].to_numpy() == approx(XY, abs=0.3)
+
+
+@pytest.mark.parametrize("cards", [{"CRVAL1": "13:20:00"}, {"CTYPE1": "RA---XYZ", "CTYPE2": "DEC--XYZ"}])
+def test_a_faulty_wcs_is_named(sky, tmp_path, cards):
+    header = sky.header()
+    header.update(cards)
+    with pytest.raises(InputError, match=rf"its WCS is faulty \(.*{next(iter(cards))}"):
+        listed_frame(sky, tmp_path, header)
 
 
 def test_a_negative_is_measured_like_its_positive(sky, tmp_path):

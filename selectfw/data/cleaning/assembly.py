@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from selectfw.data.account import Reason
-from selectfw.data.cleaning.bookkeeping import bookkeeping
+from selectfw.data.cleaning.bookkeeping import bookkeeping, is_extracted
 from selectfw.data.cleaning.features import category_levels, matrix
 from selectfw.data.cleaning.gaps import about_gaps, about_gaps_by_class, gaps_by_class
-from selectfw.data.cleaning.group_names import implied_names, may_name_groups
-from selectfw.data.cleaning.groups import GroupSearch, find_group, read_groups, with_replicates
+from selectfw.data.cleaning.group_names import image_group, implied_names, may_name_groups
+from selectfw.data.cleaning.groups import GroupSearch, find_group, find_lots, read_groups, with_replicates
 from selectfw.data.cleaning.labels import id_column, read_labels, row_ids
 from selectfw.data.cleaning.repeats import find_repeats
 from selectfw.data.cleaning.screening import Screening, screen
+from selectfw.data.cleaning.sightings import once_each
 from selectfw.data.dataset import Dataset, SetAside, Whereabouts
 from selectfw.data.images import Extraction
 from selectfw.data.names import LABEL_NAME
@@ -47,7 +48,8 @@ def assemble(
     The column `replicates` is known to name samples, so it is the group unless the spec or the search has a better.
     """
     guesses: list[str] = []
-    group = _named_group(table, data)
+    scans = image_group(table) if data.group is None and (extraction or is_extracted(table)) else None
+    group = scans or _named_group(table, data)
     key = extraction.id if extraction else id_column(table, data, [label, group], guesses)
     pairs = ((joined_on, "an id"), (key, "the id"), (group, "the group"), (label, "the label"))
     roles = {name: role for name, role in pairs if name}
@@ -58,13 +60,15 @@ def assemble(
     numeric = [name for name in table.names if name not in roles and name not in (declared or ())]
     sentinels = blank_sentinels(table, numeric, data)
     screening = screen(table, data, label, roles, y, declared)
-    search = _search(table, data, label, screening, y, extraction) if data.group is None else GroupSearch()
+    search = _search(table, data, label, screening, y, extraction, scans) if data.group is None else GroupSearch()
     if data.group is None and replicates:
         search = with_replicates(search, table, replicates, y)
     if search.column:
         group = search.column
         roles |= dict.fromkeys(search.ids, "an id") | {group: "the group"}
         screening = screen(table, data, label, roles, y, declared)
+    elif scans:
+        guesses.append("The objects of one image are left out together (data.group).")
     groups = read_groups(table, group, y, guessed=data.group is None) if group else None
 
     recipe = _recipe(table, data, screening, sentinels)
@@ -75,6 +79,9 @@ def assemble(
     unused = [name for name in screening.measured if name not in chosen]
     X = matrix(table, [*features, *unused], recipe)
     original, repeats = find_repeats(X, y, groups, data.repeats)
+    if data.repeats != "keep":
+        original, seen_again = once_each(table, X, y, groups, original)
+        repeats += seen_again
     repeated = original != np.arange(len(y))
     if unused:
         # One after the other, since each may be as large as the table.
@@ -140,9 +147,18 @@ def _notes(dataset: Dataset, table: Table, about_columns: Sequence[str], repeats
 
 
 def _search(
-    table: Table, data: DataSpec, label: str, screening: Screening, y: Ints, extraction: Extraction | None
+    table: Table,
+    data: DataSpec,
+    label: str,
+    screening: Screening,
+    y: Ints,
+    extraction: Extraction | None,
+    scans: str | None,
 ) -> GroupSearch:
-    """For a group among the columns that the spec does not ask for as features, on the rows that count."""
+    """For a group among the columns that the spec does not ask for as features, on the rows that count.
+
+    `scans` is the group that the rows have by their images, if any.
+    """
     spoken_for = {label, *screening.categorical, *screening.insisted}
     if extraction:
         spoken_for |= {*extraction.definitions, "image", "flags"}
@@ -153,7 +169,9 @@ def _search(
         quantities = quantities | (set(free) - bookkeeping(table, free).keys())
     candidates = [name for name in free if may_name_groups(table, name, name in quantities)]
     candidates = [name for name in candidates if not _spells_the_label(table, name, label)]
-    if not extraction:
+    if scans:
+        candidates = [name for name in candidates if name not in screening.quantities]
+    elif not extraction:
         candidates += implied_names(table, [name for name in candidates if name not in quantities], y)
     candidates += table.beside
     measured = list(dict.fromkeys([*screening.measured, *screening.numeric]))
@@ -161,6 +179,8 @@ def _search(
         return GroupSearch()
     original = find_repeats(table.columns(measured), y, None, data.repeats)[0]
     rows = np.flatnonzero((y >= 0) & (original == np.arange(len(y))))
+    if scans:
+        return find_lots(table, scans, candidates, measured, rows, y)
     return find_group(table, candidates, screening, measured, rows, y)
 
 

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 import numpy as np
 
-from selectfw.data.cleaning.group_names import stems
+from selectfw.data.cleaning.group_names import sample_names, stems
 from selectfw.data.cleaning.joining import join_labels, read_label_table
 from selectfw.data.cleaning.labels import label_column
 from selectfw.data.cleaning.texts import as_written
@@ -120,7 +120,7 @@ def _spellings(ids: Sequence[str]) -> Iterator[Texts]:
         [str(path.parent / path.stem) for path in paths],
     ):
         yield np.array(names, dtype=object)
-    yield from (bare, stems(bare), np.array([path.parent.name for path in paths], dtype=object))
+    yield from (bare, stems(bare), sample_names(bare), np.array([path.parent.name for path in paths], dtype=object))
 
 
 def _best_match(ids: Sequence[str], table: Table, columns: Sequence[str]) -> tuple[Texts, list[str]]:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from selectfw.data.cleaning.labels import holds_names
+from selectfw.data.limits import SHARED
 from selectfw.data.names import is_id_name, is_survey_name
 from selectfw.data.spelling import is_dotted_code, shape
 from selectfw.data.table import Table, Texts
@@ -14,8 +15,12 @@ from selectfw.plugin import Ints
 
 FILLED = " (filled down)"
 STEM = " (without its ending)"
-_WITH_ENDING = re.compile(r"(?:(.+?)[_ ./-]+[a-z]{0,9}\d{0,3}|(.*\d)[a-z]\d?)(?:\.[a-z]{2,4})?", re.IGNORECASE)
-"""Such as S01_2, S01-rep2.csv and S01b."""
+BARE = " (without its suffix)"
+IMAGE = "image"
+_WITH_ENDING = re.compile(r"(.+?)(?:[_ ./-]+[a-z]{0,9}\d{0,6}|[_ -]*\(\d+\))|(.*\d)[a-z]\d?", re.IGNORECASE)
+"""Such as S01_2, S01-rep2, S01 (2) and S01b."""
+_SUFFIX = re.compile(r"(?<=.)\.[a-z]{2,4}(\.(gz|bz2|fz))?$", re.IGNORECASE)
+_LAST_WORD = re.compile(r"[_ -]+[a-z]+$", re.IGNORECASE)
 
 
 def group_cells(table: Table, group: str) -> Texts | None:
@@ -24,7 +29,7 @@ def group_cells(table: Table, group: str) -> Texts | None:
         return table.spelling(own)
     if group in table.beside:
         return table.beside[group]
-    for ending, derive in ((FILLED, _filled_down), (STEM, stems)):
+    for ending, derive in ((FILLED, _filled_down), (STEM, sample_names), (BARE, _without_suffixes)):
         if group.endswith(ending) and (own := table.lookup.get(group.removesuffix(ending))):
             return derive(table.spelling(own))
     return None
@@ -75,13 +80,42 @@ def _filled_down(cells: Texts) -> Texts:
 
 
 def _have_endings(cells: Texts) -> bool:
-    """Whether the rows have names of their own, most of which end as a replicate's does."""
-    first = pd.Series(cells[:1000])
-    return first.nunique() > 0.9 * len(first) and (stems(cells[:1000]) != cells[:1000]).mean() > 0.5
+    """Whether the rows have names of their own, many of which end as a replicate's does."""
+    first = cells[:1000]
+    ended = sample_names(first) != _without_suffixes(first)
+    return len(set(first)) > 0.9 * len(first) and ended.mean() > 0.4
+
+
+def _without_suffixes(cells: Texts) -> Texts:
+    return np.array([_SUFFIX.sub("", cell) for cell in cells], dtype=object)
 
 
 def stems(cells: Texts) -> Texts:
-    """Names without the endings that number replicates."""
-    matches = (_WITH_ENDING.fullmatch(cell[:200]) for cell in cells)
-    found = [match[1] or match[2] if match else cell for match, cell in zip(matches, cells, strict=True)]
-    return np.array(found, dtype=object)
+    """Names without their suffixes, and without the endings that number replicates."""
+    names = _without_suffixes(cells)
+    matches = (_WITH_ENDING.fullmatch(name[:200]) for name in names)
+    found = [match[1] or match[2] if match else name for match, name in zip(matches, names, strict=True)]
+    # The first of S01, S01_2 and S01_3 has no ending.
+    shared = set(found)
+    return np.array([name if name in shared else stem for name, stem in zip(names, found, strict=True)], dtype=object)
+
+
+def sample_names(cells: Texts) -> Texts:
+    """The same, where all names may end in one more word, as in S01_2_abs."""
+    names = _without_suffixes(cells)
+    words = {word[0] if (word := _LAST_WORD.search(name[-20:])) else "" for name in names}
+    if len(words) == 1 and (last := words.pop()):
+        return stems(np.array([name.removesuffix(last) for name in names], dtype=object))
+    return stems(cells)
+
+
+def image_group(table: Table) -> str | None:
+    """The group of objects that share their images, or of pictures that were saved in several formats.
+
+    A stray second object on a few photos is no reason to give up the speed of single rows.
+    """
+    images = pd.Series(table.spelling(IMAGE))
+    pictures = pd.Series(_without_suffixes(table.spelling(IMAGE)))
+    if pictures.duplicated(keep=False).mean() <= SHARED or images.nunique() == 1:
+        return None
+    return IMAGE + BARE if 1 < pictures.nunique() < images.nunique() else IMAGE

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, chdtr
 
-from selectfw.data.cleaning.group_names import group_cells, has_dotted_codes
+from selectfw.data.cleaning.group_names import IMAGE, group_cells, has_dotted_codes
 from selectfw.data.cleaning.likeness import class_ranks, likeness, set_means
 from selectfw.data.cleaning.screening import Screening
 from selectfw.data.cleaning.texts import group_codes
@@ -211,6 +211,22 @@ def find_group(
         return GroupSearch(too_few=tuple(too_few))
     chosen = _coarsest(found, ranks[:, [name not in {cut.name for cut in found} for name in compared]])
     return GroupSearch(chosen.name, tuple(name for name in ids if name != chosen.name))
+
+
+def find_lots(
+    table: Table, group: str, candidates: Sequence[str], measured: Sequence[str], rows: Ints, y: Ints
+) -> GroupSearch:
+    """Among `candidates` that hold names: one whose sets are whole images that are alike. `group` has the images."""
+    finest = _cut(table, group, rows, y[rows], is_quantity=False)
+    every = (_cut(table, name, rows, y[rows], is_quantity=False) for name in candidates)
+    cuts = [cut for cut in every if len(cut.counts) < len(finest.counts) and cut.per_class >= _FEWEST_PER_CLASS]
+    cuts = [cut for cut in cuts if cut.is_nested(len(candidates))]
+    if not cuts:
+        return GroupSearch()
+    cuts.sort(key=lambda cut: (-len(cut.counts), cut.name))
+    ranks = class_ranks(table.columns(compared_columns(measured, len(rows)))[rows], y[rows])
+    chosen = _coarsest([finest, *cuts[:_MOST_CANDIDATES]], ranks)
+    return GroupSearch() if chosen is finest else GroupSearch(chosen.name, (IMAGE,))
 
 
 def _is_alike_beyond_its_trend(cut: _Cut, ranks: Floats, level: float) -> bool:

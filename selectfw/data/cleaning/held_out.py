@@ -6,11 +6,12 @@ import numpy as np
 
 from selectfw.data.account import Reason
 from selectfw.data.cleaning.gaps import about_gaps
-from selectfw.data.cleaning.group_names import group_cells
+from selectfw.data.cleaning.group_names import BARE, IMAGE, group_cells
 from selectfw.data.cleaning.groups import SIGNIFICANCE, compared_columns
 from selectfw.data.cleaning.labels import holds_names
 from selectfw.data.cleaning.likeness import class_ranks, likeness
 from selectfw.data.cleaning.repeats import find_repeats, row_keys
+from selectfw.data.cleaning.sightings import seen_in_training
 from selectfw.data.cleaning.slips import spelling_key
 from selectfw.data.cleaning.texts import as_written, group_codes
 from selectfw.data.dataset import Dataset
@@ -34,6 +35,12 @@ def with_test(dataset: Dataset, training: Table, test: Dataset, table: Table, da
     notes += _about_unchecked_groups(dataset.group, training, table)
     copies, about_copies = _copies_of_training_rows(dataset, test, labelled & ~known, data)
     notes += about_copies
+    if data.repeats != "keep":
+        seen = seen_in_training(training, dataset.y, table, test.y) & ~known & ~copies
+        copies = copies | seen
+        if seen.any():
+            said = f"Rows at the position of a training object: {seen.sum():,} of {len(test.y):,}."
+            notes.append(Note(f"{said} They are not scored (data.repeats)."))
     reasons = {Reason.UNLABELLED: ~labelled, Reason.KNOWN_GROUP: known, Reason.KNOWN_ROW: copies}
     scored = labelled & ~known & ~copies
     return replace(
@@ -98,7 +105,7 @@ def _in_known_groups(
     for name in candidates:
         in_training, in_test = group_cells(training, name), group_cells(table, name)
         # Images in two folders may well have one name.
-        if in_training is None or in_test is None or (name == "image" and "flags" in training.index):
+        if in_training is None or in_test is None or (name in (IMAGE, IMAGE + BARE) and "flags" in training.index):
             continue
         cells = np.concatenate([as_written(in_training), as_written(in_test)])
         y = np.concatenate([dataset.y, test.y])

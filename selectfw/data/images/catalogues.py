@@ -10,6 +10,7 @@ import pandas as pd
 from selectfw.data.images.sources import ImageFile, Listing, stem_of
 from selectfw.data.reading.sentinels import blank_sentinels
 from selectfw.data.reading.tables import read_whole
+from selectfw.data.reading.units import unit_key
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Floats, Hints
@@ -25,6 +26,11 @@ SKY_NAMES = (
     ("ra_icrs", "de_icrs"),
     ("ra_deg", "dec_deg"),
 )
+_DEGREES = {
+    **dict.fromkeys(("h", "hr", "hour", "hours", "hourangle"), 15.0),
+    **dict.fromkeys(("rad", "radian", "radians"), 180 / np.pi),
+}
+"""In one of each unit."""
 
 
 def column(table: pd.DataFrame, name: str, key: str) -> str:
@@ -70,7 +76,17 @@ def _read(path: Path, registry: Registry, data: DataSpec) -> tuple[Table, pd.Dat
     for name in table.names:
         if name in names:
             frame[name] = table.text_series(name)
+    _in_degrees(frame, table, data.images)
     return replace(table, notes=(*table.notes, *sentinels.notes)), frame
+
+
+def _in_degrees(frame: pd.DataFrame, table: Table, images: ImagesSpec) -> None:
+    """Convert RA and Dec where the table states another unit for them."""
+    wanted = (images.ra, images.dec) if images.ra and images.dec else sky_columns(frame) or ()
+    for name in filter(None, map(table.lookup.placed, wanted)):
+        stated = [_DEGREES[key] for key in map(unit_key, table.units.get(name, ())) if key in _DEGREES]
+        if stated and name not in table.words:
+            frame[name] = table.column(name) * stated[0]
 
 
 def list_paths(
@@ -122,7 +138,8 @@ def list_catalogue(
     if len(frames.sources) == 1 and not _names_frames(found.table, frames.sources[0], data.images, suffixes, new):
         found.sources = [replace(frames.sources[0], rows=tuple(range(len(found.table))))]
         return _with_positions(found, data.images, path)
-    rows = rows_by_frame(_file_names(found, data.images, suffixes, path), frames, suffixes, path)
+    names = _file_names(found, data.images, suffixes, path)
+    rows = rows_by_frame(names, frames, suffixes, path)
     if not any(isinstance(key, int) for key in rows):
         found.futile = (
             f"{path.name} names frames such as '{next(iter(rows))}', but data.path holds "
@@ -136,7 +153,10 @@ def list_catalogue(
             found.sources.append(absent)
     if unused := [frame.name for index, frame in enumerate(frames.sources) if index not in rows]:
         found.notes.append(f"{path.name} has no object on {listing(unused)}.")
-    return _with_positions(found, data.images, path)
+    found = _with_positions(found, data.images, path)
+    for source in found.sources:
+        source.check_grid({names[row] for row in source.rows}, suffixes)
+    return found
 
 
 def _beside_a_stack(found: Listing, stack: Listing, path: Path) -> Listing:

@@ -16,14 +16,12 @@ from selectfw.data.images.extraction import Definition, Extraction, ImageRecipe
 from selectfw.data.images.frames import name_frames
 from selectfw.data.images.inputs import list_data, named_columns
 from selectfw.data.images.objects import Objects, flags_of, object_table
-from selectfw.data.images.references import ROLES
+from selectfw.data.images.references import ROLES, Trained, checksum_of
 from selectfw.data.images.rows import Collector
 from selectfw.data.images.settings import with_settings
 from selectfw.data.images.sources import Listing
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.data.images.workers import measure_all
-from selectfw.data.limits import SHARED
-from selectfw.data.table import Bools
 from selectfw.errors import InputError
 from selectfw.notes import Note
 from selectfw.plugin import Floats
@@ -85,9 +83,6 @@ def extract(
     flags = [(*its, sizes.ODD) if is_odd else its for its, is_odd in zip(flags, odd, strict=True)]
     table, named = object_table(objects, names, flags, features)
     group = named.get("group") or _own_group(table.drop(columns=features.columns), data, new)
-    if data.group is None and _share_images(objects, lost):
-        group = "image"
-        found.guesses.append("The objects of one image are left out together (data.group).")
 
     uncalibrated = calibration.uncalibrated & ~lost
     homes = [name or image for name, image in zip(names, objects.images, strict=True)]
@@ -177,7 +172,10 @@ def _settled(
 def _listed(
     data: DataSpec, registry: Registry, toolkit: Toolkit, recipe: ImageRecipe | None, every_row: bool
 ) -> Listing:
-    found = list_data(data, registry, toolkit, recipe is not None, recipe.references if recipe else {})
+    references = recipe.references if recipe else {}
+    checksums = recipe.reference_checksums if recipe else {}
+    trained = {role: Trained(Path(path), checksums.get(role)) for role, path in references.items()}
+    found = list_data(data, registry, toolkit, recipe is not None, trained)
     if found.futile:
         if not every_row:
             raise InputError(found.futile)
@@ -224,22 +222,18 @@ def _own_group(metadata: pd.DataFrame, data: DataSpec, new: bool) -> str | None:
     return column(metadata, data.group, "data.group")
 
 
-def _share_images(objects: Objects, lost: Bools) -> bool:
-    """A stray second object on a few photos is no reason to give up the speed of single rows."""
-    images = set(compress(objects.images, ~lost))
-    return bool(objects.shared.mean() > SHARED) and len(images) > 1
-
-
 def _brightness(toolkit: Toolkit, table: pd.DataFrame) -> str | None:
     names = (tool.extractor.brightness for tool in toolkit.tools)
     return next((name for name in names if name in table), None)
 
 
 def _recipe(data: DataSpec, toolkit: Toolkit, calibration: Calibration) -> ImageRecipe:
+    references = {role: path for role in ROLES if (path := getattr(data.images, role))}
     return ImageRecipe(
         extractors=toolkit.uses,
         images=data.images.model_copy(update=dict.fromkeys(("catalogue", "masks", "stars", *ROLES))),
-        references={role: path for role in ROLES if (path := getattr(data.images, role))},
+        references=references,
+        reference_checksums={role: checksum_of(Path(path)) for role, path in references.items()},
         id=data.id,
         masked=data.images.masks is not None,
         as_stored=False,

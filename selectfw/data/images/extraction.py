@@ -49,6 +49,7 @@ class ImageRecipe(BaseModel):
     bands: list[Band] = []
     references: dict[str, str] = {}
     """The paths of the user's white and dark references."""
+    reference_checksums: dict[str, str] = {}
     unmeasured: list[str] = []
     """The features that no training object had."""
     sizes: dict[str, tuple[float, float]] = {}

@@ -9,7 +9,7 @@ import pandas as pd
 
 from selectfw.data.images.catalogues import column, list_catalogue, list_paths
 from selectfw.data.images.folders import gather_rows, list_images
-from selectfw.data.images.references import add_references, references_of
+from selectfw.data.images.references import Trained, add_references, leave_out_unreferenced, references_of
 from selectfw.data.images.sources import Listing, add_masks, add_name_parts
 from selectfw.data.images.stars import add_stars
 from selectfw.data.images.toolkit import Toolkit
@@ -19,7 +19,9 @@ from selectfw.registry import Registry
 from selectfw.spec.data import DataSpec
 
 
-def list_data(data: DataSpec, registry: Registry, toolkit: Toolkit, new: bool, trained: Mapping[str, str]) -> Listing:
+def list_data(
+    data: DataSpec, registry: Registry, toolkit: Toolkit, new: bool, trained: Mapping[str, Trained]
+) -> Listing:
     """`trained` has the references of training, for new images."""
     images, suffixes = data.images, toolkit.finder.extractor.suffixes
     paths = [Path(path) for path in data.path or ()]
@@ -40,6 +42,7 @@ def list_data(data: DataSpec, registry: Registry, toolkit: Toolkit, new: bool, t
     else:
         found = list_images(paths, toolkit.finder, masks, references.values())
     add_references(found, references, trained)
+    leave_out_unreferenced(found, toolkit.finder.extractor.references)
     if images.catalogue is not None:
         found = list_catalogue(found, registry, Path(images.catalogue), data, suffixes, new)
     elif not tables and not new and images.stars is None and (images.x or images.ra):

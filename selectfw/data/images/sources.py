@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path, PurePosixPath
 
@@ -32,6 +32,7 @@ class ImageFile:
     """A flag, where it is already known that the image cannot be measured."""
     beside: Mapping[str, Path] = field(default_factory=dict)
     item: int | None = None
+    elsewhere: tuple[Path, ...] = ()
 
     @property
     def files(self) -> Files:
@@ -42,7 +43,19 @@ class ImageFile:
         """What the extractor made of this file."""
         suffix = "" if files.item is None else f"[{files.item}]"
         name, stem = self.name + suffix, self.stem + suffix
-        return replace(self, path=files.path, name=name, stem=stem, beside=dict(files.beside), item=files.item)
+        taken = replace(self, path=files.path, beside=dict(files.beside), item=files.item, elsewhere=files.elsewhere)
+        taken.check_grid([self.path.name], ())
+        return replace(taken, name=name, stem=stem)
+
+    def check_grid(self, named: Collection[str], suffixes: Sequence[str]) -> None:
+        """Its positions came with these names of files."""
+        stems = {stem_of(name, suffixes).casefold() for name in named}
+        for other in self.elsewhere if self.xy is not None else ():
+            if stem_of(other.name, suffixes).casefold() in stems:
+                raise InputError(
+                    f"Positions are given in the pixels of {other.name}, but its objects are measured in those of "
+                    f"{self.path.name}, which lie elsewhere. Give data.images.ra and dec, or x and y on the latter."
+                )
 
     @property
     def catalogued(self) -> bool:

@@ -71,9 +71,23 @@ class Folder:
 
     def reference(self, role: str, of: str) -> Files | None:
         stem = next((stem for stem, found in self.references.items() if found == (role, of)), None)
+        if stem is None and not of:
+            stem = self._only_one(role)
         if stem is None:
             return None
         return self.cube(next(filter(_is_cube, self.files[stem])))
+
+    def _only_one(self, role: str) -> str | None:
+        """One that is named after no cube, as `white_ref_0312` is, serves all if the folder has no other."""
+        stems = self.of_role(role)
+        return stems[0] if len(stems) == 1 and self.references[stems[0]][1] not in self.stems else None
+
+    def of_role(self, role: str) -> list[str]:
+        return [stem for stem, (its_role, _) in self.references.items() if its_role == role]
+
+    def has_strays(self, role: str) -> bool:
+        """Whether some are named after no cube."""
+        return any(self.references[stem][1] not in self.stems for stem in self.of_role(role))
 
 
 def gather(paths: Sequence[Path]) -> list[Files]:
@@ -91,22 +105,15 @@ def gather(paths: Sequence[Path]) -> list[Files]:
         for role in ROLES:
             if found := next(filter(None, (place.reference(role, of) for place, of in places)), None):
                 files = _with_reference(files, role, found)
+            elif any(place.has_strays(role) for place, _ in places):
+                # It is unknown which is meant. A file that is missing makes reading say so.
+                wanted = files.path.with_name(f"{role}ref_{files.path.name}")
+                files = replace(files, beside={**files.beside, role: wanted})
         cubes.setdefault(files.path, files)
-    return _alike_in_references(list(cubes.values()))
+    return list(cubes.values())
 
 
 def _with_reference(files: Files, role: str, reference: Files) -> Files:
     parts = {f"{role} {name}": path for name, path in reference.beside.items()}
     guess = "Cubes that are named as white or dark references are applied (data.images.white, data.images.dark)."
     return replace(files, beside={**files.beside, role: reference.path, **parts}, guess=guess)
-
-
-def _alike_in_references(cubes: list[Files]) -> list[Files]:
-    """Counts must not be mixed with reflectances. So a cube without what others have gets a file that is missing."""
-    for role in ROLES:
-        if any(role in files.beside for files in cubes):
-            cubes = [
-                replace(files, beside={role: files.path.with_name(f"{role}ref_{files.path.name}"), **files.beside})
-                for files in cubes
-            ]
-    return cubes

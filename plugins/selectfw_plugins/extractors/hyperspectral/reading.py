@@ -44,7 +44,10 @@ def _opened(files: Files) -> Cube:
 
 def _reference(path: Path, role: str, scan: Cube) -> Reference:
     if not path.is_file():
-        raise InputError(f"it has no {role} reference, as other cubes do. Add {path.name}, or set data.images.{role}.")
+        raise InputError(
+            f"it is unknown which {role} reference is its own. Name that {path.name}, put each reference in a folder "
+            f"with its cubes, or set data.images.{role}."
+        )
     try:
         cube = open_cube(path)
     except InputError as error:

@@ -20,6 +20,23 @@ _WCS_CARDS = re.compile(
     r"|EPOCH|(DATE|MJD)-OBS|[AB]P?_|D2IM|AXISCORR|WAT\d|PROJP|PLT|AMD|CNPIX|PPO\d|[XY]PIXELSZ"
 )
 """How the cards begin that wcslib reads, also in IRAF's and the DSS's forms. The rest would only slow it down."""
+_NUMERIC_CARDS = re.compile(r"C(RVAL|RPIX|DELT|ROTA)\d|(CD|PC|PV|[AB]P?_)\d+_\d+|L(ON|AT)POLE|EQUINOX")
+
+
+def _unquote_numbers(header: Any) -> None:
+    """Some cameras write them as text, which wcslib passes over: the frame would lie at RA 0 and Dec 0."""
+    for key in filter(_NUMERIC_CARDS.fullmatch, list(header)):
+        if isinstance(text := header[key], str):
+            try:
+                header[key] = float(text.upper().replace("D", "E").lstrip("JB"))
+            except ValueError:
+                if key != "EQUINOX":
+                    raise ValueError(f"{key} is '{text}', and no number") from None
+
+
+def grid_of(header: Any) -> list[Any]:
+    """Equal for two images whose pixels show the same points of the sky."""
+    return [header[key] for key in sorted(filter(_NUMERIC_CARDS.fullmatch, header))]
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,14 +88,16 @@ class Chip:
         with warnings.catch_warnings(action="ignore"):
             cards = [card for card in self.header.cards if _WCS_CARDS.match(card.keyword)]
             cards = [card for card in cards if not any(re.fullmatch(keys, card.keyword) for keys in unwanted)]
-            wcs = WCS(fits.Header(cards, copy=True), fits.HDUList([fits.PrimaryHDU(), *self.tables]), naxis=2)
+            header = fits.Header(cards, copy=True)
+            _unquote_numbers(header)
+            wcs = WCS(header, fits.HDUList([fits.PrimaryHDU(), *self.tables]), naxis=2)
         return wcs if wcs.has_celestial else None
 
     def place(self, sky: Floats) -> Floats:
         """(m, 2) ICRS positions in degrees to this chip's pixels, NaN for those that it does not show."""
         from astropy.coordinates import SkyCoord
 
-        if self.wcs is None:
+        if self._checked_wcs() is None:
             raise InputError("it has no WCS, so RA and Dec cannot be placed on it. Give data.images.x, y and origin.")
         if self.lacking:
             raise InputError(
@@ -94,6 +113,14 @@ class Chip:
             back = self.wcs.pixel_to_world(*xy[valid].T)
             xy[valid[~(points.separation(back).deg < 2 * self.pixel_degrees)]] = np.nan
         return xy
+
+    def _checked_wcs(self) -> Any:
+        try:
+            return self.wcs
+        except ValueError as error:
+            # wcslib puts its own line numbers before the cause.
+            cause = str(error).strip().splitlines()[-1].rstrip(".")
+            raise InputError(f"its WCS is faulty ({cause}). Correct it, or give data.images.x, y and origin.") from None
 
     @cached_property
     def has_sky(self) -> bool:

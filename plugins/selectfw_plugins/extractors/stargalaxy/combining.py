@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from selectfw.plugin import Image, InputError, Params, listing
 from selectfw_plugins.extractors.stargalaxy.chips import Chip
-from selectfw_plugins.extractors.stargalaxy.exposure import Exposure
+from selectfw_plugins.extractors.stargalaxy.exposure import Exposure, check_zero_points
 from selectfw_plugins.extractors.stargalaxy.layers import Layer, Layout
 from selectfw_plugins.extractors.stargalaxy.names import band, band_name, in_order, wanted_bands
 from selectfw_plugins.extractors.stargalaxy.resampling import Light, resampled
@@ -28,6 +28,7 @@ def combined(layers: Mapping[str, Layer], params: Params, main: str | None = Non
     shaping = names if detection == SUM else [band_name(detection)]
     if shaping[0] not in names:
         raise InputError(f"it has no band '{detection}'. Set `detection` to {SUM}, or one of {listing(names, 12)}.")
+    check_zero_points({name: layers[name].layout.exposures[0] for name in names}, params)
     grid = layers[main or shaping[0]]
     planes = np.full((*grid.pixels.shape, len(names)), np.nan, dtype=np.float32)
     pixels = np.full(grid.pixels.shape, np.nan, dtype=np.float32)

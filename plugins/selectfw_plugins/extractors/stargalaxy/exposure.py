@@ -2,11 +2,12 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from selectfw.plugin import InputError, Params, nearest
+from selectfw_plugins.extractors.stargalaxy.names import band_name
 
 NANOMAGGY = 22.5
 """The zero point to which all fluxes are brought."""
@@ -30,6 +31,8 @@ class Exposure:
     fwhm: float = math.nan
     """As it is stated, in pixels."""
     name: str = ""
+    stated_zero_point: float = math.nan
+    """That of the headers, whatever the user gave."""
 
     @property
     def flux_scale(self) -> float:
@@ -40,28 +43,49 @@ class Exposure:
 def check(params: Params) -> None:
     """Refuse numbers that cannot be meant, before any image is read."""
     for name, low, high in (("zero_point", -100, 100), ("pixel_scale", 0, 1e5), ("fwhm", 0, 1e3)):
-        given = params.get(name)
-        number = None if given is None else _number(_split(given)[0])
-        if number is not None and not low < number < high:
-            raise InputError(
-                f"`{name}` cannot be {given}. Give a number between {low} and {high:g}, or a header's key."
-            )
+        for given in list(_by_band(params.get(name)).values()) or [params.get(name)]:
+            number = None if given is None else _number(_split(given)[0])
+            if number is not None and not low < number < high:
+                raise InputError(
+                    f"`{name}` cannot be {given}. Give a number between {low} and {high:g}, or a header's key."
+                )
+
+
+def _by_band(given: Any) -> dict[str, Any]:
+    """From a mapping, or from text such as g:28.5,r:28. Empty for anything else."""
+    if isinstance(given, str):
+        given = dict(re.findall(r"([^\s,:{]+)\s*:\s*([^\s,}]+)", given))
+    return {band_name(band): value for band, value in given.items()} if isinstance(given, dict) else {}
+
+
+def check_zero_points(bands: Mapping[str, Exposure], params: Params) -> None:
+    """A colour is wrong unless each band has its own zero point, or none has any."""
+    first, second, *_ = bands
+    remedy = f"Give `zero_point` by band, as in {first}:28.5,{second}:28."
+    lacking = [band for band, exposure in bands.items() if math.isnan(exposure.zero_point)]
+    if 0 < len(lacking) < len(bands):
+        raise InputError(f"its band {lacking[0]} has no zero point, as others do. {remedy}")
+    stated = {str(exposure.stated_zero_point) for exposure in bands.values()}
+    if len(stated) > 1 and _number(params["zero_point"]) is not None:
+        raise InputError(f"`zero_point` is one number, but the headers of its bands differ in theirs. {remedy}")
 
 
 def fwhm_is_a_number(params: Params) -> bool:
     return params["fwhm"] is not None and _number(_split(params["fwhm"])[0]) is not None
 
 
-def exposure_of(headers: Sequence[Any], wcs_scale: float, params: Params) -> Exposure:
+def exposure_of(headers: Sequence[Any], wcs_scale: float, params: Params, band: str = "") -> Exposure:
     """From the parameters, or else from the first of the `headers` that tells. A picture has none."""
     if params.get("as_stored"):
         return Exposure()
-    zero_point, scale = (_given(name, params[name], headers) for name in ("zero_point", "pixel_scale"))
+    by_band, stated = _by_band(params["zero_point"]), _zero_point(headers)
+    zero_point = _given("zero_point", by_band.get(band) if by_band else params["zero_point"], headers)
     if math.isnan(zero_point):
-        zero_point = _zero_point(headers)
+        zero_point = stated
+    scale = _given("pixel_scale", params["pixel_scale"], headers)
     if math.isnan(scale):
         scale = wcs_scale if wcs_scale > 0 else _first(_SCALES, headers).number
-    return Exposure(zero_point, scale, _fwhm(headers, scale, params["fwhm"]), _name(headers))
+    return Exposure(zero_point, scale, _fwhm(headers, scale, params["fwhm"]), _name(headers), stated)
 
 
 def _number(given: Any) -> float | None:

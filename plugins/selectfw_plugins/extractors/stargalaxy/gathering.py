@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from selectfw.plugin import Files, InputError, Params, listing
 from selectfw_plugins.extractors.stargalaxy import hdus, labels, stacks
 from selectfw_plugins.extractors.stargalaxy.arrays import explained
+from selectfw_plugins.extractors.stargalaxy.chips import grid_of
 from selectfw_plugins.extractors.stargalaxy.companions import bands_beside, labels_beside, planes_beside
 from selectfw_plugins.extractors.stargalaxy.matching import Group, groups_of
 from selectfw_plugins.extractors.stargalaxy.names import (
@@ -49,7 +51,7 @@ def gather(paths: Sequence[Path], params: Params) -> Iterator[Files]:
             continue
         if path in groups:
             done.update(groups[path].values())
-            yield _of_bands(groups[path], path, wanted, params)
+            yield _with_other_grids(_of_bands(groups[path], path, wanted, params), headers)
         else:
             yield from stacked.get(path) or [_alone(path, planes.get(path, {}))]
 
@@ -104,6 +106,12 @@ def _of_bands(group: Group, listed: Path, wanted: list[str], params: Params) -> 
         f"(`bands: {SEPARATE}` keeps them apart)."
     )
     return Files(group[main], beside, guess=guess if len(names) > 1 else "")
+
+
+def _with_other_grids(files: Files, known: dict[Path, list[Any]]) -> Files:
+    bands = [file for role, file in files.beside.items() if role.startswith(f"{BAND} ")]
+    grids = {file: grid_of((known.get(file) or _first_headers(file) or [{}])[0]) for file in bands}
+    return replace(files, elsewhere=tuple(file for file in bands if grids[file] != grids[files.path]))
 
 
 def _of_stack(path: Path, planes: dict[Role, Path], params: Params) -> list[Files]:

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import ndimage
 
 from selectfw.plugin import Params
 from selectfw_plugins.extractors.stargalaxy.asinh import from_magnitudes
@@ -17,6 +18,10 @@ from selectfw_plugins.extractors.stargalaxy.saturation import given_level, guess
 
 _MAGNITUDES = "Pixels were taken for asinh magnitudes (`softening`)."
 _LEFT_OUT = "Pixels that a mask or weight marks as bad were left out (`bad_bits`)."
+_FRAME = 128
+"""The least side of an image in which patches of zeros can be told from a black sky."""
+_PATCH = 16
+"""Pixels."""
 
 
 @dataclass(frozen=True)
@@ -64,7 +69,7 @@ def layer_of(
         notes.append(_LEFT_OUT)
     weights = next((plane.weights for plane in planes if plane.role is not Role.MASK), None)
     chip = (chip or Chip(0, pixels.shape, level)).changed(saturation=level)
-    exposure = exposure_of(headers, chip.pixel_arcseconds, params)
+    exposure = exposure_of(headers, chip.pixel_arcseconds, params, band)
     return Layer(pixels, Layout((chip,), tuple(notes), (exposure,)), weights)
 
 
@@ -104,7 +109,31 @@ def floats(stored: NDArray[Any]) -> NDArray[Any]:
 
 
 def blank_padding(pixels: NDArray[Any]) -> None:
-    """Cutouts that reach over a frame's edge are often filled up with zeros, which are not sky."""
+    """Where there is no data, images are often filled up with zeros, which are not sky."""
+    _blank_rim(pixels)
+    if min(pixels.shape) >= _FRAME:
+        _blank_patches(pixels)
+
+
+def _blank_patches(pixels: NDArray[Any]) -> None:
+    """Such as the corners of a frame that was turned, and the gaps between chips."""
+    zeros = pixels == 0
+    if not _PATCH <= np.count_nonzero(zeros) < 2 / 3 * pixels.size:
+        return
+    labels, _ = ndimage.label(zeros)
+    large = np.bincount(labels[zeros]) >= _PATCH
+    patches = zeros & large[labels]
+    data = ~patches & ~np.isnan(pixels)
+    if not patches.any() or np.count_nonzero(zeros & data) > 0.01 * np.count_nonzero(data):
+        return
+    # Beside padding lies ordinary sky. Around an object on a black sky lie its faintest parts.
+    beside = data & ndimage.maximum_filter(patches, 9) & ~ndimage.maximum_filter(patches, 5)
+    if beside.any() and (pixels[data] < np.median(pixels[beside])).mean() > 0.2:
+        pixels[patches] = np.nan
+
+
+def _blank_rim(pixels: NDArray[Any]) -> None:
+    """Whole rows and columns, as of a cutout that reaches over its frame's edge."""
     if pixels[0, 0] != 0 and pixels[-1, -1] != 0:
         return
     rows, columns = np.flatnonzero(pixels.any(axis=1)), np.flatnonzero(pixels.any(axis=0))

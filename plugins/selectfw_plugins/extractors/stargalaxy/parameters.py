@@ -28,7 +28,12 @@ BANDS = (
     ),
 )
 EXPOSURE = (
-    Parameter("zero_point", float | str | None, None, "The magnitude of one count, or its key in the header."),
+    Parameter(
+        "zero_point",
+        float | str | dict[str, float] | None,
+        None,
+        "The magnitude of one count, as one number or by band, or its key in the header.",
+    ),
     Parameter("pixel_scale", float | str | None, None, "A pixel's side in arcseconds, or its key in the header."),
     Parameter("fwhm", float | str | None, None, "The stars' FWHM or its key: in pixels, unless `arcsec` follows."),
 )

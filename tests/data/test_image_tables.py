@@ -1,0 +1,113 @@
+"""Which rows of a table of images belong together: by their picture, their lot, or their object."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from selectfw.data.load import load_dataset
+from selectfw.registry import installed
+from selectfw.spec.data import DataSpec
+
+
+def loaded(frame, **keys):
+    return load_dataset(DataSpec(label="label", **keys), installed(), frame=frame)
+
+
+def table(images, labels, seed=0, offsets=0.0, **columns):
+    """As `features.csv` is, with objects at random positions."""
+    rng, n = np.random.default_rng(seed), len(images)
+    own = {"id": [f"{image}#{row}" for row, image in enumerate(images)], "image": images, "label": labels}
+    places = {"object": np.arange(n) + 1, "flags": "", "x": rng.uniform(0, 4000, n), "y": rng.uniform(0, 4000, n)}
+    features = pd.DataFrame(rng.normal(size=(n, 4)) + offsets, columns=list("abcd"))
+    return pd.DataFrame(own | places | columns).join(features)
+
+
+def scans(of_lots, seed=0):
+    """12 lots of 3 scans of 8 kernels. The scans differ, and the lots by `of_lots`."""
+    rng, scan = np.random.default_rng(seed), np.repeat(np.arange(36), 8)
+    offsets = rng.normal(size=(36, 4))[scan] + of_lots * rng.normal(size=(12, 4))[scan // 3]
+    folders = [f"{'ab'[lot % 2]}/lot{lot}" for lot in scan // 3]
+    images = [f"{folder}/scan{each % 3}.png" for folder, each in zip(folders, scan, strict=True)]
+    return table(images, [folder[0] for folder in folders], seed, offsets, folder=folders)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(("of_lots", "group", "count"), [(0, "image", 36), (1.5, "folder", 12)])
+def test_lots_are_left_out_whole_if_their_scans_are_alike(of_lots, group, count, seed):
+    dataset = loaded(scans(of_lots, seed))
+    assert (dataset.group, len(set(dataset.groups)), dataset.features) == (group, count, (*"abcd",))
+    assert dataset.group_found is (group == "folder")
+
+
+def test_the_spec_has_the_last_word():
+    assert loaded(scans(1.5), group="image").group == "image"
+    assert loaded(scans(1.5), group="none").groups is None
+
+
+@pytest.mark.parametrize("objects", [1, 5])
+def test_a_picture_in_two_formats_is_one_group(objects):
+    names = [f"{'ab'[n % 2]}/p{n}.{suffix}" for n in range(20) for suffix in ("tif", "JPG") for _ in range(objects)]
+    dataset = loaded(table(names, [name[0] for name in names]))
+    assert np.bincount(dataset.groups).tolist() == [2 * objects] * 20
+
+
+def test_photos_of_one_object_each_have_no_group():
+    names = [f"{'ab'[n % 2]}/p{n}.jpg" for n in range(40)]
+    assert loaded(table(names, [name[0] for name in names])).groups is None
+
+
+def frames(count, scale=0.4, same_labels=True, first=0):
+    """Dithered frames of 40 objects around RA 0, with pixels of `scale` arcseconds."""
+    rng = np.random.default_rng(1)
+    xy, labels = rng.uniform(0, 1000, (40, 2)), np.array(["star", "galaxy"] * 20)
+    parts = []
+    for frame in range(first, first + count):
+        seen = xy + rng.normal(0, 0.3, xy.shape)
+        sky = {"ra": (seen[:, 0] - 500) * scale / 3600 % 360, "dec": seen[:, 1] * scale / 3600}
+        places = sky | {"x": seen[:, 0] + 7 * frame, "y": seen[:, 1], "name": [f"J{n}" for n in range(40)]}
+        its_labels = labels if same_labels else rng.permutation(labels)
+        parts.append(table([f"exp{frame}.fits"] * 40, its_labels, frame, **places))
+    return pd.concat(parts, ignore_index=True)
+
+
+@pytest.mark.parametrize("scale", [0.03, 0.4, 21])
+def test_an_object_on_several_frames_counts_once(scale):
+    frame = frames(5, scale)
+    dataset = loaded(frame)
+    counted = frame[dataset.counted]
+    assert (dataset.group, len(counted), counted["name"].nunique(), counted["image"].nunique()) == ("image", 40, 40, 5)
+    assert (frame["name"].to_numpy()[dataset.original] == frame["name"]).all()
+    shuffled = frame.sample(frac=1, random_state=0, ignore_index=True)
+    assert set(shuffled["id"][loaded(shuffled).counted]) == set(counted["id"])
+
+
+@pytest.mark.parametrize("keys", [{"group": "name"}, {"repeats": "keep"}])
+def test_all_its_rows_count_if_they_are_left_out_together_or_the_spec_says_so(keys):
+    assert loaded(frames(5), **keys).counted.all()
+
+
+def test_frames_that_only_share_their_header_are_not_thinned():
+    assert loaded(frames(5, same_labels=False)).counted.all()
+
+
+def test_an_object_that_a_catalogue_lists_twice_counts_once():
+    one = frames(1).drop(columns=["ra", "dec", "name"])
+    twins = table(["exp0.fits"] * 10, one["label"][:10], 9, x=one["x"][:10] + 0.8, y=one["y"][:10])
+    assert loaded(pd.concat([one, twins.assign(id=twins["id"] + "b")], ignore_index=True)).counted.sum() == 40
+
+
+@pytest.mark.parametrize("own_headers", [True, False])
+def test_cutouts_are_matched_only_if_they_have_positions_of_their_own(own_headers):
+    frame = frames(3).drop(columns=["object", "name"])
+    frame = frame.assign(frame=frame["image"], image=frame["id"], x=16.0, y=16.0)
+    if not own_headers:
+        frame = frame.assign(ra=10.0, dec=(frame["label"] == "star") * 1e-3)
+    assert loaded(frame).counted.sum() == (40 if own_headers else 120)
+
+
+def test_test_rows_of_a_training_object_are_not_scored(tmp_path):
+    later = frames(1, first=1)
+    later.loc[20:, "dec"] += 1
+    later.to_csv(tmp_path / "later.csv", index=False)
+    scored = loaded(frames(1).drop(columns="name"), test=str(tmp_path / "later.csv")).test.scored
+    assert scored.tolist() == [False] * 20 + [True] * 20
