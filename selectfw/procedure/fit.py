@@ -79,7 +79,7 @@ def fit_each(
         prepared = prepare_problem(training, method, held)
     except CannotFit as error:
         return [Refusal(str(error))] * len(lots)
-    new = training.unseen if held is None else training.X[held]
+    new = training.unseen if held is None else training.held_out(held)
     if len(new):
         new = prepared.preparation.apply(new)
     return [_fit(prepared, method, offers, new, held is None, on_training_rows) for offers in lots]

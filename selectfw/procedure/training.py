@@ -19,6 +19,17 @@ class Training:
     classes: tuple[str, ...]
     unseen: Floats
     """(any, p) rows that only the final models predict: the unlabelled, the class means, those of `data.test`."""
+    drawn_columns: tuple[int, ...] = ()
+    """Those whose gaps were filled by drawing."""
+    undrawn: Floats | None = None
+    """(n, those) with each gap filled as that of a new row is."""
+
+    def held_out(self, rows: Ints) -> Floats:
+        """Some rows as a model would meet them if they were new."""
+        X = self.X[rows]
+        if self.undrawn is not None:
+            X[:, self.drawn_columns] = self.undrawn[rows]
+        return X
 
     @cached_property
     def digest(self) -> str:

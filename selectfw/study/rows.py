@@ -58,6 +58,8 @@ class TrainingRows:
         whole = self.training
         groups = None if whole.groups is None else by_first_appearance(whole.groups[rows])
         training = replace(whole, X=whole.X[rows], y=whole.y[rows], groups=groups, unseen=whole.unseen[:0].copy())
+        if whole.undrawn is not None:
+            training = replace(training, undrawn=whole.undrawn[rows])
         return replace(self, training=training, order=self.order[rows])
 
     @property
@@ -101,7 +103,8 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
     groups = None if dataset.groups is None else dataset.groups[counted]
     order = counted[arrange(X, by_name, dataset.y[counted], groups)[0]]
     X = np.ascontiguousarray(dataset.X[order])
-    forecasts = draw_gaps(X, np.flatnonzero(np.isin(dataset.features, dataset.gaps_by_class)).tolist(), by_name)
+    drawn = np.flatnonzero(np.isin(dataset.features, dataset.gaps_by_class)).tolist()
+    forecasts = draw_gaps(X, drawn, by_name)
     y = dataset.y[order].astype(np.int64)
     unseen = [dataset.X[dataset.y < 0], _class_means(X, y), *([dataset.test.X] if dataset.test else [])]
     training = StudyTraining(
@@ -111,6 +114,8 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
         features=dataset.features,
         classes=dataset.classes,
         unseen=forecast_gaps(np.concatenate(unseen), forecasts),
+        drawn_columns=tuple(drawn),
+        undrawn=forecast_gaps(dataset.X[order], forecasts)[:, drawn] if drawn else None,
     )
     origin = digest((data.path, data.example, data.sheet))
     try:
