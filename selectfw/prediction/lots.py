@@ -60,7 +60,7 @@ class Lot:
     """The near ones under the priors of training, to which the held-out confusion matrix belongs."""
     matter: Matter | None = None
     undecided: int = 0
-    """The near rows whose class hangs on a value that was filled in. The held-out errors do not cover them."""
+    """The rows that have no class, or one that hangs on a filled value. The held-out errors do not cover them."""
 
     @property
     def apart(self) -> list[int]:

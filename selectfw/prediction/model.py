@@ -92,7 +92,8 @@ class SavedModel:
     ) -> bool:
         """Whether the data was images."""
         self.notes = self._reader.notes = []
-        source = as_frame(data) if hasattr(data, "to_pandas") or isinstance(data, Mapping) else data
+        has_names = hasattr(data, "to_pandas") or (isinstance(data, np.ndarray) and data.dtype.names)
+        source = as_frame(data) if has_names or isinstance(data, Mapping) else data
         if not isinstance(source, pd.DataFrame | str | Path):
             raise InputError(f"Give a DataFrame or a file with the columns {listing(self.columns)}.")
         table = source if isinstance(source, pd.DataFrame) else Path(source)

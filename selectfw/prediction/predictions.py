@@ -56,7 +56,8 @@ class Predictions:
         """All rows together, once there are several batches."""
         self._kept = Kept()
         self._undecided: Counter[int] = Counter()
-        """By origin."""
+        self._unanswered: Counter[int] = Counter()
+        """Both by origin. A row without a value is still part of its lot."""
         self._rejects: list[tuple[Origin, Reject]] = []
         self._sized = False
         self._drifted = np.empty(0, dtype=bool)
@@ -93,6 +94,7 @@ class Predictions:
         table = table.assign(far=verdicts.far, missing=verdicts.missing, typicality=verdicts.typicality)
         table[_ORIGIN] = np.broadcast_to(places, len(table))
         self._undecided.update(table[_ORIGIN][verdicts.undecided & ~verdicts.far].tolist())
+        self._unanswered.update(table[_ORIGIN][np.isnan(verdicts.probabilities[:, 0])].tolist())
         if part.bodies is not None:
             self._sized = True
             table = table.join(part.bodies.rename(columns=_BODY))
@@ -185,7 +187,8 @@ class Predictions:
                 whole = False
             else:
                 near, far, plain = counts[:, place]
-                lot = Lot(origin.lot or "", near, far, plain, matter[place], self._undecided[place])
+                undecided = self._undecided[place] + self._unanswered[place]
+                lot = Lot(origin.lot or "", near, far, plain, matter[place], undecided)
                 members.setdefault(origin.lot, []).append(lot)
         lots = [together(name or "", parts) for name, parts in members.items()]
         shown = [lot for lot in lots if lot.name and lot.size > 1]

@@ -183,3 +183,13 @@ def test_kept_numbers_are_numbers_in_any_notation(model, tmp_path, separator, de
     predicted = model.predict(tmp_path / "new.csv", keep=["mass", "weight", "bag"])
     assert predicted["mass"].equals(new["mass"])
     assert predicted[["weight", "bag"]].iloc[0].tolist() == [1200.5, "007"]
+
+
+def test_a_lot_does_not_pass_on_the_rows_that_have_values(home):
+    model, lot = selectfw.load_model(home, size=1), rows(7, 3000, share=0.7)
+    rye = lot["kind"] == "rye"
+    assert model.purity(lot[~rye], 0.2, of="wheat")["verdict"].item() == "pass"
+    lot.loc[rye, model.columns] = np.nan
+    assert model.purity(lot, 0.2, of="wheat")[["verdict", "obstacle"]].to_numpy().tolist() == [
+        ["too few to tell", "gaps"]
+    ]
