@@ -67,9 +67,18 @@ def _codes(values: Any, n: int, what: str) -> tuple[Any, Ints]:
         raise InputError(f"{what} mixes text and numbers. Convert it to one kind.") from None
 
 
+def _numbers(X: Any) -> Floats:
+    """With NaN for what is masked, and for pandas's NA."""
+    if isinstance(X, np.ma.MaskedArray):
+        return np.asarray(np.ma.filled(X.astype(np.float64), np.nan))
+    if hasattr(X, "iloc"):
+        return np.asarray(X.to_numpy(np.float64, na_value=np.nan))
+    return np.asarray(X, dtype=np.float64)
+
+
 def _table(X: Any) -> tuple[Floats, dict[str, Any]]:
     try:
-        table = np.asarray(X, dtype=np.float64)
+        table = _numbers(X)
     except (TypeError, ValueError) as error:
         texts = [name for name, kind in getattr(X, "dtypes", {}).items() if kind.kind not in "biuf"]
         culprit = f"The column '{texts[0]}' of X" if texts else "X"
@@ -98,11 +107,12 @@ def _classes(labels: Any, n: int) -> tuple[str, ...]:
 
 
 def _priors(priors: Any, classes: tuple[str, ...]) -> Any:
+    priors = plain(priors)
     if priors is None or isinstance(priors, str | Mapping):
-        return plain(priors)
+        return priors
     if np.shape(priors) != (len(classes),):
         raise InputError(f"priors needs {len(classes)} values, one for each class in sorted order.")
-    return plain(dict(zip(classes, priors, strict=True)))
+    return dict(zip(classes, priors, strict=True))
 
 
 def named_classifier(classifier: str | Classifier) -> tuple[str, Registry]:

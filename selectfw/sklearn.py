@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from selectfw import plugin
 from selectfw.arrays import checked_arguments, named_classifier, select
+from selectfw.errors import InputError
 from selectfw.plugin import Floats, Params, decide
 from selectfw.spec.study import DEFAULT_SEARCH, SELECTION_KEYS
 
@@ -39,7 +40,15 @@ class _Adapter(BaseEstimator):  # type: ignore[misc]
         check_classification_targets(y)
         # scikit-learn keeps names only if they are text, and a DataFrame's may be numbers.
         names = X.columns if isinstance(X, pd.DataFrame) else getattr(self, "feature_names_in_", None)
+        self._columns = list(X.columns) if isinstance(X, pd.DataFrame) else []
         return pd.DataFrame(values, columns=names, copy=False), y
+
+    def _check_order(self, X: Any) -> None:
+        """scikit-learn does this only for names that are text."""
+        if not isinstance(X, pd.DataFrame) or hasattr(self, "feature_names_in_"):
+            return
+        if list(X.columns) != self._columns and set(X.columns) == set(self._columns):
+            raise InputError("X has the columns that `fit` saw, but in another order. Put them in that order.")
 
 
 class Selector(SelectorMixin, _Adapter):  # type: ignore[misc]
@@ -93,6 +102,12 @@ class Selector(SelectorMixin, _Adapter):  # type: ignore[misc]
         self.features_ = self.path_.features
         self.support_ = table.columns.isin(self.features_)
         return self
+
+    def transform(self, X: Any) -> Any:
+        """The chosen columns of `X`."""
+        check_is_fitted(self, "support_")
+        self._check_order(X)
+        return super().transform(X)
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self, "support_")
@@ -155,6 +170,7 @@ class Classifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
     def predict_proba(self, X: Any) -> Floats:
         """(m, K) probabilities, in the order of `classes_`."""
         check_is_fitted(self, "classes_")
+        self._check_order(X)
         rows = validate_data(self, X, dtype=np.float64, reset=False)
         return self._predictor.scaling.probabilities(self._model, rows)
 

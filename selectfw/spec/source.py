@@ -52,6 +52,8 @@ def plain(value: Any, objects: list[Plugin] | None = None, depth: int = 0) -> An
     """
     if depth > MAX_DEPTH:
         raise InputError(f"The spec is nested more than {MAX_DEPTH} levels deep. Flatten it.")
+    if _has_labels(value):
+        value = value.to_dict("index") if value.ndim == 2 else value.to_dict()
     if isinstance(value, Mapping):
         return {str(_name(key, objects)): plain(item, objects, depth + 1) for key, item in value.items()}
     if isinstance(value, list | tuple | range):
@@ -59,6 +61,13 @@ def plain(value: Any, objects: list[Plugin] | None = None, depth: int = 0) -> An
     if isinstance(value, PurePath):
         return str(value)
     return value.tolist() if hasattr(value, "tolist") else _name(value, objects)
+
+
+def _has_labels(value: Any) -> bool:
+    """Whether it is a pandas Series or DataFrame of numbers by name, such as priors or costs, and no mere list."""
+    if not hasattr(value, "to_dict") or not hasattr(value, "iloc"):
+        return False
+    return value.to_numpy().dtype.kind in "iuf" and type(value.index).__name__ != "RangeIndex"
 
 
 def _name(value: Any, objects: list[Plugin] | None) -> Any:

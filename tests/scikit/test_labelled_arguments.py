@@ -1,0 +1,39 @@
+"""What pandas and masked arrays say beyond their values."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import selectfw
+from selectfw.sklearn import Classifier, Selector
+
+Y = pd.Series(["star"] * 40 + ["galaxy"] * 20)
+X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=[900, 910, 920]).add(Y == "star", axis=0)
+
+
+def test_a_series_of_priors_goes_by_its_index():
+    by_name = selectfw.leave_one_out(X, Y, priors={"star": 0.9, "galaxy": 0.1})
+    for priors in (pd.Series({"star": 0.9, "galaxy": 0.1}), pd.Series([0.1, 0.9])):
+        np.testing.assert_array_equal(selectfw.leave_one_out(X, Y, priors=priors), by_name)
+
+
+def test_a_frame_of_costs_goes_by_its_names():
+    costs = pd.DataFrame([[0, 1], [9, 0]], index=["star", "galaxy"], columns=["star", "galaxy"])
+    paths = [selectfw.select(X, Y, criterion="cost", cost=cost) for cost in (costs, {"galaxy": {"star": 9}})]
+    assert paths[0].chosen.criterion == paths[1].chosen.criterion
+
+
+@pytest.mark.parametrize("hide", [lambda gaps: np.ma.masked_array(X, gaps), lambda gaps: X.convert_dtypes().mask(gaps)])
+def test_a_hidden_value_is_missing(hide):
+    gaps = np.zeros(X.shape, dtype=bool)
+    gaps[7, 1] = True
+    with pytest.raises(selectfw.InputError, match="nan in row 7"):
+        selectfw.leave_one_out(hide(gaps), Y)
+
+
+@pytest.mark.parametrize(("kind", "method"), [(Classifier, "predict"), (Selector, "transform")])
+def test_columns_that_numbers_name_must_keep_their_order(kind, method):
+    answer = getattr(kind().fit(X, Y), method)
+    np.testing.assert_array_equal(answer(X), answer(X.to_numpy()))
+    with pytest.raises(ValueError, match="another order"):
+        answer(X.iloc[:, ::-1])
