@@ -1,6 +1,6 @@
 """How well each class is found. Probabilities are held-out ones, of shape (repeats, n, K)."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -52,21 +52,42 @@ def per_class(y: Ints, predicted: Ints, groups: Ints | None, classes: Sequence[s
 def in_bins(
     column: "pd.Series[Any]", y: Ints, predicted: Ints, groups: Ints | None, classes: Sequence[str]
 ) -> list[Bin]:
-    """`per_class` in bins of equal counts or, for a column of few values, for each of the commonest."""
-    numeric = pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column)
-    keys: Any = column if numeric else column.astype("string")
-    if numeric and column.nunique() > 2 * _BINS:
-        keys = pd.qcut(column, _BINS, labels=False, duplicates="drop")
+    """`per_class` in bins of equal counts or, for a column of few values, for each."""
     bins = []
-    for key in sorted(keys.value_counts().index[:_MOST_LEVELS]):
-        inside = (keys == key).fillna(False).to_numpy(dtype=bool)
-        name, span = key, None
-        if numeric:
-            span = Span(*map(float, column[inside].agg(["min", "max", "median"])))
-            name = f"{span.low:.4g}" if span.low == span.high else f"{span.low:.4g} to {span.high:.4g}"
+    for name, span, inside in _cut(column):
         rows = per_class(y[inside], predicted[:, inside], None if groups is None else groups[inside], classes)
         bins.append(Bin(str(column.name), name, span, rows))
     return bins
+
+
+def _cut(column: "pd.Series[Any]") -> Iterator[tuple[str, Span | None, Members]]:
+    """Each bin's name, span and rows."""
+    is_fine = column.nunique() > 2 * _BINS
+    if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
+        members = _members(pd.qcut(column, _BINS, labels=False, duplicates="drop") if is_fine else column)
+        spans = [Span(*map(float, column[inside].agg(["min", "max", "median"]))) for inside in members]
+        ends = {end for span in spans for end in (span.low, span.high)}
+        # Julian days differ only in their later digits.
+        digits = next(n for n in range(4, 18) if len({f"{span.low:.{n}g}" for span in spans}) == len(spans))
+        written = {end: f"{end:.{digits}g}" for end in ends}
+        for span, inside in zip(spans, members, strict=True):
+            yield " to ".join(written[end] for end in sorted({span.low, span.high})), span, inside
+        return
+    texts = column.astype("string")
+    if column.nunique() > _MOST_LEVELS and texts.dropna().str.match(r"\d{4}-\d\d-\d\d").all():
+        for inside in _members(pd.qcut(texts.rank(), _BINS, labels=False, duplicates="drop")):
+            yield f"{texts[inside].min()} to {texts[inside].max()}", None, inside
+        return
+    common = texts.isin(texts.value_counts().index[:_MOST_LEVELS])
+    for inside in _members(texts.where(common)):
+        yield texts[inside].iloc[0], None, inside
+    if (rest := (texts.notna() & ~common).to_numpy(dtype=bool)).any():
+        yield "(all others)", None, rest
+
+
+def _members(keys: Any) -> list[Members]:
+    """The rows with each key, in the order of those."""
+    return [(keys == key).fillna(False).to_numpy(dtype=bool) for key in sorted(keys.dropna().unique())]
 
 
 def _area_under_curve(scores: Floats, member: Members) -> float | None:

@@ -18,6 +18,8 @@ from selectfw.report.words import CRITERIA, choices, counted, loss, percent, spe
 
 _MOSTLY_MISSED = 0.5
 """The completeness below which a class is."""
+_OTHER_MIX = 0.05
+"""The share of the rows that would have to change their class."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ def of_study(study: StudyOutcome) -> Answer:
         panel=few.panel_of(study),
         study=None,
         error=Finding(percent(best.error), about_error),
-        warnings=[*_mostly_missed(study.classes), *verdicts],
+        warnings=[*_under_the_priors(study), *_mostly_missed(study.classes), *verdicts],
     )
 
 
@@ -108,6 +110,24 @@ def _about_the_error(best: Best, grouping: Grouping | None, titles: Mapping[str,
         yield said
     if not interval:
         yield f"Its leave-one-out error is {error}, which flatters it: validation is off."
+
+
+def _under_the_priors(study: StudyOutcome) -> Iterator[str]:
+    """Every error is counted on the table's rows, but a user who gives other priors expects another mix."""
+    entries = study.setup.classifiers if study.setup else ()
+    priors = next((each.priors for each in entries if each.label == study.best.single.classifier), None)
+    found = {row.label: share.value for row in study.classes if (share := row.recovery.completeness)}
+    if priors in (None, "proportional") or not found:
+        return
+    mix = priors if isinstance(priors, Mapping) else dict.fromkeys(found, 1 / len(found))
+    rows = sum(row.rows for row in study.classes)
+    if sum(abs(mix[row.label] - row.rows / rows) for row in study.classes) / 2 > _OTHER_MIX:
+        error = sum(mix[label] * (1 - share) for label, share in found.items())
+        commonest = max(mix, key=mix.__getitem__)
+        yield (
+            f"That is for the table's mix of classes. In the mix of the priors it is about {percent(error)}, against"
+            f" {percent(1 - mix[commonest])} for always answering '{commonest}'."
+        )
 
 
 def _mostly_missed(classes: Sequence[ClassRow]) -> Iterator[str]:

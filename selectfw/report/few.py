@@ -9,7 +9,7 @@ from selectfw.records.campaign import Standings
 from selectfw.records.panels import Panel
 from selectfw.records.study import StudyOutcome
 from selectfw.report import derived
-from selectfw.report.words import counted, percent, spelt_out, spoken
+from selectfw.report.words import CRITERIA, counted, loss, percent, spelt_out, spoken
 
 _MANY_FEATURES = 100
 """With more than this, the answer names blocks too, where there are any."""
@@ -93,10 +93,13 @@ def sources(panel: Panel) -> str:
     return f" {subject} worked out from {counted(panel.made_from, 'column')}, which must be measured."
 
 
-def _enough(panel: Panel, contents: str, titles: Mapping[str, str]) -> str:
+def _enough(panel: Panel, contents: str, study: StudyOutcome) -> str:
+    outcome, criterion = _outcome(panel, study.titles), study.method.criterion
+    if criterion != "error":
+        outcome += f", and a {CRITERIA[criterion]} of {loss(panel.criterion, criterion)}"
     return (
         f"{panel_size(panel)} {'is' if panel.size == 1 else 'are'} enough: {contents}. That gives"
-        f" {_outcome(panel, titles)}, which is not measurably worse than the best model's.{sources(panel)}"
+        f" {outcome}, which is not measurably worse than the best model's.{sources(panel)}"
     )
 
 
@@ -143,7 +146,9 @@ def panel_of(study: StudyOutcome) -> Finding | None:
     sentences = []
     for panel in named:
         contents = listing(derived.in_blocks(study, panel.features), _LISTED)
-        sentences.append((_enough if panel.recommended else _asked)(panel, contents, study.titles))
+        sentences.append(
+            _enough(panel, contents, study) if panel.recommended else _asked(panel, contents, study.titles)
+        )
     if not any(panel.recommended for panel in named):
         sentences.append(_why_no_panel(study))
     return Finding(panel_size(named[0]) if named else "No panel", sentences)

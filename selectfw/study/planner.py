@@ -27,7 +27,8 @@ def input_paths(spec: Spec) -> Iterator[Path]:
 def _load(spec: Spec, registry: Registry, frame: pd.DataFrame | None, jobs: int, progress: Progress) -> Dataset:
     data, rival = spec.data, spec.report.rival
     # A rival is to be beaten, not built on, unless the spec lists it among the features.
-    if not rival or data.features is not None or spec.extractors:
+    is_listed = rival and any(name.casefold() == rival.column.casefold() for name in data.features or ())
+    if not rival or is_listed or (data.features is not None and "*" not in data.features) or spec.extractors:
         return load_dataset(data, registry, spec.extractors, frame=frame, jobs=jobs, progress=progress)
     try:
         dataset = load_dataset(data.model_copy(update={"ignore": [*data.ignore, rival.column]}), registry, frame=frame)

@@ -1,5 +1,7 @@
 """Whole studies of tables that would mislead if they were taken at face value."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -117,3 +119,46 @@ def test_the_summary_and_predict_account_for_every_row(tmp_path):
     said = command("predict", "results/s", "t.csv", "--out", "p.csv", cwd=tmp_path).stdout
     assert "passed over: 1 (a comment); 1 (empty)" in said
     assert len(pd.read_csv(tmp_path / "p.csv")) == 121
+
+
+def test_the_error_holds_for_new_rows_with_gaps_that_go_with_the_class(tmp_path):
+    def rows(count, seed):
+        rng, y = np.random.default_rng(seed), np.arange(count) % 2
+        wide = np.where((y == 1) & (rng.random(count) < 0.4), np.nan, rng.normal(0, 1 + 3 * y))
+        return pd.DataFrame({"u": wide, "v": rng.normal(0.8 * y), "kind": np.array(["a", "b"])[y]})
+
+    results = study(rows(1500, 0), ["qda"], out=tmp_path, importance={"subsets": 0})
+    new = rows(10_000, 1)
+    low, high = results.best["interval"]
+    assert low < (selectfw.load_model(tmp_path).predict(new)["predicted"] != new["kind"]).mean() < high
+
+
+def test_the_answer_gives_the_error_in_the_mix_of_the_priors(tmp_path):
+    def rows(shares, count):
+        y = np.repeat([0, 1], np.multiply(shares, count).astype(int))
+        return pd.DataFrame({"u": np.random.default_rng(count).normal(1.5 * y), "kind": np.array(["a", "b"])[y]})
+
+    keys = {"out": tmp_path, "importance": {"subsets": 0}}
+    assert not any("mix" in sentence for sentence in study(rows([0.5, 0.5], 2000), **keys).document["answer"])
+    answer = " ".join(study(rows([0.5, 0.5], 2000), priors={"a": 0.9, "b": 0.1}, **keys).document["answer"])
+    foretold = float(re.search(r"mix of the priors it is about ([\d.]+)%, against 10.0%", answer)[1])
+    new = rows([0.9, 0.1], 20_000)
+    wrong = selectfw.load_model(tmp_path).predict(new)["predicted"] != new["kind"]
+    assert foretold == pytest.approx(100 * wrong.mean(), abs=1.5)
+
+
+def test_bins_leave_no_row_out_and_have_names_of_their_own():
+    rng, y = np.random.default_rng(0), np.arange(240) % 2
+    table = pd.DataFrame({"u": rng.normal(y), "kind": y, "mjd": 59000 + rng.random(240)})
+    table = table.assign(day=pd.date_range("2020", periods=240), site=[f"site {n}" for n in rng.integers(0, 60, 240)])
+    keys = {"report": {"bins": ["mjd", "day", "site"]}, "importance": {"subsets": 0}}
+    bins = study(table, data={"features": ["u"], "group": "none"}, **keys).table("bins").groupby("column")
+    assert bins["rows"].sum().to_dict() == dict.fromkeys(["mjd", "day", "site"], 240)
+    assert bins["bin"].nunique().to_dict() == {"mjd": 6, "day": 6, "site": 31}
+
+
+def test_a_rival_is_not_among_the_usual_candidates():
+    rng, y = np.random.default_rng(0), np.arange(60) % 2
+    table = pd.DataFrame({"u": rng.normal(y), "score": rng.normal(y), "site": rng.choice(["n", "s"], 60), "kind": y})
+    keys = {"report": {"rival": {"column": "score", "class": "1", "threshold": 0.5}}, "importance": {"subsets": 0}}
+    assert "score" not in study(table, data={"features": ["*", "site"]}, **keys).document["data"]["features"]
