@@ -282,3 +282,26 @@ def test_a_column_that_only_spells_the_label_is_not_taken_for_too_few_groups(nam
     frame["label"] = "class " + frame["label"].astype(str)
     frame[name] = frame["label"].map({f"class {k}": f"class {value}" for k, value in enumerate(values)})
     assert ("too few groups" in said(loaded(frame, label="label"))) == noted
+
+
+def test_a_group_may_be_any_whole_numbers_beside_the_labels(tmp_path):
+    frame, number = samples()
+    frame["id"] = [f"K{row}" for row in range(len(frame))]
+    frame[["id", "label"]].assign(bag=501 + number).to_csv(tmp_path / "labels.csv", index=False)
+    assert loaded(frame.drop(columns="label"), labels={"path": str(tmp_path / "labels.csv")}).group == "bag"
+
+
+def test_an_id_goes_before_a_position_as_the_group():
+    frame, number = samples()
+    assert (
+        loaded(frame.assign(ra=100 + number * 1.2345678, dec=number * -1.1111117, source_id=7 * number)).group
+        == "source_id"
+    )
+
+
+def test_replicates_of_training_samples_are_not_scored(tmp_path):
+    frame, number = samples(60, sizes=(2,), alike=0.95)
+    frame["sample"] = [f"S{each:03}_{row % 2 + 1}" for row, each in enumerate(number)]
+    frame[1::2].to_csv(tmp_path / "test.csv", index=False)
+    scored = loaded(frame[:80:2].reset_index(drop=True), test=str(tmp_path / "test.csv")).test.scored
+    assert scored.tolist() == [False] * 40 + [True] * 20

@@ -56,7 +56,10 @@ def test_photos_of_one_object_each_have_no_group():
     assert loaded(table(names, [name[0] for name in names])).groups is None
 
 
-def frames(count, scale=0.4, same_labels=True, first=0):
+OWN = 3 * np.random.default_rng(2).normal(size=(40, 4))
+
+
+def frames(count, scale=0.4, same_labels=True, first=0, own=OWN):
     """Dithered frames of 40 objects around RA 0, with pixels of `scale` arcseconds."""
     rng = np.random.default_rng(1)
     xy, labels = rng.uniform(0, 1000, (40, 2)), np.array(["star", "galaxy"] * 20)
@@ -66,7 +69,7 @@ def frames(count, scale=0.4, same_labels=True, first=0):
         sky = {"ra": (seen[:, 0] - 500) * scale / 3600 % 360, "dec": seen[:, 1] * scale / 3600}
         places = sky | {"x": seen[:, 0] + 7 * frame, "y": seen[:, 1], "name": [f"J{n}" for n in range(40)]}
         its_labels = labels if same_labels else rng.permutation(labels)
-        parts.append(table([f"exp{frame}.fits"] * 40, its_labels, frame, **places))
+        parts.append(table([f"exp{frame}.fits"] * 40, its_labels, frame, own, **places))
     return pd.concat(parts, ignore_index=True)
 
 
@@ -88,12 +91,18 @@ def test_all_its_rows_count_if_they_are_left_out_together_or_the_spec_says_so(ke
 
 def test_frames_that_only_share_their_header_are_not_thinned():
     assert loaded(frames(5, same_labels=False)).counted.all()
+    assert loaded(frames(5, own=0)).counted.all()
 
 
 def test_an_object_that_a_catalogue_lists_twice_counts_once():
     one = frames(1).drop(columns=["ra", "dec", "name"])
-    twins = table(["exp0.fits"] * 10, one["label"][:10], 9, x=one["x"][:10] + 0.8, y=one["y"][:10])
-    assert loaded(pd.concat([one, twins.assign(id=twins["id"] + "b")], ignore_index=True)).counted.sum() == 40
+    twins = table(["exp0.fits"] * 10, one["label"][:10], 9, OWN[:10], x=one["x"][:10] + 0.8, y=one["y"][:10])
+    assert (
+        loaded(
+            pd.concat([one, twins.assign(id=twins["id"] + "b", object=twins["object"] + 40)], ignore_index=True)
+        ).counted.sum()
+        == 40
+    )
 
 
 @pytest.mark.parametrize("own_headers", [True, False])
@@ -106,8 +115,60 @@ def test_cutouts_are_matched_only_if_they_have_positions_of_their_own(own_header
 
 
 def test_test_rows_of_a_training_object_are_not_scored(tmp_path):
-    later = frames(1, first=1)
+    later = frames(1, first=1).assign(object=np.arange(40) + 100)
     later.loc[20:, "dec"] += 1
     later.to_csv(tmp_path / "later.csv", index=False)
     scored = loaded(frames(1).drop(columns="name"), test=str(tmp_path / "later.csv")).test.scored
     assert scored.tolist() == [False] * 20 + [True] * 20
+
+
+def test_cutouts_of_one_exposure_are_matched_with_those_of_the_test(tmp_path):
+    training, later = (frames(1, first=n).drop(columns=["object", "name"]) for n in (0, 1))
+    later.assign(image=later["id"]).to_csv(tmp_path / "later.csv", index=False)
+    assert not loaded(training.assign(image=training["id"]), test=str(tmp_path / "later.csv")).test.scored.any()
+
+
+@pytest.mark.parametrize("scatter", [0, 0.1])
+@pytest.mark.parametrize("twice", [4, 24, 40])
+def test_an_object_of_a_plain_catalogue_never_lies_in_two_folds(twice, scatter):
+    rng, objects = np.random.default_rng(0), np.r_[np.arange(40), np.arange(twice)]
+    frame = pd.DataFrame(OWN[objects] + rng.normal(0, 0.1, (len(objects), 4)), columns=list("abcd"))
+    frame[["RA", "Dec"]] = rng.uniform(0, 80, (40, 2))[objects] + rng.normal(0, scatter / 3600, (len(objects), 2))
+    dataset = loaded(frame.assign(label=objects % 2))
+    sets = np.arange(len(objects)) if dataset.groups is None else dataset.groups
+    assert len(set(sets[dataset.counted])) == len(set(objects[dataset.counted])) == 40
+
+
+def photos(objects, seed=0, factors=30):
+    """One object each, with 40 features. A flip or a turn changes most a little, and two altogether."""
+    rng, shared = np.random.default_rng(seed), np.random.default_rng(99)
+    X = shared.normal(size=(500, factors)) @ shared.normal(size=(factors, 40)) / factors**0.5
+    X = X[objects] + rng.normal(0, 0.04, (len(objects), 40))
+    X[:, :2] = rng.normal(size=(len(objects), 2))
+    names = [f"{number}.png" for number in 1000 * seed + rng.permutation(len(objects))]
+    own = table(names, objects % 2).drop(columns=["object", *"abcd"])
+    return own.join(pd.DataFrame(X).add_prefix("f"))
+
+
+@pytest.mark.parametrize("copies", [[4] * 60, [1] * 150 + [2] * 20, [12] * 40])
+def test_altered_copies_count_once_whatever_their_names(copies):
+    objects = np.repeat(np.arange(len(copies)), copies)
+    dataset = loaded(photos(objects))
+    assert sorted(objects[dataset.counted]) == list(range(len(copies)))
+
+
+@pytest.mark.parametrize("factors", [1, 2, 3, 5, 30])
+def test_objects_that_lie_close_by_chance_are_no_copies(factors):
+    assert loaded(photos(np.arange(500), factors=factors)).counted.all()
+
+
+def test_copies_of_training_images_are_not_scored(tmp_path):
+    photos(np.arange(290, 310), seed=1).to_csv(tmp_path / "later.csv", index=False)
+    scored = loaded(photos(np.arange(300)), test=str(tmp_path / "later.csv")).test.scored
+    assert scored.tolist() == [False] * 10 + [True] * 10
+
+
+def test_lots_are_found_in_the_names_of_scans():
+    frame = scans(1.5).drop(columns="folder")
+    dataset = loaded(frame.assign(image=frame["image"].str.replace("/scan", "_")))
+    assert (dataset.group, len(set(dataset.groups))) == ("image (without its ending)", 12)

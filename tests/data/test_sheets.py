@@ -12,6 +12,7 @@ from odf.opendocument import OpenDocumentSpreadsheet
 from odf.table import CoveredTableCell, Table, TableCell, TableColumn, TableRow, TableRowGroup
 from odf.text import P
 
+from selectfw.errors import InputError
 from whole_tables import frame_of, read_table
 
 
@@ -175,3 +176,12 @@ def test_a_hidden_sheet_is_named_and_not_chosen(B, tmp_path):
     table = read_table(tmp_path / "b.xlsx")
     np.testing.assert_array_equal(table.column("a"), B["a"][:9])
     assert table.notes == ("Only 'Shown' was read, not 'Old' (data.sheet).",)
+
+
+def test_a_decimal_comma_may_be_typed_into_some_cells_of_a_column(book, rows, load, assert_is_B):
+    typed = [
+        [str(cell).replace(".", ",") if number % 3 == 1 else cell for cell in row] for number, row in enumerate(rows)
+    ]
+    with pytest.raises(InputError, match=r"data\.decimal"):
+        load(book({"kernels": typed}))
+    assert_is_B(load(book({"kernels": typed}), decimal=","))

@@ -10,8 +10,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from selectfw.data.cleaning.new_rows import read_rows
+from selectfw.data.load import load_dataset
 from selectfw.errors import InputError
+from selectfw.registry import installed
 from selectfw.spec.base import SpecFault
+from selectfw.spec.data import DataSpec
 from whole_tables import frame_of, read_table
 
 
@@ -313,3 +317,66 @@ def test_spaces_between_thousands_are_no_separator_in_a_table_of_words(load, cou
     rows = [f"s{row};lot{row % 2};dry;clean;red;old;{count[:-1]}{row**2 % 10}\n" for row in range(8)]
     dataset = load("id;class;state;purity;colour;age;count\n" + "".join(rows))
     assert dataset.X[:, 0].tolist() == [int(count[:-1].replace(" ", "") + str(row**2 % 10)) for row in range(8)]
+
+
+def two_blocks(first, second, names_above=False):
+    blocks = {
+        "Protein": np.arange(40.0).reshape(20, 2) % 7 + 0.5,
+        "Moisture": np.arange(40.0).reshape(20, 2) % 9 + 10.25,
+    }
+    above, below = ("sample,class", ",") if names_above else (",", "sample,class")
+    rows = [",".join(map(str, [f"S{n}", "xy"[n % 2], *blocks[first][n], *blocks[second][n]])) for n in range(20)]
+    return "\n".join([f"{above},{first},,{second},", f"{below},NIR,Ref,NIR,Ref", *rows])
+
+
+@pytest.mark.parametrize("names_above", [False, True])
+def test_names_that_repeat_under_headings_are_joined_with_them(names_above, load):
+    one, swapped = (
+        load(two_blocks(*order, names_above)) for order in (["Protein", "Moisture"], ["Moisture", "Protein"])
+    )
+    assert one.features == ("Protein NIR", "Protein Ref", "Moisture NIR", "Moisture Ref")
+    np.testing.assert_array_equal(swapped.X[:, [swapped.features.index(name) for name in one.features]], one.X)
+
+
+def test_a_model_that_knows_such_columns_by_one_row_still_finds_them(save):
+    needed = ["NIR", "NIR (2)"]
+    [rows, *_] = read_rows(
+        save(two_blocks("Protein", "Moisture")), installed(), needed, DataSpec(), {"twins": needed[1:]}
+    )
+    assert rows.X[0].tolist() == [0.5, 10.25]
+
+
+@pytest.mark.parametrize("end", ["\n", ",\n"])
+def test_a_calibration_above_the_table_is_passed_over(end, B, load):
+    block = end.join(
+        ["Export 1.2", "Calibration,b,c,d", "Slope,1.0,1.01,0.99", "Bias,0.1,-0.2,0.05", "SEP,0.2,0.1,2.0", ""]
+    )
+    np.testing.assert_array_equal(load(block + text(B)).X, load(text(B)).X)
+
+
+@pytest.mark.parametrize("padding", ["", ",,,,"])
+def test_a_count_of_the_samples_is_a_footnote(padding, B, load):
+    B = B.assign(id=[f"S{n}" for n in range(60)])[["id", B.columns[-1], *B.columns[:-1]]]
+    assert load(text(B) + f"Number of samples,60{padding}").classes == load(text(B)).classes
+
+
+def test_means_below_a_line_that_announces_them_are_no_samples(B, load):
+    label = B.columns[-1]
+    means = B.groupby(label).mean().round(3).reset_index()
+    B.insert(0, "id", [f"S{n}" for n in range(60)])
+    dataset = load(text(pd.concat([B, pd.DataFrame({"id": ["Averages"]}), means])))
+    assert dataset.ids == tuple(B["id"])
+    B.loc[58:, "id"] = ""
+    assert len(load(text(B)).y) == 60
+
+
+def test_units_are_compared_though_the_first_file_has_none(B, save):
+    files = [save(text(B), "0.csv")]
+    files += [save(inserted(B, 1, f"{unit},mm,mm,mm,"), f"{unit}.csv") for unit in ("mg", "kg")]
+    with pytest.raises(InputError, match=r"kg\.csv: column 'a' is in 'kg', where mg\.csv has 'mg'"):
+        load_dataset(DataSpec(path=list(map(str, files))), installed())
+
+
+def test_a_pattern_passes_over_the_lock_file_of_an_open_workbook(B, save, tmp_path):
+    save(text(B), "lot.csv"), save(b"\x03Ann \x00 \x00", "~$lot.csv")
+    assert len(load_dataset(DataSpec(path=str(tmp_path / "*.csv")), installed()).y) == 60

@@ -107,6 +107,9 @@ def test_counts_are_not_mixed_with_reflectances(tmp_path, given):
 def test_one_of_several_references_is_not_guessed(tmp_path):
     with pytest.raises(InputError, match="unknown which white reference is its own"):
         measured(save(tmp_path, scan=RAW, white_ref_0312=WHITE, white_ref_0313=WHITE))
+    save(save(tmp_path / "all", white_ref=WHITE) / "rye", scan=RAW, WHITEREF_gone=WHITE // 2)
+    with pytest.raises(InputError, match="unknown which white reference is its own"):
+        measured(tmp_path / "all")
 
 
 def test_new_cubes_get_the_references_of_training_unless_those_have_changed(tmp_path):

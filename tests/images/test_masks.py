@@ -4,7 +4,9 @@ import numpy as np
 import PIL.Image
 import pytest
 from PIL import ExifTags, ImageOps
+from scipy import ndimage
 
+from selectfw.data.images.masks import fitted, labelled
 from selectfw.errors import InputError
 from selectfw.plugin import Image
 from selectfw.registry import Installed
@@ -121,3 +123,18 @@ def test_an_extractor_of_another_format_takes_masks_in_that_or_as_pictures(bench
     else:
         palette([WHITE, RED, GREEN, BLUE]).save(bench.root / "masks" / name)
     assert list(bench.extract(["arrays"], images={"masks": str(bench.root / "masks")}).table["mean"]) == [10, 20, 30]
+
+
+def test_a_map_of_probabilities_is_cut_at_a_half():
+    chances = ndimage.gaussian_filter((NUMBERS > 0).astype(float), 1)
+    assert labelled(chances).max() == 2
+    np.testing.assert_array_equal(labelled(chances) > 0, chances > 0.5)
+    np.testing.assert_array_equal(labelled(NUMBERS / 3), NUMBERS)
+
+
+def test_a_photo_on_black_is_no_mask():
+    photo = np.random.default_rng(0).integers(100, 200, (*NUMBERS.shape, 3), dtype=np.uint8) * (NUMBERS > 0)[..., None]
+    with pytest.raises(InputError, match="most of them scattered"):
+        fitted(Image(photo), Image(PHOTO), "a.png")
+    tiles = np.kron(np.arange(300).reshape(15, 20), np.ones((4, 4), dtype=int))
+    assert fitted(Image(tiles), Image(PHOTO), "a.png").max() == 299

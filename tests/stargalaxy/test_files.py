@@ -91,6 +91,14 @@ def test_a_black_sky_around_a_large_object_is_no_padding(sky):
     assert not np.isnan(pixels[20:180, 20:180]).any()
 
 
+@pytest.mark.parametrize("grain", [2, 4, 8])
+def test_a_sky_that_was_cut_off_at_black_is_no_padding(grain):
+    noise = np.kron(np.random.default_rng(0).normal(0, 9, (64, 64)), np.ones((grain, grain)))
+    pixels = noise.clip(0).round()
+    blank_padding(pixels)
+    assert not np.isnan(pixels).any()
+
+
 def listed_frame(sky, folder, header, unit="deg"):
     from astropy.table import Table
 

@@ -10,7 +10,7 @@ from selectfw.data.account import Reason
 from selectfw.data.cleaning.bookkeeping import bookkeeping, is_extracted
 from selectfw.data.cleaning.features import category_levels, matrix
 from selectfw.data.cleaning.gaps import about_gaps, about_gaps_by_class, gaps_by_class
-from selectfw.data.cleaning.group_names import image_group, implied_names, may_name_groups
+from selectfw.data.cleaning.group_names import IMAGE, STEM, image_group, implied_names, may_name_groups
 from selectfw.data.cleaning.groups import GroupSearch, find_group, find_lots, read_groups, with_replicates
 from selectfw.data.cleaning.labels import id_column, read_labels, row_ids
 from selectfw.data.cleaning.repeats import find_repeats
@@ -171,8 +171,11 @@ def _search(
     candidates = [name for name in candidates if not _spells_the_label(table, name, label)]
     if scans:
         candidates = [name for name in candidates if name not in screening.quantities]
-    elif not extraction:
+    if not extraction and not scans:
         candidates += implied_names(table, [name for name in candidates if name not in quantities], y)
+    elif "frame" not in table.index:
+        # The names of cutouts, which tell their frames, are another matter: a frame has objects of every class.
+        candidates.append(IMAGE + STEM)
     candidates += table.beside
     measured = list(dict.fromkeys([*screening.measured, *screening.numeric]))
     if not candidates or not measured:

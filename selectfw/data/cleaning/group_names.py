@@ -49,7 +49,7 @@ def implied_names(table: Table, names: Sequence[str], y: Ints) -> list[str]:
         cells = table.spelling(name)
         if _heads_blocks(cells, y):
             implied.append(name + FILLED)
-        elif name in table.words and _have_endings(cells):
+        elif name in table.words and have_endings(cells):
             implied.append(name + STEM)
     return implied
 
@@ -79,7 +79,7 @@ def _filled_down(cells: Texts) -> Texts:
     return np.asarray(cells[last_named])
 
 
-def _have_endings(cells: Texts) -> bool:
+def have_endings(cells: Texts) -> bool:
     """Whether the rows have names of their own, many of which end as a replicate's does."""
     first = cells[:1000]
     ended = sample_names(first) != _without_suffixes(first)

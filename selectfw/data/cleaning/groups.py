@@ -12,6 +12,7 @@ import pandas as pd
 from scipy.special import bdtr, chdtr
 
 from selectfw.data.cleaning.group_names import IMAGE, group_cells, has_dotted_codes
+from selectfw.data.cleaning.labels import holds_names
 from selectfw.data.cleaning.likeness import class_ranks, likeness, set_means
 from selectfw.data.cleaning.screening import Screening
 from selectfw.data.cleaning.texts import group_codes
@@ -181,7 +182,7 @@ def find_group(
     every = (_cut(table, name, rows, y[rows], name in screening.quantities) for name in candidates)
     cuts = [cut for cut in every if cut.is_nested(len(candidates))]
     # Finest first. Of equal cuts, a measurement that each sample has once is the last to be taken for its name.
-    cuts.sort(key=lambda cut: (-len(cut.counts), cut.values is not None, cut.name not in table.index, cut.name))
+    cuts.sort(key=lambda cut: (-len(cut.counts), _unlike_a_name(table, cut), cut.name))
     named = [cut for cut in cuts if cut.values is None and cut.name in table.index and cut.purity >= _PURITY]
     too_few = [cut.name for cut in named if cut.per_class < _FEWEST_PER_CLASS]
     cuts = [cut for cut in cuts if cut.per_class >= _FEWEST_PER_CLASS][:_MOST_CANDIDATES]
@@ -211,6 +212,12 @@ def find_group(
         return GroupSearch(too_few=tuple(too_few))
     chosen = _coarsest(found, ranks[:, [name not in {cut.name for cut in found} for name in compared]])
     return GroupSearch(chosen.name, tuple(name for name in ids if name != chosen.name))
+
+
+def _unlike_a_name(table: Table, cut: _Cut) -> tuple[bool, ...]:
+    """A position or a time may be written to other digits in the next table."""
+    is_implied = cut.name not in table.index
+    return cut.values is not None, is_implied, not is_implied and not holds_names(table, cut.name)
 
 
 def find_lots(

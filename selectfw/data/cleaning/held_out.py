@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from selectfw.data.account import Reason
+from selectfw.data.cleaning.bookkeeping import is_extracted
 from selectfw.data.cleaning.gaps import about_gaps
-from selectfw.data.cleaning.group_names import BARE, IMAGE, group_cells
+from selectfw.data.cleaning.group_names import IMAGE, STEM, group_cells, have_endings
 from selectfw.data.cleaning.groups import SIGNIFICANCE, compared_columns
 from selectfw.data.cleaning.labels import holds_names
 from selectfw.data.cleaning.likeness import class_ranks, likeness
@@ -36,10 +37,10 @@ def with_test(dataset: Dataset, training: Table, test: Dataset, table: Table, da
     copies, about_copies = _copies_of_training_rows(dataset, test, labelled & ~known, data)
     notes += about_copies
     if data.repeats != "keep":
-        seen = seen_in_training(training, dataset.y, table, test.y) & ~known & ~copies
+        seen = seen_in_training(dataset, training, test, table) & ~known & ~copies
         copies = copies | seen
         if seen.any():
-            said = f"Rows at the position of a training object: {seen.sum():,} of {len(test.y):,}."
+            said = f"Rows that show a training object again, by position or as a copy: {seen.sum():,} of {len(seen):,}."
             notes.append(Note(f"{said} They are not scored (data.repeats)."))
     reasons = {Reason.UNLABELLED: ~labelled, Reason.KNOWN_GROUP: known, Reason.KNOWN_ROW: copies}
     scored = labelled & ~known & ~copies
@@ -94,30 +95,30 @@ def _are_copies(dataset: Dataset, test: Dataset, data: DataSpec) -> bool:
 def _in_known_groups(
     dataset: Dataset, training: Table, test: Dataset, table: Table, data: DataSpec
 ) -> tuple[str | None, Bools]:
-    """The column by which some test rows belong with training rows, and (m,) those rows.
+    """The column by which most test rows belong with training rows, and (m,) all the rows that do.
 
-    Without a group, that is a column such as an id, where rows with one value in both tables are alike.
+    Unless the spec names a group, that may be a column such as an id, where rows with one value are alike.
     """
-    nothing = np.zeros(len(table), dtype=bool)
-    candidates = [aside.column for aside in dataset.set_aside if aside.column in training.index]
-    if dataset.group or data.group:
-        candidates = [dataset.group] if dataset.group else []
-    for name in candidates:
+    candidates = [dataset.group] if dataset.group else []
+    if data.group is None:
+        aside = [each.column for each in dataset.set_aside if each.column in training.index]
+        candidates += [name for name in aside if holds_names(training, name)]
+        candidates += [name + STEM for name in aside if name in training.words and have_endings(training.text[name])]
+    y = np.concatenate([dataset.y, test.y])
+    found: dict[str, Bools] = {}
+    for name in dict.fromkeys(candidates):
         in_training, in_test = group_cells(training, name), group_cells(table, name)
         # Images in two folders may well have one name.
-        if in_training is None or in_test is None or (name in (IMAGE, IMAGE + BARE) and "flags" in training.index):
+        if in_training is None or in_test is None or (is_extracted(training) and name.partition(" (")[0] == IMAGE):
             continue
         cells = np.concatenate([as_written(in_training), as_written(in_test)])
-        y = np.concatenate([dataset.y, test.y])
         codes = np.where(y < 0, -1, group_codes(cells))
         theirs, ours = np.split(codes, [len(training)])
         known = np.isin(ours, theirs) & (ours >= 0)
-        if not known.any():
-            continue
-        paired = np.isin(codes, ours[known])
-        if name == dataset.group or (holds_names(training, name) and _are_alike(dataset, test, paired, codes)):
-            return name, known
-    return None, nothing
+        if known.any() and (name == dataset.group or _are_alike(dataset, test, np.isin(codes, ours[known]), codes)):
+            found[name] = known
+    commonest = max(found, key=lambda name: found[name].sum(), default=None)
+    return commonest, np.logical_or.reduce([np.zeros(len(table), dtype=bool), *found.values()])
 
 
 def _are_alike(dataset: Dataset, test: Dataset, paired: Bools, codes: Ints) -> bool:

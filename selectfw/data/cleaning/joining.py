@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from selectfw.data.cleaning.labels import label_column
+from selectfw.data.cleaning.bookkeeping import is_extracted
+from selectfw.data.cleaning.labels import holds_names, label_column
 from selectfw.data.cleaning.slips import are_clear_slips, spelling_key
 from selectfw.data.cleaning.texts import as_written
 from selectfw.data.names import is_id_name, is_survey_name
@@ -53,9 +54,10 @@ def join_labels(table: Table, labels: Table, second: LabelTable, data: DataSpec)
     unused = rows.keys() - set(keys)
     spelling = _about_near_ids(keys[found < 0], unused)
     if (found < 0).all():
+        for_images = " (id: image labels whole images)" if is_extracted(table) else ""
         raise InputError(
             f"No '{ours}' of {table.title} ({listing(table.spelling(ours), 2)}) is a '{theirs}' of {labels.title} "
-            f"({listing(labels.spelling(theirs), 2)}). Set data.id and data.labels.on.{spelling}"
+            f"({listing(labels.spelling(theirs), 2)}). Set data.id and data.labels.on{for_images}.{spelling}"
         )
     notes = list(labels.notes)
     if unused:
@@ -74,7 +76,7 @@ def join_labels(table: Table, labels: Table, second: LabelTable, data: DataSpec)
 
 
 def _may_name_groups(labels: Table, name: str) -> bool:
-    return name in labels.words or is_id_name(name) or is_survey_name(name)
+    return holds_names(labels, name) or is_id_name(name) or is_survey_name(name)
 
 
 def _refuse_rounded_ids(table: Table, name: str) -> None:

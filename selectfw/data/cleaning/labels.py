@@ -94,7 +94,9 @@ def read_labels(table: Table, name: str, data: DataSpec) -> Labels:
     for spelling, count in counts.items():
         sizes[class_of[spelling]] += count
     declared = any(name in table.lookup.find(pattern) for pattern in data.categorical)
-    _check_classes(sizes, f"{table.title}: the label '{name}'", declared or name in table.categories)
+    subject = f"{table.title}: the label '{name}'"
+    _check_enough_classes(sizes, subject, table.notes)
+    _check_classes(sizes, subject, declared or name in table.categories)
     numbers = all(map(NUMERAL.fullmatch, sizes))
     classes = sorted(sizes, key=lambda label: (Decimal(spelling_key(label)) if numbers else 0, label))
     places = {spelling: classes.index(label) for spelling, label in class_of.items()}
@@ -131,11 +133,20 @@ def _is_continuous(sizes: Counter[str]) -> bool:
     return not (even and min(values) >= 1)
 
 
+def _check_enough_classes(sizes: Counter[str], subject: str, notes: Sequence[str]) -> None:
+    """The `notes` may tell where the other classes are, as in sheets that were not read."""
+    if not sizes:
+        raise InputError(
+            f"{subject} is empty in every row. It takes two classes or more: is it the right column? If it has "
+            "formulas, open the workbook and save it, so that it holds their values."
+        )
+    if len(sizes) < 2:
+        said = f"{subject} has one class only, '{next(iter(sizes))}'. It takes two classes or more"
+        raise InputError(" ".join([f"{said}: is it the right column?", *notes]))
+
+
 def _check_classes(sizes: Counter[str], subject: str, declared: bool) -> None:
     rows = sizes.total()
-    if len(sizes) < 2:
-        what = f"has one class only, '{next(iter(sizes))}'" if sizes else "is empty in every row"
-        raise InputError(f"{subject} {what}. It takes two classes or more: is it the right column?")
     numerals = Counter({label.rstrip("% "): size for label, size in sizes.items()})
     numeric = all(map(NUMERAL.fullmatch, numerals))
     too_many = len(sizes) > rows / 2 and rows >= 8

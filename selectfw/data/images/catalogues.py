@@ -1,6 +1,6 @@
 """Tables that list images, or the positions of objects on frames."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
@@ -249,9 +249,9 @@ def some_of(where: Hints, rows: Sequence[int]) -> Hints:
     return Hints(xy=xy, sky=sky)
 
 
-def sky_columns(table: pd.DataFrame) -> tuple[str, str] | None:
+def sky_columns(columns: Iterable[object]) -> tuple[str, str] | None:
     """Those that are named like RA and Dec."""
-    names = {str(name).casefold(): str(name) for name in table.columns}
+    names = {str(name).casefold(): str(name) for name in columns}
     return next(((names[ra], names[dec]) for ra, dec in SKY_NAMES if ra in names and dec in names), None)
 
 

@@ -12,11 +12,18 @@ from selectfw.plugin.pictures import upright
 
 GROUND = 0.9
 """What holds more than this share of a mask's rim is its background."""
+_MANY = 30
+"""Objects."""
 
 
 def fitted(mask: Image, image: Image, name: str) -> NDArray[Any]:
     """(H, W) the objects of the mask called `name`, numbered from 1, the way up that the image is."""
     numbers = labelled(mask.pixels)
+    if _is_shattered(numbers):
+        raise InputError(
+            f"its mask {name} has {numbers.max():,} values, most of them scattered, as a photo or a JPEG file has. "
+            "Save it in two tones, or with a flat colour for each object, as PNG"
+        )
     ways = [numbers]
     # Some programs show a photo turned as its EXIF tag asks and some as it is stored. Neither tags the mask.
     if image.orientation != 1 and mask.orientation == 1:
@@ -26,6 +33,16 @@ def fitted(mask: Image, image: Image, name: str) -> NDArray[Any]:
         sizes = [f"{shape[1]} × {shape[0]}" for shape in (numbers.shape, image.pixels.shape)]
         raise InputError(f"its mask {name} has {sizes[0]} pixels, not {sizes[1]}")
     return ways[0] if len(ways) == 1 else _on_the_objects(ways[0], ways[1], image.pixels, name)
+
+
+def _is_shattered(numbers: NDArray[Any]) -> bool:
+    """Whether most objects have hardly two pixels side by side."""
+    if numbers.max() < _MANY:
+        return False
+    sizes = np.bincount(numbers.ravel())
+    left = numbers[:, :-1]
+    joined = np.bincount(left[left == numbers[:, 1:]], minlength=len(sizes))
+    return bool((joined[1:] < 0.3 * sizes[1:]).mean() > 0.5)
 
 
 def _on_the_objects(one: NDArray[Any], other: NDArray[Any], pixels: NDArray[Any], name: str) -> NDArray[Any]:
@@ -56,6 +73,8 @@ def labelled(values: NDArray[Any]) -> NDArray[Any]:
     pixels = packed(values)
     if pixels.dtype.kind == "f":
         pixels = np.nan_to_num(pixels)
+        if _are_probabilities(pixels):
+            pixels = values = (pixels > 0.5).astype(np.uint8)
     levels, counts = np.unique(pixels[pixels != 0], return_counts=True)
     # Lossy compression and soft brushes leave a fringe of greys around what is meant as white on black.
     mass = levels.astype(float) * counts
@@ -72,6 +91,14 @@ def labelled(values: NDArray[Any]) -> NDArray[Any]:
     if rim(inside).mean() > GROUND and not inside.all():
         inside = ~inside
     return np.asarray(label(inside, np.ones((3, 3)))[0])
+
+
+def _are_probabilities(pixels: NDArray[Any]) -> bool:
+    """As a network gives them. Numbers of objects that were scaled to 1 are flat within each."""
+    if pixels.min() < 0 or pixels.max() > 1:
+        return False
+    levels = np.unique(pixels[pixels != 0])
+    return len(levels) > 8 and not _flat_objects(pixels, levels)
 
 
 def _flat_objects(pixels: NDArray[Any], levels: NDArray[Any]) -> bool:

@@ -3,11 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
 from selectfw.data.names import LABEL_NAME, Names
-from selectfw.data.reading.later_headers import refuse_second_header, refuse_table_above
+from selectfw.data.reading.headings import with_headings
+from selectfw.data.reading.later_headers import below_statistics, refuse_second_header, refuse_table_above
 from selectfw.data.reading.layout import FileRow, Layout, is_another_id, is_comment
 from selectfw.data.spelling import ABSENT, Notation, is_number
 from selectfw.errors import InputError
@@ -134,8 +136,12 @@ def find_layout(
     A row with all the `expected` names is the header, even if they are numbers. `with_units` is false if
     training had no row of units.
     """
-    refuse_second_header(head)
     rows = [cells for _, cells in head]
+    if reading.skip_rows is None and (above := below_statistics(rows)):
+        guesses.append(f"The rows down to {head[above - 1][0]} hold statistics, and no samples (data.skip_rows).")
+        layout = find_layout(head[above:], reading, guesses, expected, with_units)
+        return replace(layout, start=above + layout.start, titles=[*rows[:above], *layout.titles])
+    refuse_second_header(head)
     body = _Body(rows, reading.missing_words, getattr(reading, "label", None))
     first = next((index for index, row in enumerate(rows) if body.is_data(row)), len(rows))
     at = _header_index(rows, first, body, reading, expected)
@@ -143,6 +149,7 @@ def find_layout(
         layout = _without_header(head, first, body, reading, guesses)
     else:
         layout = _with_header(head, at, first, body, reading, guesses, with_units)
+        layout = _with_two_rows_of_names(layout, guesses, expected)
     top = layout.start if at is None else at
     if top:
         refuse_table_above(head[:top])
@@ -191,6 +198,23 @@ def _with_header(
             guesses.append(f"Row {head[start][0]} holds units or remarks (data.unit_rows).")
             start += 1
     return Layout(header, len(header), start, units=rows[at + 1 : start], titles=rows[:at])
+
+
+def _with_two_rows_of_names(layout: Layout, guesses: list[str], expected: Collection[str]) -> Layout:
+    """The other row was taken for a title above the header, or for units below it."""
+    header = layout.header or []
+    pairs = [(upper, header) for upper in layout.titles[-1:] if not is_comment(upper, 0)]
+    for lower in layout.units[:1]:
+        continues = any(
+            cell and not name and not UNIT.fullmatch(cell) for name, cell in zip(header, lower, strict=False)
+        )
+        if continues and len(lower) == len(header):
+            pairs.append((header, lower))
+    for upper, lower in pairs:
+        if names := with_headings(upper, lower, expected):
+            guesses.append("Names that repeat are joined with the headings above them (data.columns).")
+            return replace(layout, header=names)
+    return layout
 
 
 def _header(rows: list[list[str]], first: int, body: _Body, certain: bool) -> int | None:

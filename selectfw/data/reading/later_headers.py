@@ -1,13 +1,17 @@
 """Knows a header among the rows, as files that were joined end to end have."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from selectfw.data.reading.units import unit_key
 from selectfw.data.spelling import ABSENT, is_number
 from selectfw.errors import InputError
 
+_STATISTIC = re.compile(
+    r"slope|bias|intercept|offset|gain|factor|(rm)?se[pc]?v?|rsq|r[2²]|rpd|n|mean|average|median|sd|std|min|max|range"
+)
 _FEW_SAMPLES = 3
 """Below a header, these make a table."""
 _MANY_SAMPLES = 20
@@ -84,6 +88,15 @@ def refuse_table_above(titles: Sequence[tuple[int, list[str]]]) -> None:
                 f"rows {numbers[0]} to {numbers[-1]} look like a table, with other columns than the one below them. "
                 f"Save each as a file of its own or, to leave them out, set data.skip_rows: {titles[-1][0]}."
             )
+
+
+def below_statistics(rows: Sequence[Sequence[str]]) -> int:
+    """The index of the row after a few such as Slope, Bias and SEP, if names follow those. Otherwise 0."""
+    start = next((index for index, cells in enumerate(rows) if _is_measured(cells)), len(rows))
+    block = list(takewhile(_is_measured, rows[start:]))
+    end = start + len(block)
+    are_statistics = sum(bool(_STATISTIC.fullmatch(cells[0].lower())) for cells in block) > len(block) / 2
+    return end if are_statistics and end + _FEW_SAMPLES < len(rows) and len(block) < _MANY_SAMPLES else 0
 
 
 def _is_measured(cells: Sequence[str]) -> bool:

@@ -88,6 +88,8 @@ def _parse_rest(text: Texts, values: Floats, rest: Bools, notation: Notation, mi
         sure = sure or (notation.commas and not np.isnan(others[unread]).all())
         if sure and not both and not any(notation.mark in cell for cell in text[plain]):
             numbers = others
+        elif notation.commas:
+            numbers = np.where(unread, others, numbers)
     elif plain.any() and np.abs(values[plain]).max() < 100:
         # Among small numbers, 1,234 is as likely a slip of the finger as a thousand.
         numbers[[is_ambiguous(cell) for cell in spellings]] = np.nan

@@ -143,9 +143,12 @@ def _is_commented_out(cells: list[str], width: int, usual_starts: set[str]) -> b
 
 def _is_footnote(cells: list[str], above: Sequence[list[str]], width: int) -> bool:
     words = {index: cell.strip() for index, cell in enumerate(cells) if cell.strip()}
-    if _has_number(cells):
-        return False
     columns = {index: [row[index].strip() for row in above if index < len(row)] for index in words}
+    for index in [index for index, word in words.items() if is_number(word)]:
+        # A count such as "Samples, 40" may stand below a column of words.
+        if len(words) != 2 or not any(columns[index]) or _has_number(columns[index]):
+            return False
+        del words[index]
     if any(word in columns[index] for index, word in words.items()):
         return False
     if len(cells) != width:

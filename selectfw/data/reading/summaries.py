@@ -15,11 +15,12 @@ from selectfw.data.table import Bools, Table
 from selectfw.plugin import Floats
 from selectfw.text import folded, numeral
 
-WORD = re.compile(r"\b((sub)?totals?|sum(me)?|gesamt|mean|average|avg|median|sd|std( ?dev)?|stdev|min|max)\b")
+WORD = re.compile(r"\b((sub)?totals?|sum(me)?|gesamt|means?|averages?|avg|median|sd|std( ?dev)?|stdev|min|max)\b")
 _DIGIT = re.compile(r"\d")
 _FEWEST = 3
 """Rows that a summary is of."""
 _MOST_SUSPECTS = 2000
+_MOST_NAMELESS = 100
 _COLUMNS = 40
 """Columns that are compared."""
 
@@ -27,7 +28,7 @@ _COLUMNS = 40
 def summary_rows(table: Table) -> Bools:
     """(n,) whether each row is a summary."""
     named, odd = _suspects(table)
-    suspect = named | odd
+    suspect = named | odd | _nameless_at_the_end(table)
     found = np.zeros(len(table), dtype=bool)
     if not 0 < suspect.sum() <= min(_MOST_SUSPECTS, len(table) - _FEWEST):
         return found
@@ -58,6 +59,20 @@ def _suspects(table: Table) -> tuple[Bools, Bools]:
         elif len(spellings) < len(table) / 2:
             odd |= statistic & (counts[codes] == 1)
     return named, odd
+
+
+def _nameless_at_the_end(table: Table) -> Bools:
+    """(n,) late rows with a blank where all earlier ones have a name. The word for them may be in a row above."""
+    nameless = np.zeros(len(table), dtype=bool)
+    for name in table.words:
+        blank = table.text[name] == ""
+        if (
+            blank[-1]
+            and 0 < blank.sum() <= min(_MOST_NAMELESS, len(table) / 4)
+            and blank[blank.argmax() :].mean() > 0.6
+        ):
+            nameless |= blank
+    return nameless
 
 
 def _measurements(table: Table, samples: Bools) -> Floats:

@@ -76,7 +76,7 @@ def read_stack(paths: Sequence[str], registry: Registry, reading: Reading, verba
         raise InputError(f"data.path names a file twice: {listing(file.name for file in files)}. Remove one.")
     if not rest:
         return first
-    tables = [first]
+    tables, stating = [first], dict.fromkeys(first.units, first)
     for table in rest:
         for one, other in ((first, table), (table, first)):
             if lacking := [f"'{name}'" for name in one.names if not other.lookup.get(name)]:
@@ -85,8 +85,10 @@ def read_stack(paths: Sequence[str], registry: Registry, reading: Reading, verba
                     "Files that are stacked need the same columns or, for spectra, data.resample: true."
                 )
         tables.append(_arranged(table, [table.lookup.get(name) or name for name in first.names], first.names))
-        check_units(tables[-1], first.units, first.title)
-    whole = stacked(tables)
+        for name in tables[-1].units:
+            earlier = stating.setdefault(name, tables[-1])
+            check_units(tables[-1], {name: earlier.units[name]}, earlier.title)
+    whole = replace(stacked(tables), units={name: table.units[name] for name, table in stating.items()})
     if whole.lookup.get("file"):
         return whole
     stems = [file.name.partition(".")[0] for file in files]
@@ -118,7 +120,8 @@ def _matches(path: str) -> list[str]:
     """The files that a star in the file's name matches."""
     folder, pattern = Path(path).parent, glob.escape(Path(path).name).replace("[*]", "*")
     matches = sorted(glob.glob(pattern, root_dir=folder)) if "*" in pattern else []  # noqa: PTH207
-    return [str(folder / match) for match in matches] or [path]
+    # Excel keeps a lock file beside a workbook that is open.
+    return [str(folder / match) for match in matches if not match.startswith("~$")] or [path]
 
 
 def _arranged(table: Table, names: Sequence[str], new: Sequence[str]) -> Table:

@@ -31,7 +31,9 @@ class Standard:
         scale = settings.mm_per_pixel or 1.0
         if settings.card_mm:
             if card is None:
-                raise InputError("card_mm is given, but no 24-patch card was found. Give mm_per_pixel in its place.")
+                raise InputError(
+                    "card_mm is given, but no 24-patch card was found. Set it to none, and give mm_per_pixel."
+                )
             scale = settings.card_mm / float(card.spans.mean())
             if np.ptp(card.spans) > TILT * card.spans.mean():
                 flags.append("tilted")

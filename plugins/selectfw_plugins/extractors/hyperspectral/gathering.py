@@ -71,23 +71,17 @@ class Folder:
 
     def reference(self, role: str, of: str) -> Files | None:
         stem = next((stem for stem, found in self.references.items() if found == (role, of)), None)
-        if stem is None and not of:
-            stem = self._only_one(role)
-        if stem is None:
-            return None
-        return self.cube(next(filter(_is_cube, self.files[stem])))
+        return None if stem is None else self.named(stem)
 
-    def _only_one(self, role: str) -> str | None:
-        """One that is named after no cube, as `white_ref_0312` is, serves all if the folder has no other."""
-        stems = self.of_role(role)
-        return stems[0] if len(stems) == 1 and self.references[stems[0]][1] not in self.stems else None
+    def named(self, stem: str) -> Files:
+        return self.cube(next(filter(_is_cube, self.files[stem])))
 
     def of_role(self, role: str) -> list[str]:
         return [stem for stem, (its_role, _) in self.references.items() if its_role == role]
 
     def has_strays(self, role: str) -> bool:
-        """Whether some are named after no cube."""
-        return any(self.references[stem][1] not in self.stems for stem in self.of_role(role))
+        """Whether some are named after a cube that is not there, or after a day, as `white_ref_0312` is."""
+        return any(self.references[stem][1] not in {"", *self.stems} for stem in self.of_role(role))
 
 
 def gather(paths: Sequence[Path]) -> list[Files]:
@@ -100,17 +94,25 @@ def gather(paths: Sequence[Path]) -> list[Files]:
             continue
         files = here.cube(path)
         # References for all classes may lie above their folders, if the user's folder is that one or higher.
-        places = [(here, _stem(path)), (here, "")]
-        places += [(folder(above), "") for above in path.parents if above in homes]
+        folders = [folder(above) for above in path.parents if above in homes]
         for role in ROLES:
-            if found := next(filter(None, (place.reference(role, of) for place, of in places)), None):
+            if found := here.reference(role, _stem(path)) or _shared_reference(files, role, folders):
                 files = _with_reference(files, role, found)
-            elif any(place.has_strays(role) for place, _ in places):
-                # It is unknown which is meant. A file that is missing makes reading say so.
-                wanted = files.path.with_name(f"{role}ref_{files.path.name}")
-                files = replace(files, beside={**files.beside, role: wanted})
         cubes.setdefault(files.path, files)
     return list(cubes.values())
+
+
+def _shared_reference(cube: Files, role: str, folders: Sequence[Folder]) -> Files | None:
+    """That of the nearest folder. Where it is unknown which is meant, a file that is missing makes reading say so."""
+    for folder in folders:
+        if found := folder.reference(role, ""):
+            return found
+        if folder.has_strays(role):
+            every = [stem for each in folders for stem in each.of_role(role)]
+            return (
+                folder.named(every[0]) if len(every) == 1 else Files(cube.path.with_name(f"{role}ref_{cube.path.name}"))
+            )
+    return None
 
 
 def _with_reference(files: Files, role: str, reference: Files) -> Files:

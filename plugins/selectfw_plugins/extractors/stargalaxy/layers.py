@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from selectfw.plugin import Params
+from selectfw.plugin.masks import rim
 from selectfw_plugins.extractors.stargalaxy.asinh import from_magnitudes
 from selectfw_plugins.extractors.stargalaxy.chips import Chip
 from selectfw_plugins.extractors.stargalaxy.exposure import NANOMAGGY, Exposure, exposure_of
@@ -121,15 +122,22 @@ def _blank_patches(pixels: NDArray[Any]) -> None:
     if not _PATCH <= np.count_nonzero(zeros) < 2 / 3 * pixels.size:
         return
     labels, _ = ndimage.label(zeros)
-    large = np.bincount(labels[zeros]) >= _PATCH
-    patches = zeros & large[labels]
+    is_patch = np.bincount(labels[zeros]) >= _PATCH
+    is_patch &= np.isin(np.arange(len(is_patch)), rim(labels))
+    patches = zeros & is_patch[labels]
     data = ~patches & ~np.isnan(pixels)
     if not patches.any() or np.count_nonzero(zeros & data) > 0.01 * np.count_nonzero(data):
         return
-    # Beside padding lies ordinary sky. Around an object on a black sky lie its faintest parts.
-    beside = data & ndimage.maximum_filter(patches, 9) & ~ndimage.maximum_filter(patches, 5)
-    if beside.any() and (pixels[data] < np.median(pixels[beside])).mean() > 0.2:
+    beside = pixels[data & ndimage.maximum_filter(patches, 9) & ~ndimage.maximum_filter(patches, 5)]
+    if len(beside) and _is_whole_sky(beside, pixels[data]):
         pixels[patches] = np.nan
+
+
+def _is_whole_sky(some: NDArray[Any], values: NDArray[Any]) -> bool:
+    """Beside padding lies ordinary sky. Beside a sky that was cut off at black lie only the faintest of the rest."""
+    low, middle, high = np.quantile(some, [0.16, 0.5, 0.84])
+    is_uncut = low < 0 or middle > 2 * (high - low)
+    return bool(is_uncut and (values < middle).mean() > 0.2)
 
 
 def _blank_rim(pixels: NDArray[Any]) -> None:
