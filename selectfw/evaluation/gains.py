@@ -1,6 +1,5 @@
 """Units of work for the ranking: how much a feature lowers the LOO Brier score of given subsets."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -20,6 +19,8 @@ Base: TypeAlias = tuple[list[int], float]
 """The usable part of a subset, and its Brier score."""
 
 _CELLS = 1 << 22
+_GOLDEN = (5**0.5 - 1) / 2
+"""Its multiples lie evenly between 0 and 1."""
 """The most values in one table of shadows."""
 
 
@@ -94,27 +95,33 @@ def _gains(problem: Problem, subsets: list[list[int]], cap: int) -> Gains:
     return Gains(values, [base and (base[0].tolist(), float(base[1].sum())) for base in bases])
 
 
-def _shuffler(sample: Sample, replicate: int) -> Callable[[Floats], Floats]:
-    """Parts (any, n) columns from the labels. With groups, whole groups' means change places, and so do the
-    rows' offsets from them, so that a shadow varies between groups as much as its source."""
-    rng = np.random.default_rng([sample.seed, 2, replicate])
-    rows, groups = rng.permutation(len(sample.y)), sample.groups
+def _shuffled(values: Floats, sources: Ints, sample: Sample, replicate: int) -> Floats:
+    """(any, n) columns of the blocks `sources`, parted from the labels. With groups, whole groups' means change
+    places, and so do the rows' offsets from them, so that a shadow varies between groups as much as its source."""
+    rng, groups = np.random.default_rng([sample.seed, 2, replicate]), sample.groups
+    rows = rng.permutation(len(sample.y))
     if groups is None:
-        return lambda values: values[:, rows]
+        return _taken(values, rows, sources)
     sizes = np.bincount(groups)
-    swapped = rng.permutation(len(sizes))[groups]
+    means = np.array([np.bincount(groups, column) for column in values]) / sizes
+    swapped = _taken(means, rng.permutation(len(sizes)), sources)
+    shadows = swapped[:, groups] + _taken(values - means[:, groups], rows, sources)
+    shadows -= shadows.mean(axis=1, keepdims=True)
+    return np.asarray(shadows * (values.std(axis=1) / np.maximum(shadows.std(axis=1), 1e-300))[:, None])
 
-    def shuffle(values: Floats) -> Floats:
-        means = np.array([np.bincount(groups, column) for column in values]) / sizes
-        shadows = means[:, swapped] + (values - means[:, groups])[:, rows]
-        shadows -= shadows.mean(axis=1, keepdims=True)
-        return np.asarray(shadows * (values.std(axis=1) / np.maximum(shadows.std(axis=1), 1e-300))[:, None])
 
-    return shuffle
+def _taken(values: Floats, order: Ints, sources: Ints) -> Floats:
+    """Each block in that order, from a start of its own.
+
+    Under one order, the shadows of bands would be near-copies and have one chance between them. The bands themselves
+    each have their own, by what they add to one another.
+    """
+    starts = (sources * _GOLDEN % 1 * len(order)).astype(np.int64)
+    return np.take_along_axis(np.hstack([values, values]), order + starts[:, None], axis=1)
 
 
 def shadow_gains(training: Training, method: Method, shadows: Ints, bases: list[Base]) -> Floats:
-    """(bases, shadows) what adding each shadow gains. Shadow i is block i mod B under shuffle number i // B."""
+    """(bases, shadows) what adding each shadow gains. Shadow i is block i mod B in replicate i // B."""
     problem = prepare_problem(training, method).problem
     sample, blocks, n = problem.sample, problem.candidates.blocks, len(training.y)
     real = np.unique(np.array([block for subset, _ in bases for block in subset], dtype=np.int64))
@@ -126,8 +133,10 @@ def shadow_gains(training: Training, method: Method, shadows: Ints, bases: list[
         table = sample.take(blocks.columns(members))
         edges = np.append(0, np.cumsum(blocks.sizes[members]))
         owners = np.repeat(np.append(np.full(len(real), -1), replicates), blocks.sizes[members])
+        origins = np.repeat(members, blocks.sizes[members])
         for replicate in np.unique(replicates).tolist():
-            table.X.T[owners == replicate] = _shuffler(sample, replicate)(table.X.T[owners == replicate])
+            its = owners == replicate
+            table.X.T[its] = _shuffled(table.X.T[its], origins[its], sample, replicate)
         scorer = scorer_for(problem.classifier, table, Blocks(np.arange(edges[-1]), edges), problem.params)
         for row, (subset, brier) in zip(result, bases, strict=True):
             scores = scorer.additions(np.searchsorted(real, subset), np.arange(len(real), len(members)))
