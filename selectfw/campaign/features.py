@@ -43,8 +43,15 @@ def consensus_signals(entrants: Sequence[Entrant]) -> list[ConsensusSignal]:
     return [replace(row, rank=place) for place, row in enumerate(rows, 1)]
 
 
-def best_panels(entrants: Sequence[Entrant], groups: Ints | None) -> list[BestPanel]:
-    """For each size, the panel with the fewest errors. Studies with outer folds go before those without."""
+def best_panels(entrants: Sequence[Entrant], groups: Ints | None, by_error: bool) -> list[BestPanel]:
+    """For each size, the best panel by error or by the studies' criterion. Those with outer folds go first."""
+
+    def loss(rival: tuple[Entrant, int]) -> float:
+        entrant, place = rival
+        return round(
+            float(entrant.panel_errors[place].mean(dtype=float)) if by_error else entrant.panels[place].criterion, 9
+        )
+
     entrants = [each for each in entrants if each.plan.held and each.panels] or entrants
     by_size: dict[int, list[tuple[Entrant, int]]] = {}
     for entrant in entrants:
@@ -52,16 +59,16 @@ def best_panels(entrants: Sequence[Entrant], groups: Ints | None) -> list[BestPa
             by_size.setdefault(panel.size, []).append((entrant, place))
     best = []
     for size in sorted(by_size):
-        rivals = sorted(
-            by_size[size], key=lambda each: round(float(each[0].panel_errors[each[1]].mean(dtype=float)), 9)
-        )
+        rivals = sorted(by_size[size], key=loss)
         entrant, place = rivals[0]
         panel = entrant.panels[place]
         # Studies share many of their panels, which need to take part only once.
         distinct = {digest(each.panel_errors[at]): each.panel_errors[at].astype(float) for each, at in rivals}
         if entrant.plan.held and len(distinct) > 1:
             field = [Losses(wrong, wrong, wrong, size) for wrong in distinct.values()]
-            panel = replace(panel, error=headline(field, None, groups, entrant.plan.spec.seed)[0])
+            corrected, _ = headline(field, None, groups, entrant.plan.spec.seed)
+            # Its study's own error allows for other choices, so a further one can only raise it.
+            panel = replace(panel, error=max(panel.error, corrected, key=lambda estimate: estimate.value))
         best.append(BestPanel(entrant.id.number, panel))
     # The size that sufficed in the best study does so all the more with the best panel of that size.
     enough = next((panel.size for panel in entrants[0].panels if panel.recommended), None)

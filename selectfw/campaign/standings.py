@@ -59,7 +59,7 @@ def standings(entrants: Sequence[Entrant], name: str) -> Standings:
         ranking=_consensus(tables),
         agreement=_agreement(tables),
         signals=consensus_signals(ordered),
-        panels=best_panels(ordered, groups),
+        panels=best_panels(ordered, groups, by_error or plan.selection.criterion == "error"),
     )
 
 

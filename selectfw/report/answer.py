@@ -55,11 +55,12 @@ def of_study(study: StudyOutcome) -> Answer:
 def of_dataset(dataset: Standings, titles: Mapping[str, str]) -> Answer:
     best = dataset.best
     opening = "Allowing for that choice, expect" if len(dataset.leaderboard) > 1 else "Expect"
+    about_error = [*_about_the_error(best, dataset.grouping, titles, opening), *on_the_test_data(best)]
     return Answer(
         signals=few.consensus_signals_of(dataset),
         panel=few.best_panel_of(dataset, titles),
         study=_about_the_studies(dataset, titles),
-        error=Finding(percent(best.error), list(_about_the_error(best, dataset.grouping, titles, opening))),
+        error=Finding(percent(best.error), about_error),
         warnings=[*_mostly_missed(dataset.recoveries), *filter(None, [about_guessing(best, dataset.criterion)])],
     )
 
@@ -110,6 +111,12 @@ def _about_the_error(best: Best, grouping: Grouping | None, titles: Mapping[str,
         yield said
     if not interval:
         yield f"Its leave-one-out error is {error}, which flatters it: validation is off."
+
+
+def on_the_test_data(best: Best) -> Iterator[str]:
+    if test := best.test:
+        errors = f"{counted(test.errors, 'error')} in {test.account.used:,} rows"
+        yield f"On the test data the best model makes {errors} ({percent(test.error.value)})."
 
 
 def _under_the_priors(study: StudyOutcome) -> Iterator[str]:

@@ -10,6 +10,7 @@ from selectfw.records.features import FeatureRow, RankingRow, Signal
 from selectfw.records.models import ComparisonRow
 from selectfw.records.panels import Panel
 from selectfw.records.study import Outcome, StudyOutcome
+from selectfw.report.answer import on_the_test_data
 from selectfw.report.derived import in_blocks, tied
 from selectfw.report.terminal import Terminal
 from selectfw.report.words import (
@@ -120,11 +121,9 @@ def _model_cells(study: StudyOutcome, row: ComparisonRow) -> dict[str, object]:
 
 
 def _questions(study: StudyOutcome) -> Iterator[str]:
-    if test := study.best.test:
-        errors = f"{counted(test.errors, 'error')} in {test.account.used:,} rows"
-        yield f"On the test data the best model makes {errors} ({percent(test.error.value)})."
-        if test.account.left_out:
-            yield f"Test data: {account(test.account)}"
+    yield from on_the_test_data(study.best)
+    if (test := study.best.test) and test.account.left_out:
+        yield f"Test data: {account(test.account)}"
     if rival := study.rival:
         yield (
             f"Telling '{rival.label}' from the rest: {with_interval(rival.model.error)} error for the best model,"
