@@ -107,7 +107,7 @@ def _classes(labels: Any, n: int) -> tuple[str, ...]:
 
 
 def _priors(priors: Any, classes: tuple[str, ...]) -> Any:
-    priors = plain(priors)
+    priors = plain({"priors": priors})["priors"]
     if priors is None or isinstance(priors, str | Mapping):
         return priors
     if np.shape(priors) != (len(classes),):

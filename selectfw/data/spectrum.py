@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selectfw.plugin.axes import FEWEST_BANDS, NUMBERED_BANDS, band_series
+from selectfw.plugin.axes import FEWEST_BANDS, NUMBERED_BANDS, Series, band_series
 
 _FEWEST_COUNTED = 40
 COUNTED = "column number"
@@ -21,7 +21,7 @@ class Spectrum:
 
 
 def spectrum(names: Sequence[str]) -> Spectrum | None:
-    """The axis of the features, if their names are numbers in order, such as nm1100 or 1100 cm-1.
+    """The axis of the features, if their names are numbers in order or with a unit, such as nm1100 or 1100 cm-1.
 
     Those must be most of the features, unless their names leave no doubt that they are bands.
     """
@@ -34,7 +34,10 @@ def spectrum(names: Sequence[str]) -> Spectrum | None:
     if len(series.places) < max(FEWEST_BANDS, 0 if beyond_doubt else 0.8 * len(names)):
         return None
     if steps.min() <= 0 <= steps.max():
-        return None
+        # Sorted as text, 1000 nm comes before 900 nm. Without a unit, numbers out of order may be those of genes.
+        if not series.unit or len(set(series.places.values())) < len(series.places):
+            return None
+        series = Series(series.pattern, dict(sorted(series.places.items(), key=lambda band: band[1])))
     if series.only_counts:
         # Worth a plot only where bars cannot show them all.
         return Spectrum(series.places, COUNTED, "") if len(series.places) > _FEWEST_COUNTED else None

@@ -68,7 +68,8 @@ def _cut(column: "pd.Series[Any]") -> Iterator[tuple[str, Span | None, Members]]
         spans = [Span(*map(float, column[inside].agg(["min", "max", "median"]))) for inside in members]
         ends = {end for span in spans for end in (span.low, span.high)}
         # Julian days differ only in their later digits.
-        digits = next(n for n in range(4, 18) if len({f"{span.low:.{n}g}" for span in spans}) == len(spans))
+        telling = (n for n in range(4, 17) if len({f"{span.low:.{n}g}" for span in spans}) == len(spans))
+        digits = next(telling, 17)
         written = {end: f"{end:.{digits}g}" for end in ends}
         for span, inside in zip(spans, members, strict=True):
             yield " to ".join(written[end] for end in sorted({span.low, span.high})), span, inside

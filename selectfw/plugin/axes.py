@@ -20,7 +20,8 @@ _GAP = 3
 _NEAR = 0.05
 """Two points are one if they lie within this share of a step. An instrument's calibration drifts by less."""
 
-_NUMBER = re.compile(r"(?:^-)?\d{1,9}(?:[.,]\d+)?")
+_NUMBER = re.compile(r"[1-9]\d?,\d{3}\.\d+|(?:^-)?\d{1,9}(?:[.,]\d+)?")
+_THOUSANDS = re.compile(r"(?<![\d,.])[1-9]\d?,\d{3}(?![\d.])")
 NUMBERED_BANDS = "band *"
 """The pattern of bands whose wavelengths are unknown."""
 
@@ -40,7 +41,8 @@ def split_name(name: str) -> tuple[str, float]:
     number = max(_NUMBER.finditer(name), key=lambda match: len(match[0]), default=None)
     if number is None:
         return name, math.nan
-    return f"{name[: number.start()]}*{name[number.end() :]}", float(number[0].replace(",", "."))
+    digits = number[0].replace(",", "" if "." in number[0] else ".")
+    return f"{name[: number.start()]}*{name[number.end() :]}", float(digits)
 
 
 @dataclass(frozen=True)
@@ -83,17 +85,31 @@ class Series:
 
 def band_series(names: Sequence[str]) -> list[Series]:
     """The series among these columns that may be spectra. One that only counts gives way to plain bands."""
-    places: dict[str, dict[str, float]] = {}
+    alike: dict[str, list[str]] = {}
     for name in names:
         pattern, number = split_name(name)
         if not math.isnan(number):
-            places.setdefault(pattern, {})[name] = number
-    every = [Series(pattern, its) for pattern, its in places.items()]
+            alike.setdefault(pattern, []).append(name)
+    every = [series_of(its) for its in alike.values()]
     long = [series for series in every if len(series.places) >= FEWEST_BANDS]
     plain = [series for series in every if series.is_plainly_bands and len(series.places) > 1]
     if not long or not plain:
         return long
     return [series for series in long if not series.only_counts] or plain
+
+
+def series_of(names: Sequence[str]) -> Series:
+    """Columns that are taken for one series, under the pattern of the first.
+
+    1,100 is over a thousand beside 990, and in nm or cm-1. Beside 0,990 or 1,15 the comma is a decimal one.
+    """
+    series = Series(split_name(names[0])[0], {name: split_name(name)[1] for name in names})
+    doubtful = {name for name in names if _THOUSANDS.search(name)}
+    others = [place for name, place in series.places.items() if name not in doubtful]
+    if not doubtful or not (min(others) >= 100 if others else series.unit in ("nm", "cm-1")):
+        return series
+    places = {name: float(round(1000 * place)) if name in doubtful else place for name, place in series.places.items()}
+    return Series(series.pattern, places)
 
 
 def gaps(axis: Floats) -> NDArray[np.bool_]:

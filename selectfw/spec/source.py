@@ -52,10 +52,8 @@ def plain(value: Any, objects: list[Plugin] | None = None, depth: int = 0) -> An
     """
     if depth > MAX_DEPTH:
         raise InputError(f"The spec is nested more than {MAX_DEPTH} levels deep. Flatten it.")
-    if _has_labels(value):
-        value = value.to_dict("index") if value.ndim == 2 else value.to_dict()
     if isinstance(value, Mapping):
-        return {str(_name(key, objects)): plain(item, objects, depth + 1) for key, item in value.items()}
+        return {str(_name(key, objects)): plain(item, objects, depth + 1) for key, item in _by_class(value).items()}
     if isinstance(value, list | tuple | range):
         return [plain(item, objects, depth + 1) for item in value]
     if isinstance(value, PurePath):
@@ -63,11 +61,15 @@ def plain(value: Any, objects: list[Plugin] | None = None, depth: int = 0) -> An
     return value.tolist() if hasattr(value, "tolist") else _name(value, objects)
 
 
-def _has_labels(value: Any) -> bool:
-    """Whether it is a pandas Series or DataFrame of numbers by name, such as priors or costs, and no mere list."""
-    if not hasattr(value, "to_dict") or not hasattr(value, "iloc"):
-        return False
-    return value.to_numpy().dtype.kind in "iuf" and type(value.index).__name__ != "RangeIndex"
+def _by_class(keys: Mapping[Any, Any]) -> dict[Any, Any]:
+    """With mappings for the priors and costs that are a pandas Series or DataFrame with an index of classes."""
+    changed = dict(keys)
+    for key in ("priors", "cost"):
+        value = keys.get(key)
+        if value is not None and hasattr(value, "iloc") and type(value.index).__name__ != "RangeIndex":
+            value = value.set_axis(value.index.get_level_values(0))
+            changed[key] = value.to_dict("index") if value.ndim == 2 else value.to_dict()
+    return changed
 
 
 def _name(value: Any, objects: list[Plugin] | None) -> Any:

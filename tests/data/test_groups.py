@@ -224,6 +224,7 @@ def with_endings(pattern):
         ("id", with_endings("S{0:02}_{1}"), "id (without its ending)"),
         ("scan", with_endings("wheat {0}-rep{1}.csv"), "scan (without its ending)"),
         ("id", with_endings("S{0}{2}"), "id (without its ending)"),
+        ("id", with_endings("S{0}.{2}op"), "id (without its ending)"),
         ("id", with_endings("S{0}_{1:04}.dx"), "id (without its ending)"),
         ("id", with_endings("S{0} ({1}).spc"), "id (without its ending)"),
         ("id", with_endings("S{0}_{1}_abs.csv"), "id (without its ending)"),

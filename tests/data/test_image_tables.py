@@ -172,3 +172,12 @@ def test_lots_are_found_in_the_names_of_scans():
     frame = scans(1.5).drop(columns="folder")
     dataset = loaded(frame.assign(image=frame["image"].str.replace("/scan", "_")))
     assert (dataset.group, len(set(dataset.groups))) == ("image (without its ending)", 12)
+
+
+@pytest.mark.parametrize(("side", "decimals"), [(4, 1), (0.02, 9)])
+def test_neighbours_that_share_the_skys_trends_are_not_one_object(side, decimals):
+    rng = np.random.default_rng(0)
+    places = rng.uniform(0, 1, (3000, 2))
+    frame = pd.DataFrame(6 * places[:, [0, 1, 0, 1]] + rng.normal(size=(3000, 4)), columns=list("abcd"))
+    frame[["ra", "dec"]] = (10 + side * places).round(decimals)
+    assert loaded(frame.assign(label=places[:, 0] > 0.5), group="none").counted.all()

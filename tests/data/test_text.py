@@ -340,9 +340,7 @@ def test_names_that_repeat_under_headings_are_joined_with_them(names_above, load
 
 def test_a_model_that_knows_such_columns_by_one_row_still_finds_them(save):
     needed = ["NIR", "NIR (2)"]
-    [rows, *_] = read_rows(
-        save(two_blocks("Protein", "Moisture")), installed(), needed, DataSpec(), {"twins": needed[1:]}
-    )
+    [rows, *_] = read_rows(save(two_blocks("Protein", "Moisture")), installed(), needed, DataSpec(), {"format": 1})
     assert rows.X[0].tolist() == [0.5, 10.25]
 
 
@@ -380,3 +378,25 @@ def test_units_are_compared_though_the_first_file_has_none(B, save):
 def test_a_pattern_passes_over_the_lock_file_of_an_open_workbook(B, save, tmp_path):
     save(text(B), "lot.csv"), save(b"\x03Ann \x00 \x00", "~$lot.csv")
     assert len(load_dataset(DataSpec(path=str(tmp_path / "*.csv")), installed()).y) == 60
+
+
+@pytest.mark.parametrize("between", ["class,a,b", "# tumours", "SD,,", "Max,NA,NA"])
+def test_samples_that_are_named_like_statistics_stay(between, load):
+    values = np.random.default_rng(0).normal(size=(30, 2)).round(3)
+    rows = [f"{name},{a},{b}" for name, (a, b) in zip(["SD", "Max", "Min"] * 10, values, strict=True)]
+    X = load("\n".join(["class,a,b", *rows[:3], between, *rows[3:]])).X
+    np.testing.assert_array_equal(X[~np.isnan(X).all(axis=1)], values)
+
+
+@pytest.mark.parametrize("title", ["Date,2024-01-01,Operator,Kim", "Trial 7,,,Page 1"])
+def test_a_title_is_no_row_of_headings(title, B, load):
+    named = B.assign(id=range(60))[["id", *B.columns]].set_axis(["id", "w", "err", "y", "err", "class"], axis=1)
+    assert load(f"{title}\n{text(named)}").features == ("w", "err", "y", "err (2)")
+
+
+@pytest.mark.parametrize("names_above", [False, True])
+def test_joined_files_must_have_the_same_headings(names_above, load):
+    first, swapped = (two_blocks(*order, names_above) for order in (["Protein", "Moisture"], ["Moisture", "Protein"]))
+    assert load(f"{first}\n{first}", repeats="keep").X.shape == (40, 4)
+    with pytest.raises(InputError, match="second header"):
+        load(f"{first}\n{swapped}")

@@ -37,3 +37,10 @@ def test_columns_that_numbers_name_must_keep_their_order(kind, method):
     np.testing.assert_array_equal(answer(X), answer(X.to_numpy()))
     with pytest.raises(ValueError, match="another order"):
         answer(X.iloc[:, ::-1])
+
+
+def test_any_other_series_is_a_list():
+    path = selectfw.select(
+        X, Y, keep=pd.Series([920, 900]).sort_values(), priors=Y.to_frame().value_counts(normalize=True)
+    )
+    assert {900, 920} <= set(path.features)

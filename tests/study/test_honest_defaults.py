@@ -162,3 +162,37 @@ def test_a_rival_is_not_among_the_usual_candidates():
     table = pd.DataFrame({"u": rng.normal(y), "score": rng.normal(y), "site": rng.choice(["n", "s"], 60), "kind": y})
     keys = {"report": {"rival": {"column": "score", "class": "1", "threshold": 0.5}}, "importance": {"subsets": 0}}
     assert "score" not in study(table, data={"features": ["*", "site"]}, **keys).document["data"]["features"]
+
+
+def scattered_spectra(seed, count=80, signal=0.0, nm=range(1100, 1500, 10), name="{} nm"):
+    """Bands that a baseline and a gain make near-copies of one another. Rye has a peak of its own at 1320 nm."""
+    rng, y, axis = np.random.default_rng(seed), np.arange(count) % 2, np.array(nm)
+    shape = 0.3 + np.sin(axis / 60) ** 2 + signal * y[:, None] * np.exp(-(((axis - 1320) / 25) ** 2))
+    X = rng.normal(1, 0.1, (count, 1)) * shape + rng.normal(0, 0.05, (count, 1)) + rng.normal(0, 0.002, shape.shape)
+    return pd.DataFrame(X, columns=[name.format(place) for place in nm]).assign(kind=np.array(["oat", "rye"])[y])
+
+
+def test_bands_that_are_near_copies_seldom_rise_above_the_noise():
+    keys = {"selection": {"search": "none"}, "validation": {"folds": 0}, "importance": {"subsets": 40}}
+    passed = 0
+    for seed in range(30):
+        found = study(scattered_spectra(seed), **keys).document
+        passed += found["signals"][0]["importance"] > found["importance"]["signal_threshold"]
+    assert passed <= 2
+    assert study(scattered_spectra(0, signal=0.05), **keys).document["signals"][0]["above_noise"]
+
+
+@pytest.mark.parametrize("name", ["{} nm", "{:,} nm", "{:,.1f} nm"])
+def test_bands_are_known_by_their_wavelengths_in_any_order_and_spelling(name):
+    table = scattered_spectra(0, nm=range(900, 1500, 20), name=name)
+    keys = {"transforms": [{"crop": {"low": 1000}}], "selection": {"intervals": 5}}
+    blocks = study(table[sorted(table)], **keys).document["block_ranking"]
+    wanted = {f"{name.format(low)}..{name.format(low + 80)}" for low in range(1000, 1500, 100)}
+    assert {block["block"] for block in blocks} == wanted
+
+
+def test_no_spectrum_is_made_up_between_the_bands_of_a_panel(tmp_path):
+    bands = [f"{nm} nm" for nm in range(1100, 1500, 70)]
+    keys = {"selection": {"keep": bands}, "panels": {"sizes": [6]}, "importance": {"subsets": 0}}
+    study(scattered_spectra(0, signal=0.05), out=tmp_path, data={"resample": True}, **keys)
+    assert selectfw.load_model(tmp_path, size=6).predict(scattered_spectra(1, signal=0.05)[bands])["far"].mean() < 0.1

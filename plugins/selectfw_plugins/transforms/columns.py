@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from selectfw.plugin import Floats, InputError, Ints, Parameter, listing, match_columns
-from selectfw.plugin.axes import band_series, split_name
+from selectfw.plugin.axes import band_series, series_of
 
 
 def columns_parameter(doc: str) -> Parameter:
@@ -36,7 +36,7 @@ class Spectrum:
                     f"Name the one you mean, as in {who}: {{columns: '{found[0].pattern}'}}."
                 )
             columns = [j for j, name in enumerate(names) if not found or name in found[0].places]
-        numbers = np.array([split_name(names[j])[1] for j in columns])
+        numbers = series_of([names[j] for j in columns]).axis
         if np.isnan(numbers).any() or len(np.unique(numbers)) < len(numbers):
             return cls(np.array(columns), None)
         return cls(np.array(columns)[np.argsort(numbers)], np.sort(numbers))

@@ -155,7 +155,8 @@ def _window_starts(spectrum: Spectrum, window: int) -> Ints:
             where = f"the stretch from {low:g} to {high:g}, beside a gap," if len(edges) > 2 else "the spectrum"
             raise InputError(
                 f"savgol: {where} has {stop - first} bands, fewer than the window of {window}. "
-                "Use a smaller window, or crop after savgol."
+                "Use a smaller window, or crop after savgol. "
+                "Bands that are set aside, as constant ones are, leave a gap too."
             )
         starts.append(np.clip(np.arange(first, stop) - window // 2, first, stop - window))
     return np.concatenate(starts)

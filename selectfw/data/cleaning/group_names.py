@@ -82,8 +82,10 @@ def _filled_down(cells: Texts) -> Texts:
 def have_endings(cells: Texts) -> bool:
     """Whether the rows have names of their own, many of which end as a replicate's does."""
     first = cells[:1000]
-    ended = sample_names(first) != _without_suffixes(first)
-    return len(set(first)) > 0.9 * len(first) and ended.mean() > 0.4
+    bare = _without_suffixes(first)
+    # The suffix may itself be the ending, as in S01.top and S01.low.
+    ended = (sample_names(first) != bare) | pd.Series(bare).duplicated(keep=False).to_numpy()
+    return len(set(first)) > 0.9 * len(first) and bool(ended.mean() > 0.4)
 
 
 def _without_suffixes(cells: Texts) -> Texts:

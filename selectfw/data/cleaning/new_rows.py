@@ -192,6 +192,8 @@ def matched_parts(
 
 def _refuse_twins(table: Table, needed: set[str], recipe: TableRecipe) -> None:
     """Columns of one name go by their order only if they did in training."""
+    if recipe.twins is None:
+        return
     trained = Names(recipe.twins)
     for twin, name in table.twins.items():
         if name not in needed or trained.get(twin) or twin not in table.index:

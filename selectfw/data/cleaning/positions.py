@@ -44,13 +44,38 @@ def places_of(table: Table) -> pd.DataFrame | None:
 
 def position_pairs(places: pd.DataFrame, X: Floats, y: Ints) -> Ints:
     """(2, any) pairs of rows of one class at one position, if such pairs bear out that each is one object."""
-    pairs = _near_pairs(_in_pixels(places))
+    points = _in_pixels(places)
+    pairs = _near_pairs(points)
     agree = y[pairs[0]] == y[pairs[1]]
     disagreement_by_chance = 1 - np.square(np.bincount(y) / len(y)).sum()
     # Rounded positions, crowds, and frames that share a made-up WCS put other objects together too.
-    if agree.any() and (~agree).mean() <= disagreement_by_chance / 2 and _are_alike(pairs[:, agree], X, y):
-        return pairs[:, agree]
-    return pairs[:, :0]
+    if not agree.any() or (~agree).mean() > disagreement_by_chance / 2:
+        return pairs[:, :0]
+    pairs = pairs[:, agree]
+    some = pairs[:, :: 1 + pairs.shape[1] // _MOST_COMPARED]
+    return pairs if _are_alike(some, _next_objects(some[0], points, pairs), X, y) else pairs[:, :0]
+
+
+def linked(pairs: Ints, rows: int) -> Ints:
+    """(rows,) equal for those that a chain of the (2, any) pairs links."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    links = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(rows, rows))
+    return np.asarray(connected_components(links, directed=False)[1])
+
+
+def _next_objects(rows: Ints, points: Floats, pairs: Ints) -> Ints:
+    """For each of these rows, one of the nearest other object. Its own, where there is no other."""
+    from scipy.spatial import KDTree
+
+    objects = linked(pairs, len(points))
+    placed = np.flatnonzero(np.isfinite(points).all(axis=1))
+    firsts = placed[np.unique(objects[placed], return_index=True)[1]]
+    if len(firsts) < 2:
+        return rows
+    nearest, second = firsts[KDTree(points[firsts]).query(points[rows], 2)[1].T]
+    return np.asarray(np.where(objects[nearest] == objects[rows], second, nearest))
 
 
 def _near_pairs(points: Floats) -> Ints:
@@ -70,14 +95,13 @@ def _near_pairs(points: Floats) -> Ints:
     return np.asarray(both[:, one != other])
 
 
-def _are_alike(pairs: Ints, X: Floats, y: Ints) -> bool:
-    """Whether their ranks differ much less than those of any two rows of a class."""
-    pairs = pairs[:, :: 1 + pairs.shape[1] // _MOST_COMPARED]
-    rows = np.union1d(pairs, np.arange(0, len(y), 1 + len(y) // _MOST_COMPARED))
+def _are_alike(pairs: Ints, neighbours: Ints, X: Floats, y: Ints) -> bool:
+    """Whether their ranks differ much less than those of neighbours do, which share the sky's own trends."""
+    compared = np.vstack([pairs, neighbours])
+    rows = np.union1d(compared, np.arange(0, len(y), 1 + len(y) // _MOST_COMPARED))
     ranks = class_ranks(X[:, :: 1 + X.shape[1] // 200][rows], y[rows])
-    one, other = ranks[np.searchsorted(rows, pairs)]
-    by_chance = 4 / 3 * np.abs(ranks).mean()
-    return bool(np.abs(one - other).mean() < 0.8 * by_chance)
+    one, other, neighbour = ranks[np.searchsorted(rows, compared)]
+    return bool(np.abs(one - other).mean() < 0.8 * np.abs(one - neighbour).mean())
 
 
 def _in_pixels(places: pd.DataFrame) -> Floats:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from selectfw.data.cleaning.bookkeeping import is_extracted
 from selectfw.data.cleaning.copies import copy_pairs
-from selectfw.data.cleaning.positions import places_of, position_pairs
+from selectfw.data.cleaning.positions import linked, places_of, position_pairs
 from selectfw.data.cleaning.repeats import row_keys
 from selectfw.data.dataset import Dataset
 from selectfw.data.table import Bools, Table
@@ -40,7 +40,7 @@ def _standing(pairs: Ints, X: Floats, y: Ints, groups: Ints | None) -> Ints:
     shown = np.unique(pairs)
     # By a hash of the measurements, so that no frame is preferred and the order of the rows has no say.
     shown = shown[np.argsort(row_keys(X[shown], y[shown]))]
-    _, first, inverse = np.unique(_objects(pairs, len(y))[shown], return_index=True, return_inverse=True)
+    _, first, inverse = np.unique(linked(pairs, len(y))[shown], return_index=True, return_inverse=True)
     chosen = shown[first][inverse]
     again = chosen != shown if groups is None else groups[chosen] != groups[shown]
     standing[shown[again]] = chosen[again]
@@ -68,14 +68,5 @@ def seen_in_training(dataset: Dataset, training: Table, test: Dataset, table: Ta
     pairs = [position_pairs(pd.concat([earlier, later]).iloc[rows], X, y[rows])]
     if is_extracted(training):
         pairs.append(copy_pairs(X, y[rows], suspects=rows >= len(training)))
-    trained, tested = np.split(_objects(rows[np.hstack(pairs)], len(y)), [len(training)])
+    trained, tested = np.split(linked(rows[np.hstack(pairs)], len(y)), [len(training)])
     return np.isin(tested, trained)
-
-
-def _objects(pairs: Ints, rows: int) -> Ints:
-    """(rows,) equal for those that a chain of the (2, any) pairs links."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
-    links = coo_array((np.ones(pairs.shape[1]), tuple(pairs)), shape=(rows, rows))
-    return np.asarray(connected_components(links, directed=False)[1])

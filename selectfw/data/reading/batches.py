@@ -116,11 +116,12 @@ class Batcher:
         """What all batches share, and how their numbers are written."""
         blanks_at_end = (len(list(takewhile(not_, cells[layout.width - 1 :: -1]))) for _, cells in body)
         spare = min(blanks_at_end, default=0)
-        model = self._model(layout.header, layout.width, content.categories, spare)
+        names = layout.joined or layout.header
+        model = self._model(names, layout.width, content.categories, spare)
         notation = self._notation(content, body, model)
-        if layout.header and notation.mark == ",":
+        if names and notation.mark == ",":
             # A wavelength has the same name in any notation.
-            header = [re.sub(r"^(\d+),(\d+)$", r"\1.\2", name) for name in layout.header]
+            header = [re.sub(r"^(\d+),(\d+)$", r"\1.\2", name) for name in names]
             model = self._model(header, layout.width, content.categories, spare)
         return replace(model, units=_units(model.names, layout), decimal=notation.mark), notation
 

@@ -56,7 +56,7 @@ class _Body:
         """Whether `row` has a word, such as a label, that another row has in the same column."""
         return any(seen[row[index]] > 1 for index, seen in self.seen.items() if index < len(row) and row[index])
 
-    def _is_only_among_headers(self, row: list[str]) -> bool:
+    def is_only_among_headers(self, row: list[str]) -> bool:
         """Whether no row with numbers has any of its words. In files that were joined, the units come again."""
         words = [(index, row[index]) for index in self.seen if index < len(row) and row[index]]
         shared = (other[index : index + 1] == [word] for other in self.numbered for index, word in words)
@@ -72,7 +72,7 @@ class _Body:
         Unless such a row is `expected`, its words must look like units.
         """
         numbers, words = self.count(row)
-        if numbers or (self.shares_text(row) and not self._is_only_among_headers(row)):
+        if numbers or (self.shares_text(row) and not self.is_only_among_headers(row)):
             return False
         if all(UNIT.fullmatch(cell) and not _PATH.fullmatch(cell) for cell in row):
             return True
@@ -213,7 +213,7 @@ def _with_two_rows_of_names(layout: Layout, guesses: list[str], expected: Collec
     for upper, lower in pairs:
         if names := with_headings(upper, lower, expected):
             guesses.append("Names that repeat are joined with the headings above them (data.columns).")
-            return replace(layout, header=names)
+            return replace(layout, joined=names)
     return layout
 
 
@@ -233,7 +233,7 @@ def _header(rows: list[list[str]], first: int, body: _Body, certain: bool) -> in
         numbers, words = body.count(_aligned(names, body))
         if body.numeric and words <= numbers and not body.names_by_number(names):
             continue
-        if len(filled) < count and body.shares_text(row):
+        if len(filled) < count and body.shares_text(row) and not body.is_only_among_headers(row):
             continue
         units = sum(bool(UNIT.fullmatch(name)) for name in filled) > len(filled) / 2
         ranks[index] = (body.width - 1 <= len(names), not comment, body.names_label(names), len(filled), not units)

@@ -11,14 +11,15 @@ def with_headings(upper: Sequence[str], lower: Sequence[str], expected: Collecti
     """
     upper = [*upper, *[""] * len(lower)][: len(lower)]
     repeated = {name for name, count in Counter(lower).items() if name and count > 1}
-    headings = list(upper)
-    for place in range(1, len(headings)):
-        headings[place] = headings[place] or headings[place - 1]
-    joined = {
-        place: f"{heading} {name}".strip()
-        for place, (heading, name) in enumerate(zip(headings, lower, strict=True))
-        if name in repeated
-    }
+    joined, start = {}, 0
+    for place, name in enumerate(lower):
+        if upper[place] not in ("", upper[start]):
+            start = place
+        if name in repeated:
+            # A heading begins where its block does. The words of a title lie anywhere.
+            if lower[start] not in repeated or not upper[start]:
+                return None
+            joined[place] = f"{upper[start]} {name}"
     if not joined or len(set(joined.values())) < len(joined) or sum(map(bool, upper)) < 2:
         return None
     if any(upper[place] in expected or lower[place] in expected for place in joined):

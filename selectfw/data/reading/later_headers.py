@@ -10,7 +10,7 @@ from selectfw.data.spelling import ABSENT, is_number
 from selectfw.errors import InputError
 
 _STATISTIC = re.compile(
-    r"slope|bias|intercept|offset|gain|factor|(rm)?se[pc]?v?|rsq|r[2²]|rpd|n|mean|average|median|sd|std|min|max|range"
+    r"slope|bias|intercept|offset|gain|factor|(rm)?se[pc]?v?|rsq|r[2²]|rpd|mean|average|median|sd|std|min|max|range"
 )
 _FEW_SAMPLES = 3
 """Below a header, these make a table."""
@@ -91,12 +91,17 @@ def refuse_table_above(titles: Sequence[tuple[int, list[str]]]) -> None:
 
 
 def below_statistics(rows: Sequence[Sequence[str]]) -> int:
-    """The index of the row after a few such as Slope, Bias and SEP, if names follow those. Otherwise 0."""
+    """The index of the row after a few such as Slope, Bias and SEP, if new names follow those. Otherwise 0."""
     start = next((index for index, cells in enumerate(rows) if _is_measured(cells)), len(rows))
     block = list(takewhile(_is_measured, rows[start:]))
     end = start + len(block)
-    are_statistics = sum(bool(_STATISTIC.fullmatch(cells[0].lower())) for cells in block) > len(block) / 2
-    return end if are_statistics and end + _FEW_SAMPLES < len(rows) and len(block) < _MANY_SAMPLES else 0
+    statistics = {cells[0].lower() for cells in block if _STATISTIC.fullmatch(cells[0].lower())}
+    if len(statistics) < max(2, 0.6 * len(block)) or end + _FEW_SAMPLES >= len(rows):
+        return 0
+    names = [name for name in _plain(rows[end]) if name and name not in ABSENT]
+    are_new = all(set(names) != set(_plain(cells)) - {""} for cells in rows[:start])
+    has_enough = len(names) >= max(sum(map(bool, cells)) for cells in block)
+    return end if are_new and has_enough and not any(map(is_number, names)) else 0
 
 
 def _is_measured(cells: Sequence[str]) -> bool:

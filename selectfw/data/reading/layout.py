@@ -38,6 +38,8 @@ class Layout:
     """The rows between the header and the data."""
     titles: list[list[str]] = field(default_factory=list)
     """The rows above the header."""
+    joined: list[str] | None = None
+    """The columns' names, where they take the header and the row above or below it."""
 
     @cached_property
     def needed(self) -> int:

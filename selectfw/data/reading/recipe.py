@@ -16,8 +16,8 @@ class TableRecipe(BaseModel):
     """The columns of a training file that had no header, or whose header `data.columns` replaced."""
     renamed: dict[str, str] = {}
     """From that header to those names."""
-    twins: list[str] = []
-    """The columns that were numbered, since an earlier one had their name."""
+    twins: list[str] | None = None
+    """The columns that were numbered, since an earlier one had their name. None if that was not recorded."""
     label: str | None = None
     id: str | None = None
     group: str | None = None

@@ -59,6 +59,12 @@ def trained_bands(known: Known) -> Series | None:
     return _only_series(list(dict.fromkeys([*known.sizes, *known.columns])))
 
 
+def is_excerpt(table: Table, bands: Series, known: Known) -> bool:
+    """Whether it has some of the `bands` and all that are needed, as a panel's has. No spectrum lies between those."""
+    own = _only_series(table.names)
+    return own is not None and own.places.items() <= bands.places.items() and all(map(table.lookup.get, known.columns))
+
+
 def _only_series(names: Sequence[str]) -> Series | None:
     """The columns that are bands by their names, if they are one series with a wavelength each."""
     found = [each for each in band_series(names) if not each.only_counts and each.pattern != NUMBERED_BANDS]

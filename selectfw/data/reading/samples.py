@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 
 from selectfw.data.account import Reason, Skipped
+from selectfw.data.reading.headings import with_headings
 from selectfw.data.reading.later_headers import Header, repeats_units, second_header
 from selectfw.data.reading.layout import (
     FOOT,
@@ -42,6 +43,7 @@ def data_rows(head: list[FileRow], rest: Rows, layout: Layout, skipped: list[Ski
         number, cells = some
         marked = "#" in cells[0] or "`" in cells[0]
         if header.is_repeated_in(cells):
+            last_rows.check_headings(number)
             last_rows.drop_titles()
             last_rows.drop_footnotes()
             skipped.append(Skipped(number, Reason.HEADER))
@@ -82,6 +84,14 @@ class _LastRows:
     def _refuse_header(self, row: FileRow) -> None:
         if self.header.is_replaced_by(row[1][: self.layout.needed]):
             raise second_header(row[0])
+
+    def check_headings(self, number: int) -> None:
+        """Where the names begin in the row above the header, the header in row `number` must have that row too."""
+        layout = self.layout
+        if layout.joined and layout.titles and with_headings(layout.titles[-1], layout.header or (), ()):
+            above = [cell.strip() for cell in self.waiting[-1][1]] if self.waiting else []
+            if above != layout.titles[-1]:
+                raise second_header(number)
 
     def drop_titles(self) -> None:
         """The rows that are built like those above the first header."""

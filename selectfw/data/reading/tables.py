@@ -16,7 +16,7 @@ from selectfw.data.names import unnamed
 from selectfw.data.reading.batches import Batcher, Known, check_cells
 from selectfw.data.reading.files import blaming, check_file, opened
 from selectfw.data.reading.folders import SpectrumFile, list_spectra
-from selectfw.data.reading.resampling import on_bands, on_common_bands, trained_bands
+from selectfw.data.reading.resampling import is_excerpt, on_bands, on_common_bands, trained_bands
 from selectfw.data.reading.spectra import read_spectra, rows_of, spectra_table
 from selectfw.data.reading.summaries import summary_rows
 from selectfw.data.reading.units import check_units
@@ -149,7 +149,7 @@ def read_parts(
     parts = _frame_parts(source, job) if isinstance(source, pd.DataFrame) else _file_parts(Path(source), registry, job)
     bands = trained_bands(known) if known and reading.resample else None
     for part in parts:
-        yield on_bands(part, bands, reading) if bands else part
+        yield on_bands(part, bands, reading) if bands and known and not is_excerpt(part, bands, known) else part
 
 
 def _frame_parts(frame: pd.DataFrame, job: Batcher) -> Iterator[Table]:
