@@ -36,6 +36,15 @@ def panels_on_noise(seed: int, **keys: object) -> tuple[float, bool, bool]:
     return panels["error"].mean(), bool(panels["recommended"].any()), bool(results.signals["needed"].any())
 
 
+def signal_in_noise_spectra(seed: int) -> bool:
+    """Whether one rises above the noise among 40 bands that a gain and a baseline make near-copies."""
+    rng, axis = np.random.default_rng([9, seed]), np.arange(1100, 1500, 10)
+    gains, baselines = rng.normal(1, 0.1, (80, 1)), rng.normal(0, 0.05, (80, 1))
+    X = gains * (0.3 + np.sin(axis / 60) ** 2) + baselines + rng.normal(0, 0.002, (80, len(axis)))
+    table = pd.DataFrame(X, columns=[f"{nm} nm" for nm in axis]).assign(kind=np.arange(80) % 2)
+    return bool(selectfw.run(FAST | {"panels": {"sizes": []}}, data=table, jobs=0).signals["above_noise"].any())
+
+
 def causes_table(rng: np.random.Generator, rows: int) -> tuple[pd.DataFrame, int]:
     """Two to four causes with 1 to 15 near-copies each, and 20 columns of noise; and the number of causes."""
     y, causes, columns = np.arange(rows) % 2, int(rng.integers(2, 5)), {}
@@ -84,6 +93,8 @@ def run() -> None:
     error, recommended, needed = np.mean(in_processes(panels_on_noise, range(sets)), axis=0)
     print(f"On noise, {sets} sets: mean error {error:.1%}, a panel recommended in {recommended:.0%}")
     print(f"  a signal said to be needed in {needed:.0%}", flush=True)
+    passed = np.mean(in_processes(signal_in_noise_spectra, range(sets)))
+    print(f"Spectra of noise, {sets} sets: a signal is above the noise in {passed:.0%}", flush=True)
     found, needed, false = np.mean(in_processes(planted_causes, range(sets)), axis=0)
     print(f"Planted causes, {sets} sets: the leading signals, one each, in {found:.0%}")
     print(f"  {needed:.0%} of the causes are said to be needed, and noise in {false:.0%} of the sets", flush=True)
