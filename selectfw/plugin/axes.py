@@ -85,12 +85,12 @@ class Series:
 
 def band_series(names: Sequence[str]) -> list[Series]:
     """The series among these columns that may be spectra. One that only counts gives way to plain bands."""
-    alike: dict[str, list[str]] = {}
+    places: dict[str, dict[str, float]] = {}
     for name in names:
         pattern, number = split_name(name)
         if not math.isnan(number):
-            alike.setdefault(pattern, []).append(name)
-    every = [series_of(its) for its in alike.values()]
+            places.setdefault(pattern, {})[name] = number
+    every = [_with_thousands(Series(pattern, its)) for pattern, its in places.items()]
     long = [series for series in every if len(series.places) >= FEWEST_BANDS]
     plain = [series for series in every if series.is_plainly_bands and len(series.places) > 1]
     if not long or not plain:
@@ -99,12 +99,13 @@ def band_series(names: Sequence[str]) -> list[Series]:
 
 
 def series_of(names: Sequence[str]) -> Series:
-    """Columns that are taken for one series, under the pattern of the first.
+    """Columns that are taken for one series, under the pattern of the first."""
+    return _with_thousands(Series(split_name(names[0])[0], {name: split_name(name)[1] for name in names}))
 
-    1,100 is over a thousand beside 990, and in nm or cm-1. Beside 0,990 or 1,15 the comma is a decimal one.
-    """
-    series = Series(split_name(names[0])[0], {name: split_name(name)[1] for name in names})
-    doubtful = {name for name in names if _THOUSANDS.search(name)}
+
+def _with_thousands(series: Series) -> Series:
+    """1,100 is over a thousand beside 990, and in nm or cm-1. Beside 0,990 or 1,15 the comma is a decimal one."""
+    doubtful = {name for name in series.places if "," in name and _THOUSANDS.search(name)}
     others = [place for name, place in series.places.items() if name not in doubtful]
     if not doubtful or not (min(others) >= 100 if others else series.unit in ("nm", "cm-1")):
         return series

@@ -66,7 +66,7 @@ class TrainingRows:
     def probes(self) -> slice:
         """Of the unseen rows: the class means, by whose answers a saved model knows that its plugins have changed."""
         start = int((self.dataset.y < 0).sum())
-        return slice(start, start + len(np.unique(self.training.y)))
+        return slice(start, start + len(self.training.classes))
 
     def prepared(self) -> Floats:
         return self.preparation.apply(self.training.X)

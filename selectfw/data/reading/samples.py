@@ -21,6 +21,7 @@ from selectfw.data.reading.layout import (
     one_by_one,
 )
 from selectfw.data.spelling import ERRORS, is_number, shape
+from selectfw.errors import InputError
 from selectfw.plugin import Stretch
 
 
@@ -74,12 +75,18 @@ class _LastRows:
             row = self.waiting[0]
             self._refuse_header(row)
             if len(row[1]) != self.layout.width:
-                # A title is ragged, and the header below it is then the real fault.
-                for later in self.waiting:
-                    self._refuse_header(later)
-                row = fitted(row, self.layout.width, self.layout.needed)
+                row = self._fitted(row)
             self.passed.append(self.waiting.popleft()[1])
             yield row
+
+    def _fitted(self, row: FileRow) -> FileRow:
+        try:
+            return fitted(row, self.layout.width, self.layout.needed)
+        except InputError:
+            # A title is ragged, and the header below it is then the real fault.
+            for later in self.waiting:
+                self._refuse_header(later)
+            raise
 
     def _refuse_header(self, row: FileRow) -> None:
         if self.header.is_replaced_by(row[1][: self.layout.needed]):

@@ -65,12 +65,10 @@ def _nameless_at_the_end(table: Table) -> Bools:
     """(n,) late rows with a blank where all earlier ones have a name. The word for them may be in a row above."""
     nameless = np.zeros(len(table), dtype=bool)
     for name in table.words:
+        if table.text[name][-1] != "":
+            continue
         blank = table.text[name] == ""
-        if (
-            blank[-1]
-            and 0 < blank.sum() <= min(_MOST_NAMELESS, len(table) / 4)
-            and blank[blank.argmax() :].mean() > 0.6
-        ):
+        if blank.sum() <= min(_MOST_NAMELESS, len(table) / 4) and blank[blank.argmax() :].mean() > 0.6:
             nameless |= blank
     return nameless
 

@@ -81,7 +81,7 @@ class Folder:
 
     def has_strays(self, role: str) -> bool:
         """Whether some are named after a cube that is not there, or after a day, as `white_ref_0312` is."""
-        return any(self.references[stem][1] not in {"", *self.stems} for stem in self.of_role(role))
+        return any(its_role == role and of and of not in self.stems for its_role, of in self.references.values())
 
 
 def gather(paths: Sequence[Path]) -> list[Files]:
