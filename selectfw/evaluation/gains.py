@@ -19,9 +19,9 @@ Base: TypeAlias = tuple[list[int], float]
 """The usable part of a subset, and its Brier score."""
 
 _CELLS = 1 << 22
+"""The most values in one table of shadows."""
 _GOLDEN = (5**0.5 - 1) / 2
 """Its multiples lie evenly between 0 and 1."""
-"""The most values in one table of shadows."""
 
 
 def _by_class(scores: Scores, rows: int) -> Floats:

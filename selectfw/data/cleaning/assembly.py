@@ -48,7 +48,7 @@ def assemble(
     The column `replicates` is known to name samples, so it is the group unless the spec or the search has a better.
     """
     guesses: list[str] = []
-    scans = image_group(table) if data.group is None and (extraction or is_extracted(table)) else None
+    scans = image_group(table) if data.group is None and is_extracted(table) else None
     group = scans or _named_group(table, data)
     key = extraction.id if extraction else id_column(table, data, [label, group], guesses)
     pairs = ((joined_on, "an id"), (key, "the id"), (group, "the group"), (label, "the label"))

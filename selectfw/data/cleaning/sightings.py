@@ -17,19 +17,21 @@ def once_each(table: Table, X: Floats, y: Ints, groups: Ints | None, original: I
     """`original`, in which one row of each object also stands for its rows in other groups; and the notes."""
     if (places := places_of(table)) is None:
         return original, []
-    notes = []
-    for by_position in (True, False) if is_extracted(table) else (True,):
-        rows = np.flatnonzero((y >= 0) & (original == np.arange(len(y))))
-        counted = X if len(rows) == len(y) else X[rows]
-        if by_position:
-            pairs = position_pairs(places.iloc[rows], counted, y[rows])
-        else:
-            pairs = copy_pairs(counted, y[rows], suspects=np.ones(len(rows), dtype=bool))
-        standing = _standing(rows[pairs], X, y, groups)
-        if again := int((standing != np.arange(len(y))).sum()):
-            notes.append(_about(again, "at the same position" if by_position else "as flipped or turned copies do"))
-            original = standing[original]
+    rows, values = _counted(X, y, original)
+    standing = _standing(rows[position_pairs(places.iloc[rows], values, y[rows])], X, y, groups)
+    original, notes = standing[original], _about(standing, "at the same position")
+    if is_extracted(table):
+        rows, values = _counted(X, y, original)
+        standing = _standing(rows[copy_pairs(values, y[rows], suspects=np.ones(len(rows), dtype=bool))], X, y, groups)
+        original = standing[original]
+        notes += _about(standing, "as flipped or turned copies do")
     return original, notes
+
+
+def _counted(X: Floats, y: Ints, original: Ints) -> tuple[Ints, Floats]:
+    """The labelled rows that stand for themselves, and their values. A whole table is not copied."""
+    rows = np.flatnonzero((y >= 0) & (original == np.arange(len(y))))
+    return rows, X if len(rows) == len(y) else X[rows]
 
 
 def _standing(pairs: Ints, X: Floats, y: Ints, groups: Ints | None) -> Ints:
@@ -47,12 +49,14 @@ def _standing(pairs: Ints, X: Floats, y: Ints, groups: Ints | None) -> Ints:
     return standing
 
 
-def _about(count: int, how: str) -> Note:
-    return Note(
+def _about(standing: Ints, how: str) -> list[Note]:
+    count = int((standing != np.arange(len(standing))).sum())
+    said = (
         f"Rows that show an object again, {how}: {count:,}. A model would recognise it, so each object counts once."
         " To train on all rows, name a column of objects or fields as data.group. If they are other objects, set"
         " data.repeats: keep."
     )
+    return [Note(said)] if count else []
 
 
 def seen_in_training(dataset: Dataset, training: Table, test: Dataset, table: Table) -> Bools:
