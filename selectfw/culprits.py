@@ -9,12 +9,15 @@ _KINDS: dict[type[Plugin], str] = {Reader: "reader", Search: "search", Transform
 """Classifiers and extractors are named by whoever runs them."""
 
 
-def described(error: BaseException) -> str:
-    """Its type and its message and, if it comes from a reader, a search or a transform, that one's name and line."""
+def described(error: BaseException, most: int | None = None) -> str:
+    """Its type and its message and, if it comes from a reader, a search or a transform, that one's name and line.
+
+    The type and the message are cut to `most` characters.
+    """
     place = ""
     for frame, line in traceback.walk_tb(error.__traceback__):
         if isinstance(plugin := frame.f_locals.get("self"), Plugin):
             kind = next((name for base, name in _KINDS.items() if isinstance(plugin, base)), None)
             file = Path(frame.f_code.co_filename).name
             place = f", in the {kind} '{plugin.name}' at line {line} of {file}" if kind else ""
-    return f"{type(error).__name__}: {error}{place}"
+    return f"{type(error).__name__}: {error}"[:most] + place

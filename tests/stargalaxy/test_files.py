@@ -85,6 +85,14 @@ def test_zeros_in_a_frame_are_read_as_no_data(sky, tmp_path, gap, level):
     pd.testing.assert_frame_equal(padded.drop(columns=["id", "image"]), blank.drop(columns=["id", "image"]))
 
 
+@pytest.mark.parametrize("as_stored", [False, True])
+def test_a_model_of_the_first_release_still_gets_patches_of_zeros(sky, as_stored):
+    pixels = sky.frame(STARS)
+    pixels[:30, :30] = 0
+    blank_padding(pixels, as_stored)
+    assert np.isnan(pixels).sum() == (0 if as_stored else 900)
+
+
 def test_a_black_sky_around_a_large_object_is_no_padding(sky):
     pixels = np.floor(200 * np.exp(-sky.radii((200, 200), 100, 100) / 16))
     blank_padding(pixels)

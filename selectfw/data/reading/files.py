@@ -28,7 +28,7 @@ def blaming(title: str, damage: type[Exception] | None) -> Iterator[None]:
         # Libraries raise all kinds of errors on a damaged file, and those written in Rust panic.
         if damage is None or not (isinstance(error, damage) or type(error).__name__ == "PanicException"):
             raise
-        cause = tidy(described(error))[-300:]
+        cause = tidy(described(error, most=200))
         raise InputError(f"{title}: it cannot be read ({cause}). Save it again, or set data.format.") from error
 
 

@@ -51,7 +51,7 @@ def layer_of(
 ) -> Layer:
     """From (H, W) values. `headers` ends with the primary one. `chip` has its WCS, if it has any."""
     pixels, negative = floats(stored), params["negative"]
-    blank_padding(pixels)
+    blank_padding(pixels, params.get("as_stored", False))
     notes = []
     if params["softening"] is not None:
         pixels = from_magnitudes(pixels, params["softening"], band)
@@ -109,10 +109,13 @@ def floats(stored: NDArray[Any]) -> NDArray[Any]:
     return pixels
 
 
-def blank_padding(pixels: NDArray[Any]) -> None:
-    """Where there is no data, images are often filled up with zeros, which are not sky."""
+def blank_padding(pixels: NDArray[Any], as_stored: bool = False) -> None:
+    """Where there is no data, images are often filled up with zeros, which are not sky.
+
+    A model that takes images `as_stored` was trained with the patches among them.
+    """
     _blank_rim(pixels)
-    if min(pixels.shape) >= _FRAME:
+    if min(pixels.shape) >= _FRAME and not as_stored:
         _blank_patches(pixels)
 
 

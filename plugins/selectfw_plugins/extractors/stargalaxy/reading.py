@@ -70,7 +70,7 @@ def _read_picture(path: Path, params: Params) -> Image:
     pixels = floats(stored) if stored.ndim == 2 else _grey(stored)
     if (opaque := picture.opaque) is not None:
         pixels[~opaque] = np.nan
-    blank_padding(pixels)
+    blank_padding(pixels, params.get("as_stored", False))
     level = given_level(params) or picture.white or guessed_level(pixels, stored.dtype)
     layout = Layout((Chip(0, pixels.shape, level),), (), (exposure_of((), np.nan, params),))
     return Image(pixels, layout, picture.orientation)
