@@ -10,16 +10,23 @@ import pytest
 
 from selectfw import fingerprint
 from selectfw.data.images import extract_new, thumbnails, workers, write_files, write_overlays
+from selectfw.data.load import load_dataset
 from selectfw.errors import InputError
 from selectfw.registry import Installed
+from selectfw.spec.base import Use
+from selectfw.spec.data import DataSpec
 
 
-def test_a_scan_gives_rows_and_rejects(bench):
+def test_a_scan_gives_rows_rejects_and_a_group(bench):
     bench.scan("oats/a.png"), bench.scan("oats/b.png"), bench.scan("rye/a.png")
     found = bench.extract(["mean", "blobs"])
     assert list(found.table["id"][:3]) == ["oats/a.png#1", "oats/a.png#2", "oats/b.png#1"]
     assert found.table[["mean", "area"]].to_numpy().tolist() == [[100, 100], [100, 150]] * 3
     assert found.rejects.iloc[2].to_list() == ["rye/a.png", "speck", "rye", 10, 50, 1]
+    bench.scan("oats/b.png", tone=120), bench.scan("rye/a.png", tone=140)
+    for keys, group in (({}, "image"), ({"group": "none"}, None)):
+        data = DataSpec(path=str(bench.folder), **keys)
+        assert load_dataset(data, bench.registry, [Use(name="mean"), Use(name="blobs")]).group == group
     notes = " ".join(note.text for note in found.notes)
     assert "edge 3 (oats 2, rye 1)" in notes and "speck 3 (oats 2, rye 1)" in notes
     assert "only one image each: rye." in notes
