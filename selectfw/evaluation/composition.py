@@ -105,7 +105,7 @@ class Mixture:
 
 
 def mixture(
-    counts: Ints, confusion: Ints, far: int | None = None, apart: Sequence[int] = (), worth: Floats | None = None
+    counts: Ints, confusion: Ints, far: float | None = None, apart: Sequence[float] = (), worth: Floats | None = None
 ) -> Mixture:
     """The K classes, then the unknown if `far` is given, then kinds that are counted `apart` from the model.
 

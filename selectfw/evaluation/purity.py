@@ -55,6 +55,8 @@ class Evidence:
     """Objects that were miscounted or not measured. They may be anything."""
     undecided: float = 0.0
     """Objects whose class hangs on a missing value. So may they."""
+    undecided_alarms: float = 0.0
+    """The `alarms` that those raised. They cannot make a lot fail."""
     caught: tuple[Rate, ...] = ()
     """For each class that is an impurity. The worst counts, since the lot may hold only that one."""
     false: tuple[tuple[float, Rate], ...] = ()
@@ -80,9 +82,10 @@ def needed(evidence: Evidence, limit: float) -> int | Obstacle:
     """The objects in all that would give a verdict, if the alarms kept their rate. Or else why none would."""
     bounds = _Bounds(evidence)
     if not bounds.tell(MOST, limit):
-        if evidence.undecided and _Bounds(replace(evidence, undecided=0)).tell(MOST, limit):
+        complete = replace(evidence, undecided=0, undecided_alarms=0)
+        if evidence.undecided and _Bounds(complete).tell(MOST, limit):
             return Obstacle.GAPS
-        spread_out = _Bounds(replace(evidence, unsure=0, undecided=0))
+        spread_out = _Bounds(replace(complete, unsure=0))
         piles = evidence.unsure > 0 and (not evidence.objects or spread_out.tell(MOST, limit))
         return Obstacle.PILES if piles else Obstacle.MODEL
     few, enough = max(evidence.objects, 1.0), float(MOST)
@@ -119,12 +122,15 @@ class _Bounds:
         if not evidence.objects:
             return 0.0, 1.0
         growth = objects / evidence.objects
-        alarms, suspected = growth * evidence.alarms, growth * (evidence.alarms + evidence.suspects)
+        alarms = growth * (evidence.alarms - evidence.undecided_alarms)
+        suspected = growth * (evidence.alarms + evidence.suspects)
         fewest, most = _beta(alarms + 0.5, objects - alarms + 0.5, 0), _beta(suspected + 1, objects - suspected, 0)
         low = np.quantile(_solved(fewest, 1.0, self._most_false, 0.0), RISK) if alarms else 0.0
         high = max(np.quantile(_solved(most, its, self._least_false, 1.0), 1 - RISK) for its in self._caught)
-        sure = max(1 - (evidence.unsure + evidence.undecided) / evidence.objects, 0)
-        return round(float(low * sure), 6), round(float(1 - (1 - high) * sure), 6)
+        unsure, undecided = evidence.unsure / evidence.objects, evidence.undecided / evidence.objects
+        low *= max(1 - unsure - undecided, 0)
+        high += (1 - high) * unsure + undecided
+        return round(float(low), 6), round(min(float(high), 1.0), 6)
 
     def tell(self, objects: float, limit: float) -> bool:
         low, high = self.at(objects)

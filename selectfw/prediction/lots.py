@@ -59,8 +59,19 @@ class Lot:
     plain: Ints
     """The near ones under the priors of training, to which the held-out confusion matrix belongs."""
     matter: Matter | None = None
-    undecided: int = 0
-    """The rows that have no class, or one that hangs on a filled value. The held-out errors do not cover them."""
+    hanging: Ints | int = 0
+    """Those of the `plain` whose class hangs on a filled value."""
+    unanswered: int = 0
+    """Further rows, which have no class."""
+
+    @property
+    def decided(self) -> Ints:
+        return self.plain - self.hanging
+
+    @property
+    def undecided(self) -> int:
+        """The rows that the held-out errors do not cover."""
+        return int(np.sum(self.hanging)) + self.unanswered
 
     @property
     def apart(self) -> list[int]:
@@ -73,10 +84,10 @@ class Lot:
 
 
 def together(name: str, lots: Sequence[Lot]) -> Lot:
-    near, far, plain = np.sum([(lot.near, lot.far, lot.plain) for lot in lots], axis=0)
+    near, far, plain, decided = np.sum([(lot.near, lot.far, lot.plain, lot.decided) for lot in lots], axis=0)
     matter = [lot.matter for lot in lots if lot.matter]
-    undecided = sum(lot.undecided for lot in lots)
-    return Lot(name, near, far, plain, sum(matter[1:], matter[0]) if matter else None, undecided)
+    unanswered = sum(lot.unanswered for lot in lots)
+    return Lot(name, near, far, plain, sum(matter[1:], matter[0]) if matter else None, plain - decided, unanswered)
 
 
 def own_label(label: str, classes: Sequence[str]) -> str:

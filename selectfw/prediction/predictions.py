@@ -28,7 +28,7 @@ from selectfw.prediction.thinning import Thinned
 from selectfw.results.model_file import StoredModels
 from selectfw.results.predictions import prediction_table
 
-_ORIGIN = "\0origin"
+_ORIGIN, _HANGING = "\0origin", "\0hanging"
 _BODY = {name: f"\0{name}" for name in ("area", "broken", "miscount")}
 _MIX_CELLS = 200_000
 
@@ -55,9 +55,9 @@ class Predictions:
         self._whole: Batch | None = None
         """All rows together, once there are several batches."""
         self._kept = Kept()
-        self._undecided: Counter[int] = Counter()
+        self._hanging = 0
         self._unanswered: Counter[int] = Counter()
-        """Both by origin. A row without a value is still part of its lot."""
+        """By origin. A row without a value is still part of its lot."""
         self._rejects: list[tuple[Origin, Reject]] = []
         self._sized = False
         self._drifted = np.empty(0, dtype=bool)
@@ -76,11 +76,11 @@ class Predictions:
         for part in parts:
             self._add(part)
         self._compare_with_training()
-        if undecided := self._undecided.total():
+        if self._hanging:
             self.notes.insert(
                 0,
-                f"Rows whose class hangs on a value that was filled in: {undecided:,}. The intervals of shares and the "
-                "verdicts on purity allow for their being of any class.",
+                f"Rows whose class hangs on a value that was filled in: {self._hanging:,}. Shares are estimated "
+                "without them. Their intervals and the verdicts on purity allow for such rows being of any class.",
             )
         if self._estimates_mix and self._old_mix is not None:
             self.mix = mix.estimated_mix(self._ordinary_rows(), self._old_mix)
@@ -93,7 +93,8 @@ class Predictions:
         table = pd.DataFrame(verdicts.probabilities, columns=self._probabilities)
         table = table.assign(far=verdicts.far, missing=verdicts.missing, typicality=verdicts.typicality)
         table[_ORIGIN] = np.broadcast_to(places, len(table))
-        self._undecided.update(table[_ORIGIN][verdicts.undecided & ~verdicts.far].tolist())
+        table[_HANGING] = verdicts.undecided & ~verdicts.far
+        self._hanging += int(table[_HANGING].sum())
         self._unanswered.update(table[_ORIGIN][np.isnan(verdicts.probabilities[:, 0])].tolist())
         if part.bodies is not None:
             self._sized = True
@@ -166,8 +167,9 @@ class Predictions:
         return np.asarray(pd.Index(self.classes).get_indexer(pd.Index(self._answers(part)["predicted"])))
 
     def __iter__(self) -> Iterator[pd.DataFrame]:
+        hidden = [_ORIGIN, _HANGING, *(_BODY.values() if self._sized else ())]
         for part in self._spool:
-            rest = part.drop(columns=["id", *self._probabilities, _ORIGIN, *(_BODY.values() if self._sized else ())])
+            rest = part.drop(columns=["id", *self._probabilities, *hidden])
             yield pd.concat([self._answers(part), self._kept.arranged(rest)], axis=1)
 
     def table(self) -> pd.DataFrame:
@@ -186,9 +188,8 @@ class Predictions:
             if origin.uncalibrated or (self._drifted[place] and not self._anyway):
                 whole = False
             else:
-                near, far, plain = counts[:, place]
-                undecided = self._undecided[place] + self._unanswered[place]
-                lot = Lot(origin.lot or "", near, far, plain, matter[place], undecided)
+                near, far, plain, hanging = counts[:, place]
+                lot = Lot(origin.lot or "", near, far, plain, matter[place], hanging, self._unanswered[place])
                 members.setdefault(origin.lot, []).append(lot)
         lots = [together(name or "", parts) for name, parts in members.items()]
         shown = [lot for lot in lots if lot.name and lot.size > 1]
@@ -197,15 +198,16 @@ class Predictions:
         return shown
 
     def _counts(self) -> Ints:
-        """(3, origins, K) as a `Lot` has them."""
+        """(4, origins, K) as a `Lot` has them."""
         classes = self._stored.classes
-        counts = np.zeros((3, len(self._origins), len(classes)), dtype=np.int64)
+        counts = np.zeros((4, len(self._origins), len(classes)), dtype=np.int64)
         for part in self._spool:
             answers = self._class_numbers(part)
             answered, far, origins = answers >= 0, part["far"].to_numpy(), part[_ORIGIN].to_numpy()
             plain = self._judge.answering.classes(np.nan_to_num(part[self._probabilities].to_numpy()))
             answered &= ~self._broken(part)
-            for layer, rows, chosen in ((0, ~far, answers), (1, far, answers), (2, ~far, plain)):
+            layers = (~far, answers), (far, answers), (~far, plain), (part[_HANGING].to_numpy(), plain)
+            for layer, (rows, chosen) in enumerate(layers):
                 np.add.at(counts[layer], (origins[rows & answered], chosen[rows & answered]), 1)
         return counts
 

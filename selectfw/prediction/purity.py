@@ -122,6 +122,7 @@ def evidence_of(lot: Lot, what: str | None, classes: Sequence[str], of: int, hel
         if weight > 1e-9 * weights.sum()
     )
     alarms = int(lot.plain[impure].sum())
+    whole = replace(whole, undecided_alarms=alarms - int(lot.decided[impure].sum()), caught=caught, false=false)
     if what in classes:
-        return replace(whole, alarms=alarms, suspects=int(lot.far[impure].sum()), caught=caught, false=false)
-    return replace(whole, alarms=alarms + far, caught=caught, false=false, usual=FAR)
+        return replace(whole, alarms=alarms, suspects=int(lot.far[impure].sum()))
+    return replace(whole, alarms=alarms + far, usual=FAR)

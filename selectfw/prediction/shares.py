@@ -32,13 +32,21 @@ def _of_lot(lot: Lot, classes: Sequence[str], confusion: Ints, worth: Floats) ->
     strangers = int(lot.far.sum())
     kinds = [*classes, *(own_label(kind, classes) for kind in (UNKNOWN, BROKEN, REJECTED)[: 1 + len(lot.apart)])]
     counts = np.array([*lot.near, strangers, *lot.apart])
-    mix = mixture(lot.plain, confusion, strangers, lot.apart, worth)
+    mix = _mixture(lot, confusion, worth)
     miscounted = float(lot.matter.miscounts.sum()) if lot.matter else 0.0
     slack = min((miscounted + lot.undecided) / lot.size, 1)
     table = pd.DataFrame({"class": kinds, "count": counts, "counted": (counts / lot.size).round(6)})
     table = table.join(_figures(mix.shares(slack), ""))
     table["far"] = [*lot.far, strangers, *[0] * len(lot.apart)]
     return _with_matter(table, lot.matter, mix, slack, classes) if lot.matter else table
+
+
+def _mixture(lot: Lot, confusion: Ints, worth: Floats) -> Mixture:
+    """Filled values all point to one class, so the rows that hang on them are left out, unless all do."""
+    counts = lot.decided if lot.decided.any() else lot.plain
+    # The other kinds are thinned alike, so that they keep their shares.
+    kept = counts.sum() / lot.plain.sum() if counts.any() else 1.0
+    return mixture(counts, confusion, kept * lot.far.sum(), [kept * count for count in lot.apart], worth)
 
 
 def _figures(shares: Sequence[Share], prefix: str) -> pd.DataFrame:

@@ -36,6 +36,25 @@ def test_a_bad_lot_does_not_pass_for_lack_of_the_value_that_would_show_it(lackin
     assert f"Values are missing in 'protein' ({lot['protein'].isna().sum():,})." in model.notes
 
 
+def test_gaps_at_random_do_not_move_a_share_towards_the_class_of_the_filled_value(tmp_path):
+    model, lot = model_on(["protein", "oil"], tmp_path), kernels(1, 1000, 1000)
+    lot["protein"] = lot["protein"].where(np.arange(len(lot)) % 5 < 2)
+    shares = model.composition(lot).set_index("class")
+    assert shares.loc["good", "counted"] > 0.7
+    assert shares.loc["good", "share"] == pytest.approx(0.5, abs=0.03)
+    assert shares.loc["unknown", "share"] < 0.01
+    # Any of the 60% with a gap may be of either class.
+    assert shares.loc["good", ["low", "high"]].tolist() == pytest.approx([0.2, 0.8], abs=0.03)
+
+
+def test_a_pure_lot_does_not_fail_for_the_class_of_a_filled_value(tmp_path):
+    model, lot = model_on(["protein", "oil"], tmp_path), kernels(1, 0, 1000)
+    lot.loc[:199, "protein"] = np.nan
+    [verdict] = model.purity(lot, 0.05, of="bad").itertuples()
+    assert verdict.count > 150
+    assert (verdict.verdict, verdict.obstacle) == ("too few to tell", "gaps")
+
+
 def test_gaps_that_decide_nothing_leave_a_good_lot_its_pass(tmp_path):
     model, lot = model_on(["protein", "oil", "dust"], tmp_path), kernels(1, 1000, 0)
     assert model.purity(lot.assign(dust=np.nan), 0.03)["verdict"].tolist() == ["pass"]
