@@ -188,3 +188,12 @@ def test_detected_objects_have_their_place_on_the_sky(sky, tmp_path, axes):
 def test_a_damaged_wcs_costs_only_ra_and_dec(sky, tmp_path):
     table = sky.extract(write(sky, tmp_path / "a.fits", CTYPE1="RA---XYZ"), ["traditional"], objects="many").table
     assert len(table) >= 24 and "ra" not in table
+
+
+@pytest.mark.parametrize(("cards", "named"), [({}, True), ({"MAGZP": 22.5}, True), ({"MAGZP": 27.5}, False)])
+def test_a_training_frame_in_other_units_than_the_rest_is_named(sky, tmp_path, cards, named):
+    for name in "ab":
+        write(sky, tmp_path / f"{name}.fits", BUNIT="nanomaggy")
+    write(sky, tmp_path / "counts.fits", gain=100, **cards)
+    notes = [note.text for note in sky.extract(tmp_path, objects="many").notes if "zero point" in note.text]
+    assert [note.split(":")[0] for note in notes] == ["counts.fits"] * named

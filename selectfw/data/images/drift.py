@@ -1,17 +1,22 @@
-"""Compares the conditions of each new frame, such as its seeing, with their range in training."""
+"""Compares the conditions of each new frame, such as its seeing, with their range in training, and those of
+training with one another."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from selectfw.data.images.calibration import Frame
 from selectfw.data.images.extraction import Ranges
 from selectfw.data.images.toolkit import Toolkit
+from selectfw.errors import listing
 from selectfw.plugin import Condition, Floats
 
 _ENDS = (0.01, 0.99)
 """The quantiles of a training frame's objects that count as its range."""
+_FEWEST_APART = 0.02
+"""The share of the training objects that must lie beyond a rift."""
 
 
 def ranges_of(toolkit: Toolkit, values: Mapping[str, Floats], frames: Sequence[Frame]) -> Ranges:
@@ -33,6 +38,34 @@ def drifted(toolkit: Toolkit, values: Mapping[str, Floats], frames: Sequence[Fra
         )
         sentences[frame.rows] = next(filter(None, verdicts), "")
     return tuple(sentences)
+
+
+def rifts(toolkit: Toolkit, values: Mapping[str, Floats], images: Sequence[str]) -> list[str]:
+    """Where some training objects lie so far from the rest that a model of those would withhold them."""
+    found = []
+    for tool in toolkit.tools:
+        if values and tool.overrides("conditions"):
+            for condition in tool.extractor.conditions(values, None, tool.params):
+                if condition.alike:
+                    found.append(_rift(condition, np.array(images)))
+    return list(filter(None, found))
+
+
+def _rift(condition: Condition, images: NDArray[np.str_]) -> str:
+    figures = np.broadcast_to(condition.values, len(images))
+    rising = np.sort(figures[np.isfinite(figures) & (figures > 0)])
+    # A few odd objects, such as cutouts in a star's glare, are no rift.
+    ends = int(_FEWEST_APART * len(rising))
+    rising = rising[ends : len(rising) - ends]
+    steps = rising[1:] / rising[:-1]
+    if not (steps > condition.tolerance).any():
+        return ""
+    below = rising[steps.argmax()]
+    few, most = sorted([(figures > 0) & (figures <= below), figures > below], key=np.sum)
+    theirs, usual = (_rounded(float(np.median(figures[rows]))) for rows in (few, most))
+    names = listing(dict.fromkeys(images[few].tolist()), 3)
+    figure = f"{theirs} {condition.unit}".strip()
+    return f"{names}: the {condition.name} is {figure}, against {usual} in the other images: {condition.advice}."
 
 
 def _conditions(toolkit: Toolkit, values: Mapping[str, Floats], frame: Frame) -> list[Condition]:

@@ -96,6 +96,7 @@ def extract(
         *notes.about_uncalibrated(uncalibrated, homes, bool(calibration.pooled)),
         # A prediction words these itself, beside what it withholds.
         *([] if every_row else map(Note, filter(None, drifted))),
+        *([] if new else map(Note, drift.rifts(toolkit, values, objects.images))),
         *notes.about_errors(errors),
         *([] if new else notes.about_lone_images(objects, lost)),
         *notes.about_masks(data, recipe),

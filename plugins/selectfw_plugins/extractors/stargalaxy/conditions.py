@@ -38,5 +38,5 @@ def conditions(values: Mapping[str, Floats], psf: Mapping[str, float] | None) ->
         found.append(Condition("seeing", math.exp(psf["size_level"]), "pixels FWHM", tolerance, advice))
     if "sky_noise" in values:
         advice = "its units or its zero point seem to differ (`zero_point`), or else its depth"
-        found.append(Condition("sky's noise", values["sky_noise"], "", NOISE, advice))
+        found.append(Condition("sky's noise", values["sky_noise"], "", NOISE, advice, alike=True))
     return found
