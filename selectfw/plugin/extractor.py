@@ -37,6 +37,8 @@ class Condition:
     """The factor by which a new frame may lie beyond the range of training."""
     advice: str
     """The likely cause and the remedy, as the second half of a sentence."""
+    alike: bool = False
+    """Whether the training objects should share it too. A note then names any that lie `tolerance` from the rest."""
 
 
 @dataclass(frozen=True)
@@ -90,9 +92,10 @@ class Extractor(Plugin, ABC):
     def gather(self, paths: Sequence[Path], params: Params) -> Iterable[Files]:
         """The images that these files make up, in a fixed order. By default each file is one.
 
-        `paths` are all that the user gave, or the one that a row of their table names. Each result holds one of
-        them, and may hold files that lie beside it. A path that is in no result is passed over in silence, so give
-        a damaged file as an image, and let reading it raise the error.
+        `paths` are all that the user gave, or the one that a row of their table names. With `references`, those in
+        the folders above that one come too, up to the table's. Each result holds one of them, and may hold files
+        that lie beside it. A path that is in no result is passed over in silence, so give a damaged file as an
+        image, and let reading it raise the error.
         """
         return map(Files, paths)
 

@@ -79,6 +79,15 @@ def test_references_beside_a_cube_give_reflectances(tmp_path, white, dark):
         assert not any("left out" in note.text for note in found.notes)
 
 
+@pytest.mark.parametrize("home", [".", "wheat"])
+def test_references_above_the_cubes_of_a_table_are_applied(tmp_path, home):
+    (tmp_path / "wheat/monday").mkdir(parents=True)
+    save(tmp_path / "wheat/monday", scan=RAW)
+    save(tmp_path / home, whiteReference=WHITE, darkReference=DARK, unlisted=RAW)
+    (tmp_path / "cubes.csv").write_text("file,label\nwheat/monday/scan.hdr,wheat\n")
+    assert_true_spectra(measured(tmp_path / "cubes.csv"))
+
+
 def test_named_references_come_first(tmp_path):
     save(tmp_path, scan=RAW, tile=WHITE, shutter=DARK, whiteref=WHITE // 2)
     assert_true_spectra(measured(tmp_path, {"white": tmp_path / "tile.hdr", "dark": tmp_path / "shutter.img"}))

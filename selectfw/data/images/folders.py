@@ -69,17 +69,28 @@ def _columns_of(gathered: Sequence[Files]) -> pd.DataFrame:
     return table
 
 
-def gather_rows(found: Listing, finder: Tool) -> None:
-    """Let each file that a table names bring those that belong to it."""
-    sources = []
+def gather_rows(found: Listing, finder: Tool, tables: Sequence[Path]) -> None:
+    """Let each file that the `tables` name bring those that belong to it."""
+    sources, homes = [], {table.absolute().parent for table in tables}
     for source in found.sources:
         present = not source.fault and source.path.is_file()
-        gathered = list(finder.extractor.gather([source.path], finder.params)) if present else []
+        gathered = _gathered_with(source.path, finder, homes) if present else []
         sources += [source.taken_as(files) for files in gathered] or [source]
         found.guesses += [
             guess for guess in {files.guess for files in gathered} if guess and guess not in found.guesses
         ]
     found.sources = sources
+
+
+def _gathered_with(path: Path, finder: Tool, homes: Collection[Path]) -> list[Files]:
+    """References may lie above an image, as far up as the folder of its table."""
+    extractor = finder.extractor
+    folders = [folder for folder in path.parents[1:] if any(map(folder.is_relative_to, homes))]
+    if not (folders and extractor.references):
+        return list(extractor.gather([path], finder.params))
+    above = [file for folder in folders for file in sorted(folder.iterdir()) if file.is_file()]
+    images = [file for file in above if file.name.lower().endswith(extractor.suffixes)]
+    return [files for files in extractor.gather([path, *images], finder.params) if path in _own_paths(files)]
 
 
 def _paths(files: Files) -> list[Path]:

@@ -38,7 +38,7 @@ def list_data(
     references = references_of(images, toolkit.finder.extractor)
     if tables:
         found = list_paths(paths, registry, data, suffixes, new)
-        gather_rows(found, toolkit.finder)
+        gather_rows(found, toolkit.finder, paths)
     else:
         found = list_images(paths, toolkit.finder, masks, references.values())
     add_references(found, references, trained)
