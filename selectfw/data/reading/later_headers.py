@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby, takewhile
+from itertools import groupby, islice, takewhile
 
 from selectfw.data.reading.units import unit_key
 from selectfw.data.spelling import ABSENT, is_number
@@ -106,7 +106,8 @@ def below_statistics(rows: Sequence[Sequence[str]]) -> int:
 
 def _is_measured(cells: Sequence[str]) -> bool:
     """A setting has one number at most."""
-    return not cells[0].startswith("#") and sum(map(is_number, cells)) > 1
+    first_two = list(islice(filter(is_number, cells), 2))
+    return not cells[0].startswith("#") and len(first_two) == 2
 
 
 def repeats_units(number: int, cells: Sequence[str], units: Sequence[str]) -> bool:
