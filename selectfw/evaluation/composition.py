@@ -13,6 +13,7 @@ from selectfw.selection.criterion import standard_error
 
 _DRAWS = 1000
 _STEPS = 300
+_MOST_REPLICATES = 20
 _FAR_SHAPE = 2.0
 """Of the gamma distribution by which a lot's rate of false alarms differs from `FAR`: 0.1 to 2.8 times, as a rule."""
 
@@ -35,11 +36,9 @@ class Steadiness:
     """(K,) the independent rows that each rate is worth."""
     likeness: Floats
     """(K,) the correlation between the mistakes on two rows of one group."""
-    group_rows: float
 
-    def worth(self, lot_rows: int) -> Floats:
-        """(K,) in rows. A lot of few groups, such as frames, has rates of its own, however large training was."""
-        groups = max(1.0, lot_rows / self.group_rows)
+    def worth(self, groups: float) -> Floats:
+        """(K,) in rows. A lot of few `groups`, such as frames, has rates of its own, however large training was."""
         return 1 / (1 / self.rows + self.likeness / groups)
 
 
@@ -48,11 +47,21 @@ def rows_in_a_group(groups: Ints | None) -> float:
     return 1.0 if groups is None else len(groups) / (int(groups.max()) + 1)
 
 
+def are_replicates(y: Ints, groups: Ints | None) -> bool:
+    """Whether the groups are small and each of one class, but for a few wrong labels."""
+    if groups is None or rows_in_a_group(groups) > _MOST_REPLICATES:
+        return False
+    _, first_rows = np.unique(groups, return_index=True)
+    like_the_first = y == y[first_rows][groups]
+    mixed = np.unique(groups[~like_the_first])
+    return len(mixed) <= 0.1 * int((np.bincount(groups) > 1).sum())
+
+
 def steadiness(y: Ints, predicted: Ints, groups: Ints | None) -> Steadiness:
     """From (repeats, n) held-out answers, by each class's design effect."""
     rows, likeness = np.bincount(y).astype(np.float64), np.zeros(y.max() + 1)
     if groups is None:
-        return Steadiness(rows, likeness, rows_in_a_group(groups))
+        return Steadiness(rows, likeness)
     for k in range(len(rows)):
         wrong = (predicted[:, y == k] != k).mean(axis=0)
         _, its_groups, sizes = np.unique(groups[y == k], return_inverse=True, return_counts=True)
@@ -64,7 +73,7 @@ def steadiness(y: Ints, predicted: Ints, groups: Ints | None) -> Steadiness:
             effect = min(effect * doubt**2, usual_size)
             rows[k] /= effect
             likeness[k] = (effect - 1) / (usual_size - 1)
-    return Steadiness(rows, likeness, rows_in_a_group(groups))
+    return Steadiness(rows, likeness)
 
 
 def _unmixed(predicted: Floats, rates: Floats) -> Floats:
@@ -105,7 +114,11 @@ class Mixture:
 
 
 def mixture(
-    counts: Ints, confusion: Ints, far: float | None = None, apart: Sequence[float] = (), worth: Floats | None = None
+    counts: Ints | Floats,
+    confusion: Ints,
+    far: float | None = None,
+    apart: Sequence[float] = (),
+    worth: Floats | None = None,
 ) -> Mixture:
     """The K classes, then the unknown if `far` is given, then kinds that are counted `apart` from the model.
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from selectfw.data.images.rows import Reject
 from selectfw.plugin import Floats, Ints
+from selectfw.prediction.sampling import Sampling
 
 UNKNOWN, BROKEN, REJECTED, SET_ASIDE = "unknown", "broken", "rejected", "set aside"
 
@@ -63,6 +64,7 @@ class Lot:
     """Those of the `plain` whose class hangs on a filled value."""
     unanswered: int = 0
     """Further rows, which have no class."""
+    sampling: Sampling = field(default_factory=Sampling)
 
     @property
     def decided(self) -> Ints:
@@ -81,13 +83,6 @@ class Lot:
     @property
     def size(self) -> int:
         return int(self.near.sum() + self.far.sum()) + sum(self.apart)
-
-
-def together(name: str, lots: Sequence[Lot]) -> Lot:
-    near, far, plain, decided = np.sum([(lot.near, lot.far, lot.plain, lot.decided) for lot in lots], axis=0)
-    matter = [lot.matter for lot in lots if lot.matter]
-    unanswered = sum(lot.unanswered for lot in lots)
-    return Lot(name, near, far, plain, sum(matter[1:], matter[0]) if matter else None, plain - decided, unanswered)
 
 
 def own_label(label: str, classes: Sequence[str]) -> str:

@@ -20,8 +20,9 @@ from selectfw.prediction import mix
 from selectfw.prediction.drift import Batch
 from selectfw.prediction.judge import Judge, Verdicts
 from selectfw.prediction.kept import Kept
-from selectfw.prediction.lots import BROKEN, Lot, Matter, together
-from selectfw.prediction.purity import Limits, purity_table
+from selectfw.prediction.lots import BROKEN, Lot, Matter
+from selectfw.prediction.purity import Limits, held_out_rows, purity_table
+from selectfw.prediction.sampling import Groups
 from selectfw.prediction.shares import composition_table
 from selectfw.prediction.sources import Origin, Part
 from selectfw.prediction.thinning import Thinned
@@ -55,6 +56,7 @@ class Predictions:
         self._whole: Batch | None = None
         """All rows together, once there are several batches."""
         self._kept = Kept()
+        self._groups = Groups(stored)
         self._hanging = 0
         self._unanswered: Counter[int] = Counter()
         """By origin. A row without a value is still part of its lot."""
@@ -76,6 +78,7 @@ class Predictions:
         for part in parts:
             self._add(part)
         self._compare_with_training()
+        self.notes[:0] = self._groups.notes()
         if self._hanging:
             self.notes.insert(
                 0,
@@ -86,7 +89,7 @@ class Predictions:
             self.mix = mix.estimated_mix(self._ordinary_rows(), self._old_mix)
 
     def _add(self, part: Part) -> None:
-        verdicts = self._judge(part.X)
+        verdicts = self._judge(part.rows.X)
         places = [self._origins.setdefault(origin, len(self._origins)) for origin in part.origins]
         self._tally(verdicts, [origin.batch for origin in part.origins])
 
@@ -95,12 +98,14 @@ class Predictions:
         table[_ORIGIN] = np.broadcast_to(places, len(table))
         table[_HANGING] = verdicts.undecided & ~verdicts.far
         self._hanging += int(table[_HANGING].sum())
-        self._unanswered.update(table[_ORIGIN][np.isnan(verdicts.probabilities[:, 0])].tolist())
+        origins, answered = table[_ORIGIN].to_numpy(), ~np.isnan(verdicts.probabilities[:, 0])
+        self._unanswered.update(origins[part.rows.is_sample & ~answered].tolist())
+        self._groups.add(origins[answered], None if part.rows.groups is None else part.rows.groups[answered])
         if part.bodies is not None:
             self._sized = True
             table = table.join(part.bodies.rename(columns=_BODY))
             self._rejects += part.rejects
-        kept = self._kept.add(part.kept, ours={"predicted", *table, *part.about})
+        kept = self._kept.add(pd.DataFrame(part.rows.kept), ours={"predicted", *table, *part.about})
         self._spool.add(pd.concat([table, part.about, kept], axis=1))
 
     def _tally(self, verdicts: Verdicts, batches: list[str]) -> None:
@@ -182,20 +187,23 @@ class Predictions:
     def _lots(self) -> list[Lot]:
         """Each table or image, and then all together. Rows that are withheld or uncalibrated are in none."""
         counts, matter = self._counts(), self._matter()
-        members: dict[str | None, list[Lot]] = {}
-        whole = True
+
+        def lot_of(name: str, places: list[int]) -> Lot:
+            near, far, plain, hanging = counts[:, places].sum(axis=1)
+            its_matter = sum((matter[place] for place in places), Matter.empty(len(near))) if matter else None
+            unanswered = sum(self._unanswered[place] for place in places)
+            return Lot(name, near, far, plain, its_matter, hanging, unanswered, self._groups.sampling(places))
+
+        members: dict[str | None, list[int]] = {}
         for origin, place in self._origins.items():
-            if origin.uncalibrated or (self._drifted[place] and not self._anyway):
-                whole = False
-            else:
-                near, far, plain, hanging = counts[:, place]
-                lot = Lot(origin.lot or "", near, far, plain, matter[place], hanging, self._unanswered[place])
-                members.setdefault(origin.lot, []).append(lot)
-        lots = [together(name or "", parts) for name, parts in members.items()]
-        shown = [lot for lot in lots if lot.name and lot.size > 1]
-        if lots and (everything := together("all" if whole else "the rest", lots)).size > 1:
-            shown += [] if any(lot.size == everything.size for lot in shown) else [everything]
-        return shown
+            if not origin.uncalibrated and (self._anyway or not self._drifted[place]):
+                members.setdefault(origin.lot, []).append(place)
+        lots = (lot_of(name, places) for name, places in members.items() if name)
+        shown = [lot for lot in lots if lot.size > 1]
+        counted = [place for places in members.values() for place in places]
+        everything = lot_of("all" if len(counted) == len(self._origins) else "the rest", counted)
+        is_new = everything.size > 1 and all(lot.size != everything.size for lot in shown)
+        return [*shown, everything] if is_new else shown
 
     def _counts(self) -> Ints:
         """(4, origins, K) as a `Lot` has them."""
@@ -216,10 +224,10 @@ class Predictions:
         taught = any(BROKEN in label.casefold() for label in self._stored.classes)
         return part[_BODY["broken"]].to_numpy(bool) if self._sized and not taught else np.zeros(len(part), dtype=bool)
 
-    def _matter(self) -> list[Matter | None]:
-        """By origin."""
+    def _matter(self) -> list[Matter]:
+        """By origin, if the objects have a size."""
         if not self._sized:
-            return [None] * len(self._origins)
+            return []
         classes = self._stored.classes
         matter = [Matter.empty(len(classes)) for _ in self._origins]
         for part in self._spool:
@@ -230,16 +238,20 @@ class Predictions:
                 matter[place].add(kind, area, miscount)
         for origin, reject in self._rejects:
             matter[self._origins[origin]].add_reject(reject)
-        return list(matter)
+        return matter
 
     def composition(self, source: str) -> pd.DataFrame:
         """`source` heads the column of the lots' names."""
-        model = self._stored.models[self._name]
-        steadiness = Steadiness(model.effective_rows, model.likeness, self._stored.group_rows)
-        return composition_table(self._lots, self._stored.classes, self._confusion, steadiness, source)
+        return composition_table(self._lots, self.classes, self._confusion, self._steadiness, source)
 
     def purity(self, source: str, limits: Limits) -> pd.DataFrame:
-        return purity_table(self._lots, self._stored.classes, self._confusion, self._stored.group_rows, limits, source)
+        held_out = held_out_rows(self._confusion, self._steadiness, self._stored.group_rows)
+        return purity_table(self._lots, self.classes, held_out, self._steadiness.likeness, limits, source)
+
+    @property
+    def _steadiness(self) -> Steadiness:
+        model = self._stored.models[self._name]
+        return Steadiness(model.effective_rows, model.likeness)
 
     @property
     def _confusion(self) -> Ints:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from numbers import Real
 from typing import Any
 
@@ -9,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from selectfw.errors import InputError, nearest
-from selectfw.evaluation.purity import Evidence, Obstacle, Rate, Verdict, needed, rule
+from selectfw.evaluation.composition import Steadiness
+from selectfw.evaluation.purity import Evidence, Obstacle, Rate, Verdict, company, needed, rule
 from selectfw.plugin import Floats, Ints
 from selectfw.prediction.lots import BROKEN, UNKNOWN, Lot
 from selectfw.procedure.territory import FAR
@@ -80,18 +82,24 @@ def _share(given: Any) -> float:
     return share
 
 
+def held_out_rows(confusion: Ints, steadiness: Steadiness, group_rows: float) -> Floats:
+    """The confusion matrix, in independent rows. Too few mistakes do not show how a group's go together."""
+    rows = np.maximum(confusion.sum(axis=1), 1)
+    worth = np.minimum(steadiness.rows, rows / min(group_rows, _LARGEST_GROUP))
+    return np.asarray(confusion * (worth / rows)[:, None])
+
+
 def purity_table(
-    lots: Sequence[Lot], classes: Sequence[str], confusion: Ints, group_rows: float, limits: Limits, source: str
+    lots: Sequence[Lot], classes: Sequence[str], held_out: Floats, likeness: Floats, limits: Limits, source: str
 ) -> pd.DataFrame:
     """A row for each limit on each lot. `source` heads the column of the lots' names."""
-    held_out = confusion / min(group_rows, _LARGEST_GROUP)
     rows = []
     for lot in lots:
         of = limits.of_class or classes[int((lot.plain + lot.far / (lot.size + 1)).argmax())]
         for what, limit in limits.shares.items():
-            evidence = evidence_of(lot, what, classes, classes.index(of), held_out)
+            evidence = evidence_of(lot, what, classes, classes.index(of), held_out, likeness)
             ruling = rule(evidence, limit)
-            sample = int(evidence.alarms), int(evidence.objects)
+            sample = round(evidence.alarms), round(evidence.objects)
             more = needed(evidence, limit) if ruling.verdict is Verdict.TOO_FEW else None
             advice = (None, more.value) if isinstance(more, Obstacle) else (more, "")
             outcome = ruling.low, ruling.high, *advice
@@ -99,10 +107,13 @@ def purity_table(
     return pd.DataFrame(rows, columns=[source, *COLUMNS]).astype({"needed": "Int64"})
 
 
-def evidence_of(lot: Lot, what: str | None, classes: Sequence[str], of: int, held_out: Floats) -> Evidence:
+def evidence_of(
+    lot: Lot, what: str | None, classes: Sequence[str], of: int, held_out: Floats, likeness: Floats
+) -> Evidence:
     """About the share of `what` in a lot that should be of class number `of`, given the `held_out` confusion.
 
-    Broken objects do not show their class, so they count only against a limit of their own.
+    `likeness` is that of `Steadiness`. Broken objects do not show their class, so they count only against a limit of
+    their own.
     """
     broken, rejected = lot.apart or (0, 0)
     unsure = rejected + (float(lot.matter.miscounts[:-1].sum()) if lot.matter else 0.0)
@@ -111,18 +122,21 @@ def evidence_of(lot: Lot, what: str | None, classes: Sequence[str], of: int, hel
     if what == BROKEN and what not in classes:
         if lot.matter is None:
             raise InputError("Only the objects of images can be told to be broken. Remove the limit on broken.")
-        return replace(whole, objects=whole.objects + broken, alarms=broken, undecided=0)
+        whole = replace(whole, objects=whole.objects + broken, alarms=broken, undecided=0)
+        return whole.of_objects(lot.sampling.replicates)
     impure = np.arange(len(classes)) != of if what is None else np.array([label == what for label in classes])
-    rates = [Rate(float(row[impure].sum()), float(row.sum())) for row in held_out]
-    weights = (lot.plain + 1e-9) * ~impure
-    caught = tuple(rate for rate, is_impure in zip(rates, impure, strict=True) if is_impure)
-    false = tuple(
-        (weight / weights.sum(), rate)
-        for weight, rate in zip(weights, rates, strict=True)
-        if weight > 1e-9 * weights.sum()
-    )
+    scatters = (likeness / lot.sampling.groups).tolist()
+    rates = [Rate(float(row[impure].sum()), float(row.sum()), its) for row, its in zip(held_out, scatters, strict=True)]
     alarms = int(lot.plain[impure].sum())
-    whole = replace(whole, undecided_alarms=alarms - int(lot.decided[impure].sum()), caught=caught, false=false)
+    whole = replace(
+        whole,
+        undecided_alarms=alarms - int(lot.decided[impure].sum()),
+        caught=tuple(compress(rates, impure)),
+        false=tuple(compress(rates, ~impure)),
+        company=company(lot.plain, held_out, impure),
+    )
     if what in classes:
-        return replace(whole, alarms=alarms, suspects=int(lot.far[impure].sum()))
-    return replace(whole, alarms=alarms + far, usual=FAR)
+        whole = replace(whole, alarms=alarms, suspects=int(lot.far[impure].sum()))
+    else:
+        whole = replace(whole, alarms=alarms + far, usual=FAR)
+    return whole.of_objects(lot.sampling.replicates)

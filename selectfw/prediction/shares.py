@@ -21,18 +21,18 @@ def composition_table(
     lots: Sequence[Lot], classes: Sequence[str], confusion: Ints, steadiness: Steadiness, source: str
 ) -> pd.DataFrame:
     """A row for each kind in each lot. `source` heads the column of the lots' names."""
-    tables = [_of_lot(lot, classes, confusion, steadiness.worth(lot.size)).assign(**{source: lot.name}) for lot in lots]
+    tables = [_of_lot(lot, classes, confusion, steadiness).assign(**{source: lot.name}) for lot in lots]
     if not tables:
         return pd.DataFrame(columns=[source, *COLUMNS])
     table = pd.concat(tables, ignore_index=True)
     return table[[source, *table.columns[:-1]]]
 
 
-def _of_lot(lot: Lot, classes: Sequence[str], confusion: Ints, worth: Floats) -> pd.DataFrame:
+def _of_lot(lot: Lot, classes: Sequence[str], confusion: Ints, steadiness: Steadiness) -> pd.DataFrame:
     strangers = int(lot.far.sum())
     kinds = [*classes, *(own_label(kind, classes) for kind in (UNKNOWN, BROKEN, REJECTED)[: 1 + len(lot.apart)])]
     counts = np.array([*lot.near, strangers, *lot.apart])
-    mix = _mixture(lot, confusion, worth)
+    mix = _mixture(lot, confusion, steadiness.worth(lot.sampling.groups))
     miscounted = float(lot.matter.miscounts.sum()) if lot.matter else 0.0
     slack = min((miscounted + lot.undecided) / lot.size, 1)
     table = pd.DataFrame({"class": kinds, "count": counts, "counted": (counts / lot.size).round(6)})
@@ -46,7 +46,8 @@ def _mixture(lot: Lot, confusion: Ints, worth: Floats) -> Mixture:
     counts = lot.decided if lot.decided.any() else lot.plain
     # The other kinds are thinned alike, so that they keep their shares.
     kept = counts.sum() / lot.plain.sum() if counts.any() else 1.0
-    return mixture(counts, confusion, kept * lot.far.sum(), [kept * count for count in lot.apart], worth)
+    far, *apart = kept * np.array([lot.far.sum(), *lot.apart]) / lot.sampling.replicates
+    return mixture(counts / lot.sampling.replicates, confusion, far, apart, worth)
 
 
 def _figures(shares: Sequence[Share], prefix: str) -> pd.DataFrame:

@@ -12,7 +12,6 @@ from selectfw.data.cleaning.new_rows import NewRows, read_rows
 from selectfw.data.images import Extraction
 from selectfw.data.images.rows import Reject
 from selectfw.errors import InputError
-from selectfw.plugin import Floats
 from selectfw.prediction.judge import CELLS, Judge
 from selectfw.prediction.lots import BROKEN
 from selectfw.registry import Registry
@@ -42,8 +41,7 @@ class Part:
 
     about: pd.DataFrame
     """`id`, and whatever else the predictions show of them."""
-    kept: pd.DataFrame
-    X: Floats
+    rows: NewRows
     origins: Sequence[Origin]
     """One for each row, or one for all."""
     bodies: pd.DataFrame | None = None
@@ -89,7 +87,7 @@ def of_tables(
             about = pd.DataFrame({"id": rows.ids})
             # Ids, and row numbers above all, can repeat from one table to the next.
             about = about.assign(file=name) if len(sources) > 1 else about
-            yield Part(about, pd.DataFrame(rows.kept), rows.X, [Origin(name, name)])
+            yield Part(about, rows, [Origin(name, name)])
 
 
 def of_images(reader: TableReader, found: Extraction, keep: Sequence[str]) -> Iterator[Part]:
@@ -99,7 +97,7 @@ def of_images(reader: TableReader, found: Extraction, keep: Sequence[str]) -> It
     keep = [f"given_{name}" if f"given_{name}" in table else name for name in keep]
     for rows in reader.rows(table, keep):
         span = slice(done, done + len(rows.ids))
-        part = Part(about[span].reset_index(drop=True), pd.DataFrame(rows.kept), rows.X, origins[span])
+        part = Part(about[span].reset_index(drop=True), rows, origins[span])
         if found.toolkit.finder.extractor.sized:
             part = replace(part, bodies=_bodies(found, span), rejects=() if done else _rejects(found, origins))
         yield part

@@ -165,6 +165,8 @@ class StoredModels:
     """Whether the models answer for the least balanced error."""
     probes: Floats | None = None
     """The mean of each class, before the preparation."""
+    replicates: bool = False
+    """Whether the rows of a group were measurements of one object."""
 
 
 Content = dict[str, Any]

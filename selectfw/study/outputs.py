@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from selectfw.data.cleaning.group_names import BARE, IMAGE
 from selectfw.data.images import write_files
 from selectfw.evaluation.average import Average
 from selectfw.evaluation.classes import confusion
-from selectfw.evaluation.composition import rows_in_a_group, steadiness
+from selectfw.evaluation.composition import are_replicates, rows_in_a_group, steadiness
 from selectfw.evaluation.contender import Competitor, Contender
 from selectfw.files.csv import write_csv
 from selectfw.plugin import Floats, Ints
@@ -88,6 +89,7 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
     images = dataset.extraction.recipe.model_dump(mode="json") if dataset.extraction else None
     panels = [each.model for each in found.panels]
     singles, models = [*found.contenders, *panels], [*found.competitors, *panels]
+    by_image = dataset.group in (IMAGE, IMAGE + BARE)
     stored = {each.id.name: _stored_model(plan, each) for each in models}
     return model_file.StoredModels(
         format=model_file.FORMAT,
@@ -106,6 +108,7 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
         smallest_class=int(np.bincount(plan.training.y).min()),
         balanced=plan.selection.criterion == "balanced_error",
         probes=plan.training.unseen[plan.rows.probes],
+        replicates=not by_image and are_replicates(plan.training.y, plan.rows.clusters),
     )
 
 

@@ -170,7 +170,7 @@ def test_a_composition_allows_for_error_rates_that_differ_between_frames():
     covered = []
     for _ in range(20):
         counts = np.bincount(frame()[1])
-        intervals = (mixture(counts, confusion, worth=worth).shares()[1].interval for worth in (None, rates.worth(400)))
+        intervals = (mixture(counts, confusion, worth=worth).shares()[1].interval for worth in (None, rates.worth(1)))
         covered.append([each.low < 0.5 < each.high for each in intervals])
     plain, allowing = np.mean(covered, axis=0)
     assert plain < 0.9 <= allowing

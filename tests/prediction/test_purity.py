@@ -12,7 +12,7 @@ from selectfw.data.images.rows import Reject
 from selectfw.evaluation.composition import Steadiness
 from selectfw.evaluation.purity import Evidence, Obstacle, Rate, Verdict, needed, rule
 from selectfw.prediction.lots import Lot, Matter
-from selectfw.prediction.purity import Limits, purity_table
+from selectfw.prediction.purity import Limits, evidence_of, purity_table
 from selectfw.prediction.shares import composition_table
 
 CLASSES, PERFECT = ["lentil", "weed"], np.diag([5000, 5000])
@@ -28,16 +28,16 @@ def test_without_errors_the_upper_bound_is_clopper_and_pearsons(alarms, objects)
 def test_a_lot_at_the_limit_seldom_passes_whatever_the_model_misses(false, caught):
     rng, passes = np.random.default_rng(0), 0
     for _ in range(60):
-        held_out = [Rate(rng.binomial(200, rate), 200) for rate in (caught, false)]
+        held_out = tuple(Rate(rng.binomial(200, rate), 200) for rate in (caught, false))
         alarms = rng.binomial(3000, 0.05 * caught + 0.95 * false)
-        passes += rule(Evidence(3000, alarms, caught=held_out[:1], false=((1, held_out[1]),)), 0.05).verdict == "pass"
+        passes += rule(Evidence(3000, alarms, caught=held_out[:1], false=held_out[1:]), 0.05).verdict == "pass"
     assert passes <= 5
 
 
 def test_false_alarms_alone_do_not_fail_a_lot():
-    noisy = Evidence(2000, 100, caught=(Rate(950, 1000),), false=((1, Rate(50, 1000)),))
+    noisy = Evidence(2000, 100, caught=(Rate(950, 1000),), false=(Rate(50, 1000),))
     assert rule(noisy, 0.02).verdict != Verdict.FAIL
-    assert rule(replace(noisy, false=((1, Rate(0, 1000)),)), 0.02).verdict == Verdict.FAIL
+    assert rule(replace(noisy, false=(Rate(0, 1000),)), 0.02).verdict == Verdict.FAIL
 
 
 @pytest.mark.parametrize(("rate", "verdict"), [(0, "pass"), (0.01, "pass"), (0.04, "fail")])
@@ -49,7 +49,7 @@ def test_as_many_as_are_needed_give_a_verdict_and_fewer_do_not(rate, verdict):
 
 def test_no_number_is_promised_where_none_would_do():
     assert needed(Evidence(500, 0, unsure=100), 0.02) == Obstacle.PILES
-    assert needed(Evidence(500, 25, caught=(Rate(9, 10),), false=((1, Rate(1, 10)),)), 0.02) == Obstacle.MODEL
+    assert needed(Evidence(500, 25, caught=(Rate(9, 10),), false=(Rate(1, 10),)), 0.02) == Obstacle.MODEL
 
 
 def lot(lentils, weeds, broken=0, clumped=0, miscount=0.0):
@@ -65,7 +65,7 @@ def lot(lentils, weeds, broken=0, clumped=0, miscount=0.0):
 
 
 def test_shares_are_by_count_and_by_area_with_the_broken_and_the_rejected():
-    steady = Steadiness(PERFECT.sum(axis=1), np.zeros(2), 1)
+    steady = Steadiness(PERFECT.sum(axis=1), np.zeros(2))
     table = composition_table([lot(500, 400, broken=60, clumped=40)], CLASSES, PERFECT, steady, "image").set_index(
         "class"
     )
@@ -78,7 +78,8 @@ def test_shares_are_by_count_and_by_area_with_the_broken_and_the_rejected():
 
 
 def verdicts(one, limit):
-    return purity_table([one], CLASSES, PERFECT, 1, Limits.of(limit, None, CLASSES), "image")["verdict"].tolist()
+    table = purity_table([one], CLASSES, PERFECT, np.zeros(2), Limits.of(limit, None, CLASSES), "image")
+    return table["verdict"].tolist()
 
 
 def test_piles_and_clumps_keep_a_clean_lot_from_passing():
@@ -92,6 +93,25 @@ def test_broken_objects_count_only_against_their_own_limit():
         "fail",
         "pass",
     ]
+
+
+IN_A_ROW = [[0.87, 0.13, 0], [0.13, 0.74, 0.13], [0, 0.13, 0.87]]
+IN_THE_MIDDLE = [[0.68, 0.16, 0.16], [0.16, 0.84, 0], [0.16, 0, 0.84]]
+TWINS = [[0.5, 0.49, 0.01], [0.49, 0.48, 0.03], [0.02, 0.03, 0.95]]
+
+
+@pytest.mark.parametrize("rates", [IN_A_ROW, IN_THE_MIDDLE, TWINS])
+@pytest.mark.parametrize("shares", [(0.98, 0, 0.02), (0.5, 0.48, 0.02), (0, 0.98, 0.02)])
+def test_the_bounds_on_one_class_of_three_hold_its_share_in_any_company(rates, shares):
+    rng, rulings = np.random.default_rng(0), []
+    for _ in range(120):
+        held_out, counts = rng.multinomial(2000, rates), rng.multinomial(10_000, np.array(shares) @ rates)
+        evidence = evidence_of(Lot("", counts, 0 * counts, counts), "c", list("abc"), 0, held_out, np.zeros(3))
+        rulings.append(rule(evidence, 0.02))
+    most = stats.binom.ppf(0.999, len(rulings), 0.05)
+    assert sum(ruling.verdict == Verdict.PASS for ruling in rulings) <= most
+    assert sum(ruling.verdict == Verdict.FAIL for ruling in rulings) <= most
+    assert np.median([ruling.high for ruling in rulings]) < 0.06
 
 
 def test_a_table_is_tested_from_python(model):

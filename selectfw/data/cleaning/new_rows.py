@@ -14,6 +14,7 @@ import pandas as pd
 
 from selectfw.data.account import Reason
 from selectfw.data.cleaning.features import blank_codes, feature_values, match_scale
+from selectfw.data.cleaning.group_names import group_cells
 from selectfw.data.cleaning.labels import row_ids
 from selectfw.data.cleaning.lacking import Lacking
 from selectfw.data.names import Names
@@ -37,14 +38,19 @@ class NewRows:
     ids: tuple[str, ...]
     X: Floats
     """(n, features), NaN where a value is missing."""
+    is_sample: Bools
+    """(n,) false for an empty row, and for one that sums up others."""
     notes: tuple[str, ...]
     """What the user must know of how they were read."""
     kept: Mapping[str, Texts] = field(default_factory=dict)
     """Further columns, as they were written."""
+    groups: Texts | None = None
+    """(n,) if the table has the column by which training was grouped."""
 
     def part(self, rows: slice) -> "NewRows":
         kept = {name: cells[rows] for name, cells in self.kept.items()}
-        return NewRows(self.ids[rows], self.X[rows], self.notes, kept)
+        groups = None if self.groups is None else self.groups[rows]
+        return NewRows(self.ids[rows], self.X[rows], self.is_sample[rows], self.notes, kept, groups)
 
 
 def read_rows(
@@ -72,12 +78,15 @@ def read_rows(
         kept = {name: _with_plain_numbers(table, name) for pattern in keep for name in _kept(table, pattern)}
         ids = row_ids(table, new_id_column(table, learnt, data), done)
         numeric = [own for name, own in found.items() if name not in learnt.levels]
-        summaries, worded = summary_rows(table), _words_for_values(table, numeric)
+        summaries, worded, empty = summary_rows(table), _words_for_values(table, numeric), _empty_rows(table)
         notes = list(table.notes)
         if summaries.any():
             notes.append("Rows that sum up other rows, such as their mean, get no class.")
         if (worded & ~summaries).any():
             notes.append("Rows with words in place of all their values get no class.")
+        if empty.any():
+            notes.append("Empty rows are no part of a lot. If they stand for objects without values, give them ids.")
+        groups = group_cells(table, learnt.group) if learnt.group else None
         X = np.empty((len(table), len(features)))
         values = feature_values(table.emptied(summaries | worded, numeric), needed, learnt, found)
         lacking.add(values, table, found)
@@ -85,14 +94,22 @@ def read_rows(
         X[:, ~is_needed] = _at_hand(table, others, learnt)
         X[summaries] = np.nan
         skipped.update(row.reason for row in table.skipped)
-        yield NewRows(tuple(ids), X, tuple(notes), kept)
+        yield NewRows(tuple(ids), X, ~(summaries | empty), tuple(notes), kept, groups)
         done += len(table)
     notes = list(lacking.notes())
     if skipped:
         counts = "; ".join(f"{count:,} ({reason})" for reason, count in skipped.items())
         notes.append(f"Lines that are no samples were passed over: {counts}.")
     if notes:
-        yield NewRows((), np.empty((0, len(features))), tuple(notes))
+        yield NewRows((), np.empty((0, len(features))), np.empty(0, bool), tuple(notes))
+
+
+def _empty_rows(table: Table) -> Bools:
+    """(n,) those without a number or a word in any column."""
+    empty = np.asarray(np.isnan(table.values).all(axis=1))
+    for words in table.words.values():
+        empty &= ~words
+    return empty
 
 
 def _kept(table: Table, pattern: str) -> list[str]:

@@ -1,0 +1,104 @@
+"""Lots whose rows are not so many independent objects: replicates, one farm's kernels, and rows that are none."""
+
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import selectfw
+from studies import study
+
+QUICK = {"selection": {"search": "none"}, "importance": {"subsets": 0}}
+
+
+def kernels(rng, good, bad, apart=8.0):
+    is_bad = np.repeat([False, True], [good, bad])
+    values = rng.normal(size=(len(is_bad), 2)) + np.outer(is_bad, [apart, 0])
+    return pd.DataFrame(values, columns=["length", "width"]).assign(kind=np.where(is_bad, "bad", "good"))
+
+
+def scanned(rng, table, times):
+    scans = table.assign(kernel=[f"K{row}" for row in table.index]).loc[table.index.repeat(times)]
+    scans[["length", "width"]] += rng.normal(0, 0.05, (len(scans), 2))
+    return scans.reset_index(drop=True)
+
+
+def farm(rng, name, good, bad):
+    table = kernels(rng, good, bad, apart=3.0)
+    return table.assign(length=table["length"] + rng.normal(0, 0.5), farm=f"F{name}")
+
+
+def trained(table, folder, **data):
+    study(table, out=folder, data=data, **QUICK)
+    return selectfw.load_model(folder)
+
+
+@pytest.fixture(scope="module")
+def of_scans(tmp_path_factory):
+    rng = np.random.default_rng(0)
+    return trained(scanned(rng, kernels(rng, 150, 150), 5), tmp_path_factory.mktemp("scans"))
+
+
+@pytest.fixture(scope="module")
+def of_farms(tmp_path_factory):
+    rng = np.random.default_rng(0)
+    farms = pd.concat([farm(rng, name, 25, 25) for name in range(60)], ignore_index=True)
+    return trained(farms, tmp_path_factory.mktemp("farms"), group="farm")
+
+
+@pytest.mark.parametrize("times", [1, 3, 8])
+def test_more_scans_of_the_same_kernels_give_the_same_bounds(of_scans, times):
+    rng = np.random.default_rng(1)
+    lot = kernels(rng, 38, 2).assign(width=0.0, length=lambda table: 8.0 * (table["kind"] == "bad"))
+    once, often = scanned(rng, lot, 1), scanned(rng, lot, times)
+    [verdict] = of_scans.purity(often, 0.1).itertuples()
+    assert (verdict.count, verdict.objects, verdict.verdict) == (2, 40, "too few to tell")
+    assert any("count as one object" in note for note in of_scans.notes) == (times > 1)
+    assert verdict.high == pytest.approx(of_scans.purity(once, 0.1)["high"].item())
+    assert of_scans.composition(often)["high"].tolist() == pytest.approx(of_scans.composition(once)["high"].tolist())
+
+
+def test_scans_without_names_are_taken_to_repeat_as_in_training(of_scans):
+    rng = np.random.default_rng(1)
+    lot = scanned(rng, kernels(rng, 40, 0), 5)
+    assert of_scans.purity(lot.drop(columns="kernel"), 0.1)["objects"].item() == 40
+    assert "about 5 rows of each 'kernel'" in of_scans.notes[0]
+    assert of_scans.purity(lot.assign(kernel="bag 7"), 0.1)["objects"].item() == 200
+
+
+def test_the_lot_of_one_farm_has_error_rates_of_its_own(of_farms):
+    rng, verdicts, misses = np.random.default_rng(1), Counter(), 0
+    for _ in range(30):
+        lot = farm(rng, "new", 1880, 120)
+        verdicts[of_farms.purity(lot, 0.055, anyway=True)["verdict"].item()] += 1
+        bad = of_farms.composition(lot, anyway=True).set_index("class").loc["bad"]
+        misses += not bad["low"] <= 0.06 <= bad["high"]
+    assert verdicts["pass"] <= 3
+    # One training may show the farms as more alike than they are. As 40 farms, such lots miss more often than not.
+    assert misses <= 9
+
+
+def test_a_lot_of_many_farms_is_known_better_if_it_names_them(of_farms):
+    rng = np.random.default_rng(1)
+    lot = pd.concat([farm(rng, name, 47, 3) for name in range(60)], ignore_index=True)
+    [named] = of_farms.purity(lot, 0.1).itertuples()
+    assert not of_farms.notes
+    [unnamed] = of_farms.purity(lot.drop(columns="farm"), 0.1).itertuples()
+    assert unnamed.low < named.low < 0.06 < named.high < unnamed.high - 0.02
+    assert "take these rows for one 'farm'" in of_farms.notes[0]
+
+
+@pytest.mark.parametrize("form", ["spacers", "summaries", "frame"])
+def test_rows_that_are_no_objects_change_no_verdict(form, tmp_path):
+    rng = np.random.default_rng(0)
+    model, lot = trained(kernels(rng, 300, 300), tmp_path / "model"), kernels(rng, 400, 8).drop(columns="kind").round(4)
+    lines = lot.to_csv(index=False).splitlines()
+    if form == "summaries":
+        lines = lot.rename("K{}".format).to_csv(index_label="id").splitlines()
+        lines += lot.agg(["mean", "std", "min", "max"]).round(4).to_csv(header=False).splitlines()
+    else:
+        lines = [line + "\n," * (number % 20 == 19) for number, line in enumerate(lines)]
+    (path := tmp_path / "lot.csv").write_text("\n".join(lines))
+    saved = pd.read_csv(path) if form == "frame" else path
+    pd.testing.assert_frame_equal(model.purity(saved, 0.07).iloc[:, 1:], model.purity(lot, 0.07).iloc[:, 1:])
