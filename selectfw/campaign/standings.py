@@ -14,6 +14,7 @@ from selectfw.evaluation.features import known
 from selectfw.evaluation.statistics import holm, paired_test
 from selectfw.files.archive import digest
 from selectfw.records.campaign import ConsensusRow, Effect, LeaderRow, Standings
+from selectfw.study.fitting import guessing_weights
 from selectfw.study.summary import data_summary
 
 
@@ -45,7 +46,8 @@ def standings(entrants: Sequence[Entrant], name: str) -> Standings:
     best = winner.best
     if distinct:
         y = plan.training.y[in_file_order]
-        best = corrected_for_choice(best, winner.field[0], distinct, None, y, groups, plan.criterion, plan.spec.seed)
+        own, weights = winner.field[0], guessing_weights(plan, best.single)
+        best = corrected_for_choice(best, own, distinct, None, y, groups, plan.criterion, weights, plan.spec.seed)
     data, tables = data_summary(plan), _rankings(entrants)
     return Standings(
         name=name,

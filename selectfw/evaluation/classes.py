@@ -1,17 +1,16 @@
 """How well each class is found. Probabilities are held-out ones, of shape (repeats, n, K)."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from selectfw.evaluation.statistics import paired_test, share_estimate, share_interval
+from selectfw.evaluation.statistics import share_interval
 from selectfw.plugin import Floats, Ints
 from selectfw.records.basics import Estimate, Matrix
-from selectfw.records.classes import Bin, ClassRow, Detection, Recovery, RivalResult, Span
+from selectfw.records.classes import Bin, ClassRow, Recovery, Span
 
 Members: TypeAlias = NDArray[np.bool_]
 """(n,) whether each row is of some class."""
@@ -89,46 +88,3 @@ def _cut(column: "pd.Series[Any]") -> Iterator[tuple[str, Span | None, Members]]
 def _members(keys: Any) -> list[Members]:
     """The rows with each key, in the order of those."""
     return [(keys == key).fillna(False).to_numpy(dtype=bool) for key in sorted(keys.dropna().unique())]
-
-
-def _area_under_curve(scores: Floats, member: Members) -> float | None:
-    ranks = pd.Series(scores).rank().to_numpy()
-    hits = int(member.sum())
-    pairs = hits * (len(member) - hits)
-    return float((ranks[member].sum() - hits * (hits + 1) / 2) / pairs) if pairs else None
-
-
-def _detection(member: Members, claimed: Floats, scores: Floats, groups: Ints | None) -> Detection:
-    error = share_estimate(np.abs(claimed - member), groups)
-    return Detection(error, recovery(member, claimed, groups), _area_under_curve(scores, member))
-
-
-@dataclass(frozen=True, eq=False)
-class RivalScore:
-    """A column whose values from the threshold up stand for one class."""
-
-    column: str
-    scores: Floats
-    target: int
-    label: str
-    threshold: float
-
-
-def against_rival(
-    rival: RivalScore, y: Ints, probabilities: Floats, predicted: Ints, groups: Ints | None
-) -> RivalResult:
-    """Both at telling that class from the rest, on the rows that have a score."""
-    known, k = np.isfinite(rival.scores), rival.target
-    member, scores, probabilities = y[known] == k, rival.scores[known], probabilities[:, known]
-    groups = None if groups is None else groups[known]
-    theirs = (scores >= rival.threshold).astype(np.float64)
-    ours = (predicted[:, known] == k).mean(axis=0)
-    return RivalResult(
-        column=rival.column,
-        label=rival.label,
-        threshold=rival.threshold,
-        rows=len(member),
-        rival=_detection(member, theirs, scores, groups),
-        model=_detection(member, ours, probabilities[:, :, k].mean(axis=0), groups),
-        p_value=paired_test(np.abs(theirs - member), np.abs(ours - member), groups),
-    )

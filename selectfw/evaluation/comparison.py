@@ -27,23 +27,30 @@ def cheapest_answer(y: Ints, costs: Floats) -> int:
     return int(y[(totals[y] <= totals.min() * (1 + 1e-9)).argmax()])
 
 
-def beats_guessing(best: Losses, y: Ints, criterion: Criterion, groups: Ints | None, models: int) -> bool | None:
+def beats_guessing(
+    best: Losses, y: Ints, criterion: Criterion, weights: Floats, groups: Ints | None, models: int
+) -> bool | None:
     """Whether the best of so many models beats the best constant answer by more than chance.
 
+    The (K,) `weights` of the classes give the mix that the model is meant for.
     None if it would with independent rows, but the groups are too few to tell.
     """
     if criterion.costs is None:
-        guess = majority(y, criterion)[1].criterion
+        mix = weights * np.bincount(y) / len(y)
+        guess = (weights * (1 - 2 * mix + mix @ mix))[y]
+        worst = 2 * float(weights.max())
     else:
-        guess = criterion.costs[y, cheapest_answer(y, criterion.costs)]
-    if best.criterion.mean() >= guess.mean():
+        costs = weights[:, None] * criterion.costs
+        guess = costs[y, cheapest_answer(y, costs)]
+        worst = float(costs.max())
+    losses = weights[y] * best.criterion
+    if losses.mean() >= guess.mean():
         return False
-    worst = 2.0 if criterion.costs is None else float(criterion.costs.max())
 
     def is_shown(units: Ints | None) -> bool:
         # Pairs are telling where one class dominates. Elsewhere they add the guess's own scatter, which is no chance.
-        paired = paired_test(best.criterion, guess, units)
-        return min(paired, mean_test(best.criterion / worst, float(guess.mean()) / worst, units)) * models < LEVEL
+        paired = paired_test(losses, guess, units)
+        return min(paired, mean_test(losses / worst, float(guess.mean()) / worst, units)) * models < LEVEL
 
     if is_shown(groups):
         return True
@@ -62,11 +69,12 @@ def corrected_for_choice(
     y: Ints,
     groups: Ints | None,
     criterion: Criterion,
+    weights: Floats,
     seed: int,
 ) -> Best:
     """Allow for its having been picked from a `field`, in which it is the first. `own` is by its own criterion."""
     error, value = headline(field, margin, groups, seed)
-    beats = beats_guessing(own, y, criterion, groups, len(field))
+    beats = beats_guessing(own, y, criterion, weights, groups, len(field))
     return replace(best, error=error, criterion=value, beats_majority=beats)
 
 

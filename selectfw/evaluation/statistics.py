@@ -16,6 +16,7 @@ LEVEL = 0.05
 _RESAMPLES = 1000
 _MOST_DRAWN = 2000
 _FLIPS = 4000
+_TELLING_GROUPS = 10
 _Z = 1.959964
 
 
@@ -32,12 +33,15 @@ def effective_rows(hits: Floats, groups: Ints | None) -> float:
     count, error = int(groups.max()) + 1, standard_error(hits, groups)
     if count > 1 and error > 1e-12:
         return float(min(n, mean * (1 - mean) / error**2 * (_Z / stdtrit(count - 1, 1 - LEVEL / 2)) ** 2))
-    return count if mean in (0, 1) else n
+    return count if mean in (0, 1) or count == 1 else n
 
 
-def share_interval(hits: Floats, groups: Ints | None, share: float | None = None) -> Interval:
-    """Wilson's 95% interval for the mean of (n,) values from 0 to 1, or around `share` in its place."""
-    return _wilson(float(hits.mean()) if share is None else share, effective_rows(hits, groups))
+def share_interval(hits: Floats, groups: Ints | None, share: float | None = None, worth: float = 1.0) -> Interval:
+    """Wilson's 95% interval for the mean of (n,) values from 0 to 1, or around `share` in its place.
+
+    Each row may be `worth` less than one, as where they have unequal weights.
+    """
+    return _wilson(float(hits.mean()) if share is None else share, worth * effective_rows(hits, groups))
 
 
 def _wilson(mean: float, n: float) -> Interval:
@@ -49,6 +53,23 @@ def _wilson(mean: float, n: float) -> Interval:
 
 def share_estimate(hits: Floats, groups: Ints | None) -> Estimate:
     return Estimate(float(hits.mean()), share_interval(hits, groups))
+
+
+def error_on_test(wrong: Floats, groups: Ints | None, in_training: Floats, training_groups: Ints | None) -> Estimate:
+    """Few groups, or rows without any, do not show how alike a group's mistakes are. Those of training then do."""
+    if training_groups is None or (groups is not None and len(np.unique(groups)) >= _TELLING_GROUPS):
+        return share_estimate(wrong, groups)
+    usual_size = _usual_size(training_groups)
+    effect = len(in_training) / effective_rows(in_training, training_groups)
+    likeness = min((effect - 1) / max(usual_size - 1, 1e-9), 1)
+    size = min(usual_size, len(wrong)) if groups is None else _usual_size(groups)
+    return Estimate(float(wrong.mean()), share_interval(wrong, None, worth=1 / (1 + (size - 1) * likeness)))
+
+
+def _usual_size(groups: Ints) -> float:
+    """Of the group that an average row is in."""
+    sizes = np.bincount(groups)
+    return float(sizes @ sizes / sizes.sum())
 
 
 def paired_test(first: Floats, second: Floats, groups: Ints | None) -> float:
@@ -76,6 +97,15 @@ def mean_test(losses: Floats, mean: float, groups: Ints | None) -> float:
     count, largest = len(sizes), sizes.max()
     total = np.ceil(losses.sum() / largest - 1e-9)
     return float(min(2 * math.e * bdtr(total, count, mean * len(losses) / largest / count), 1))
+
+
+def independent_tests(differences: Sequence[Floats], groups: Ints | None) -> float:
+    """As how many the paired tests on each of these (n,) differences count, which is fewer where they are alike."""
+    sums = np.array([_sums(each, groups) for each in differences])
+    sums /= np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-12)
+    scores = np.random.default_rng(0).multivariate_normal(np.zeros(len(sums)), sums @ sums.T, _FLIPS, method="eigh")
+    largest = np.quantile(np.abs(scores).max(axis=1), 1 - LEVEL)
+    return float(np.clip(LEVEL / (2 * ndtr(-largest)), 1, len(sums)))
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

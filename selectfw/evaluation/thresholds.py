@@ -17,18 +17,20 @@ _POINTS = 40
 """Of one class's curve."""
 
 
-def reliability(y: Ints, probabilities: Floats, groups: Ints | None) -> list[ReliabilityBin]:
-    """How often the most probable class is right, by its probability."""
+def reliability(y: Ints, probabilities: Floats, groups: Ints | None, class_weights: Floats) -> list[ReliabilityBin]:
+    """How often the most probable class is right, by its probability, in the mix that the probabilities assume."""
     top, right = probabilities.max(axis=2).round(9), decide(probabilities) == y
     bins = []
     for low, high in pairwise(_EDGES):
         inside = (low <= top) & (top < high)
         if not (rows := inside.any(axis=0)).any():
             continue
-        share = float(right[inside].mean())
+        weights = np.broadcast_to(class_weights[y], inside.shape)[inside]
+        share, promised = (float(np.average(each[inside], weights=weights)) for each in (right, top))
         hits = (right & inside).sum(axis=0)[rows] / inside.sum(axis=0)[rows]
-        interval = share_interval(hits, None if groups is None else groups[rows], share)
-        bins.append(ReliabilityBin(int(rows.sum()), float(top[inside].mean()), Estimate(share, interval)))
+        worth = float(weights.mean() ** 2 / np.square(weights).mean())
+        interval = share_interval(hits, None if groups is None else groups[rows], share, worth)
+        bins.append(ReliabilityBin(int(rows.sum()), promised, Estimate(share, interval)))
     return bins
 
 
@@ -65,6 +67,12 @@ def _threshold(scores: Floats, member: Members, groups: Ints | None, purity: flo
     assured = betaincinv(np.maximum(worth * members, 1e-9), worth * (rows - members) + 1, LEVEL)
     safe = thresholds[assured >= purity]
     return float(safe[-1]) if len(safe) else np.inf
+
+
+def in_either_mix(purity: float, k: int, class_weights: Floats) -> float:
+    """The purity that class k needs in the table, so as to have this one there and in the mix of the weights."""
+    handicap = float(class_weights.max() / class_weights[k])
+    return purity if handicap == 1 else handicap * purity / (handicap * purity + 1 - purity)
 
 
 def for_purity(

@@ -132,8 +132,8 @@ def _under_the_priors(study: StudyOutcome) -> Iterator[str]:
         error = sum(mix[label] * (1 - share) for label, share in found.items())
         commonest = max(mix, key=mix.__getitem__)
         yield (
-            f"That is for the table's mix of classes. In the mix of the priors it is about {percent(error)}, against"
-            f" {percent(1 - mix[commonest])} for always answering '{commonest}'."
+            f"That is for the table's mix of classes, as the purities are. In the mix of the priors it is about"
+            f" {percent(error)}, against {percent(1 - mix[commonest])} for always answering '{commonest}'."
         )
 
 

@@ -5,6 +5,7 @@ from selectfw.evaluation.statistics import LEVEL, paired_test
 from selectfw.procedure.method import Source
 from selectfw.records.basics import Variant
 from selectfw.records.circumstances import Course, GroupSpread, Guess, SelectionEffect, Setting
+from selectfw.study.fitting import guessing_weights
 from selectfw.study.plan import Plan
 from selectfw.study.setup import groups_by_class, is_fixed, titles_of
 from selectfw.study.stages import Findings
@@ -56,15 +57,15 @@ def course_of(plan: Plan, found: Findings) -> Course:
         ranking_rows=found.ranker.rows,
         selection=_selection_effect(plan, found),
         criterion=plan.selection.criterion,
-        cheapest_guess=_cheapest_guess(plan),
+        cheapest_guess=_cheapest_guess(plan, found),
     )
 
 
-def _cheapest_guess(plan: Plan) -> Guess | None:
+def _cheapest_guess(plan: Plan, found: Findings) -> Guess | None:
     y, costs = plan.training.y, plan.criterion.costs
     if plan.selection.criterion != "cost" or costs is None:
         return None
-    answer = cheapest_answer(y, costs)
+    answer = cheapest_answer(y, guessing_weights(plan, found.best.id)[:, None] * costs)
     return Guess(plan.training.classes[answer], float(costs[y, answer].mean()))
 
 

@@ -94,6 +94,20 @@ def shares_and_costs(plan: Plan, priors: Priors | None) -> tuple[Floats, Floats 
     return shares, decision_costs(selection.criterion, cost_matrix(selection, classes), shares)
 
 
+def class_weights(plan: Plan, model: ModelId) -> Floats:
+    """(K,) what a row of each class counts for in the mix of a model's priors. Over the table's rows they average 1."""
+    entry = next(each for each in plan.spec.classifiers if each.label == model.classifier)
+    counts = np.bincount(plan.training.y)
+    shares = shares_and_costs(plan, entry.priors)[0] if plan.registry.classifiers[entry.name].uses_priors else counts
+    return np.asarray(shares / shares.sum() * counts.sum() / counts).round(12)
+
+
+def guessing_weights(plan: Plan, model: ModelId) -> Floats:
+    """The same for the criterion. A balanced error has weights of its own, and is alike in every mix."""
+    weights = class_weights(plan, model)
+    return np.ones_like(weights) if plan.selection.criterion == "balanced_error" else weights
+
+
 def judged(plan: Plan, own: Answers, priors: Priors | None, size: int) -> tuple[Answers, Losses]:
     y = plan.training.y
     shares, costs = shares_and_costs(plan, priors)

@@ -3,7 +3,7 @@
 from selectfw.evaluation.classes import confusion
 from selectfw.evaluation.comparison import balanced, corrected_for_choice, majority
 from selectfw.evaluation.contender import Competitor, Contender, margin
-from selectfw.evaluation.statistics import share_estimate
+from selectfw.evaluation.statistics import error_on_test
 from selectfw.plugin import Merit
 from selectfw.records.basics import Estimate, ModelId, Variant
 from selectfw.records.models import (
@@ -19,6 +19,7 @@ from selectfw.records.models import (
     TrialResult,
 )
 from selectfw.selection.path import SearchPath
+from selectfw.study.fitting import guessing_weights
 from selectfw.study.plan import Plan
 from selectfw.study.stages import Findings
 
@@ -31,7 +32,9 @@ def _on_test(plan: Plan, model: Competitor) -> ScoreOnTest | None:
     predicted = model.answers.answering.classes(model.answers.unseen[-len(test.y) :])[test.scored]
     wrong = (predicted != y) * 1.0
     counts = confusion(y, predicted, len(test.classes))
-    return ScoreOnTest(test.account, int(wrong.sum()), share_estimate(wrong, None), counts)
+    groups = None if test.groups is None else test.groups[test.scored]
+    error = error_on_test(wrong, groups, model.losses.wrong, plan.rows.clusters)
+    return ScoreOnTest(test.account, int(wrong.sum()), error, counts)
 
 
 def _nested(plan: Plan, contender: Contender) -> NestedScore:
@@ -125,4 +128,5 @@ def best_of(plan: Plan, found: Findings) -> Best:
         return best
     field, groups = [each.losses for each in found.competitors], plan.rows.clusters
     tied = margin(field, plan.criterion, groups)
-    return corrected_for_choice(best, winner.losses, field, tied, y, groups, plan.criterion, plan.spec.seed)
+    weights = guessing_weights(plan, best.single)
+    return corrected_for_choice(best, winner.losses, field, tied, y, groups, plan.criterion, weights, plan.spec.seed)

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from selectfw.errors import InputError, nearest
-from selectfw.evaluation.classes import RivalScore
+from selectfw.evaluation.rival import RivalScore
 from selectfw.selection.sample import class_values
 from selectfw.spec.base import SpecFault
 from selectfw.spec.study import Report

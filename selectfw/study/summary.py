@@ -9,7 +9,9 @@ from selectfw.errors import InputError, StudyFailed
 from selectfw.evaluation import classes, labels, thresholds
 from selectfw.evaluation.columns import Columns
 from selectfw.evaluation.comparison import compare
+from selectfw.evaluation.contender import margin
 from selectfw.evaluation.projections import projections
+from selectfw.evaluation.rival import against_rival
 from selectfw.records.basics import ModelId, Setback, Variant
 from selectfw.records.classes import Place, PurityCut, RivalResult, Suspect
 from selectfw.records.data import DataSummary, Grouping, MethodSummary
@@ -20,6 +22,7 @@ from selectfw.report import answer, remarks
 from selectfw.selection.sample import name_order
 from selectfw.study import profiles
 from selectfw.study.circumstances import course_of, setting_of
+from selectfw.study.fitting import class_weights
 from selectfw.study.models import best_of, classifier_results
 from selectfw.study.panels import panels_of
 from selectfw.study.plan import Plan
@@ -82,23 +85,26 @@ def _rival(plan: Plan, found: Findings) -> RivalResult | None:
     rival = plan.questions.rival
     if rival is None:
         return None
-    answers = found.winner.answers
-    return classes.against_rival(rival, plan.training.y, answers.held_out, answers.predicted, plan.rows.clusters)
+    field, groups = found.competitors if plan.held else [found.winner], plan.rows.clusters
+    tied = margin([each.losses for each in field], plan.criterion, groups)
+    return against_rival(rival, plan.training.y, field, tied, groups, plan.spec.seed)
 
 
 def _purity(plan: Plan, found: Findings) -> list[PurityCut]:
     y, names, held_out = plan.training.y, plan.training.classes, found.winner.answers.held_out
     column, groups, cuts = plan.questions.purity_by, plan.rows.clusters, []
-    for k, purity in plan.questions.purity.items():
+    for k, wanted in plan.questions.purity.items():
+        purity = thresholds.in_either_mix(wanted, k, class_weights(plan, found.best.id))
         if column is None:
-            cuts.append(thresholds.for_purity(k, names[k], purity, y, held_out, plan.folds, groups))
+            cut = thresholds.for_purity(k, names[k], purity, y, held_out, plan.folds, groups)
+            cuts.append(replace(cut, target=wanted))
             continue
         for stretch, rows in thresholds.stretches(str(column.name), column.to_numpy(np.float64), y == k, purity):
             its_groups = None if groups is None else np.unique(groups[rows], return_inverse=True)[1]
             cut = thresholds.for_purity(
                 k, names[k], purity, y[rows], held_out[:, rows], plan.folds[:, rows], its_groups
             )
-            cuts.append(replace(cut, within=stretch))
+            cuts.append(replace(cut, target=wanted, within=stretch))
     return cuts
 
 
@@ -178,7 +184,7 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
         bins=[each for of_column in bins for each in of_column],
         rival=_rival(plan, found),
         purity=_purity(plan, found),
-        reliability=thresholds.reliability(y, held_out, groups),
+        reliability=thresholds.reliability(y, held_out, groups, class_weights(plan, best.single)),
         tradeoffs=[thresholds.tradeoff(k, label, y, held_out) for k, label in enumerate(class_names)],
         suspect_count=len(suspects),
         suspects=suspects[:_MOST_SUSPECTS],

@@ -243,7 +243,7 @@ def test_telling_one_of_several_equal_classes_from_the_rest_beats_guessing(class
     criterion = Criterion(1 - np.eye(classes), len(y))
     losses = Losses.of(np.eye(classes)[answers][None], y, criterion, 1)
     assert paired_test(losses.criterion, 1.0 * (y != 0), None) * 200 > 0.05
-    assert beats_guessing(losses, y, criterion, None, models=200)
+    assert beats_guessing(losses, y, criterion, np.ones(classes), None, models=200)
 
 
 def test_a_few_groups_cannot_show_that_a_model_beats_guessing():

@@ -8,7 +8,7 @@ from selectfw.data.account import Reason
 from selectfw.data.cleaning.bookkeeping import is_extracted
 from selectfw.data.cleaning.gaps import about_gaps
 from selectfw.data.cleaning.group_names import IMAGE, STEM, group_cells, have_endings
-from selectfw.data.cleaning.groups import SIGNIFICANCE, compared_columns
+from selectfw.data.cleaning.groups import SIGNIFICANCE, compared_columns, each_blank_alone
 from selectfw.data.cleaning.labels import holds_names
 from selectfw.data.cleaning.likeness import class_ranks, likeness
 from selectfw.data.cleaning.repeats import find_repeats, row_keys
@@ -44,9 +44,11 @@ def with_test(dataset: Dataset, training: Table, test: Dataset, table: Table, da
             notes.append(Note(f"{said} They are not scored (data.repeats)."))
     reasons = {Reason.UNLABELLED: ~labelled, Reason.KNOWN_GROUP: known, Reason.KNOWN_ROW: copies}
     scored = labelled & ~known & ~copies
+    names = group_cells(table, dataset.group) if dataset.group else None
+    groups = None if names is None else each_blank_alone(group_codes(names))
     return replace(
         dataset,
-        test=replace(test, notes=tuple(notes), scored=scored, account=table.account(reasons)),
+        test=replace(test, notes=tuple(notes), groups=groups, scored=scored, account=table.account(reasons)),
         guesses=(*dataset.guesses, *(f"Test data: {guess}" for guess in table.guesses)),
         notes=(*dataset.notes, *(Note(f"Test data: {note.text}", note.kind) for note in notes)),
     )
