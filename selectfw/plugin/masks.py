@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from selectfw.plugin.image import Image
 from selectfw.plugin.pictures import read_picture
 
+_VOID_ENTRY, _VOID_COLOUR = 255, (224, 224, 192)
+
 
 def read_mask(path: Path, deep: bool = True) -> Image:
     """(H, W) or (H, W, 3) values, with 0 where it is transparent or has the background's entry of a palette."""
@@ -19,6 +21,8 @@ def read_mask(path: Path, deep: bool = True) -> Image:
         values = _painted(values, alpha > alpha.max() / 2)
     elif picture.indices is not None and _entries_are_numbers(picture.indices, values):
         values = picture.indices
+    if picture.indices is not None:
+        values = _without_void(values, picture.indices, picture.pixels)
     return Image(values, orientation=picture.orientation)
 
 
@@ -34,6 +38,16 @@ def packed(values: NDArray[Any]) -> NDArray[Any]:
     if values.shape[2] < 3 or (values[..., :3] == values[..., :1]).all():
         return values[..., 0]
     return np.asarray(values[..., :3].astype(np.int64) @ (1 << np.array([32, 16, 0])))
+
+
+def _without_void(values: NDArray[Any], indices: NDArray[Any], colours: NDArray[Any]) -> NDArray[Any]:
+    """PASCAL VOC's palette has an entry for the doubtful rim of each object, which is no object."""
+    void = indices == _VOID_ENTRY
+    if not void.any() or not np.array_equal(colours[void][0], _VOID_COLOUR):
+        return values
+    values = values.copy()
+    values[void] = 0
+    return values
 
 
 def _entries_are_numbers(indices: NDArray[Any], colours: NDArray[Any]) -> bool:

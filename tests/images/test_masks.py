@@ -5,6 +5,7 @@ import PIL.Image
 import pytest
 from PIL import ExifTags, ImageOps
 from scipy import ndimage
+from scipy.ndimage import binary_dilation
 
 from selectfw.data.images.masks import fitted, labelled
 from selectfw.errors import InputError
@@ -32,6 +33,14 @@ def palette(colours, entries=(0, 1, 2, 3), clear=None):
     return mask
 
 
+def with_void():
+    """As PASCAL VOC draws it, with a rim around the objects."""
+    rims = binary_dilation(NUMBERS > 0, iterations=2) & (NUMBERS == 0)
+    mask = PIL.Image.fromarray(np.where(rims, np.uint8(255), NUMBERS))
+    mask.putpalette(bytes([*BLACK, *RED, *GREEN, *BLUE, *BLACK * 251, 224, 224, 192]))
+    return mask
+
+
 def cut_out():
     colours = np.random.default_rng(1).integers(0, 256, (*NUMBERS.shape, 3))
     return PIL.Image.fromarray(np.uint8(np.dstack([colours, 255 * (NUMBERS > 0)])))
@@ -42,6 +51,7 @@ MASKS = {
     "white first entry": (palette([WHITE, RED, GREEN, BLUE]), TOUCHING),
     "black object in a palette": (palette([BLUE, RED, BLACK, GREEN]), TOUCHING),
     "entries of one colour": (palette([BLACK, RED, RED, RED]), TOUCHING),
+    "void rims": (with_void(), TOUCHING),
     "black last entry": (palette([RED, GREEN, BLUE, BLACK], (3, 0, 1, 2)), TOUCHING),
     "clear entry": (palette([RED, GREEN, BLUE, WHITE], (2, 0, 1, 3), clear=2), TOUCHING),
     "colours on white": (coloured(WHITE, RED, BLACK, BLUE), TOUCHING),
