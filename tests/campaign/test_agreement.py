@@ -22,3 +22,6 @@ def test_it_gives_the_test_error_and_no_lower_error_of_a_panel(tmp_path, criteri
     for panel in results.panels.to_dict("records"):
         own = selectfw.load_results(tmp_path / "out" / "studies" / f"{int(panel['study']):03}").panels.set_index("size")
         assert panel["error"] >= own.loc[panel["size"], "error"]
+    page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
+    panels = page.partition('<section id="panels">')[2].partition("</section>")[0]
+    assert ("Balanced error" in panels) == (criterion == "balanced_error")
