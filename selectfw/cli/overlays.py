@@ -36,4 +36,8 @@ def draw_overlays(extraction: Extraction, folder: Path, classes: Mapping[str, st
         raise
     for picture in pictures:
         ownership.remember(picture)
+    # Those of the table that is being replaced would pass for this one's.
+    for picture in before.keys() - set(pictures):
+        if ownership.remembered(picture) == ownership.checksum(picture):
+            picture.unlink()
     return bool(pictures)

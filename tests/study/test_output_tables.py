@@ -147,6 +147,15 @@ def test_predict_keeps_an_edited_side_file(scans, tmp_path, name):
     assert_refused(words, tmp_path / name, "has been changed")
 
 
+def test_the_overlays_of_a_replaced_table_go_with_it(scans, tmp_path):
+    (tmp_path / "other.png").write_bytes((scans / "scans/long/a.png").read_bytes())
+    words = ["--extractor", "size", "--out", tmp_path / "t.csv"]
+    command("extract", scans / "scans/long/a.png", *words)
+    (tmp_path / "t_overlays" / "mine.jpg").write_text("mine")
+    command("extract", tmp_path / "other.png", *words)
+    assert sorted(path.name for path in (tmp_path / "t_overlays").glob("*.jpg")) == ["mine.jpg", "other.png.jpg"]
+
+
 def test_a_folder_of_the_users_gets_no_overlays(scans, tmp_path):
     (tmp_path / "t_overlays").mkdir()
     (picture := tmp_path / "t_overlays" / "a.png.jpg").write_text("mine")
