@@ -14,7 +14,6 @@ from selectfw.evaluation.features import known
 from selectfw.evaluation.statistics import holm, paired_test
 from selectfw.files.archive import digest
 from selectfw.records.campaign import ConsensusRow, Effect, LeaderRow, Standings
-from selectfw.study.fitting import guessing_weights
 from selectfw.study.summary import data_summary
 
 
@@ -29,7 +28,8 @@ def standing(entrant: Entrant, by_error: bool) -> tuple[bool, tuple[float, int, 
 
 def standings(entrants: Sequence[Entrant], name: str) -> Standings:
     """Of the studies of one data set, which are judged by their criterion if they share one, else by the error."""
-    by_error = len({digest((each.plan.selection.criterion, each.plan.selection.cost)) for each in entrants}) > 1
+    plans = (each.plan for each in entrants)
+    by_error = len({digest((its.selection.criterion, its.selection.cost, its.criterion.weights)) for its in plans}) > 1
     ordered = sorted(entrants, key=lambda each: standing(each, by_error))
     winner, plan = ordered[0], ordered[0].plan
     in_file_order = np.argsort(plan.rows.order)
@@ -46,8 +46,7 @@ def standings(entrants: Sequence[Entrant], name: str) -> Standings:
     best = winner.best
     if distinct:
         y = plan.training.y[in_file_order]
-        own, weights = winner.field[0], guessing_weights(plan, best.single)
-        best = corrected_for_choice(best, own, distinct, None, y, groups, plan.criterion, weights, plan.spec.seed)
+        best = corrected_for_choice(best, winner.field[0], distinct, None, y, groups, plan.criterion, plan.spec.seed)
     data, tables = data_summary(plan), _rankings(entrants)
     return Standings(
         name=name,

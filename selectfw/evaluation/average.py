@@ -21,9 +21,12 @@ class Average(Competitor):
     """Of its members, with the largest first."""
 
 
-def _products(held_out: Floats, y: Ints) -> Floats:
+def _products(held_out: Floats, y: Ints, class_weights: Floats | None) -> Floats:
     """(m, m) from (m, n, K): the Brier sum of an average with the weights w is wᵀ · this · w."""
-    residuals = (held_out - np.eye(held_out.shape[2])[y]).reshape(len(held_out), -1)
+    residuals = held_out - np.eye(held_out.shape[2])[y]
+    if class_weights is not None:
+        residuals *= np.sqrt(class_weights)[y, None]
+    residuals = residuals.reshape(len(held_out), -1)
     return np.asarray(residuals @ residuals.T)
 
 
@@ -40,14 +43,16 @@ def _weights(products: Floats) -> Floats:
     return places / _PLACES
 
 
-def averaged(contenders: Sequence[Contender], y: Ints, folds: Ints) -> tuple[dict[ModelId, float], Answers]:
+def averaged(
+    contenders: Sequence[Contender], y: Ints, folds: Ints, class_weights: Floats | None
+) -> tuple[dict[ModelId, float], Answers]:
     """The members with their weights, and the average's own probabilities."""
     answers = [each.answers for each in contenders]
     held_out = np.empty_like(answers[0].held_out)
     total = np.zeros((len(answers), len(answers)))
     for repeat, assignment in enumerate(folds):
         parts = [np.flatnonzero(part) for part in parts_of(assignment)]
-        products = [_products(_stacked(answers, repeat, rows), y[rows]) for rows in parts]
+        products = [_products(_stacked(answers, repeat, rows), y[rows], class_weights) for rows in parts]
         whole = np.sum(products, axis=0)
         for rows, own in zip(parts, products, strict=True):
             held_out[repeat, rows] = np.tensordot(_weights(whole - own), _stacked(answers, repeat, rows), axes=1)

@@ -22,35 +22,30 @@ def majority(y: Ints, criterion: Criterion) -> tuple[int, Losses]:
     return largest, Losses.of(np.broadcast_to(shares, (1, len(y), len(counts))), y, criterion, 0)
 
 
-def cheapest_answer(y: Ints, costs: Floats) -> int:
-    totals = np.bincount(y) @ costs
-    return int(y[(totals[y] <= totals.min() * (1 + 1e-9)).argmax()])
+def cheapest_guess(y: Ints, criterion: Criterion) -> tuple[int, Floats]:
+    """The constant answer with the lowest criterion, and its (n,) losses. The Brier score's is the mix itself."""
+    counts = np.bincount(y) * (1.0 if criterion.weights is None else criterion.weights)
+    totals = -counts if criterion.costs is None else counts @ criterion.costs
+    answer = int(y[(totals[y] <= totals.min() + 1e-9 * abs(totals.min())).argmax()])
+    mix = np.broadcast_to(counts / counts.sum(), (len(y), len(counts)))
+    return answer, criterion.losses(mix, y, np.full(len(y), answer))
 
 
-def beats_guessing(
-    best: Losses, y: Ints, criterion: Criterion, weights: Floats, groups: Ints | None, models: int
-) -> bool | None:
+def beats_guessing(best: Losses, y: Ints, criterion: Criterion, groups: Ints | None, models: int) -> bool | None:
     """Whether the best of so many models beats the best constant answer by more than chance.
 
-    The (K,) `weights` of the classes give the mix that the model is meant for.
     None if it would with independent rows, but the groups are too few to tell.
     """
-    if criterion.costs is None:
-        mix = weights * np.bincount(y) / len(y)
-        guess = (weights * (1 - 2 * mix + mix @ mix))[y]
-        worst = 2 * float(weights.max())
-    else:
-        costs = weights[:, None] * criterion.costs
-        guess = costs[y, cheapest_answer(y, costs)]
-        worst = float(costs.max())
-    losses = weights[y] * best.criterion
-    if losses.mean() >= guess.mean():
+    guess = cheapest_guess(y, criterion)[1]
+    if best.criterion.mean() >= guess.mean():
         return False
+    worst = 2.0 if criterion.costs is None else float(criterion.costs.max())
+    worst *= 1.0 if criterion.weights is None else float(criterion.weights.max())
 
     def is_shown(units: Ints | None) -> bool:
         # Pairs are telling where one class dominates. Elsewhere they add the guess's own scatter, which is no chance.
-        paired = paired_test(losses, guess, units)
-        return min(paired, mean_test(losses / worst, float(guess.mean()) / worst, units)) * models < LEVEL
+        paired = paired_test(best.criterion, guess, units)
+        return min(paired, mean_test(best.criterion / worst, float(guess.mean()) / worst, units)) * models < LEVEL
 
     if is_shown(groups):
         return True
@@ -69,12 +64,11 @@ def corrected_for_choice(
     y: Ints,
     groups: Ints | None,
     criterion: Criterion,
-    weights: Floats,
     seed: int,
 ) -> Best:
     """Allow for its having been picked from a `field`, in which it is the first. `own` is by its own criterion."""
     error, value = headline(field, margin, groups, seed)
-    beats = beats_guessing(own, y, criterion, weights, groups, len(field))
+    beats = beats_guessing(own, y, criterion, groups, len(field))
     return replace(best, error=error, criterion=value, beats_majority=beats)
 
 

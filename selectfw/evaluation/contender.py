@@ -36,7 +36,7 @@ class Losses(Spilling):
     ) -> "Losses":
         """From (repeats, n, K) probabilities, and the answers if they are not the most probable classes."""
         predicted = decide(probabilities) if predicted is None else predicted
-        brier = Criterion(None, len(y)).losses(probabilities, y).mean(axis=0)
+        brier = criterion.brier.losses(probabilities, y).mean(axis=0)
         wrong = (predicted != y).mean(axis=0)
         return cls(criterion.losses(probabilities, y, predicted).mean(axis=0), wrong, brier, size)
 

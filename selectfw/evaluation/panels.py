@@ -7,12 +7,15 @@ import numpy as np
 
 from selectfw.evaluation.calibration import parts_of
 from selectfw.evaluation.contender import Contender, Losses, margin, winner
+from selectfw.evaluation.statistics import LEVEL, paired_test
 from selectfw.plugin import Floats, Ints
 from selectfw.plugin.search import TIED
 from selectfw.selection.criterion import Criterion, standard_error
 
 _Z = 1.645
 """Of a one-sided test at 5%."""
+_MOST_LOST = 0.25
+"""Of a class's rows."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +37,7 @@ def trusted_searches(
     equals, and other rows would give another panel.
     """
     stakes = 1.0 if criterion.costs is None else criterion.costs.sum(axis=1)[y]
-    first, *others = (stakes * Criterion(None, len(y)).losses(each, y).mean(axis=0) for each in held_out)
+    first, *others = (stakes * criterion.brier.losses(each, y).mean(axis=0) for each in held_out)
     gains = [first - each for each in others]
     trusted = []
     for absent in held:
@@ -82,14 +85,29 @@ def _smallest_as_good(excesses: Sequence[Floats], groups: Ints | None) -> int | 
     return next((place for place, passes in enumerate(passing) if passes), None)
 
 
+def _loses_a_class(panel: Losses, best: Losses, y: Ints, groups: Ints | None) -> bool:
+    """Whether it finds far less of some class. A rare one hardly shows in the criterion."""
+    for k in np.unique(y):
+        rows = y == k
+        its, theirs = panel.wrong[rows], best.wrong[rows]
+        among = None if groups is None else groups[rows]
+        if (its - theirs).mean() > _MOST_LOST and paired_test(its, theirs, among) < 2 * LEVEL:
+            return True
+    return False
+
+
 def recommended(
-    panels: Sequence[Losses], best: Losses, luck: float, folds: Ints, groups: Ints | None
+    panels: Sequence[Losses], best: Losses, luck: float, y: Ints, folds: Ints, groups: Ints | None
 ) -> tuple[int, Losses] | None:
     """The smallest panel that cannot be told from the best model, and its losses allowing for that choice.
 
     `luck` is by how much the best model's criterion flatters it.
     """
-    excesses = [each.criterion - best.criterion - luck for each in panels]
+    beyond_doubt = np.ones(len(y))
+    excesses = [
+        beyond_doubt if _loses_a_class(each, best, y, groups) else each.criterion - best.criterion - luck
+        for each in panels
+    ]
     final = _smallest_as_good(excesses, groups)
     if final is None:
         return None

@@ -48,7 +48,7 @@ def against_rival(
     their_mistakes, mistakes = np.abs(theirs - member), [np.abs(each - member) for each in claims]
     model = _detection(member, claims[0], field[0].answers.held_out[:, known, k].mean(axis=0), groups)
     p_value = paired_test(their_mistakes, mistakes[0], groups)
-    if len(field) > 1:
+    if len(field) > 1 and (len(known) > 1 if groups is None else groups.any()):
         losses = [replace(each.losses.of_rows(known), wrong=its) for each, its in zip(field, mistakes, strict=True)]
         model = replace(model, error=headline(losses, margin, groups, seed)[0])
     if mistakes[0].mean() < their_mistakes.mean():

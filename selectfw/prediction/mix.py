@@ -5,13 +5,16 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from selectfw.errors import InputError
-from selectfw.plugin import Floats
+from selectfw.evaluation.composition import mixture
+from selectfw.plugin import Floats, Ints
 from selectfw.selection.sample import class_values
 
 Priors = str | Mapping[str, float]
 ESTIMATE = "estimate"
 _FORMS = "Give equal, estimate, or a share for each class, as in {}."
 _STEPS = 500
+_MOST_LEAN = 5.0
+"""A factor on the odds of a class. Beyond it, the doubt in the estimated mix would move the probabilities."""
 
 
 def given_mix(priors: Priors, classes: Sequence[str]) -> Floats | None:
@@ -54,12 +57,21 @@ def reweighted(probabilities: Floats, old: Floats, new: Floats) -> Floats:
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
-def estimated_mix(probabilities: Floats, old: Floats) -> Floats:
-    """By EM (Saerens, Latinne and Decaestecker 2002), as if there were one more row with the mix of training."""
-    mix = old
-    for _ in range(_STEPS):
-        last = mix
-        mix = (reweighted(probabilities, old, mix).sum(axis=0) + old) / (len(probabilities) + 1)
-        if np.abs(mix - last).max() < 1e-7:
+def estimated_mix(counts: Ints, confusion: Ints, old: Floats) -> Floats:
+    """The corrected shares of (K,) predicted classes, as if there were one more row with the mix of training."""
+    rows = counts.sum()
+    return np.asarray((rows * mixture(counts, confusion).corrected + old) / (rows + 1)) if rows else old
+
+
+def assumed_mix(probabilities: Floats, old: Floats, new: Floats) -> Floats:
+    """That from which the probabilities must be `reweighted`, so that they average the `new` mix.
+
+    It is about the `old` one, unless the classifier leans towards a class, which calibration does not mend.
+    """
+    assumed = old
+    for _ in range(_STEPS if len(probabilities) else 0):
+        means = (reweighted(probabilities, assumed, new).sum(axis=0) + old) / (len(probabilities) + 1)
+        if np.abs(means - new).max() < 1e-7:
             break
-    return mix
+        assumed = np.clip(assumed * means / new, old / _MOST_LEAN, old * _MOST_LEAN)
+    return assumed

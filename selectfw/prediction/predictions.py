@@ -86,7 +86,10 @@ class Predictions:
                 "without them. Their intervals and the verdicts on purity allow for such rows being of any class.",
             )
         if self._estimates_mix and self._old_mix is not None:
-            self.mix = mix.estimated_mix(self._ordinary_rows(), self._old_mix)
+            _, _, plain, hanging = self._counts().sum(axis=1)
+            estimate = mix.estimated_mix(plain - hanging, self._confusion, self._old_mix)
+            self._old_mix = mix.assumed_mix(self._ordinary_rows(), self._old_mix, estimate)
+            self.mix = estimate
 
     def _add(self, part: Part) -> None:
         verdicts = self._judge(part.rows.X)

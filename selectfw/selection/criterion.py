@@ -1,7 +1,7 @@
 """What a search minimises."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from math import sqrt
 
@@ -42,6 +42,8 @@ class Criterion:
     rows: int
     loose: bool = False
     """Whether values within a standard error of the lowest are tied with it."""
+    weights: Floats | None = None
+    """(K,) what a row of each class counts for in `losses`, where the priors are another mix than the table's."""
 
     def values(self, scores: Scores) -> tuple[Floats, Floats]:
         """(m,) criteria and (m,) mean Brier scores. Both are infinite for a skipped candidate."""
@@ -109,8 +111,15 @@ class Criterion:
     def losses(self, probabilities: Floats, y: Ints, predicted: Ints | None = None) -> Floats:
         """(..., n) each row's loss, from (..., n, K) probabilities and the answers, by default the most probable."""
         if self.costs is None:
-            return np.asarray(np.square(probabilities - np.eye(probabilities.shape[-1])[y]).sum(axis=-1))
-        return np.asarray(self.costs[y, decide(probabilities) if predicted is None else predicted])
+            losses = np.square(probabilities - np.eye(probabilities.shape[-1])[y]).sum(axis=-1)
+        else:
+            losses = self.costs[y, decide(probabilities) if predicted is None else predicted]
+        return np.asarray(losses if self.weights is None else losses * self.weights[y])
+
+    @property
+    def brier(self) -> "Criterion":
+        """The Brier score, with the same weights."""
+        return replace(self, costs=None)
 
 
 def cost_matrix(selection: Selection, classes: Sequence[str]) -> Floats:

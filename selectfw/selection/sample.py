@@ -133,6 +133,12 @@ def prior_values(priors: Priors, classes: Sequence[str], counts: Ints) -> Floats
     return values
 
 
+def prior_weights(priors: Priors, classes: Sequence[str], counts: Ints) -> Floats:
+    """(K,) what a row of each class counts for in the mix of the priors. Over all rows they average 1."""
+    shares = prior_values(priors, classes, counts)
+    return np.asarray(shares / shares.sum() * counts.sum() / counts).round(12)
+
+
 def widened(probabilities: Floats, classes: Ints, count: int) -> Floats:
     """(m, count) probabilities, from those of `classes` alone."""
     # Losers give up their last bit, so that an exact tie keeps its winner in any order of the columns.

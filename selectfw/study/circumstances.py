@@ -1,11 +1,10 @@
 """Gathers what qualifies a study's results, for `report/remarks.py` to put into words."""
 
-from selectfw.evaluation.comparison import cheapest_answer
+from selectfw.evaluation.comparison import cheapest_guess
 from selectfw.evaluation.statistics import LEVEL, paired_test
 from selectfw.procedure.method import Source
 from selectfw.records.basics import Variant
 from selectfw.records.circumstances import Course, GroupSpread, Guess, SelectionEffect, Setting
-from selectfw.study.fitting import guessing_weights
 from selectfw.study.plan import Plan
 from selectfw.study.setup import groups_by_class, is_fixed, titles_of
 from selectfw.study.stages import Findings
@@ -57,16 +56,15 @@ def course_of(plan: Plan, found: Findings) -> Course:
         ranking_rows=found.ranker.rows,
         selection=_selection_effect(plan, found),
         criterion=plan.selection.criterion,
-        cheapest_guess=_cheapest_guess(plan, found),
+        cheapest_guess=_cheapest_guess(plan),
     )
 
 
-def _cheapest_guess(plan: Plan, found: Findings) -> Guess | None:
-    y, costs = plan.training.y, plan.criterion.costs
-    if plan.selection.criterion != "cost" or costs is None:
+def _cheapest_guess(plan: Plan) -> Guess | None:
+    if plan.selection.criterion != "cost":
         return None
-    answer = cheapest_answer(y, guessing_weights(plan, found.best.id)[:, None] * costs)
-    return Guess(plan.training.classes[answer], float(costs[y, answer].mean()))
+    answer, losses = cheapest_guess(plan.training.y, plan.criterion)
+    return Guess(plan.training.classes[answer], float(losses.mean()))
 
 
 def _unusable(found: Findings) -> dict[str, list[str]]:

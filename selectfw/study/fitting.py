@@ -15,7 +15,7 @@ from selectfw.procedure.method import Source
 from selectfw.procedure.offers import Offer
 from selectfw.records.basics import AVERAGE, ModelId
 from selectfw.selection.criterion import cost_matrix
-from selectfw.selection.sample import prior_values
+from selectfw.selection.sample import prior_values, prior_weights
 from selectfw.spec.study import Priors
 from selectfw.study.plan import Plan, PlannedModel
 from selectfw.work.unit import Batch, Crash, Job
@@ -95,17 +95,9 @@ def shares_and_costs(plan: Plan, priors: Priors | None) -> tuple[Floats, Floats 
 
 
 def class_weights(plan: Plan, model: ModelId) -> Floats:
-    """(K,) what a row of each class counts for in the mix of a model's priors. Over the table's rows they average 1."""
+    """(K,) `prior_weights` for the mix that a model's probabilities assume."""
     entry = next(each for each in plan.spec.classifiers if each.label == model.classifier)
-    counts = np.bincount(plan.training.y)
-    shares = shares_and_costs(plan, entry.priors)[0] if plan.registry.classifiers[entry.name].uses_priors else counts
-    return np.asarray(shares / shares.sum() * counts.sum() / counts).round(12)
-
-
-def guessing_weights(plan: Plan, model: ModelId) -> Floats:
-    """The same for the criterion. A balanced error has weights of its own, and is alike in every mix."""
-    weights = class_weights(plan, model)
-    return np.ones_like(weights) if plan.selection.criterion == "balanced_error" else weights
+    return prior_weights(entry.priors or plan.spec.priors, plan.training.classes, np.bincount(plan.training.y))
 
 
 def judged(plan: Plan, own: Answers, priors: Priors | None, size: int) -> tuple[Answers, Losses]:
@@ -146,7 +138,7 @@ def average_of(plan: Plan, contenders: Sequence[Contender]) -> Average | None:
     """None if it is not asked for, if no outer folds could judge it, or if it would have only one member."""
     if not plan.spec.average or not plan.held or len(contenders) < 2:
         return None
-    weights, own = averaged(contenders, plan.training.y, plan.folds)
+    weights, own = averaged(contenders, plan.training.y, plan.folds, plan.criterion.weights)
     if len(weights) < 2:
         return None
     used = {name for each in contenders if each.id in weights for name in each.features}

@@ -19,7 +19,6 @@ from selectfw.records.models import (
     TrialResult,
 )
 from selectfw.selection.path import SearchPath
-from selectfw.study.fitting import guessing_weights
 from selectfw.study.plan import Plan
 from selectfw.study.stages import Findings
 
@@ -128,5 +127,4 @@ def best_of(plan: Plan, found: Findings) -> Best:
         return best
     field, groups = [each.losses for each in found.competitors], plan.rows.clusters
     tied = margin(field, plan.criterion, groups)
-    weights = guessing_weights(plan, best.single)
-    return corrected_for_choice(best, winner.losses, field, tied, y, groups, plan.criterion, weights, plan.spec.seed)
+    return corrected_for_choice(best, winner.losses, field, tied, y, groups, plan.criterion, plan.spec.seed)

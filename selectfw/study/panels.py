@@ -19,7 +19,7 @@ def panels_of(plan: Plan, found: Findings, best: Best) -> list[Panel]:
     losses, enough = [each.losses for each in found.panels], None
     if plan.held and best.beats_majority:
         luck = best.criterion - float(found.winner.losses.criterion.mean())
-        if choice := recommended(losses, found.winner.losses, luck, plan.folds[0], plan.rows.clusters):
+        if choice := recommended(losses, found.winner.losses, luck, plan.training.y, plan.folds[0], plan.rows.clusters):
             enough, allowing_for_it = choice
             losses[enough] = allowing_for_it
     signals, kept = found.signal_names, set(kept_features(plan))

@@ -17,7 +17,7 @@ from selectfw.records.basics import ModelId, Variant
 from selectfw.registry import Registry
 from selectfw.selection.criterion import Criterion, cost_matrix, criterion_for
 from selectfw.selection.problem import count_candidates, kept_blocks, named_blocks
-from selectfw.selection.sample import prior_values
+from selectfw.selection.sample import Priors, prior_values, prior_weights
 from selectfw.selection.searches import search_of, workload
 from selectfw.selection.shortening import fewer_rows
 from selectfw.spec import entries
@@ -309,7 +309,16 @@ def make_plan(spec: Spec, rows: TrainingRows, folds: Ints, registry: Registry) -
         fastest=fastest,
         timing=timing,
         panels=panel_plan(spec.panels, selection, timing, fastest),
-        criterion=criterion_for(selection, costs, np.bincount(rows.training.y)),
+        criterion=_criterion(selection, costs, spec.priors, rows.training),
         questions=questions(spec.report, rows),
         registry=registry,
     )
+
+
+def _criterion(selection: Selection, costs: Floats, priors: Priors, training: Training) -> Criterion:
+    """Models are compared in the mix of the study's priors. A balanced error is alike in every mix."""
+    counts = np.bincount(training.y)
+    criterion, weights = criterion_for(selection, costs, counts), prior_weights(priors, training.classes, counts)
+    if selection.criterion == "balanced_error" or (weights == 1).all():
+        return criterion
+    return replace(criterion, weights=weights)

@@ -95,3 +95,33 @@ def test_the_luckiest_of_many_guessers_does_not_beat_a_rival_that_guesses():
         covered += found.model.error.interval.low <= 0.5 <= found.model.error.interval.high
     assert wins <= 4
     assert covered >= 55
+
+
+def test_a_rival_with_scores_in_one_group_is_compared_there():
+    rng = np.random.default_rng(0)
+    rows = table(rng, 120, 120, 2).assign(farm=np.arange(240) % 12)
+    rows["score"] = rows["a"].where(rows["farm"] == 0)
+    rival = {"column": "score", "class": "rare", "threshold": 1}
+    found = study(rows, ["lda", "qda"], data={"group": "farm"}, report={"rival": rival}, **QUICK).document["rival"]
+    assert (found["rows"], found["p_value"]) == (20, 1)
+
+
+@pytest.mark.parametrize("selection", [{}, {"criterion": "cost", "cost": {"rare": {"usual": 3}}}])
+def test_the_best_model_is_that_for_the_mix_of_the_priors(tmp_path, selection):
+    """One neighbour takes no heed of priors, which serves it well on the table's own rows."""
+    rng, keys = np.random.default_rng(0), QUICK | {"selection": QUICK["selection"] | selection}
+    priors = {"usual": 0.95, "rare": 0.05}
+    results = study(table(rng, 400, 400, 2.5), ["lda", {"knn": {"k": 1}}], tmp_path, priors=priors, **keys)
+    new = table(rng, 19_000, 1000, 2.5)
+    wrong = selectfw.load_model(tmp_path).predict(new)["predicted"] != new["kind"]
+    costs = wrong * np.where(new["kind"] == "rare", 3 if selection else 1, 1)
+    assert results.outcome.best.single.classifier == "lda"
+    assert results.outcome.best.criterion == pytest.approx(costs.mean(), abs=0.015)
+
+
+@pytest.mark.parametrize("rare", [300, 1200])
+def test_an_estimated_mix_is_right_though_the_classifier_leans(tmp_path, rare):
+    rng = np.random.default_rng(0)
+    study(table(rng, 1700, 300, 2.5), [{"knn": {"k": 3}}], tmp_path, priors="equal", **QUICK)
+    answers = selectfw.load_model(tmp_path).predict(table(rng, 2000 - rare, rare, 2.5), priors="estimate")
+    assert answers["p_rare"].mean() == pytest.approx(rare / 2000, abs=0.04)

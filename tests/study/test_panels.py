@@ -1,6 +1,7 @@
 """The best few features for each size."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -220,12 +221,21 @@ def test_the_classifier_for_a_fold_is_picked_without_it():
     assert lucky < 0.45 and honest == pytest.approx(0.5, abs=0.02)
 
 
+def test_a_panel_that_misses_a_rare_class_is_not_enough():
+    rng, folds, y = np.random.default_rng(0), np.arange(400) % 10, 1 * (np.arange(400) < 10)
+    best, same = coin_flips(rng, 0.1, 400), coin_flips(rng, 0.08, 400)
+    wrong = np.maximum(same.wrong, y)
+    blind = replace(same, criterion=wrong, wrong=wrong)
+    assert recommended([blind, same], best, 0.0, 0 * y, folds, None)[0] == 0
+    assert recommended([blind, same], best, 0.0, y, folds, None)[0] == 1
+
+
 def test_the_luck_of_the_best_model_is_allowed_for():
     rng, folds = np.random.default_rng(0), np.arange(4000) % 10
     sizes, best = [coin_flips(rng, share, 4000) for share in (0.3, 0.15, 0.1)], coin_flips(rng, 0.1, 4000)
-    assert recommended(sizes, best, 0.0, folds, None)[0] == 2
-    assert recommended(sizes, best, 0.06, folds, None)[0] == 1
-    assert recommended(sizes[:2], best, 0.0, folds, None) is None
+    assert recommended(sizes, best, 0.0, folds % 2, folds, None)[0] == 2
+    assert recommended(sizes, best, 0.06, folds % 2, folds, None)[0] == 1
+    assert recommended(sizes[:2], best, 0.0, folds % 2, folds, None) is None
 
 
 def test_a_campaign_has_each_sizes_best_panel_and_consensus_signals(tmp_path):

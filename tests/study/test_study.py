@@ -243,7 +243,7 @@ def test_telling_one_of_several_equal_classes_from_the_rest_beats_guessing(class
     criterion = Criterion(1 - np.eye(classes), len(y))
     losses = Losses.of(np.eye(classes)[answers][None], y, criterion, 1)
     assert paired_test(losses.criterion, 1.0 * (y != 0), None) * 200 > 0.05
-    assert beats_guessing(losses, y, criterion, np.ones(classes), None, models=200)
+    assert beats_guessing(losses, y, criterion, None, models=200)
 
 
 def test_a_few_groups_cannot_show_that_a_model_beats_guessing():
@@ -265,7 +265,7 @@ def test_under_costs_the_guess_to_beat_is_the_cheapest_one():
     keys = {"priors": {"a": 0.2, "b": 0.8}, "selection": {"criterion": "cost", "cost": {"b": {"a": 10}}}}
     results = study(table_of(noise(200, 3), np.repeat(["a", "b"], [120, 80])), **keys, **OFF)
     assert results.best["beats_majority"] is False
-    said = "No model beats the cheapest constant answer by more than chance. Always answering 'b' costs 0.6."
+    said = "No model beats the cheapest constant answer by more than chance. Always answering 'b' costs 0.2."
     assert said in results.document["answer"]
 
 

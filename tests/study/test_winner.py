@@ -96,7 +96,7 @@ def test_a_fold_has_no_part_in_its_own_weights():
             SimpleNamespace(id=place, answers=Answers(Answering(), each[None], each, each, each[:0]))
             for place, each in enumerate(guesses)
         ]
-        _, answers = averaged(guessers, y, folds)
+        _, answers = averaged(guessers, y, folds, None)
         errors.append([(each.argmax(axis=1) != y).mean() for each in (answers.held_out[0], answers.fitted)])
     honest, flattered = np.mean(errors, axis=0)
     assert flattered < 0.35 and 0.47 < honest < 0.53
