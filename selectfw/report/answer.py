@@ -80,6 +80,7 @@ def _about_the_model(study: StudyOutcome) -> str:
     best, criterion = study.best, study.method.criterion
     subset = _on_features(study, best.model, len(best.features))
     merit = "" if criterion == "error" else f", with a {CRITERIA[criterion]} of {loss(best.criterion, criterion)}"
+    # Results of format 1, which have no setup, have their criterion in the table's mix.
     if study.setup and study.method.priors != "proportional" and criterion in ("cost", "brier"):
         merit += " in the mix of the priors"
     if best.members:
