@@ -29,6 +29,9 @@ def predict(
     keep: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="An input column to carry through. May be repeated.")
     ] = None,
+    by: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="What names each row's lot. For images, it may be: folder.")
+    ] = None,
     limit: Annotated[
         list[str] | None,
         typer.Option(metavar="[WHAT=]N%", help="Test purity: the most of other classes, or of WHAT. May be repeated."),
@@ -49,7 +52,7 @@ def predict(
     from selectfw.cli import predicted
     from selectfw.cli.overlays import overlays_beside
     from selectfw.errors import Drift, InputError
-    from selectfw.prediction.model import load_model
+    from selectfw.prediction.model import load_model, lot_heading
     from selectfw.prediction.purity import Limits
     from selectfw.report.bars import Bars
     from selectfw.report.terminal import Terminal
@@ -69,8 +72,8 @@ def predict(
             if images:
                 with Bars() as bars:
                     found = saved.extract(data, catalogue, masks, _by_name(settings or []), jobs or cores(), bars)
-            predictions.take(saved.parts(found or data, keep or (), sheet))
-            source = "image" if images else "file"
+            predictions.take(saved.parts(found or data, keep or (), sheet, by))
+            source = lot_heading(images, by)
             # A limit may be refused, and then nothing must have been written.
             purity = predictions.purity(source, limits) if limits else None
             if found and overlays:

@@ -22,8 +22,9 @@ from selectfw.report.words import counted, percent
 
 _SHOWN = 40
 _NOTES = 5
-_COMPOSITION = rb"(image|file),class,count,"
-_PURITY = rb"(image|file),of,what,limit,"
+_COMPOSITION = rb"(image|file|lot),class,count,"
+_PURITY = rb"(image|file|lot),of,what,limit,"
+_LOT_HEADINGS = ("image", "file", "lot")
 _NO_NUMBER = {
     Obstacle.PILES: "More would not tell while so many lie in piles or are rejected. Spread them out.",
     Obstacle.GAPS: "More would not tell while so many lack a value that decides their class. Measure it.",
@@ -52,7 +53,7 @@ def show_composition(composition: pd.DataFrame, out: Path, inputs: list[Path], t
         # That of an earlier call would pass for this one's.
         remove_if_ours(target, _COMPOSITION, inputs)
         return
-    with replacing(target, _COMPOSITION, inputs, optional=["image", "file"]) as file:
+    with replacing(target, _COMPOSITION, inputs, optional=_LOT_HEADINGS) as file:
         write_csv(composition, file)
     source = composition.columns[0]
     classes = composition["class"].nunique()
@@ -87,7 +88,7 @@ def show_purity(purity: pd.DataFrame | None, out: Path, inputs: list[Path], term
         if purity is not None:
             terminal.line("No lot has a composition, so none could be held to the limit.", "yellow")
         return
-    with replacing(target, _PURITY, inputs, optional=["image", "file"]) as file:
+    with replacing(target, _PURITY, inputs, optional=_LOT_HEADINGS) as file:
         write_csv(purity, file)
     lots = purity.tail(_SHOWN).rename(columns={purity.columns[0]: "lot"}).to_dict("records")
     terminal.items(f"Purity ({target})", [_verdict(lot) for lot in lots])

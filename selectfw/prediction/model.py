@@ -48,25 +48,26 @@ class SavedModel:
         *,
         priors: Priors | None = None,
         keep: str | Sequence[str] | None = None,
+        by: str | None = None,
         anyway: bool = False,
         settings: Mapping[str, Any] | None = None,
     ) -> pd.DataFrame:
         """A row for each row of a table, or each object of some images: id, predicted, p_CLASS, far and more.
 
         Raises `Drift` if a batch is unlike training, unless it is to be answered `anyway`.
-        `settings` are facts about new images, such as their `fwhm`.
+        `settings` are facts about new images, such as their `fwhm`. `by` is the column that names each row's lot.
         """
         with self.predictions(priors, anyway) as predictions:
-            self._fill(predictions, data, _names(keep), settings, anyway)
+            self._fill(predictions, data, _names(keep), by, settings, anyway)
             return _indexed(predictions.table(), data)
 
     def composition(
-        self, data: Any, *, anyway: bool = False, settings: Mapping[str, Any] | None = None
+        self, data: Any, *, by: str | None = None, anyway: bool = False, settings: Mapping[str, Any] | None = None
     ) -> pd.DataFrame:
-        """The share of each class, and of the unknown, in a table or on each image, with 95% intervals."""
+        """The share of each class, and of the unknown, with 95% intervals: in a table, on each image, or `by` lot."""
         with self.predictions(None, anyway) as predictions:
-            images = self._fill(predictions, data, (), settings, anyway)
-            return predictions.composition("image" if images else "file")
+            images = self._fill(predictions, data, (), by, settings, anyway)
+            return predictions.composition(lot_heading(images, by))
 
     def purity(
         self,
@@ -74,21 +75,28 @@ class SavedModel:
         limit: float | str | Mapping[str, float | str],
         *,
         of: str | None = None,
+        by: str | None = None,
         anyway: bool = False,
         settings: Mapping[str, Any] | None = None,
     ) -> pd.DataFrame:
-        """Whether each table or image is within a `limit`, such as 0.02 or "2%": pass, fail or too few to tell.
+        """Whether each lot is within a `limit`, such as 0.02 or "2%": pass, fail or too few to tell.
 
         The limit is on all that is not `of` one class, which by default is the lot's commonest. A mapping sets limits
         by name: on `other`, on a class, on `unknown` or on `broken`.
         """
         limits = Limits.of(limit, of, self.classes)
         with self.predictions(None, anyway) as predictions:
-            images = self._fill(predictions, data, (), settings, anyway)
-            return predictions.purity("image" if images else "file", limits)
+            images = self._fill(predictions, data, (), by, settings, anyway)
+            return predictions.purity(lot_heading(images, by), limits)
 
     def _fill(
-        self, predictions: Predictions, data: Any, keep: Sequence[str], settings: Mapping[str, Any] | None, anyway: bool
+        self,
+        predictions: Predictions,
+        data: Any,
+        keep: Sequence[str],
+        by: str | None,
+        settings: Mapping[str, Any] | None,
+        anyway: bool,
     ) -> bool:
         """Whether the data was images."""
         self.notes = self._reader.notes = []
@@ -102,7 +110,7 @@ class SavedModel:
             found = self.extract([table], settings=settings)
         elif settings:
             raise InputError("settings are for images, and a model that was trained on images.")
-        predictions.take(self.parts(found or [table], keep))
+        predictions.take(self.parts(found or [table], keep, by=None if by is None else str(by)))
         said = [*(note.text for note in (found.notes if found else ())), *predictions.notes]
         self.notes += [note for note in said if note not in self.notes]
         if predictions.drift and not anyway:
@@ -114,12 +122,16 @@ class SavedModel:
         return Predictions(self.stored, self.name, self._judge, priors, anyway)
 
     def parts(
-        self, data: Extraction | Sequence[TableSource], keep: Sequence[str], sheet: str | None = None
+        self,
+        data: Extraction | Sequence[TableSource],
+        keep: Sequence[str],
+        sheet: str | None = None,
+        by: str | None = None,
     ) -> Iterator[Part]:
         """A large delimited file is read a part at a time."""
         if isinstance(data, Extraction):
-            return of_images(self._reader, data, keep)
-        return of_tables(self._reader, data, keep, sheet)
+            return of_images(self._reader, data, keep, by)
+        return of_tables(self._reader, data, keep, sheet, by)
 
     def takes_images(self, path: Path) -> bool:
         """Whether to measure what is at a path, rather than read it as a table of features."""
@@ -141,6 +153,13 @@ class SavedModel:
         recipe = ImageRecipe.model_validate(self.stored.image_recipe)
         absolute = [path.absolute() for path in paths]
         return extract_new(absolute, self.registry, recipe, jobs, progress, catalogue, masks, settings)
+
+
+def lot_heading(images: bool, by: str | None) -> str:
+    """Of the column that names the lots in a composition, or in verdicts."""
+    if by is not None:
+        return "lot"
+    return "image" if images else "file"
 
 
 def _names(columns: Any) -> list[str]:

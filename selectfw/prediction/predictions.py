@@ -1,10 +1,8 @@
 """All the predictions of one call. No row gets its class until its whole batch has been compared with training."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, replace
 from functools import cached_property
-from itertools import compress
 from typing import Self
 
 import numpy as np
@@ -20,16 +18,17 @@ from selectfw.prediction import mix
 from selectfw.prediction.drift import Batch
 from selectfw.prediction.judge import Judge, Verdicts
 from selectfw.prediction.kept import Kept
-from selectfw.prediction.lots import BROKEN, Lot, Matter
+from selectfw.prediction.lots import Lot, own_label
 from selectfw.prediction.purity import Limits, held_out_rows, purity_table
-from selectfw.prediction.sampling import Groups
+from selectfw.prediction.repeats import Repeats
 from selectfw.prediction.shares import composition_table
 from selectfw.prediction.sources import Origin, Part
+from selectfw.prediction.tally import Answered, Tally
 from selectfw.prediction.thinning import Thinned
 from selectfw.results.model_file import StoredModels
 from selectfw.results.predictions import prediction_table
 
-_ORIGIN, _HANGING = "\0origin", "\0hanging"
+_HIDDEN = _ORIGIN, _HANGING, _SAMPLE, _GROUP = "\0origin", "\0hanging", "\0sample", "\0group"
 _BODY = {name: f"\0{name}" for name in ("area", "broken", "miscount")}
 _MIX_CELLS = 200_000
 
@@ -56,10 +55,10 @@ class Predictions:
         self._whole: Batch | None = None
         """All rows together, once there are several batches."""
         self._kept = Kept()
-        self._groups = Groups(stored)
+        self._repeats = Repeats()
+        self._repeated_in_lot = self._repeated = np.empty(0, dtype=np.int64)
+        """The numbers of the rows that repeat one of their own lot, and of those that repeat any."""
         self._hanging = 0
-        self._unanswered: Counter[int] = Counter()
-        """By origin. A row without a value is still part of its lot."""
         self._rejects: list[tuple[Origin, Reject]] = []
         self._sized = False
         self._drifted = np.empty(0, dtype=bool)
@@ -78,7 +77,10 @@ class Predictions:
         for part in parts:
             self._add(part)
         self._compare_with_training()
-        self.notes[:0] = self._groups.notes()
+        if self._stored.data.get("repeats") != "keep":
+            self._find_repeats()
+        if self._stored.group_rows > 1:
+            self.notes[:0] = self._tallied(self._repeated).groups.notes()
         if self._hanging:
             self.notes.insert(
                 0,
@@ -86,24 +88,24 @@ class Predictions:
                 "without them. Their intervals and the verdicts on purity allow for such rows being of any class.",
             )
         if self._estimates_mix and self._old_mix is not None:
-            _, _, plain, hanging = self._counts().sum(axis=1)
-            estimate = mix.estimated_mix(plain - hanging, self._confusion, self._old_mix)
+            everything = self._tallied(self._repeated).lot("", range(len(self._origins)))
+            estimate = mix.estimated_mix(everything.decided, self._confusion, self._old_mix)
             self._old_mix = mix.assumed_mix(self._ordinary_rows(), self._old_mix, estimate)
             self.mix = estimate
 
     def _add(self, part: Part) -> None:
         verdicts = self._judge(part.rows.X)
         places = [self._origins.setdefault(origin, len(self._origins)) for origin in part.origins]
-        self._tally(verdicts, [origin.batch for origin in part.origins])
+        self._add_to_batches(verdicts, [origin.batch for origin in part.origins])
 
         table = pd.DataFrame(verdicts.probabilities, columns=self._probabilities)
         table = table.assign(far=verdicts.far, missing=verdicts.missing, typicality=verdicts.typicality)
         table[_ORIGIN] = np.broadcast_to(places, len(table))
         table[_HANGING] = verdicts.undecided & ~verdicts.far
         self._hanging += int(table[_HANGING].sum())
-        origins, answered = table[_ORIGIN].to_numpy(), ~np.isnan(verdicts.probabilities[:, 0])
-        self._unanswered.update(origins[part.rows.is_sample & ~answered].tolist())
-        self._groups.add(origins[answered], None if part.rows.groups is None else part.rows.groups[answered])
+        table[_SAMPLE] = part.rows.is_sample
+        table[_GROUP] = "" if part.rows.groups is None else part.rows.groups
+        self._repeats.add(part.rows.X, self._plain_classes(table), table[_ORIGIN].to_numpy())
         if part.bodies is not None:
             self._sized = True
             table = table.join(part.bodies.rename(columns=_BODY))
@@ -111,7 +113,7 @@ class Predictions:
         kept = self._kept.add(pd.DataFrame(part.rows.kept), ours={"predicted", *table, *part.about})
         self._spool.add(pd.concat([table, part.about, kept], axis=1))
 
-    def _tally(self, verdicts: Verdicts, batches: list[str]) -> None:
+    def _add_to_batches(self, verdicts: Verdicts, batches: list[str]) -> None:
         """`batches` has a name for each row, or one for all."""
         names = list(dict.fromkeys(batches))
         for name in names:
@@ -122,9 +124,8 @@ class Predictions:
             self._whole = first.copy_as("all rows")
         if self._whole is not None:
             self._whole.add(verdicts)
-        of_rows = np.array(batches, dtype=object)
-        for name in names:
-            self._batches[name].add(verdicts if len(names) == 1 else _of_rows(verdicts, of_rows == name))
+        for batch, rows in pd.Series(batches).groupby(np.array(batches, dtype=object)).indices.items():
+            self._batches[str(batch)].add(verdicts if len(names) == 1 else _of_rows(verdicts, np.asarray(rows)))
 
     def _compare_with_training(self) -> None:
         batches = list(self._batches.values())
@@ -146,6 +147,18 @@ class Predictions:
         self.notes += [batch.verdict() for batch in doubtful]
         if self._anyway:
             self.notes[:0] = [f"Answered anyway. {each}" for each in self.drift]
+
+    def _find_repeats(self) -> None:
+        lots = np.full(len(self._origins), -1)
+        for number, places in enumerate(self._members().values()):
+            lots[places] = number
+        self._repeated_in_lot, self._repeated = self._repeats.found(lots)
+        if len(self._repeated):
+            self.notes.insert(
+                0,
+                f"Rows that repeat another: {len(self._repeated):,}. Each gets a class, but in the shares and the "
+                "verdict of a lot they count once.",
+            )
 
     def _withheld(self, part: pd.DataFrame) -> NDArray[np.bool_]:
         return np.asarray(self._drifted[part[_ORIGIN].to_numpy()] & (not self._anyway))
@@ -174,8 +187,13 @@ class Predictions:
         """Each row's answer as its place among the classes, or −1 for none."""
         return np.asarray(pd.Index(self.classes).get_indexer(pd.Index(self._answers(part)["predicted"])))
 
+    def _plain_classes(self, part: pd.DataFrame) -> Ints:
+        """The same under the priors of training, and whether or not the row is withheld."""
+        probabilities = part[self._probabilities].to_numpy()
+        return np.where(np.isnan(probabilities[:, 0]), -1, self._judge.answering.classes(np.nan_to_num(probabilities)))
+
     def __iter__(self) -> Iterator[pd.DataFrame]:
-        hidden = [_ORIGIN, _HANGING, *(_BODY.values() if self._sized else ())]
+        hidden = [*_HIDDEN, *(_BODY.values() if self._sized else ())]
         for part in self._spool:
             rest = part.drop(columns=["id", *self._probabilities, *hidden])
             yield pd.concat([self._answers(part), self._kept.arranged(rest)], axis=1)
@@ -186,62 +204,53 @@ class Predictions:
     def withheld_rows(self) -> int:
         return sum(int((self._withheld(part) & part[self._probabilities[0]].notna()).sum()) for part in self._spool)
 
-    @cached_property
-    def _lots(self) -> list[Lot]:
-        """Each table or image, and then all together. Rows that are withheld or uncalibrated are in none."""
-        counts, matter = self._counts(), self._matter()
-
-        def lot_of(name: str, places: list[int]) -> Lot:
-            near, far, plain, hanging = counts[:, places].sum(axis=1)
-            its_matter = sum((matter[place] for place in places), Matter.empty(len(near))) if matter else None
-            unanswered = sum(self._unanswered[place] for place in places)
-            return Lot(name, near, far, plain, its_matter, hanging, unanswered, self._groups.sampling(places))
-
+    def _members(self) -> dict[str | None, list[int]]:
+        """The origins of each lot. Rows that are withheld or uncalibrated are in none."""
         members: dict[str | None, list[int]] = {}
         for origin, place in self._origins.items():
             if not origin.uncalibrated and (self._anyway or not self._drifted[place]):
                 members.setdefault(origin.lot, []).append(place)
-        lots = (lot_of(name, places) for name, places in members.items() if name)
+        return members
+
+    @cached_property
+    def _lots(self) -> list[Lot]:
+        """Each by itself, and then all together."""
+        members, tally = self._members(), self._tallied(self._repeated_in_lot)
+        lots = (tally.lot(name, places) for name, places in members.items() if name)
         shown = [lot for lot in lots if lot.size > 1]
+        if len(self._repeated) > len(self._repeated_in_lot):
+            tally = self._tallied(self._repeated)
         counted = [place for places in members.values() for place in places]
-        everything = lot_of("all" if len(counted) == len(self._origins) else "the rest", counted)
-        is_new = everything.size > 1 and all(lot.size != everything.size for lot in shown)
+        title = "all" if len(counted) == len(self._origins) else "the rest"
+        everything = tally.lot(own_label(title, [lot.name for lot in shown]), counted)
+        is_new = everything.size > 1 and (len(shown) != 1 or shown[0].size != everything.size)
         return [*shown, everything] if is_new else shown
 
-    def _counts(self) -> Ints:
-        """(4, origins, K) as a `Lot` has them."""
-        classes = self._stored.classes
-        counts = np.zeros((4, len(self._origins), len(classes)), dtype=np.int64)
+    def _tallied(self, repeated: Ints) -> Tally:
+        """Of all rows but those with these numbers."""
+        tally, done = Tally(self._stored, len(self._origins), self._sized), 0
+        is_copy = np.ones(len(self._origins), dtype=bool)
         for part in self._spool:
-            answers = self._class_numbers(part)
-            answered, far, origins = answers >= 0, part["far"].to_numpy(), part[_ORIGIN].to_numpy()
-            plain = self._judge.answering.classes(np.nan_to_num(part[self._probabilities].to_numpy()))
-            answered &= ~self._broken(part)
-            layers = (~far, answers), (far, answers), (~far, plain), (part[_HANGING].to_numpy(), plain)
-            for layer, (rows, chosen) in enumerate(layers):
-                np.add.at(counts[layer], (origins[rows & answered], chosen[rows & answered]), 1)
-        return counts
-
-    def _broken(self, part: pd.DataFrame) -> NDArray[np.bool_]:
-        """A model that was taught a class of broken objects is the better judge of them."""
-        taught = any(BROKEN in label.casefold() for label in self._stored.classes)
-        return part[_BODY["broken"]].to_numpy(bool) if self._sized and not taught else np.zeros(len(part), dtype=bool)
-
-    def _matter(self) -> list[Matter]:
-        """By origin, if the objects have a size."""
-        if not self._sized:
-            return []
-        classes = self._stored.classes
-        matter = [Matter.empty(len(classes)) for _ in self._origins]
-        for part in self._spool:
-            answers = self._class_numbers(part)
-            kinds = np.select([self._broken(part), part["far"]], [len(classes) + 1, len(classes)], answers)
-            bodies = zip(part[_ORIGIN], kinds, part[_BODY["area"]], part[_BODY["miscount"]], strict=True)
-            for place, kind, area, miscount in compress(bodies, answers >= 0):
-                matter[place].add(kind, area, miscount)
+            is_new = ~np.isin(done + np.arange(len(part)), repeated)
+            done += len(part)
+            is_copy[part[_ORIGIN].to_numpy()[is_new]] = False
+            tally.add(self._answered(part[is_new]))
         for origin, reject in self._rejects:
-            matter[self._origins[origin]].add_reject(reject)
-        return matter
+            if not is_copy[self._origins[origin]]:
+                tally.add_reject(self._origins[origin], reject)
+        return tally
+
+    def _answered(self, part: pd.DataFrame) -> Answered:
+        return Answered(
+            origins=part[_ORIGIN].to_numpy(),
+            answers=self._class_numbers(part),
+            plain=self._plain_classes(part),
+            far=part["far"].to_numpy(),
+            hanging=part[_HANGING].to_numpy(),
+            is_sample=part[_SAMPLE].to_numpy(),
+            groups=part[_GROUP].to_numpy(),
+            bodies=part[list(_BODY.values())].set_axis(list(_BODY), axis=1) if self._sized else None,
+        )
 
     def composition(self, source: str) -> pd.DataFrame:
         """`source` heads the column of the lots' names."""
@@ -261,5 +270,5 @@ class Predictions:
         return np.array(self._stored.confusions[self._name])
 
 
-def _of_rows(verdicts: Verdicts, rows: NDArray[np.bool_]) -> Verdicts:
+def _of_rows(verdicts: Verdicts, rows: Ints) -> Verdicts:
     return replace(verdicts, **{field.name: getattr(verdicts, field.name)[rows] for field in fields(verdicts)})

@@ -34,13 +34,11 @@ class Groups:
         self._rows: Counter[int] = Counter()
         self._named: defaultdict[int, Counter[str]] = defaultdict(Counter)
 
-    def add(self, origins: Ints, names: Texts | None) -> None:
-        """(n,) each. There are no `names` where a table lacks the column."""
+    def add(self, origins: Ints, names: Texts) -> None:
+        """(n,) each. The `names` are empty where a table lacks the column."""
         if self._usual_rows == 1:
             return
         self._rows.update(origins.tolist())
-        if names is None:
-            return
         for (origin, name), rows in Counter(zip(origins.tolist(), names, strict=True)).items():
             named = self._named[origin]
             if name and (name in named or len(named) < _MOST_NAMES):
@@ -72,6 +70,8 @@ class Groups:
 
     def notes(self) -> Iterator[str]:
         """About the shares and the verdicts."""
+        if self._rows.total() < 2:
+            return
         origins = list(self._rows)
         unnamed = any(not self._named[origin] for origin in origins)
         replicates = self.sampling(origins).replicates

@@ -11,6 +11,8 @@ import pandas as pd
 from selectfw.data.cleaning.new_rows import NewRows, read_rows
 from selectfw.data.images import Extraction
 from selectfw.data.images.rows import Reject
+from selectfw.data.names import Names
+from selectfw.data.table import Texts
 from selectfw.errors import InputError
 from selectfw.prediction.judge import CELLS, Judge
 from selectfw.prediction.lots import BROKEN
@@ -19,6 +21,8 @@ from selectfw.results.model_file import StoredModels
 from selectfw.spec.data import DataSpec
 
 TableSource = Path | pd.DataFrame
+MOST_LOTS = 10_000
+FOLDER = "folder"
 _ABOUT_OBJECTS = ("id", "image", "flags", "x", "y", "ra", "dec")
 
 
@@ -59,10 +63,12 @@ class TableReader:
         self._registry = registry
         self.notes: list[str] = []
 
-    def rows(self, source: TableSource, keep: Sequence[str] = (), sheet: str | None = None) -> Iterator[NewRows]:
+    def rows(
+        self, source: TableSource, keep: Sequence[str] = (), sheet: str | None = None, by: str | None = None
+    ) -> Iterator[NewRows]:
         inputs, needed = self._judge.preparation.inputs, self._judge.needed
         step = max(1, CELLS // len(inputs))
-        for rows in read_rows(source, self._registry, inputs, self._reading, self._recipe, needed, keep, sheet):
+        for rows in read_rows(source, self._registry, inputs, self._reading, self._recipe, needed, keep, sheet, by):
             self.notes += [note for note in rows.notes if note not in self.notes]
             for start in range(0, len(rows.ids), step):
                 yield rows.part(slice(start, start + step))
@@ -76,26 +82,47 @@ class TableReader:
 
 
 def of_tables(
-    reader: TableReader, sources: Sequence[TableSource], keep: Sequence[str], sheet: str | None
+    reader: TableReader, sources: Sequence[TableSource], keep: Sequence[str], sheet: str | None, by: str | None
 ) -> Iterator[Part]:
     paths = Counter(source.resolve() for source in sources if isinstance(source, Path))
     if twice := [path.name for path, count in paths.items() if count > 1]:
         raise InputError(f"{twice[0]} is given twice, so its rows would count twice. Give it once.")
+    lots: dict[str, Origin] = {}
     for source in sources:
         name = str(source) if isinstance(source, Path) else "the table"
-        for rows in reader.rows(source, keep, sheet):
+        for rows in reader.rows(source, keep, sheet, by):
             about = pd.DataFrame({"id": rows.ids})
             # Ids, and row numbers above all, can repeat from one table to the next.
             about = about.assign(file=name) if len(sources) > 1 else about
-            yield Part(about, rows, [Origin(name, name)])
+            if by and not len(rows.ids):
+                continue
+            yield Part(about, rows, [Origin(name, name)] if rows.lots is None else _of_lots(rows.lots, str(by), lots))
 
 
-def of_images(reader: TableReader, found: Extraction, keep: Sequence[str]) -> Iterator[Part]:
+def _of_lots(names: Texts, by: str, seen: dict[str, Origin]) -> list[Origin]:
+    """Each is a batch too, in whichever tables its rows are. `seen` gains the new ones."""
+    for name in dict.fromkeys(names):
+        seen.setdefault(name, Origin(f"{by} {name}", name or None))
+    if len(seen) > MOST_LOTS:
+        raise InputError(
+            f"Column '{by}' has more than the limit of {MOST_LOTS:,} lots. Name one that the rows of a lot share."
+        )
+    return [seen[name] for name in names]
+
+
+def of_images(reader: TableReader, found: Extraction, keep: Sequence[str], by: str | None) -> Iterator[Part]:
     table = found.table.reset_index(drop=True)
+    if by and by.casefold() == FOLDER and not Names(table.columns).get(FOLDER):
+        table[FOLDER] = [Path(image).parent.as_posix() for image in table["image"]]
     about, origins, done = table[[name for name in _ABOUT_OBJECTS if name in table]], _origins(found), 0
     # The user's columns that had the name of one of ours have been renamed.
     keep = [f"given_{name}" if f"given_{name}" in table else name for name in keep]
-    for rows in reader.rows(table, keep):
+    by = f"given_{by}" if f"given_{by}" in table else by
+    if by:
+        names = np.concatenate([rows.lots for rows in reader.rows(table, by=by) if rows.lots is not None])
+        lots = _of_lots(names, by, {})
+        origins = [replace(origin, lot=its.lot) for origin, its in zip(origins, lots, strict=True)]
+    for rows in reader.rows(table, keep, by=by):
         span = slice(done, done + len(rows.ids))
         part = Part(about[span].reset_index(drop=True), rows, origins[span])
         if found.toolkit.finder.extractor.sized:

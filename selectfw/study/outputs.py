@@ -85,7 +85,7 @@ def _stored_predictor(plan: Plan, model: Contender) -> model_file.StoredPredicto
 
 def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
     dataset, data, K = plan.dataset, plan.spec.data, len(plan.training.classes)
-    reading = DataSpec(**{key: getattr(data, key) for key in (*Reading.model_fields, "id", "group")})
+    reading = DataSpec(**{key: getattr(data, key) for key in (*Reading.model_fields, "id", "group", "repeats")})
     images = dataset.extraction.recipe.model_dump(mode="json") if dataset.extraction else None
     panels = [each.model for each in found.panels]
     singles, models = [*found.contenders, *panels], [*found.competitors, *panels]

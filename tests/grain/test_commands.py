@@ -1,5 +1,7 @@
 """From simulated scans to the composition of a lot, through the command line."""
 
+import shutil
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -108,3 +110,14 @@ def test_extract_replaces_its_own_table_but_not_a_list_of_labels(home):
     assert (home / "labels.csv").read_text() == theirs
     extract([home / "mixed.png"], home / "again.csv", ["size"], jobs=1)
     assert len(pd.read_csv(home / "again.csv")) == 16
+
+
+def test_the_scans_of_a_folder_are_one_lot_in_which_a_copy_counts_once(home):
+    for name in ("north/1.png", "north/1 (copy).png", "south/1.png"):
+        (home / name).parent.mkdir(exist_ok=True)
+        shutil.copy(home / "mixed.png", home / name)
+    ran = command("predict", "results/s", "north", "south", "--by", "folder", "--out", "by.csv", "--jobs", 1, cwd=home)
+    assert ran.returncode == 0, ran.stderr
+    counts = pd.read_csv(home / "by_composition.csv").pivot_table(index="lot", columns="class", values="count")
+    assert counts.index.tolist() == ["all", "north", "south"]
+    assert counts[["plump", "slender", "set aside"]].to_numpy().tolist() == [[12, 4, 4]] * 3

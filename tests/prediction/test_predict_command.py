@@ -136,3 +136,12 @@ def test_a_sheet_can_be_named_and_no_other_stands_in_for_it(predict):
     for sheet, message in (("Jnue", "Did you mean 'June'"), ("July", "has no column")):
         status, said = predict("book.xlsx", "--out", "p.csv", "--sheet", sheet)
         assert (status, message in " ".join(said.split())) == (2, True)
+
+
+def test_a_lot_may_have_its_rows_in_several_tables(predict):
+    rows(1, 100, 0.02).assign(bin=["A", "=B"] * 50).to_csv("monday.csv", index=False)
+    rows(2, 60, 0.02).assign(BIN="A").to_csv("tuesday.csv", index=False)
+    for by in ([], ["--by", "bin"], ["--by", "bin", "--keep", "bin"]):
+        assert predict("monday.csv", "tuesday.csv", "--out", "p.csv", "--limit", "20%", *by)[0] == 0
+    assert pd.read_csv("p_purity.csv").set_index("lot")["objects"].to_dict() == {"A": 110, "'=B": 50, "all": 160}
+    assert pd.read_csv("p.csv")["bin"].value_counts().to_dict() == {"A": 110, "'=B": 50}

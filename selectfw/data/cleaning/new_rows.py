@@ -46,11 +46,14 @@ class NewRows:
     """Further columns, as they were written."""
     groups: Texts | None = None
     """(n,) if the table has the column by which training was grouped."""
+    lots: Texts | None = None
+    """(n,) if a column was named for them."""
 
     def part(self, rows: slice) -> "NewRows":
         kept = {name: cells[rows] for name, cells in self.kept.items()}
         groups = None if self.groups is None else self.groups[rows]
-        return NewRows(self.ids[rows], self.X[rows], self.is_sample[rows], self.notes, kept, groups)
+        lots = None if self.lots is None else self.lots[rows]
+        return NewRows(self.ids[rows], self.X[rows], self.is_sample[rows], self.notes, kept, groups, lots)
 
 
 def read_rows(
@@ -62,11 +65,12 @@ def read_rows(
     needed: Sequence[str] | None = None,
     keep: Sequence[str] = (),
     sheet: str | None = None,
+    by: str | None = None,
 ) -> Iterator[NewRows]:
     """The `features` of a table that needs no label, in batches. `data` and `recipe` are those of training.
 
     If only some are `needed`, the others are NaN where the table lacks them, or has no number for them.
-    `keep` has the names or patterns of columns that are wanted as they were written.
+    `keep` has the names or patterns of columns that are wanted as they were written. `by` names that of the lots.
     """
     learnt = TableRecipe.model_validate(recipe or {})
     is_needed = np.isin(features, features if needed is None else needed)
@@ -74,7 +78,7 @@ def read_rows(
     columns = list(learnt.sources(needed).values())
     others = list(compress(features, ~is_needed))
     done, skipped, lacking = 0, Counter[Reason](), Lacking(needed, learnt)
-    for table, found in matched_parts(source, registry, columns, data, learnt, keep, sheet):
+    for table, found in matched_parts(source, registry, columns, data, learnt, [*keep, by] if by else keep, sheet):
         kept = {name: _with_plain_numbers(table, name) for pattern in keep for name in _kept(table, pattern)}
         ids = row_ids(table, new_id_column(table, learnt, data), done)
         numeric = [own for name, own in found.items() if name not in learnt.levels]
@@ -94,7 +98,12 @@ def read_rows(
         X[:, ~is_needed] = _at_hand(table, others, learnt)
         X[summaries] = np.nan
         skipped.update(row.reason for row in table.skipped)
-        yield NewRows(tuple(ids), X, ~(summaries | empty), tuple(notes), kept, groups)
+        is_sample, lots = ~(summaries | empty), None
+        if by:
+            own = _lot_column(table, by, is_sample)
+            lots = np.where(is_sample, table.spelling(own), "")
+            kept[own] = _with_plain_numbers(table, own)
+        yield NewRows(tuple(ids), X, is_sample, tuple(notes), kept, groups, lots)
         done += len(table)
     notes = list(lacking.notes())
     if skipped:
@@ -116,6 +125,15 @@ def _kept(table: Table, pattern: str) -> list[str]:
     if names := table.lookup.find(pattern):
         return names
     raise InputError(f"{table.title} has no column '{pattern}' to keep. {nearest(pattern, table.names)}")
+
+
+def _lot_column(table: Table, by: str, is_sample: Bools) -> str:
+    """The table's spelling of its name. Every sample must be of a lot."""
+    if not (own := table.lookup.get(by)):
+        raise InputError(f"{table.title} has no column '{by}' to tell its lots apart. {nearest(by, table.names)}")
+    if (blank := is_sample & (table.spelling(own) == "")).any():
+        raise table.fault(own, int(blank.argmax()), "is empty", "Give every row the name of its lot.")
+    return own
 
 
 def _with_plain_numbers(table: Table, name: str) -> Texts:

@@ -1,0 +1,69 @@
+"""Finds the new rows that repeat an earlier one, as when a block was pasted twice or a file saved under two names."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from selectfw.data.cleaning.repeats import find_repeats
+from selectfw.plugin import Floats, Ints
+
+_MOST_ROWS = 50_000
+_MOST_COLUMNS = 64
+_LEVELS = 10
+"""Columns with no more values than this may allow only a few patterns, as genotypes do."""
+_FEWEST = 5
+"""Different rows that must repeat. Fewer may be the readings of blanks."""
+
+
+class Repeats:
+    """Keeps the first rows of a call, and judges them as those of training were."""
+
+    def __init__(self) -> None:
+        self._columns: Ints | None = None
+        self._values: list[Floats] = []
+        self._classes: list[Ints] = []
+        self._origins: list[Ints] = []
+        self._rows = 0
+
+    def add(self, X: Floats, classes: Ints, origins: Ints) -> None:
+        """Of m rows. The class is −1 for one that has none."""
+        room = slice(_MOST_ROWS - self._rows)
+        if not len(X[room]):
+            return
+        if self._columns is None:
+            at_hand = np.flatnonzero(~np.isnan(X).all(axis=0))
+            self._columns = at_hand[:: 1 + len(at_hand) // _MOST_COLUMNS] if len(at_hand) else np.arange(1)
+        self._values.append(X[room][:, self._columns])
+        self._classes.append(classes[room])
+        self._origins.append(origins[room])
+        self._rows += len(X[room])
+
+    def found(self, lots: Ints) -> tuple[Ints, Ints]:
+        """The numbers of the rows that repeat one of their own lot, and of those that repeat any.
+
+        `lots` has a number for each origin, or −1 for one whose rows do not count.
+        """
+        if not self._rows:
+            return np.empty(0, np.int64), np.empty(0, np.int64)
+        of_rows = lots[np.concatenate(self._origins)]
+        classes = np.where(of_rows < 0, -1, np.concatenate(self._classes))
+        rows = pd.DataFrame({"original": _originals(np.concatenate(self._values), classes), "lot": of_rows})
+        return np.flatnonzero(rows.duplicated()), np.flatnonzero(rows.duplicated("original"))
+
+
+def _originals(values: Floats, classes: Ints) -> Ints:
+    """(n,) for each row, the first that it is a copy of, or else itself.
+
+    A row that is wrongly taken for a copy would bend the shares, so what may be a common pattern is none.
+    """
+    own = np.arange(len(values))
+    originals = find_repeats(values, classes, None, "auto")[0]
+    times = np.bincount(originals)
+    if (times > 1).sum() < _FEWEST or not _has_fine_column(values):
+        return own
+    is_common: NDArray[np.bool_] = times > 2 * np.median(times[times > 1])
+    return np.where(is_common[originals], own, originals)
+
+
+def _has_fine_column(values: Floats) -> bool:
+    return any(len(np.unique(column)) > _LEVELS for column in values.T)
