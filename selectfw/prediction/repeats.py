@@ -13,6 +13,8 @@ _LEVELS = 10
 """Columns with no more values than this may allow only a few patterns, as genotypes do."""
 _FEWEST = 5
 """Different rows that must repeat. Fewer may be the readings of blanks."""
+_FEW_COLUMNS = 7
+"""In so few that vary, real rows agree more often than chance explains: their values cluster, or lie on a floor."""
 
 
 class Repeats:
@@ -59,11 +61,21 @@ def _originals(values: Floats, classes: Ints) -> Ints:
     own = np.arange(len(values))
     originals = find_repeats(values, classes, None, "auto")[0]
     times = np.bincount(originals)
-    if (times > 1).sum() < _FEWEST or not _has_fine_column(values):
+    if (times > 1).sum() < _FEWEST:
+        return own
+    levels = [np.unique(column, return_counts=True)[1] for column in values.T]
+    if max(map(len, levels)) <= _LEVELS:
+        return own
+    varied = sum(counts.max() < len(values) / 2 for counts in levels)
+    if varied <= _FEW_COLUMNS and not _look_pasted(originals):
         return own
     is_common: NDArray[np.bool_] = times > 2 * np.median(times[times > 1])
     return np.where(is_common[originals], own, originals)
 
 
-def _has_fine_column(values: Floats) -> bool:
-    return any(len(np.unique(column)) > _LEVELS for column in values.T)
+def _look_pasted(originals: Ints) -> bool:
+    """Whether nearly every row is there twice, or most copies follow each other as their originals do."""
+    is_doubled = np.bincount(originals)[originals] % 2 == 0
+    copies = np.flatnonzero(originals != np.arange(len(originals)))
+    in_step = (np.diff(copies) == 1) & (np.diff(originals[copies]) > 0)
+    return bool(is_doubled.mean() >= 0.95 or in_step.mean() >= 0.75)

@@ -90,6 +90,13 @@ def test_coarse_rows_that_agree_by_chance_all_count(model, seed, digits):
     assert model.purity(lot, 0.2)["objects"].item() == len(lot)
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_rows_that_cluster_in_a_few_columns_all_count(model, seed):
+    lot = rows(seed, 300, 0.1)[["length", "width"]]
+    lot.iloc[:100] = lot.iloc[100:140].sample(100, replace=True, random_state=seed).to_numpy()
+    assert model.purity(lot.sample(frac=1, random_state=seed), 0.2)["objects"].item() == len(lot)
+
+
 def test_the_readings_of_blanks_all_count(model):
     lot = rows(6, 200, 0.1)
     lot.loc[:3, "length":"fwhm"] = 0.0
