@@ -78,11 +78,14 @@ def steadiness(y: Ints, predicted: Ints, groups: Ints | None) -> Steadiness:
 
 def _unmixed(predicted: Floats, rates: Floats) -> Floats:
     """The (..., K) true shares that best explain the predicted ones, given the (..., K, K) error rates, by EM."""
-    shares = np.full(predicted.shape, 1 / predicted.shape[-1])
+    # With the draws along the last axis, the sums take half the time.
+    predicted = np.moveaxis(predicted, -1, 0).copy()
+    rates = np.moveaxis(rates, (-2, -1), (0, 1)).copy()
+    shares = np.full(predicted.shape, 1 / len(predicted))
     for _ in range(_STEPS):
-        expected = np.einsum("...t,...tp->...p", shares, rates)
-        shares = shares * np.einsum("...tp,...p->...t", rates, predicted / np.maximum(expected, 1e-300))
-    return shares
+        expected = np.einsum("t...,tp...->p...", shares, rates)
+        shares = shares * np.einsum("tp...,p...->t...", rates, predicted / np.maximum(expected, 1e-300))
+    return np.moveaxis(shares, 0, -1)
 
 
 @dataclass(frozen=True, eq=False)
