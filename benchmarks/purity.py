@@ -22,7 +22,8 @@ SIZES = (400, 2000, 20_000)
 def _verdict(counts: np.ndarray, confusion: np.ndarray, of: int, limit: float, what: str | None = None) -> Verdict:
     """`counts` are those of the K classes, and last that of the far objects."""
     near, classes = counts[:-1], [str(k) for k in range(len(confusion))]
-    lot = Lot("", near, np.append(counts[-1], np.zeros_like(near[1:])), near)
+    far = np.append(counts[-1], np.zeros_like(near[1:]))
+    lot = Lot("", np.array([near, far]), far, near)
     return rule(evidence_of(lot, what, classes, of, confusion, np.zeros(len(near))), limit).verdict
 
 

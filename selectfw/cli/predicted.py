@@ -28,7 +28,7 @@ _LOT_HEADINGS = ("image", "file", "lot")
 _NO_NUMBER = {
     Obstacle.PILES: "More would not tell while so many lie in piles or are rejected. Spread them out.",
     Obstacle.GAPS: "More would not tell while so many lack a value that decides their class. Measure it.",
-    Obstacle.MODEL: "More would not tell: this model's errors are too many, or too loosely known. Train on more.",
+    Obstacle.MODEL: "At these rates no number would tell: the model's errors leave more doubt. Train on more.",
 }
 
 
@@ -132,7 +132,7 @@ def show_counts(saved: SavedModel, predictions: Predictions, terminal: Terminal)
         terminal.line(f"The probabilities are for this mix: {listing(shares, 20)}.")
         terminal.line("Corrected shares and verdicts on purity do not depend on it, and count by the mix of training.")
     for note in saved.notes:
-        terminal.line(note)
+        terminal.line(note.replace("(data.sheet)", "(--sheet)"))
     for note in predictions.notes[:_NOTES]:
         terminal.line(note, "yellow")
     if len(predictions.notes) > _NOTES:

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import betaincinv, ndtri
 
-from selectfw.plugin import Floats, Ints
+from selectfw.plugin import Floats
 
 RISK = 0.05
 """The most often that a lot beyond the limit passes."""
@@ -96,7 +96,7 @@ class Ruling:
     """Each is a one-sided bound at 95%."""
 
 
-def company(counts: Ints, held_out: Floats, impure: NDArray[np.bool_]) -> Company:
+def company(counts: Floats, held_out: Floats, impure: NDArray[np.bool_]) -> Company:
     """From a lot's (K,) predicted classes and the (K, K) confusion, by its inverse and the delta method."""
     if (~impure).sum() == 1:
         return Company()

@@ -8,7 +8,6 @@ import numpy as np
 
 from selectfw.data.images.rows import Reject
 from selectfw.plugin import Floats, Ints
-from selectfw.prediction.sampling import Sampling
 
 UNKNOWN, BROKEN, REJECTED, SET_ASIDE = "unknown", "broken", "rejected", "set aside"
 
@@ -52,28 +51,35 @@ class Matter:
 
 @dataclass(frozen=True, eq=False)
 class Lot:
-    """(K,) counts of one table's or one image's rows, by their predicted class. Broken objects are not among them."""
+    """(K,) counts of a lot's rows, by their predicted class. Broken objects are not among them.
+
+    Replicates are weighted as if every object had equally many, but not in `rows`.
+    """
 
     name: str
-    near: Ints
-    far: Ints
-    plain: Ints
+    rows: Ints
+    """(2, K) the near and the far."""
+    far: Floats
+    plain: Floats
     """The near ones under the priors of training, to which the held-out confusion matrix belongs."""
     matter: Matter | None = None
-    hanging: Ints | int = 0
+    hanging: Floats | float = 0
     """Those of the `plain` whose class hangs on a filled value."""
-    unanswered: int = 0
+    unanswered: float = 0
     """Further rows, which have no class."""
-    sampling: Sampling = field(default_factory=Sampling)
+    replicates: float = 1.0
+    """The rows that stand for one object."""
+    groups: float = np.inf
+    """The farms, frames or the like, each of which has error rates of its own."""
 
     @property
-    def decided(self) -> Ints:
+    def decided(self) -> Floats:
         return self.plain - self.hanging
 
     @property
-    def undecided(self) -> int:
+    def undecided(self) -> float:
         """The rows that the held-out errors do not cover."""
-        return int(np.sum(self.hanging)) + self.unanswered
+        return float(np.sum(self.hanging)) + self.unanswered
 
     @property
     def apart(self) -> list[int]:
@@ -82,7 +88,7 @@ class Lot:
 
     @property
     def size(self) -> int:
-        return int(self.near.sum() + self.far.sum()) + sum(self.apart)
+        return int(self.rows.sum()) + sum(self.apart)
 
 
 def own_label(label: str, classes: Sequence[str]) -> str:

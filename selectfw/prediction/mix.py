@@ -57,7 +57,7 @@ def reweighted(probabilities: Floats, old: Floats, new: Floats) -> Floats:
     return np.asarray(odds / odds.sum(axis=1, keepdims=True))
 
 
-def estimated_mix(counts: Ints, confusion: Ints, old: Floats) -> Floats:
+def estimated_mix(counts: Floats, confusion: Ints, old: Floats) -> Floats:
     """The corrected shares of (K,) predicted classes, as if there were one more row with the mix of training."""
     rows = counts.sum()
     return np.asarray((rows * mixture(counts, confusion).corrected + old) / (rows + 1)) if rows else old

@@ -15,15 +15,15 @@ from selectfw.evaluation.composition import Steadiness
 from selectfw.files.spool import Spool
 from selectfw.plugin import Floats, Ints
 from selectfw.prediction import mix
+from selectfw.prediction.census import Census
 from selectfw.prediction.drift import Batch
 from selectfw.prediction.judge import Judge, Verdicts
 from selectfw.prediction.kept import Kept
-from selectfw.prediction.lots import Lot, own_label
 from selectfw.prediction.purity import Limits, held_out_rows, purity_table
 from selectfw.prediction.repeats import Repeats
 from selectfw.prediction.shares import composition_table
 from selectfw.prediction.sources import Origin, Part
-from selectfw.prediction.tally import Answered, Tally
+from selectfw.prediction.tally import Answered
 from selectfw.prediction.thinning import Thinned
 from selectfw.results.model_file import StoredModels
 from selectfw.results.predictions import prediction_table
@@ -55,9 +55,7 @@ class Predictions:
         self._whole: Batch | None = None
         """All rows together, once there are several batches."""
         self._kept = Kept()
-        self._repeats = Repeats()
-        self._repeated_in_lot = self._repeated = np.empty(0, dtype=np.int64)
-        """The numbers of the rows that repeat one of their own lot, and of those that repeat any."""
+        self._repeats = Repeats(compares=stored.data.get("repeats") != "keep")
         self._hanging = 0
         self._rejects: list[tuple[Origin, Reject]] = []
         self._sized = False
@@ -77,21 +75,17 @@ class Predictions:
         for part in parts:
             self._add(part)
         self._compare_with_training()
-        if self._stored.data.get("repeats") != "keep":
-            self._find_repeats()
-        if self._stored.group_rows > 1:
-            self.notes[:0] = self._tallied(self._repeated).groups.notes()
+        if self._estimates_mix and self._old_mix is not None:
+            estimate = mix.estimated_mix(self._census.everything().decided, self._confusion, self._old_mix)
+            self._old_mix = mix.assumed_mix(self._ordinary_rows(), self._old_mix, estimate)
+            self.mix = estimate
+        self.notes[:0] = self._census.notes()
         if self._hanging:
             self.notes.insert(
                 0,
                 f"Rows whose class hangs on a value that was filled in: {self._hanging:,}. Shares are estimated "
                 "without them. Their intervals and the verdicts on purity allow for such rows being of any class.",
             )
-        if self._estimates_mix and self._old_mix is not None:
-            everything = self._tallied(self._repeated).lot("", range(len(self._origins)))
-            estimate = mix.estimated_mix(everything.decided, self._confusion, self._old_mix)
-            self._old_mix = mix.assumed_mix(self._ordinary_rows(), self._old_mix, estimate)
-            self.mix = estimate
 
     def _add(self, part: Part) -> None:
         verdicts = self._judge(part.rows.X)
@@ -106,6 +100,8 @@ class Predictions:
         table[_SAMPLE] = part.rows.is_sample
         table[_GROUP] = "" if part.rows.groups is None else part.rows.groups
         self._repeats.add(part.rows.X, self._plain_classes(table), table[_ORIGIN].to_numpy())
+        if part.saved_again is not None:
+            self._repeats.add_known(part.saved_again, in_lot=part.origins[0].named)
         if part.bodies is not None:
             self._sized = True
             table = table.join(part.bodies.rename(columns=_BODY))
@@ -147,18 +143,6 @@ class Predictions:
         self.notes += [batch.verdict() for batch in doubtful]
         if self._anyway:
             self.notes[:0] = [f"Answered anyway. {each}" for each in self.drift]
-
-    def _find_repeats(self) -> None:
-        lots = np.full(len(self._origins), -1)
-        for number, places in enumerate(self._members().values()):
-            lots[places] = number
-        self._repeated_in_lot, self._repeated = self._repeats.found(lots)
-        if len(self._repeated):
-            self.notes.insert(
-                0,
-                f"Rows that repeat another: {len(self._repeated):,}. Each gets a class, but in the shares and the "
-                "verdict of a lot they count once.",
-            )
 
     def _withheld(self, part: pd.DataFrame) -> NDArray[np.bool_]:
         return np.asarray(self._drifted[part[_ORIGIN].to_numpy()] & (not self._anyway))
@@ -204,41 +188,17 @@ class Predictions:
     def withheld_rows(self) -> int:
         return sum(int((self._withheld(part) & part[self._probabilities[0]].notna()).sum()) for part in self._spool)
 
-    def _members(self) -> dict[str | None, list[int]]:
-        """The origins of each lot. Rows that are withheld or uncalibrated are in none."""
-        members: dict[str | None, list[int]] = {}
-        for origin, place in self._origins.items():
-            if not origin.uncalibrated and (self._anyway or not self._drifted[place]):
-                members.setdefault(origin.lot, []).append(place)
-        return members
-
     @cached_property
-    def _lots(self) -> list[Lot]:
-        """Each by itself, and then all together."""
-        members, tally = self._members(), self._tallied(self._repeated_in_lot)
-        lots = (tally.lot(name, places) for name, places in members.items() if name)
-        shown = [lot for lot in lots if lot.size > 1]
-        if len(self._repeated) > len(self._repeated_in_lot):
-            tally = self._tallied(self._repeated)
-        counted = [place for places in members.values() for place in places]
-        title = "all" if len(counted) == len(self._origins) else "the rest"
-        everything = tally.lot(own_label(title, [lot.name for lot in shown]), counted)
-        is_new = everything.size > 1 and (len(shown) != 1 or shown[0].size != everything.size)
-        return [*shown, everything] if is_new else shown
-
-    def _tallied(self, repeated: Ints) -> Tally:
-        """Of all rows but those with these numbers."""
-        tally, done = Tally(self._stored, len(self._origins), self._sized), 0
-        is_copy = np.ones(len(self._origins), dtype=bool)
-        for part in self._spool:
-            is_new = ~np.isin(done + np.arange(len(part)), repeated)
-            done += len(part)
-            is_copy[part[_ORIGIN].to_numpy()[is_new]] = False
-            tally.add(self._answered(part[is_new]))
-        for origin, reject in self._rejects:
-            if not is_copy[self._origins[origin]]:
-                tally.add_reject(self._origins[origin], reject)
-        return tally
+    def _census(self) -> Census:
+        rejects = [(self._origins[origin], reject) for origin, reject in self._rejects]
+        return Census(
+            stored=self._stored,
+            origins=list(self._origins),
+            withheld=(self._drifted & (not self._anyway)).tolist(),
+            rows=lambda: map(self._answered, self._spool),
+            repeats=self._repeats,
+            rejects=rejects if self._sized else None,
+        )
 
     def _answered(self, part: pd.DataFrame) -> Answered:
         return Answered(
@@ -254,11 +214,11 @@ class Predictions:
 
     def composition(self, source: str) -> pd.DataFrame:
         """`source` heads the column of the lots' names."""
-        return composition_table(self._lots, self.classes, self._confusion, self._steadiness, source)
+        return composition_table(self._census.lots, self.classes, self._confusion, self._steadiness, source)
 
     def purity(self, source: str, limits: Limits) -> pd.DataFrame:
         held_out = held_out_rows(self._confusion, self._steadiness, self._stored.group_rows)
-        return purity_table(self._lots, self.classes, held_out, self._steadiness.likeness, limits, source)
+        return purity_table(self._census.lots, self.classes, held_out, self._steadiness.likeness, limits, source)
 
     @property
     def _steadiness(self) -> Steadiness:

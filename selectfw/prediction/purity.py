@@ -117,26 +117,26 @@ def evidence_of(
     """
     broken, rejected = lot.apart or (0, 0)
     unsure = rejected + (float(lot.matter.miscounts[:-1].sum()) if lot.matter else 0.0)
-    far = int(lot.far.sum())
+    far = float(lot.far.sum())
     whole = Evidence(lot.plain.sum() + far, far, unsure=unsure, undecided=lot.undecided)
     if what == BROKEN and what not in classes:
         if lot.matter is None:
             raise InputError("Only the objects of images can be told to be broken. Remove the limit on broken.")
         whole = replace(whole, objects=whole.objects + broken, alarms=broken, undecided=0)
-        return whole.of_objects(lot.sampling.replicates)
+        return whole.of_objects(lot.replicates)
     impure = np.arange(len(classes)) != of if what is None else np.array([label == what for label in classes])
-    scatters = (likeness / lot.sampling.groups).tolist()
+    scatters = (likeness / lot.groups).tolist()
     rates = [Rate(float(row[impure].sum()), float(row.sum()), its) for row, its in zip(held_out, scatters, strict=True)]
-    alarms = int(lot.plain[impure].sum())
+    alarms = float(lot.plain[impure].sum())
     whole = replace(
         whole,
-        undecided_alarms=alarms - int(lot.decided[impure].sum()),
+        undecided_alarms=alarms - float(lot.decided[impure].sum()),
         caught=tuple(compress(rates, impure)),
         false=tuple(compress(rates, ~impure)),
         company=company(lot.plain, held_out, impure),
     )
     if what in classes:
-        whole = replace(whole, alarms=alarms, suspects=int(lot.far[impure].sum()))
+        whole = replace(whole, alarms=alarms, suspects=float(lot.far[impure].sum()))
     else:
         whole = replace(whole, alarms=alarms + far, usual=FAR)
-    return whole.of_objects(lot.sampling.replicates)
+    return whole.of_objects(lot.replicates)

@@ -20,7 +20,10 @@ _FEW_COLUMNS = 7
 class Repeats:
     """Keeps the first rows of a call, and judges them as those of training were."""
 
-    def __init__(self) -> None:
+    def __init__(self, compares: bool) -> None:
+        self._room = _MOST_ROWS if compares else 0
+        self._known: list[bool] = []
+        self._known_in_lot = False
         self._columns: Ints | None = None
         self._values: list[Floats] = []
         self._classes: list[Ints] = []
@@ -29,22 +32,34 @@ class Repeats:
 
     def add(self, X: Floats, classes: Ints, origins: Ints) -> None:
         """Of m rows. The class is −1 for one that has none."""
-        room = slice(_MOST_ROWS - self._rows)
+        room = slice(self._room - self._rows)
         if not len(X[room]):
             return
         if self._columns is None:
             at_hand = np.flatnonzero(~np.isnan(X).all(axis=0))
             self._columns = at_hand[:: 1 + len(at_hand) // _MOST_COLUMNS] if len(at_hand) else np.arange(1)
-        self._values.append(X[room][:, self._columns])
+        # Some formats keep only single precision.
+        with np.errstate(over="ignore"):
+            self._values.append(X[room][:, self._columns].astype(np.float32).astype(float))
         self._classes.append(classes[room])
         self._origins.append(origins[room])
         self._rows += len(X[room])
+
+    def add_known(self, are_copies: NDArray[np.bool_], in_lot: bool) -> None:
+        """Of the same m rows, those that are copies whatever their values; and whether of a row of their own lot."""
+        self._known += are_copies.tolist()
+        self._known_in_lot = in_lot
 
     def found(self, lots: Ints) -> tuple[Ints, Ints]:
         """The numbers of the rows that repeat one of their own lot, and of those that repeat any.
 
         `lots` has a number for each origin, or −1 for one whose rows do not count.
         """
+        in_lot, anywhere = self._equal(lots)
+        known = np.flatnonzero(self._known)
+        return np.union1d(in_lot, known) if self._known_in_lot else in_lot, np.union1d(anywhere, known)
+
+    def _equal(self, lots: Ints) -> tuple[Ints, Ints]:
         if not self._rows:
             return np.empty(0, np.int64), np.empty(0, np.int64)
         of_rows = lots[np.concatenate(self._origins)]

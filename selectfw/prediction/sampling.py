@@ -2,12 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from selectfw.data.table import Texts
-from selectfw.plugin import Ints
+from selectfw.plugin import Floats, Ints
 from selectfw.results.model_file import StoredModels
 
 _MOST_NAMES = 20_000
@@ -16,79 +16,92 @@ _MOST_REPLICATES = 5
 """Times as many as in training. A name with still more rows is that of a bag, and not of one object."""
 
 
-@dataclass(frozen=True)
-class Sampling:
-    replicates: float = 1.0
-    """The rows that stand for one object."""
-    groups: float = np.inf
-    """The farms, frames or the like, each of which has error rates of its own. Unequal ones count as fewer."""
-
-
 class Groups:
-    """Counts the rows of each group, by the number of their origin."""
+    """Counts the rows of each group, by the number of their origin. Add all rows before asking about any."""
 
-    def __init__(self, stored: StoredModels) -> None:
+    def __init__(self, stored: StoredModels, pools: Ints) -> None:
+        """`pools` has a number for each origin. Among those that share one, a name is that of one object."""
         self._column = stored.recipe.get("group")
         self._usual_rows = stored.group_rows
         self._are_replicates = stored.replicates
+        self._pools = pools.tolist()
         self._rows: Counter[int] = Counter()
         self._named: defaultdict[int, Counter[str]] = defaultdict(Counter)
 
     def add(self, origins: Ints, names: Texts) -> None:
         """(n,) each. The `names` are empty where a table lacks the column."""
-        if self._usual_rows == 1:
-            return
         self._rows.update(origins.tolist())
         for (origin, name), rows in Counter(zip(origins.tolist(), names, strict=True)).items():
             named = self._named[origin]
             if name and (name in named or len(named) < _MOST_NAMES):
                 named[name] += rows
 
-    def sampling(self, origins: Sequence[int]) -> Sampling:
-        rows = np.array([self._rows[origin] for origin in origins])
-        if not rows.any():
-            return Sampling()
-        if self._are_replicates:
-            return Sampling(replicates=float(np.average([self._replicates(each) for each in origins], weights=rows)))
+    def weights(self, origins: Ints, names: Texts) -> Floats:
+        """(n,) the part of an object that each row is."""
+        if not self._are_replicates:
+            return np.ones(len(origins))
+        return np.array([1 / self._rows_of_object(*row) for row in zip(origins.tolist(), names, strict=True)])
+
+    def _rows_of_object(self, origin: int, name: str) -> float:
+        if name not in self._named[origin]:
+            return self._mean_rows.get(origin, self._usual_rows)
+        return self._objects[self._pools[origin], name] if self._is_object(self._named[origin][name]) else 1
+
+    def _is_object(self, rows: int) -> bool:
+        return rows <= _MOST_REPLICATES * self._usual_rows
+
+    @cached_property
+    def _objects(self) -> Counter[tuple[int, str]]:
+        """The rows of each, by its pool and its name."""
+        objects: Counter[tuple[int, str]] = Counter()
+        for origin, named in self._named.items():
+            objects.update({(self._pools[origin], name): rows for name, rows in named.items() if self._is_object(rows)})
+        return objects
+
+    @cached_property
+    def _mean_rows(self) -> dict[int, float]:
+        """Of the named objects of each origin that has any."""
+        return {
+            origin: named.total() / sum(1 if self._is_object(rows) else rows for rows in named.values())
+            for origin, named in self._named.items()
+            if named
+        }
+
+    def count(self, origins: Sequence[int]) -> float:
+        """The farms, frames or the like, each of which has error rates of its own. Unequal ones count as fewer."""
+        if self._are_replicates or not any(self._rows[origin] for origin in origins):
+            return np.inf
         named: Counter[str] = Counter()
         for origin in origins:
             named.update(self._named[origin])
         # For all that is known, the rows without a name are of one group.
         sizes = np.array([*named.values(), sum(self._unnamed(origin) for origin in origins)])
-        return Sampling(groups=sizes.sum() / _usual(sizes))
+        return float(sizes.sum() ** 2 / (sizes @ sizes))
 
     def _unnamed(self, origin: int) -> int:
         named = self._named[origin]
         return self._rows[origin] - named.total() if len(named) < _MOST_NAMES else 0
 
-    def _replicates(self, origin: int) -> float:
-        sizes = np.array(list(self._named[origin].values()))
-        if not len(sizes):
-            return self._usual_rows
-        is_object = sizes <= _MOST_REPLICATES * self._usual_rows
-        return float(np.average(np.where(is_object, sizes, 1), weights=sizes))
-
     def notes(self) -> Iterator[str]:
         """About the shares and the verdicts."""
         if self._rows.total() < 2:
             return
-        origins = list(self._rows)
-        unnamed = any(not self._named[origin] for origin in origins)
-        replicates = self.sampling(origins).replicates
-        if replicates >= 1.5 and unnamed:
-            yield (
-                f"Training had about {self._usual_rows:.2g} rows of each '{self._column}', so shares and verdicts count"
-                " that many rows as one object. If these rows were taken otherwise, give them that column."
-            )
-        elif replicates >= 1.5:
-            yield f"In shares and verdicts, the rows of one '{self._column}' count as one object."
-        elif unnamed and not self._are_replicates:
+        if self._are_replicates:
+            yield from self._about_replicates()
+        elif any(not self._named[origin] for origin in self._rows):
             yield (
                 f"Shares and verdicts take these rows for one '{self._column}', with error rates of its own."
                 " If they are from several, give them that column."
             )
 
-
-def _usual(sizes: Ints) -> float:
-    """The size of the group that an average row is in."""
-    return float(sizes @ sizes / sizes.sum())
+    def _about_replicates(self) -> Iterator[str]:
+        if any(not self._named[origin] for origin in self._rows):
+            yield (
+                f"Training had about {self._usual_rows:.2g} rows of each '{self._column}', so shares and verdicts count"
+                " that many rows as one object. If these rows were taken otherwise, give them that column."
+            )
+        if any(rows > 1 for rows in self._objects.values()):
+            sightings = sum(self._is_object(rows) for named in self._named.values() for rows in named.values())
+            across = " That holds across files too, so give different objects different names."
+            note = f"In shares and verdicts, the rows of one '{self._column}' count as one object."
+            yield note + across if sightings > len(self._objects) else note

@@ -29,15 +29,16 @@ def composition_table(
 
 
 def _of_lot(lot: Lot, classes: Sequence[str], confusion: Ints, steadiness: Steadiness) -> pd.DataFrame:
-    strangers = int(lot.far.sum())
+    near, far = lot.rows
+    strangers = int(far.sum())
     kinds = [*classes, *(own_label(kind, classes) for kind in (UNKNOWN, BROKEN, REJECTED)[: 1 + len(lot.apart)])]
-    counts = np.array([*lot.near, strangers, *lot.apart])
-    mix = _mixture(lot, confusion, steadiness.worth(lot.sampling.groups))
+    counts = np.array([*near, strangers, *lot.apart])
+    mix = _mixture(lot, confusion, steadiness.worth(lot.groups))
     miscounted = float(lot.matter.miscounts.sum()) if lot.matter else 0.0
     slack = min((miscounted + lot.undecided) / lot.size, 1)
     table = pd.DataFrame({"class": kinds, "count": counts, "counted": (counts / lot.size).round(6)})
     table = table.join(_figures(mix.shares(slack), ""))
-    table["far"] = [*lot.far, strangers, *[0] * len(lot.apart)]
+    table["far"] = [*far, strangers, *[0] * len(lot.apart)]
     return _with_matter(table, lot.matter, mix, slack, classes) if lot.matter else table
 
 
@@ -46,8 +47,8 @@ def _mixture(lot: Lot, confusion: Ints, worth: Floats) -> Mixture:
     counts = lot.decided if lot.decided.any() else lot.plain
     # The other kinds are thinned alike, so that they keep their shares.
     kept = counts.sum() / lot.plain.sum() if counts.any() else 1.0
-    far, *apart = kept * np.array([lot.far.sum(), *lot.apart]) / lot.sampling.replicates
-    return mixture(counts / lot.sampling.replicates, confusion, far, apart, worth)
+    far, *apart = kept * np.array([lot.far.sum(), *lot.apart]) / lot.replicates
+    return mixture(counts / lot.replicates, confusion, far, apart, worth)
 
 
 def _figures(shares: Sequence[Share], prefix: str) -> pd.DataFrame:

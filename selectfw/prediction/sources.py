@@ -8,20 +8,21 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from selectfw.data.cleaning.group_names import without_suffixes
 from selectfw.data.cleaning.new_rows import NewRows, read_rows
 from selectfw.data.images import Extraction
 from selectfw.data.images.rows import Reject
 from selectfw.data.names import Names
-from selectfw.data.table import Texts
+from selectfw.data.table import Bools
 from selectfw.errors import InputError
 from selectfw.prediction.judge import CELLS, Judge
+from selectfw.prediction.lot_names import LotNames
 from selectfw.prediction.lots import BROKEN
 from selectfw.registry import Registry
 from selectfw.results.model_file import StoredModels
 from selectfw.spec.data import DataSpec
 
 TableSource = Path | pd.DataFrame
-MOST_LOTS = 10_000
 FOLDER = "folder"
 _ABOUT_OBJECTS = ("id", "image", "flags", "x", "y", "ra", "dec")
 
@@ -37,6 +38,8 @@ class Origin:
     drifted: str = ""
     """How their frame lies outside the range of training, if it does."""
     uncalibrated: bool = False
+    named: bool = False
+    """Whether the user has told the lots apart, which otherwise are files."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +54,8 @@ class Part:
     bodies: pd.DataFrame | None = None
     """For objects with a size: each one's `area`, whether it is `broken`, and its `miscount`."""
     rejects: Sequence[tuple[Origin, Reject]] = ()
+    saved_again: Bools | None = None
+    """For objects of images: whether an earlier image is the same picture in another format."""
 
 
 class TableReader:
@@ -87,27 +92,19 @@ def of_tables(
     paths = Counter(source.resolve() for source in sources if isinstance(source, Path))
     if twice := [path.name for path, count in paths.items() if count > 1]:
         raise InputError(f"{twice[0]} is given twice, so its rows would count twice. Give it once.")
-    lots: dict[str, Origin] = {}
+    lots = LotNames(str(by))
     for source in sources:
         name = str(source) if isinstance(source, Path) else "the table"
         for rows in reader.rows(source, keep, sheet, by):
             about = pd.DataFrame({"id": rows.ids})
             # Ids, and row numbers above all, can repeat from one table to the next.
             about = about.assign(file=name) if len(sources) > 1 else about
-            if by and not len(rows.ids):
-                continue
-            yield Part(about, rows, [Origin(name, name)] if rows.lots is None else _of_lots(rows.lots, str(by), lots))
-
-
-def _of_lots(names: Texts, by: str, seen: dict[str, Origin]) -> list[Origin]:
-    """Each is a batch too, in whichever tables its rows are. `seen` gains the new ones."""
-    for name in dict.fromkeys(names):
-        seen.setdefault(name, Origin(f"{by} {name}", name or None))
-    if len(seen) > MOST_LOTS:
-        raise InputError(
-            f"Column '{by}' has more than the limit of {MOST_LOTS:,} lots. Name one that the rows of a lot share."
-        )
-    return [seen[name] for name in names]
+            if rows.lots is None:
+                yield Part(about, rows, [Origin(name, name)])
+            else:
+                # Each lot is a batch too, in whichever tables its rows are.
+                yield Part(about, rows, [Origin(f"{by} {lot}", lot or None, named=True) for lot in lots.of(rows.lots)])
+    reader.notes += lots.notes()
 
 
 def of_images(reader: TableReader, found: Extraction, keep: Sequence[str], by: str | None) -> Iterator[Part]:
@@ -120,15 +117,23 @@ def of_images(reader: TableReader, found: Extraction, keep: Sequence[str], by: s
     by = f"given_{by}" if f"given_{by}" in table else by
     if by:
         names = np.concatenate([rows.lots for rows in reader.rows(table, by=by) if rows.lots is not None])
-        lots = _of_lots(names, by, {})
-        origins = [replace(origin, lot=its.lot) for origin, its in zip(origins, lots, strict=True)]
+        lots = LotNames(by)
+        origins = [replace(origin, lot=lot, named=True) for origin, lot in zip(origins, lots.of(names), strict=True)]
+        reader.notes += lots.notes()
+    saved_again = _saved_again(table["image"], [origin.lot if by else None for origin in origins])
     for rows in reader.rows(table, keep, by=by):
         span = slice(done, done + len(rows.ids))
-        part = Part(about[span].reset_index(drop=True), rows, origins[span])
+        part = Part(about[span].reset_index(drop=True), rows, origins[span], saved_again=saved_again[span])
         if found.toolkit.finder.extractor.sized:
             part = replace(part, bodies=_bodies(found, span), rejects=() if done else _rejects(found, origins))
         yield part
         done = span.stop
+
+
+def _saved_again(images: "pd.Series[str]", lots: list[str | None]) -> Bools:
+    pictures = pd.DataFrame({"image": images, "name": without_suffixes(images.to_numpy()), "lot": lots})
+    first = pictures.groupby(["name", "lot"], dropna=False)["image"].transform("first")
+    return (images != first).to_numpy()
 
 
 def _bodies(found: Extraction, span: slice) -> pd.DataFrame:

@@ -1,8 +1,6 @@
 """Counts answered rows by their origin, and adds origins up to lots."""
 
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -34,26 +32,34 @@ class Answered:
     bodies: pd.DataFrame | None
     """As a `Part` has them."""
 
+    def only(self, rows: NDArray[np.bool_]) -> "Answered":
+        return replace(self, **{name: values[rows] for name, values in vars(self).items() if values is not None})
+
 
 class Tally:
-    def __init__(self, stored: StoredModels, origins: int, sized: bool) -> None:
+    def __init__(self, stored: StoredModels, origins: int, sized: bool, groups: Groups) -> None:
         self._classes = len(stored.classes)
         self._was_taught_broken = any(BROKEN in label.casefold() for label in stored.classes)
-        self._counts = np.zeros((4, origins, self._classes), dtype=np.int64)
-        """The near, the far, the plain and the hanging, as a `Lot` has them."""
-        self._unanswered: Counter[int] = Counter()
+        self._rows = np.zeros((2, origins, self._classes), dtype=np.int64)
+        """The near and the far."""
+        self._objects = np.zeros((3, origins, self._classes))
+        """The far, the plain and the hanging, as a `Lot` has them."""
+        self._totals = np.zeros((3, origins))
+        """All rows, the objects that they stand for, and those of the objects that have no class."""
         self._matter = [Matter.empty(self._classes) for _ in range(origins)] if sized else []
-        self.groups = Groups(stored)
+        self._groups = groups
 
     def add(self, rows: Answered) -> None:
         answered, broken = rows.answers >= 0, self._broken(rows)
-        self._unanswered.update(rows.origins[rows.is_sample & ~answered].tolist())
-        self.groups.add(rows.origins[answered], rows.groups[answered])
-        near = ~rows.far
-        layers = (near, rows.answers), (rows.far, rows.answers), (near, rows.plain), (rows.hanging, rows.plain)
-        for counts, (members, classes) in zip(self._counts, layers, strict=True):
-            counted = members & answered & ~broken
-            np.add.at(counts, (rows.origins[counted], classes[counted]), 1)
+        weights = self._groups.weights(rows.origins, rows.groups) * rows.is_sample
+        for totals, values in zip(self._totals, (rows.is_sample, weights, weights * ~answered), strict=True):
+            totals += np.bincount(rows.origins, values, len(totals))
+        whole = answered & ~broken
+        np.add.at(self._rows, (rows.far[whole].astype(int), rows.origins[whole], rows.answers[whole]), 1)
+        layers = (rows.far, rows.answers), (~rows.far, rows.plain), (rows.hanging, rows.plain)
+        for objects, (members, classes) in zip(self._objects, layers, strict=True):
+            counted = members & whole
+            np.add.at(objects, (rows.origins[counted], classes[counted]), weights[counted])
         if rows.bodies is not None:
             kinds = np.select([broken, rows.far], [self._classes + 1, self._classes], rows.answers)
             bodies = zip(rows.origins, kinds, rows.bodies["area"], rows.bodies["miscount"], strict=True)
@@ -69,8 +75,11 @@ class Tally:
     def add_reject(self, origin: int, reject: Reject) -> None:
         self._matter[origin].add_reject(reject)
 
-    def lot(self, name: str, origins: Sequence[int]) -> Lot:
-        near, far, plain, hanging = self._counts[:, list(origins)].sum(axis=1)
+    def lot(self, name: str, origins: list[int]) -> Lot:
+        rows = self._rows[:, origins].sum(axis=1)
+        all_rows, objects, unanswered = self._totals[:, origins].sum(axis=1)
+        replicates = all_rows / objects if objects else 1.0
+        far, plain, hanging = replicates * self._objects[:, origins].sum(axis=1)
         matter = sum((self._matter[each] for each in origins), Matter.empty(self._classes)) if self._matter else None
-        unanswered = sum(self._unanswered[each] for each in origins)
-        return Lot(name, near, far, plain, matter, hanging, unanswered, self.groups.sampling(origins))
+        groups = self._groups.count(origins)
+        return Lot(name, rows, far, plain, matter, hanging, replicates * unanswered, replicates, groups)

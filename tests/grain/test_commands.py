@@ -116,6 +116,7 @@ def test_the_scans_of_a_folder_are_one_lot_in_which_a_copy_counts_once(home):
     for name in ("north/1.png", "north/1 (copy).png", "south/1.png"):
         (home / name).parent.mkdir(exist_ok=True)
         shutil.copy(home / "mixed.png", home / name)
+    Image.open(home / "mixed.png").save(home / "south/1.tif", compression="jpeg", quality=98)
     ran = command("predict", "results/s", "north", "south", "--by", "folder", "--out", "by.csv", "--jobs", 1, cwd=home)
     assert ran.returncode == 0, ran.stderr
     counts = pd.read_csv(home / "by_composition.csv").pivot_table(index="lot", columns="class", values="count")

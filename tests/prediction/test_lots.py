@@ -8,7 +8,7 @@ import selectfw
 from lots import rows
 from selectfw.data.reading import batches
 from selectfw.errors import Drift, InputError
-from selectfw.prediction import sources
+from selectfw.prediction import lot_names
 from studies import study
 
 QUICK = {"selection": {"search": "none"}, "importance": {"subsets": 0}}
@@ -53,20 +53,48 @@ def test_empty_rows_between_lots_belong_to_none(model, day):
     pd.testing.assert_frame_equal(model.purity(spaced, 0.2, by="Lot"), model.purity(day, 0.2, by="Lot"))
 
 
+@pytest.mark.parametrize(
+    "spellings",
+    [
+        ["Bin 7", "bin 7", "BIN  7", "Bin\xa07"],
+        ["7", "7.0", " 7", "7.00"],
+        ["2026-03-01", "2026-03-01 00:00:00", "2026-03-01T00:00:00.000000", "2026-03-01"],
+    ],
+)
+def test_a_lot_is_one_however_its_name_is_spelt(model, spellings):
+    verdicts = model.purity(rows(1, 200, 0.1).assign(bin=spellings * 50), 0.2, by="bin")
+    assert verdicts[["lot", "objects"]].to_numpy().tolist() == [[spellings[0], 200]]
+
+
+@pytest.mark.parametrize("names", [["Bin 7", "Bin7"], ["1.1", "1.10"], ["a", "A"]])
+def test_names_that_may_differ_on_purpose_are_two_lots_with_a_note(model, names):
+    assert model.purity(rows(1, 200, 0.1).assign(bin=names * 100), 0.2, by="bin")["lot"].tolist() == [*names, "all"]
+    assert f"'{names[0]}' and '{names[1]}'" in model.notes[0]
+
+
+def test_a_lot_that_gets_no_verdict_is_named(model, day):
+    day.loc[day["Lot"] == "7", "length":"fwhm"] = np.nan
+    day.loc[0, "Lot"] = "single"
+    assert model.purity(day, 0.2, by="Lot")["lot"].tolist() == ["007", "all", "(all)"]
+    assert any(note.endswith("verdict in: single, 7.") for note in model.notes)
+
+
 def test_a_column_that_does_not_name_every_rows_lot_is_refused(model, day, monkeypatch):
     with pytest.raises(InputError, match=r"no column 'lots' to tell its lots apart\. Did you mean 'Lot'"):
         model.composition(day, by="lots")
     with pytest.raises(InputError, match="column 'Lot' is empty in row 2"):
         model.composition(day.assign(Lot=day["Lot"].mask(day["Lot"].duplicated())), by="Lot")
-    monkeypatch.setattr(sources, "MOST_LOTS", 100)
+    monkeypatch.setattr(lot_names, "MOST_LOTS", 100)
     with pytest.raises(InputError, match="limit of 100 lots"):
         model.composition(day, by="mass")
 
 
-@pytest.mark.parametrize("form", ["twice", "a block", "sorted", "rounded"])
+@pytest.mark.parametrize("form", ["twice", "a block", "sorted", "rounded", "in single precision"])
 def test_rows_that_were_pasted_again_count_once(model, form):
     lot = rows(4, 90, 0.1).round(2 if form == "rounded" else 9)
     pasted = pd.concat([lot, lot[lot["kind"] == "rye"] if form == "a block" else lot], ignore_index=True)
+    if form == "in single precision":
+        pasted.loc[len(lot) :, "length":"fwhm"] = pasted.loc[len(lot) :, "length":"fwhm"].astype("f4").astype(float)
     pasted = pasted.sort_values("length") if form == "sorted" else pasted
     pd.testing.assert_frame_equal(model.purity(pasted, 0.2), model.purity(lot, 0.2))
     pd.testing.assert_frame_equal(model.composition(pasted), model.composition(lot))

@@ -61,7 +61,7 @@ def lot(lentils, weeds, broken=0, clumped=0, miscount=0.0):
     if clumped:
         matter.add_reject(Reject(0, 1, "clump", 20.0 * clumped, clumped, 0.5, {}))
     counts = np.array([lentils, weeds])
-    return Lot("a", counts, 0 * counts, counts, matter)
+    return Lot("a", np.array([counts, 0 * counts]), 0 * counts, counts, matter)
 
 
 def test_shares_are_by_count_and_by_area_with_the_broken_and_the_rejected():

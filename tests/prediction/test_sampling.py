@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import selectfw
+from selectfw.prediction.purity import Limits
 from studies import study
 
 QUICK = {"selection": {"search": "none"}, "importance": {"subsets": 0}}
@@ -57,6 +58,31 @@ def test_more_scans_of_the_same_kernels_give_the_same_bounds(of_scans, times):
     assert any("count as one object" in note for note in of_scans.notes) == (times > 1)
     assert verdict.high == pytest.approx(of_scans.purity(once, 0.1)["high"].item())
     assert of_scans.composition(often)["high"].tolist() == pytest.approx(of_scans.composition(once)["high"].tolist())
+
+
+@pytest.mark.parametrize(("good_scans", "bad_scans"), [(3, 1), (1, 5), (9, 2)])
+def test_an_object_weighs_the_same_however_often_it_was_scanned(of_scans, good_scans, bad_scans):
+    rng = np.random.default_rng(1)
+    lot = kernels(rng, 460, 40)
+    lot[["length", "width"]] = rng.normal(0, 0.3, (500, 2)) + np.outer(lot["kind"] == "bad", [8, 0])
+    once, uneven = scanned(rng, lot, 1), scanned(rng, lot, np.where(lot["kind"] == "bad", bad_scans, good_scans))
+    pd.testing.assert_frame_equal(of_scans.purity(uneven, 0.05), of_scans.purity(once, 0.05), atol=1e-4)
+    assert of_scans.purity(uneven, 0.05)[["count", "objects"]].to_numpy().tolist() == [[40, 500]]
+    shares = [of_scans.composition(table)["share"].tolist() for table in (uneven, once)]
+    assert shares[0] == pytest.approx(shares[1], abs=1e-5)
+
+
+def test_an_object_may_have_its_scans_in_several_files_but_not_in_several_lots(of_scans, tmp_path):
+    rng = np.random.default_rng(1)
+    lot, files = kernels(rng, 40, 0), [tmp_path / f"{name}.csv" for name in "abc"]
+    for file in files:
+        scanned(rng, lot, 1).assign(bin=file.stem).to_csv(file, index=False)
+    for by, together in ((None, 40), ("bin", 120)):
+        with of_scans.predictions(None, False) as predictions:
+            predictions.take(of_scans.parts(files, (), by=by))
+            verdicts = predictions.purity("lot", Limits.of(0.05, None, of_scans.classes))
+        assert verdicts["objects"].tolist() == [40, 40, 40, together]
+        assert any("across files" in note for note in predictions.notes) == (by is None)
 
 
 def test_scans_without_names_are_taken_to_repeat_as_in_training(of_scans):

@@ -29,7 +29,7 @@ def group_cells(table: Table, group: str) -> Texts | None:
         return table.spelling(own)
     if group in table.beside:
         return table.beside[group]
-    for ending, derive in ((FILLED, _filled_down), (STEM, sample_names), (BARE, _without_suffixes)):
+    for ending, derive in ((FILLED, _filled_down), (STEM, sample_names), (BARE, without_suffixes)):
         if group.endswith(ending) and (own := table.lookup.get(group.removesuffix(ending))):
             return derive(table.spelling(own))
     return None
@@ -82,19 +82,19 @@ def _filled_down(cells: Texts) -> Texts:
 def have_endings(cells: Texts) -> bool:
     """Whether the rows have names of their own, many of which end as a replicate's does."""
     first = cells[:1000]
-    bare = _without_suffixes(first)
+    bare = without_suffixes(first)
     # The suffix may itself be the ending, as in S01.top and S01.low.
     ended = (sample_names(first) != bare) | pd.Series(bare).duplicated(keep=False).to_numpy()
     return len(set(first)) > 0.9 * len(first) and bool(ended.mean() > 0.4)
 
 
-def _without_suffixes(cells: Texts) -> Texts:
+def without_suffixes(cells: Texts) -> Texts:
     return np.array([_SUFFIX.sub("", cell) for cell in cells], dtype=object)
 
 
 def stems(cells: Texts) -> Texts:
     """Names without their suffixes, and without the endings that number replicates."""
-    names = _without_suffixes(cells)
+    names = without_suffixes(cells)
     matches = (_WITH_ENDING.fullmatch(name[:200]) for name in names)
     found = [match[1] or match[2] if match else name for match, name in zip(matches, names, strict=True)]
     # The first of S01, S01_2 and S01_3 has no ending.
@@ -104,7 +104,7 @@ def stems(cells: Texts) -> Texts:
 
 def sample_names(cells: Texts) -> Texts:
     """The same, where all names may end in one more word, as in S01_2_abs."""
-    names = _without_suffixes(cells)
+    names = without_suffixes(cells)
     words = {word[0] if (word := _LAST_WORD.search(name[-20:])) else "" for name in names}
     if len(words) == 1 and (last := words.pop()):
         return stems(np.array([name.removesuffix(last) for name in names], dtype=object))
@@ -117,7 +117,7 @@ def image_group(table: Table) -> str | None:
     A stray second object on a few photos is no reason to give up the speed of single rows.
     """
     images = pd.Series(table.spelling(IMAGE))
-    pictures = pd.Series(_without_suffixes(table.spelling(IMAGE)))
+    pictures = pd.Series(without_suffixes(table.spelling(IMAGE)))
     if pictures.duplicated(keep=False).mean() <= SHARED or images.nunique() == 1:
         return None
     return IMAGE + BARE if 1 < pictures.nunique() < images.nunique() else IMAGE

@@ -91,7 +91,7 @@ def spectra_table(
         bands = _common_bands(examples, [len(indices) for indices in by_axis.values()], reading, notes)
     check_cells(len(rows) * len(bands.places))
 
-    text = _about_files(rows)
+    text = _about_files(rows, are_new=known is not None)
     values = np.full((len(rows), len(text) + len(bands.places)), np.nan)
     for example, indices in zip(examples, by_axis.values(), strict=True):
         spectra = np.array([rows[index].spectrum.values for index in indices], dtype=float)
@@ -113,7 +113,7 @@ def spectra_table(
     )
 
 
-def _about_files(rows: Sequence[Row]) -> dict[str, list[str]]:
+def _about_files(rows: Sequence[Row], are_new: bool) -> dict[str, list[str]]:
     files = [row.file for row in rows]
     text = {ID: [row.id for row in rows]}
     if any(file.label for file in files):
@@ -124,6 +124,9 @@ def _about_files(rows: Sequence[Row]) -> dict[str, list[str]]:
         # Either may name samples too: a folder of one sample's scans, or a name that recurs in each day's folder.
         text[FOLDER] = [file.folder for file in files]
         text[STEM] = [f"{file.label}/{file.sample}".removeprefix("/") for file in files]
+    elif are_new and any(file.folder for file in files):
+        # The folders of new spectra may be lots, where those of training were classes.
+        text[FOLDER] = [file.folder for file in files]
     return text
 
 
