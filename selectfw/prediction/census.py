@@ -91,7 +91,7 @@ class Census:
         groups = Groups(self.stored, scope.pools)
         if self.stored.group_rows > 1:
             for rows in self._counted(scope):
-                in_lot = rows.is_sample & (scope.pools[rows.origins] >= 0)
+                in_lot = (rows.answers >= 0) & (scope.pools[rows.origins] >= 0)
                 groups.add(rows.origins[in_lot], rows.groups[in_lot])
         return groups
 

@@ -51,7 +51,7 @@ class Tally:
 
     def add(self, rows: Answered) -> None:
         answered, broken = rows.answers >= 0, self._broken(rows)
-        weights = self._groups.weights(rows.origins, rows.groups) * rows.is_sample
+        weights = self._groups.weights(rows.origins, rows.groups, answered) * rows.is_sample
         for totals, values in zip(self._totals, (rows.is_sample, weights, weights * ~answered), strict=True):
             totals += np.bincount(rows.origins, values, len(totals))
         whole = answered & ~broken

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from selectfw.notes import Note
-from selectfw.records.basics import ModelId
+from selectfw.records.basics import Estimate, ModelId
 from selectfw.records.data import CriterionName
 
 
@@ -72,6 +72,16 @@ class Guess:
 
 
 @dataclass(frozen=True)
+class UnevenReplicates:
+    """The best model's held-out error, where it matters that some objects have more rows than others."""
+
+    fewest: int
+    most: int
+    by_rows: float
+    by_objects: Estimate
+
+
+@dataclass(frozen=True)
 class Course:
     """What happened as the study ran."""
 
@@ -89,3 +99,4 @@ class Course:
     criterion: CriterionName
     cheapest_guess: Guess | None
     """If the criterion is the cost."""
+    uneven: UnevenReplicates | None

@@ -5,10 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from selectfw.errors import listing
 from selectfw.notes import Note, NoteKind
 from selectfw.records.basics import ModelId
-from selectfw.records.circumstances import Course, GroupSpread, Guess, SelectionEffect, Setting
+from selectfw.records.circumstances import Course, GroupSpread, Guess, SelectionEffect, Setting, UnevenReplicates
 from selectfw.records.data import CriterionName
 from selectfw.records.models import Best
-from selectfw.report.words import CRITERIA, counted, in_full, loss, model_title, spelt_out, spoken
+from selectfw.report.words import (
+    CRITERIA,
+    counted,
+    in_full,
+    loss,
+    model_title,
+    percent,
+    spelt_out,
+    spoken,
+    with_interval,
+)
 
 _FEW_GROUPS = 10
 _MOST_REASONS = 3
@@ -96,10 +106,20 @@ def after_running(course: Course, best: Best) -> Iterator[Note]:
         yield Note(f"The ranking is under {ranker}, as it would be too slow under {slow}.")
     if course.ranking_rows:
         yield Note(f"The ranking is made on {course.ranking_rows:,} of the rows, as all would be too slow.")
+    if course.uneven:
+        yield Note(_about_uneven(course.uneven))
     if doubt := about_guessing(best, course.criterion, course.cheapest_guess):
         yield Note(doubt, NoteKind.CHANCE)
     elif course.selection:
         yield Note(_about_selection(course.selection, titles), NoteKind.SELECTION)
+
+
+def _about_uneven(uneven: UnevenReplicates) -> str:
+    return (
+        f"The groups have from {uneven.fewest:,} to {uneven.most:,} rows, and the study's errors count rows. If each"
+        f" group is one object, expect an error of {with_interval(uneven.by_objects)} on new ones, not"
+        f" {percent(uneven.by_rows)}: that is the best model's when every group counts once."
+    )
 
 
 def about_guessing(best: Best, criterion: CriterionName | None, cheapest: Guess | None = None) -> str | None:

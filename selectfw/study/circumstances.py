@@ -1,13 +1,18 @@
 """Gathers what qualifies a study's results, for `report/remarks.py` to put into words."""
 
+import numpy as np
+
 from selectfw.evaluation.comparison import cheapest_guess
-from selectfw.evaluation.statistics import LEVEL, paired_test
+from selectfw.evaluation.statistics import LEVEL, paired_test, share_estimate
 from selectfw.procedure.method import Source
 from selectfw.records.basics import Variant
-from selectfw.records.circumstances import Course, GroupSpread, Guess, SelectionEffect, Setting
+from selectfw.records.circumstances import Course, GroupSpread, Guess, SelectionEffect, Setting, UnevenReplicates
 from selectfw.study.plan import Plan
 from selectfw.study.setup import groups_by_class, is_fixed, titles_of
 from selectfw.study.stages import Findings
+
+_LEAST_GAP, _LEAST_RATIO = 0.01, 1.15
+"""From which the error by rows and that by objects are both worth telling."""
 
 
 def setting_of(plan: Plan) -> Setting:
@@ -57,7 +62,20 @@ def course_of(plan: Plan, found: Findings) -> Course:
         selection=_selection_effect(plan, found),
         criterion=plan.selection.criterion,
         cheapest_guess=_cheapest_guess(plan),
+        uneven=_uneven(plan, found),
     )
+
+
+def _uneven(plan: Plan, found: Findings) -> UnevenReplicates | None:
+    replicates, losses = plan.rows.replicates, found.winner.losses
+    if replicates is None:
+        return None
+    sizes = np.bincount(replicates)
+    by_objects = share_estimate(np.bincount(replicates, losses.wrong) / sizes, None)
+    lower, higher = sorted([losses.error, by_objects.value])
+    if higher < max(lower + _LEAST_GAP, lower * _LEAST_RATIO):
+        return None
+    return UnevenReplicates(int(sizes.min()), int(sizes.max()), losses.error, by_objects)
 
 
 def _cheapest_guess(plan: Plan) -> Guess | None:

@@ -9,11 +9,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from selectfw.data.cleaning.group_names import BARE, IMAGE
 from selectfw.data.images import write_files
 from selectfw.evaluation.average import Average
-from selectfw.evaluation.classes import confusion
-from selectfw.evaluation.composition import are_replicates, rows_in_a_group, steadiness
+from selectfw.evaluation.composition import confusion_of_objects, rows_in_a_group, steadiness
 from selectfw.evaluation.contender import Competitor, Contender
 from selectfw.files.csv import write_csv
 from selectfw.plugin import Floats, Ints
@@ -89,7 +87,7 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
     images = dataset.extraction.recipe.model_dump(mode="json") if dataset.extraction else None
     panels = [each.model for each in found.panels]
     singles, models = [*found.contenders, *panels], [*found.competitors, *panels]
-    by_image = dataset.group in (IMAGE, IMAGE + BARE)
+    y, replicates = plan.training.y, plan.rows.replicates
     stored = {each.id.name: _stored_model(plan, each) for each in models}
     return model_file.StoredModels(
         format=model_file.FORMAT,
@@ -101,14 +99,14 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
         predictors={each.id.name: _stored_predictor(plan, each) for each in singles},
         models=stored,
         panels=[model_file.StoredPanel(size=each.size, model=each.model.id.name) for each in found.panels],
-        confusions={each.id.name: confusion(plan.training.y, each.answers.predicted, K) for each in models},
+        confusions={each.id.name: confusion_of_objects(y, each.answers.predicted, K, replicates) for each in models},
         territories=[store_territory(each) for each in plan.territories.found],
         whole_territory=plan.territories.whole,
         group_rows=rows_in_a_group(plan.rows.clusters),
-        smallest_class=int(np.bincount(plan.training.y).min()),
+        smallest_class=int(np.bincount(y).min()),
         balanced=plan.selection.criterion == "balanced_error",
         probes=plan.training.unseen[plan.rows.probes],
-        replicates=not by_image and are_replicates(plan.training.y, plan.rows.clusters),
+        replicates=replicates is not None,
     )
 
 

@@ -6,8 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from selectfw.culprits import described
+from selectfw.data.cleaning.group_names import BARE, IMAGE
 from selectfw.data.dataset import Dataset
 from selectfw.errors import InputError
+from selectfw.evaluation.composition import are_replicates
 from selectfw.files.archive import digest
 from selectfw.files.spill import on_disk
 from selectfw.plugin import Floats, Ints
@@ -39,6 +41,12 @@ class TrainingRows:
         """The training rows' groups, as folds and tests take them."""
         groups = self.training.groups
         return None if groups is None else leavable_groups(self.training.y, groups)
+
+    @cached_property
+    def replicates(self) -> Ints | None:
+        """The `clusters`, if each is one object that was measured several times."""
+        by_image = self.dataset.group in (IMAGE, IMAGE + BARE)
+        return self.clusters if not by_image and are_replicates(self.training.y, self.clusters) else None
 
     @cached_property
     def identity(self) -> str:

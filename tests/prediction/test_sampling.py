@@ -1,5 +1,6 @@
 """Lots whose rows are not so many independent objects: replicates, one farm's kernels, and rows that are none."""
 
+import re
 from collections import Counter
 
 import numpy as np
@@ -85,12 +86,46 @@ def test_an_object_may_have_its_scans_in_several_files_but_not_in_several_lots(o
         assert any("across files" in note for note in predictions.notes) == (by is None)
 
 
+@pytest.mark.parametrize("form", ["first rows", "letter case", "blank scans", "unnamed"])
+def test_the_objects_are_the_same_however_their_scans_are_listed(of_scans, form):
+    rng = np.random.default_rng(1)
+    lot = kernels(rng, 180, 20)
+    lot[["length", "width"]] = rng.normal(0, 0.3, (200, 2)) + np.outer(lot["kind"] == "bad", [8, 0])
+    scans = scanned(rng, lot, 1 if form == "unnamed" else np.where(lot["kind"] == "bad", 2, 30))
+    is_later = scans["kernel"].duplicated()
+    if form == "blank scans":
+        scans.loc[is_later & (scans["kind"] == "bad"), ["length", "width"]] = np.nan
+    elif form == "unnamed":
+        scans.loc[scans["kind"] == "bad", "kernel"] = "?"
+    else:
+        scans.loc[is_later, "kernel"] = scans["kernel"].str.lower() if form == "letter case" else None
+    [verdict] = of_scans.purity(scans, 0.05).itertuples()
+    assert (verdict.count, verdict.objects, verdict.verdict) == (20, 200, "fail")
+    assert any("no name recurs" in note for note in of_scans.notes) == (form == "unnamed")
+
+
+def test_doubtful_kernels_that_training_scanned_again_excuse_no_impurity(tmp_path):
+    rng = np.random.default_rng(0)
+    table = kernels(rng, 600, 600, apart=3.0)
+    results = study(scanned(rng, table, np.where(abs(table["length"] - 1.5) < 0.75, 10, 1)), out=tmp_path, **QUICK)
+    model, lot = selectfw.load_model(tmp_path), kernels(rng, 4600, 400, apart=3.0)
+    fresh = kernels(rng, 5000, 5000, apart=3.0)
+    error = 100 * (model.predict(fresh)["predicted"] != fresh["kind"]).mean()
+    low, high = re.search(r"an error of \S+ \(([\d.]+)% to ([\d.]+)%", " ".join(results.notes)).groups()
+    assert float(low) < error < float(high) < 100 * results.best["error"]
+    lot["kernel"] = lot.index
+    bad = model.composition(lot).set_index("class").loc["bad"]
+    assert bad["low"] < 0.08 < bad["high"]
+    assert model.purity(lot, 0.05)["verdict"].item() != "pass"
+
+
 def test_scans_without_names_are_taken_to_repeat_as_in_training(of_scans):
     rng = np.random.default_rng(1)
     lot = scanned(rng, kernels(rng, 40, 0), 5)
     assert of_scans.purity(lot.drop(columns="kernel"), 0.1)["objects"].item() == 40
     assert "about 5 rows of each 'kernel'" in of_scans.notes[0]
-    assert of_scans.purity(lot.assign(kernel="bag 7"), 0.1)["objects"].item() == 200
+    assert of_scans.purity(lot.assign(kernel="bag 7"), 0.1)["objects"].item() == 40
+    assert "count as unnamed: bag 7" in of_scans.notes[0]
 
 
 def test_the_lot_of_one_farm_has_error_rates_of_its_own(of_farms):

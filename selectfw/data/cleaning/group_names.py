@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 
 from selectfw.data.cleaning.labels import holds_names
+from selectfw.data.cleaning.slips import spelling_key
 from selectfw.data.limits import SHARED
 from selectfw.data.names import is_id_name, is_survey_name
-from selectfw.data.spelling import is_dotted_code, shape
+from selectfw.data.spelling import ABSENT, is_dotted_code, shape
 from selectfw.data.table import Table, Texts
 from selectfw.plugin import Ints
 
@@ -33,6 +34,17 @@ def group_cells(table: Table, group: str) -> Texts | None:
         if group.endswith(ending) and (own := table.lookup.get(group.removesuffix(ending))):
             return derive(table.spelling(own))
     return None
+
+
+def new_groups(table: Table, group: str) -> Texts | None:
+    """`group_cells` of rows to predict, with one spelling for each. They may be named otherwise than in training."""
+    if (cells := group_cells(table, group)) is None:
+        return None
+    keys = {cell: "" if cell.casefold() in ABSENT else spelling_key(cell) for cell in dict.fromkeys(cells)}
+    names = np.array([keys[cell] for cell in cells], dtype=object)
+    named = names[names != ""]
+    only_on_first_rows = len(set(named)) == len(named)
+    return np.where(cells == "", _filled_down(names), names) if only_on_first_rows else names
 
 
 def may_name_groups(table: Table, name: str, is_quantity: bool) -> bool:

@@ -14,7 +14,7 @@ import pandas as pd
 
 from selectfw.data.account import Reason
 from selectfw.data.cleaning.features import blank_codes, feature_values, match_scale
-from selectfw.data.cleaning.group_names import group_cells
+from selectfw.data.cleaning.group_names import new_groups
 from selectfw.data.cleaning.labels import row_ids
 from selectfw.data.cleaning.lacking import Lacking
 from selectfw.data.names import Names
@@ -90,7 +90,7 @@ def read_rows(
             notes.append("Rows with words in place of all their values get no class.")
         if empty.any():
             notes.append("Empty rows are no part of a lot. If they stand for objects without values, give them ids.")
-        groups = group_cells(table, learnt.group) if learnt.group else None
+        groups = new_groups(table, learnt.group) if learnt.group else None
         X = np.empty((len(table), len(features)))
         values = feature_values(table.emptied(summaries | worded, numeric), needed, learnt, found)
         lacking.add(values, table, found)

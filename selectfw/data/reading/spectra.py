@@ -125,8 +125,9 @@ def _about_files(rows: Sequence[Row], are_new: bool) -> dict[str, list[str]]:
         text[FOLDER] = [file.folder for file in files]
         text[STEM] = [f"{file.label}/{file.sample}".removeprefix("/") for file in files]
     elif are_new and any(file.folder for file in files):
-        # The folders of new spectra may be lots, where those of training were classes.
+        # The folders of new spectra are rather lots or days than classes.
         text[FOLDER] = [file.folder for file in files]
+        text[STEM] = [file.sample for file in files]
     return text
 
 
