@@ -186,3 +186,14 @@ def test_a_number_too_large_to_square_is_refused(B, load):
 def test_names_that_look_like_formulas_or_markup_stay_text(B, load):
     dataset = load(B.rename(columns={"a": "=1+1", "b": "<script>"}).replace("star", "=1+1"))
     assert (dataset.features[:2], dataset.classes) == (("=1+1", "<script>"), ("=1+1", "galaxy"))
+
+
+@pytest.mark.parametrize("from_sentinels", [False, True])
+def test_a_colour_that_was_worked_out_from_a_sentinel_is_named(from_sentinels, load):
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(19, 1, (200, 2)), columns=["u", "g"]).assign(label=np.arange(200) % 2)
+    coded = frame["u"].mask(frame.index < 6, 99.0)
+    frame = frame.assign(u_g=(coded if from_sentinels else frame["u"]) - frame["g"], u=coded)
+    notes = " ".join(note.text for note in load(frame).notes)
+    assert "99 in u" in notes
+    assert ("wild values of u_g" in notes) == from_sentinels

@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
@@ -19,6 +20,7 @@ _SINGLE = [*_NINES, 9.96921e36, 3.4028235e38]
 _POSITIVE = [*_SINGLE, *np.array(_SINGLE, np.float32).tolist(), 1e99, sys.float_info.max]
 # SDSS marks an error that it could not compute with −1000.
 CODES = np.unique([*_POSITIVE, *np.negative(_POSITIVE), -1000, -32768])
+_FEWEST_WILD = 3
 MAGNITUDE = re.compile(r"(?<!i)mag(err|nitude|(?![a-z]))|^e?_?mag_|^mu_", re.IGNORECASE)
 
 
@@ -34,7 +36,7 @@ def blank_sentinels(table: Table, names: Sequence[str], reading: Reading) -> Sen
     given = [n for word in sorted(reading.missing_words) if (n := Notation().number(word)) is not None]
     patterns: dict[bytes, list[str]] = {}
     found: dict[float, list[str]] = {}
-    count = 0
+    count, coded_rows = 0, np.zeros(len(table), dtype=bool)
     for some, values in table.in_blocks(names):
         if given:
             values = np.where(np.isin(values, given), np.nan, values)
@@ -48,6 +50,7 @@ def blank_sentinels(table: Table, names: Sequence[str], reading: Reading) -> Sen
             column = table.column(some[at])
             hit = np.isin(column, np.intersect1d(CODES[applies[at]], in_range))
             count += int(hit.sum())
+            coded_rows |= hit
             for code in np.unique(column[hit]).tolist():
                 found.setdefault(float(f"{code:.7g}"), []).append(some[at])
             column[hit] = np.nan
@@ -56,7 +59,25 @@ def blank_sentinels(table: Table, names: Sequence[str], reading: Reading) -> Sen
     codes = {(*given, *CODES[np.frombuffer(row, bool)].tolist()): its for row, its in patterns.items()}
     where = "; ".join(f"{numeral(code)} in {listing(its, 4)}" for code, its in sorted(found.items()))
     note = f"Sentinels were read as missing values, {count:,} in all: {where} (data.sentinels)."
+    if spoilt := _spoilt(table, names, coded_rows):
+        note += (
+            f" Only those rows have wild values of {listing(spoilt, 4)}, which seem to be worked out from them."
+            " Empty those cells too."
+        )
     return Sentinels(codes, (note,) if count else ())
+
+
+def _spoilt(table: Table, names: Sequence[str], coded_rows: Bools) -> list[str]:
+    """The columns that, in some of these rows, lie further outside the range of all others than that is wide."""
+    if not 0 < coded_rows.sum() < len(table) / 2:
+        return []
+    spoilt: list[str] = []
+    for some, values in table.in_blocks(names):
+        low, high = np.fmin.reduce(values[~coded_rows]), np.fmax.reduce(values[~coded_rows])
+        with np.errstate(over="ignore", invalid="ignore"):
+            is_wild = np.abs(values[coded_rows] - (low + high) / 2) > 1.5 * (high - low)
+        spoilt += compress(some, (is_wild.sum(axis=0) >= _FEWEST_WILD) & (high > low))
+    return spoilt
 
 
 def _applies(values: Floats, names: Sequence[str]) -> Bools:
