@@ -181,3 +181,36 @@ def test_neighbours_that_share_the_skys_trends_are_not_one_object(side, decimals
     frame = pd.DataFrame(6 * places[:, [0, 1, 0, 1]] + rng.normal(size=(3000, 4)), columns=list("abcd"))
     frame[["ra", "dec"]] = (10 + side * places).round(decimals)
     assert loaded(frame.assign(label=places[:, 0] > 0.5), group="none").counted.all()
+
+
+def exposures(names, scale=1.0):
+    """200 objects, each seen three times."""
+    rng, seen = np.random.default_rng(0), np.tile(np.arange(200), 3)
+    frame = pd.DataFrame(rng.normal(size=(200, 4))[seen] + rng.normal(0, 0.05, (600, 4)), columns=list("abcd"))
+    places = [150, 2] + rng.uniform(0, 0.2, (200, 2))[seen] + rng.normal(0, 0.1 / 3600, (600, 2))
+    frame[names.split()] = scale * places
+    return frame.assign(label=seen % 2), seen
+
+
+@pytest.mark.parametrize(
+    ("names", "scale"),
+    [
+        ("X_WORLD Y_WORLD", 1),
+        ("TARGET_RA TARGET_DEC", 1),
+        ("raMean decMean", 1),
+        ("RA_1 Dec_1", 1),
+        ("glon glat", 1),
+        ("coord_ra coord_dec", 1),
+        ("coord_ra coord_dec", np.pi / 180),
+    ],
+)
+def test_an_object_counts_once_whatever_its_survey_calls_a_position(names, scale):
+    frame, seen = exposures(names, scale)
+    dataset = loaded(frame.assign(PLATE_RA=150.1 + seen // 50, PLATE_DEC=2.1))
+    assert dataset.features == tuple("abcd")
+    assert sorted(seen[dataset.counted]) == list(range(200))
+
+
+@pytest.mark.parametrize("names", ["field_ra field_dec", "longitude latitude"])
+def test_rows_of_one_field_or_site_are_not_one_object(names):
+    assert loaded(exposures(names)[0], group="none").counted.all()

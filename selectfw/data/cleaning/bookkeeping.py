@@ -6,6 +6,7 @@ says what to look for: the values must bear it out.
 
 import re
 from collections.abc import Mapping, Sequence
+from difflib import get_close_matches
 from itertools import product
 
 import numpy as np
@@ -17,7 +18,8 @@ from selectfw.data.table import Table
 from selectfw.plugin import Floats
 from selectfw.text import folded
 
-_FRAME = r"[_ ]?(j?2000|b?1950|icrs|deg|degrees|fk5|obj|\d)?"
+_SUMMARY = r"mean|median|avg|stack"
+_FRAME = rf"[_ ]?(j?2000|b?1950|icrs|deg|degrees|fk5|obj|{_SUMMARY}|\d)?"
 _SOURCE = r"(win|peak|psf|model|min|max)?"
 LONGITUDE = re.compile(
     rf"(.*[_ ])?_?ra{_FRAME}|right[_ ]ascension|alpha({_SOURCE}_(j2000|b1950|sky))?|x{_SOURCE}_world|"
@@ -28,7 +30,7 @@ LATITUDE = re.compile(
     r"([ge]|ecl_)?lat|latitude|b"
 )
 ANGLE = re.compile(f"{LONGITUDE.pattern}|{LATITUDE.pattern}|c[xyz]")
-EVERYDAY = re.compile(r"(.*[_ ])?(ra|de)\d?|alpha|delta|l|b")
+EVERYDAY = re.compile(rf"(.*[_ ])?(ra|de)(\d|[_ ]?({_SUMMARY}))?|alpha|delta|l|b")
 """Names of coordinates that are also those of a roughness, a colour or an index."""
 UNMISTAKABLE = re.compile(r".*(2000|1950|icrs|_sky|_world|itude)|([ge]|ecl_)(lon|lat)")
 """Those that need no partner."""
@@ -51,7 +53,7 @@ def is_extracted(table: Table) -> bool:
 
 def bookkeeping(table: Table, names: Sequence[str]) -> dict[str, str]:
     """The reason for each of these columns that is no measurement."""
-    plain = {name: _SUFFIX.sub("", folded(name)) for name in table.names}
+    plain = _plain_names(table)
     on_sky = _coordinates(table, plain)
     present = set(plain.values())
     imagej = present & IMAGEJ or {"area", "mean"} <= present
@@ -86,6 +88,19 @@ def bookkeeping(table: Table, names: Sequence[str]) -> dict[str, str]:
             shuffled.append(name)
     # A table of ranks has many such columns, and they are its measurements.
     return reasons | dict.fromkeys(shuffled if len(shuffled) <= 2 else (), "a row counter")
+
+
+def _plain_names(table: Table) -> dict[str, str]:
+    return {name: _SUFFIX.sub("", folded(name)) for name in table.names}
+
+
+def coordinate_pairs(table: Table) -> list[tuple[str, str]]:
+    """Each longitude among the columns that are positions, with the latitude whose name is most like its own."""
+    plain = _plain_names(table)
+    found = sorted(_coordinates(table, plain))
+    latitudes = [name for name in found if LATITUDE.fullmatch(plain[name])]
+    longitudes = [name for name in found if LONGITUDE.fullmatch(plain[name])] if latitudes else []
+    return [(name, get_close_matches(name, latitudes, n=1, cutoff=0)[0]) for name in longitudes]
 
 
 def _numbers(table: Table, name: str) -> Floats:

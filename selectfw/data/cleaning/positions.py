@@ -1,9 +1,11 @@
 """Finds the rows that lie at one position: on frames that overlap, or twice in a catalogue."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
-from selectfw.data.cleaning.bookkeeping import is_extracted
+from selectfw.data.cleaning.bookkeeping import coordinate_pairs, is_extracted
 from selectfw.data.cleaning.likeness import class_ranks
 from selectfw.data.images.catalogues import sky_columns
 from selectfw.data.table import Table
@@ -19,14 +21,19 @@ _NEIGHBOURS = 16
 _APART = 1e7
 """More pixels than any image is wide."""
 _MOST_COMPARED = 5000
+_NO_OBJECTS = re.compile(r"field|plate|tile|tel|point|bore|cen(?!troid)|ccd|frame|^lon", re.IGNORECASE)
+"""In the names of longitudes that are those of a telescope's aim, or of a site on the Earth."""
+_MOST_EPOCHS = 30
+_RADIANS = re.compile(r"^coord_|[(\[]rad", re.IGNORECASE)
+"""LSST's pipelines write them, and say so only in the header."""
 
 
 def places_of(table: Table) -> pd.DataFrame | None:
     """Each row's `image`, `x`, `y`, `ra` and `dec`, NaN where unknown. None if the table has no positions."""
     if not is_extracted(table):
-        if not (names := sky_columns(table.names)):
+        if not (names := sky_columns(table.names) or _of_objects(table)):
             return None
-        ra, dec = map(table.column, names)
+        ra, dec = _in_degrees(table, names)
         return pd.DataFrame(
             {"image": "", "x": np.nan, "y": np.nan, "ra": ra, "dec": np.where(abs(dec) <= 90, dec, np.nan)}
         )
@@ -40,6 +47,20 @@ def places_of(table: Table) -> pd.DataFrame | None:
         crowded = spots.duplicated(keep=False).groupby(spots["frame"]).transform("mean") > 0.5
         places.loc[crowded, ["ra", "dec"]] = np.nan
     return places
+
+
+def _of_objects(table: Table) -> tuple[str, str] | None:
+    """The coordinates with the most different values, unless so few that they must be those of fields."""
+    pairs = [pair for pair in coordinate_pairs(table) if not _NO_OBJECTS.search(pair[0])]
+    spots = {pair: len(np.unique(table.column(pair[0]))) for pair in pairs}
+    best = max(pairs, key=spots.__getitem__, default=None)
+    return best if best and spots[best] * _MOST_EPOCHS >= len(table) else None
+
+
+def _in_degrees(table: Table, names: tuple[str, str]) -> tuple[Floats, Floats]:
+    ra, dec = map(table.column, names)
+    are_small = not (np.abs(ra) > 2 * np.pi).any() and not (np.abs(dec) > np.pi / 2).any()
+    return (np.degrees(ra), np.degrees(dec)) if are_small and _RADIANS.search(names[0]) else (ra, dec)
 
 
 def position_pairs(places: pd.DataFrame, X: Floats, y: Ints) -> Ints:

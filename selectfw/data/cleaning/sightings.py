@@ -53,8 +53,8 @@ def _about(standing: Ints, how: str) -> list[Note]:
     count = int((standing != np.arange(len(standing))).sum())
     said = (
         f"Rows that show an object again, {how}: {count:,}. A model would recognise it, so each object counts once."
-        " To train on all rows, name a column of objects or fields as data.group. If they are other objects, set"
-        " data.repeats: keep."
+        " To train on all rows, give as data.group a column that keeps each object's rows together. If they are other"
+        " objects, set data.repeats: keep."
     )
     return [Note(said)] if count else []
 
