@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from selectfw.errors import CannotFit
 from selectfw.plugin import Ints
 from selectfw.procedure.choice import shortened
-from selectfw.procedure.decisions import tilted
+from selectfw.procedure.decisions import as_judged
 from selectfw.procedure.method import Method
 from selectfw.procedure.problems import prepare_problem
 from selectfw.procedure.training import Training
@@ -20,7 +20,8 @@ def subsets_by_size(
 ) -> list[list[str]]:
     """For each size its columns, or none if the search never reached it. A shortlist draws on the `known` subsets."""
     try:
-        problem = shortened(tilted(prepare_problem(training, method, held).problem), method, known)
+        problem = as_judged(prepare_problem(training, method, held).problem, method.class_weights)
+        problem = shortened(problem, method, known)
         first = search(problem)
     except CannotFit:
         return [[] for _ in sizes]

@@ -1,5 +1,6 @@
 """What a model's mistakes cost, when they do not all cost the same."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -18,7 +19,16 @@ def decision_costs(criterion: str, costs: Floats, priors: Floats) -> Floats | No
     return costs if criterion == "cost" else None
 
 
-def tilted(problem: Problem) -> Problem:
+def as_judged(problem: Problem, class_weights: Mapping[str, float]) -> Problem:
+    """So that searches and tuning lower the criterion by which the study will compare its models."""
+    problem, criterion = _tilted(problem), problem.criterion
+    if criterion.costs is None or not class_weights:
+        return problem
+    weights = np.array([class_weights[label] for label in problem.sample.classes])
+    return replace(problem, criterion=replace(criterion, costs=criterion.costs * weights[:, None]))
+
+
+def _tilted(problem: Problem) -> Problem:
     """With each prior weighed by the cost of missing its class, so that a search judges the answers to come.
 
     The most probable class is then the one of least expected loss: exactly with two classes or a balanced error,

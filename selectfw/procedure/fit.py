@@ -11,7 +11,7 @@ from selectfw.errors import CannotFit
 from selectfw.files.spill import Spilling
 from selectfw.plugin import Floats, Ints, Model
 from selectfw.procedure.choice import Choice, choose
-from selectfw.procedure.decisions import tilted
+from selectfw.procedure.decisions import as_judged
 from selectfw.procedure.linear import linear_scores
 from selectfw.procedure.method import Method
 from selectfw.procedure.offers import Offer
@@ -94,7 +94,7 @@ def _fit(
     on_training_rows: bool,
 ) -> Fit | Refusal:
     try:
-        choice = choose(tilted(prepared.problem), method, offers)
+        choice = choose(as_judged(prepared.problem, method.class_weights), method, offers)
         chosen = replace(on_features(prepared.problem, choice.features), params=choice.params)
         trainable = Trainable.of(with_inner_folds(chosen, method.inner_folds), prepared.arranged)
         model = trainable.fit()

@@ -44,6 +44,8 @@ class Method:
     """The folds that stand in for leave-one-out where that is too slow, else 0."""
     only: list[str] | None = None
     """The candidates, if not all features."""
+    class_weights: dict[str, float] = field(default_factory=dict)
+    """What a mistake on each class counts for, where models are compared in another mix than the table's."""
 
     def on_all_features(self, only: list[str] | None = None) -> "Method":
         """The same classifier with no search. What then has no effect is reset, so that studies can share it."""

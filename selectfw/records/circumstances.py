@@ -52,6 +52,7 @@ class SelectionEffect:
     """The best model on a subset, beside the best on all features. Each has its mean held-out criterion."""
 
     criterion: CriterionName
+    in_other_mix: bool
     selected: ModelId
     size: int
     fixed: bool

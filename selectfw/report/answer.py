@@ -14,7 +14,7 @@ from selectfw.records.study import StudyOutcome
 from selectfw.report import derived, few
 from selectfw.report.few import Finding
 from selectfw.report.remarks import about_guessing
-from selectfw.report.words import CRITERIA, choices, counted, loss, percent, spelt_out, studies
+from selectfw.report.words import CRITERIA, choices, counted, loss, percent, spelt_out, studies, with_interval
 
 _MOSTLY_MISSED = 0.5
 """The completeness below which a class is."""
@@ -48,7 +48,7 @@ def of_study(study: StudyOutcome) -> Answer:
         panel=few.panel_of(study),
         study=None,
         error=Finding(percent(best.error), about_error),
-        warnings=[*_under_the_priors(study), *_mostly_missed(study.classes), *verdicts],
+        warnings=[*_contradicted(best), *_under_the_priors(study), *_mostly_missed(study.classes), *verdicts],
     )
 
 
@@ -61,7 +61,11 @@ def of_dataset(dataset: Standings, titles: Mapping[str, str]) -> Answer:
         panel=few.best_panel_of(dataset, titles),
         study=_about_the_studies(dataset, titles),
         error=Finding(percent(best.error), about_error),
-        warnings=[*_mostly_missed(dataset.recoveries), *filter(None, [about_guessing(best, dataset.criterion)])],
+        warnings=[
+            *_contradicted(best),
+            *_mostly_missed(dataset.recoveries),
+            *filter(None, [about_guessing(best, dataset.criterion)]),
+        ],
     )
 
 
@@ -120,6 +124,16 @@ def on_the_test_data(best: Best) -> Iterator[str]:
     if test := best.test:
         errors = f"{counted(test.errors, 'error')} in {test.account.used:,} rows"
         yield f"On the test data the best model makes {errors} ({percent(test.error.value)})."
+
+
+def _contradicted(best: Best) -> Iterator[str]:
+    """By a test error whose interval lies above that of the headline."""
+    expected, found = best.error.interval, best.test.error if best.test else None
+    if expected and found and found.interval and found.interval.low > expected.high:
+        yield (
+            f"That does not hold for the test data, where the error is {with_interval(found)}. Those rows differ from"
+            " training, or have another mix of classes. selectfw predict on them names any columns that moved."
+        )
 
 
 def _under_the_priors(study: StudyOutcome) -> Iterator[str]:

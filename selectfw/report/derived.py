@@ -50,6 +50,12 @@ def competitors(outcome: StudyOutcome | CampaignOutcome) -> int:
     return len(outcome.fitted) + outcome.method.average
 
 
+def compares_in_other_mix(study: StudyOutcome) -> bool:
+    """Whether its models are compared by their error, but not in the table's mix of classes."""
+    errors = [(row.criterion, row.nested_error.value) for row in study.comparison if row.nested_error]
+    return study.method.criterion == "error" and any(abs(weighed - plain) > 1e-9 for weighed, plain in errors)
+
+
 def dropped_from(study: StudyOutcome) -> FittedModel | None:
     """The model from whose features each was dropped in turn. Of very many, only a selected subset's are."""
     dropped = {row.name for row in study.ranking if row.error_when_dropped is not None}

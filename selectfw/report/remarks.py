@@ -147,7 +147,7 @@ def _first_reasons(reasons: Sequence[str]) -> str:
 
 
 def _about_selection(effect: SelectionEffect, titles: Mapping[str, str]) -> str:
-    criterion = CRITERIA[effect.criterion]
+    criterion = CRITERIA[effect.criterion] + " in the mix of the priors" * effect.in_other_mix
     subject = "Fixing the features" if effect.fixed else "Selection"
     if not effect.won:
         verdict = f"did not lower the {criterion}"

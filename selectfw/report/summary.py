@@ -11,7 +11,7 @@ from selectfw.records.models import ComparisonRow
 from selectfw.records.panels import Panel
 from selectfw.records.study import Outcome, StudyOutcome
 from selectfw.report.answer import on_the_test_data
-from selectfw.report.derived import in_blocks, tied
+from selectfw.report.derived import compares_in_other_mix, in_blocks, tied
 from selectfw.report.terminal import Terminal
 from selectfw.report.words import (
     account,
@@ -113,6 +113,8 @@ def _model_cells(study: StudyOutcome, row: ComparisonRow) -> dict[str, object]:
     if row.log_loss is not None:
         cells[">log loss"] = f"{row.log_loss:.3f}"
     cells |= _criterion_cell(row.criterion, criterion)
+    if compares_in_other_mix(study):
+        cells[">in priors' mix"] = percent(row.criterion)
     if study.best.test:
         test = study.best.test if row.model == study.best.model else model and model.test
         cells[">test errors"] = test.errors if test else "–"
@@ -132,7 +134,8 @@ def _questions(study: StudyOutcome) -> Iterator[str]:
     for cut in study.purity:
         wish = f"a purity of {percent(cut.target)} for '{cut.label}'{stretch(cut.within)}"
         if cut.reached is None:
-            yield f"No threshold can be trusted to give {wish}: too few rows are pure enough to show it."
+            mixes = "" if study.method.priors == "proportional" else " It must hold in the mix of the priors too."
+            yield f"No threshold can be trusted to give {wish}: too few rows are pure enough to show it.{mixes}"
             continue
         said = f"For {wish}, take p ≥ {cut.threshold:.9g}: completeness {with_interval(cut.reached.completeness)}."
         if cut.checked:

@@ -101,6 +101,7 @@ def _selection_effect(plan: Plan, found: Findings) -> SelectionEffect | None:
     selected, on_all = leaders[Variant.SELECTED], leaders[Variant.ALL]
     return SelectionEffect(
         criterion=plan.selection.criterion,
+        in_other_mix=plan.criterion.weights is not None,
         selected=selected.id,
         size=len(selected.features),
         fixed=is_fixed(plan),

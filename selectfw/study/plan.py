@@ -293,10 +293,14 @@ def make_plan(spec: Spec, rows: TrainingRows, folds: Ints, registry: Registry) -
     # The search may refuse a task of this size.
     workload(selection, registry, timing.blocks, timing.shape.rows)
     fastest = _fastest(spec, timing)
+    criterion = _criterion(selection, costs, spec.priors, rows.training)
+    weights = {}
+    if criterion.weights is not None:
+        weights = dict(zip(rows.training.classes, criterion.weights.tolist(), strict=True))
     planned_models = []
     for entry in spec.classifiers:
         method = Method(_bare(entry, spec), spec.transforms, selection, blocks, spec.tuning, spec.seed, registry)
-        planned_models += _variants(entry.label, method, fastest, timing)
+        planned_models += _variants(entry.label, replace(method, class_weights=weights), fastest, timing)
     return Plan(
         spec=spec,
         rows=rows,
@@ -309,7 +313,7 @@ def make_plan(spec: Spec, rows: TrainingRows, folds: Ints, registry: Registry) -
         fastest=fastest,
         timing=timing,
         panels=panel_plan(spec.panels, selection, timing, fastest),
-        criterion=_criterion(selection, costs, spec.priors, rows.training),
+        criterion=criterion,
         questions=questions(spec.report, rows),
         registry=registry,
     )

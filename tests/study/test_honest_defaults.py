@@ -147,6 +147,27 @@ def test_the_answer_gives_the_error_in_the_mix_of_the_priors(tmp_path):
     assert foretold == pytest.approx(100 * wrong.mean(), abs=1.5)
 
 
+def test_a_search_lowers_the_error_in_the_mix_of_the_priors(tmp_path):
+    """`u` tells the table's common classes apart, and `v` those of the priors."""
+    rng, y = np.random.default_rng(0), np.repeat([0, 1, 2], [400, 400, 60])
+    table = pd.DataFrame({"u": rng.normal(6.0 * (y == 0)), "v": rng.normal(6.0 * (y == 2)), "kind": y})
+    keys = {"selection": {"max_features": 1}, "importance": {"subsets": 0}, "panels": {"sizes": [1]}}
+    for priors, feature in (("proportional", "u"), ({"0": 0.1, "1": 0.45, "2": 0.45}, "v")):
+        results = study(table, out=tmp_path / feature, priors=priors, **keys)
+        assert selectfw.load_model(tmp_path / feature, "lda").features == [feature]
+        assert results.document["panels"][0]["features"] == [feature]
+        assert ("In the priors’ mix" in (tmp_path / feature / "report.html").read_text()) == (feature == "v")
+
+
+@pytest.mark.parametrize("shift", [0, 3])
+def test_the_answer_says_when_the_test_data_contradicts_it(shift, tmp_path):
+    rng, y = np.random.default_rng(0), np.arange(400) % 2
+    pd.DataFrame({"u": rng.normal(3.0 * y + shift), "kind": y}).to_csv(tmp_path / "later.csv", index=False)
+    table = pd.DataFrame({"u": rng.normal(3.0 * y), "kind": y})
+    results = study(table, data={"test": str(tmp_path / "later.csv")}, importance={"subsets": 0})
+    assert any("does not hold for the test data" in sentence for sentence in results.document["answer"]) == bool(shift)
+
+
 def test_bins_leave_no_row_out_and_have_names_of_their_own():
     rng, y = np.random.default_rng(0), np.arange(240) % 2
     table = pd.DataFrame({"u": rng.normal(y), "kind": y, "mjd": 59000 + rng.random(240)})
