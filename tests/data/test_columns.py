@@ -194,6 +194,8 @@ def test_a_colour_that_was_worked_out_from_a_sentinel_is_named(from_sentinels, l
     frame = pd.DataFrame(rng.normal(19, 1, (200, 2)), columns=["u", "g"]).assign(label=np.arange(200) % 2)
     coded = frame["u"].mask(frame.index < 6, 99.0)
     frame = frame.assign(u_g=(coded if from_sentinels else frame["u"]) - frame["g"], u=coded)
+    # Such objects are badly measured anyway.
+    frame.loc[:5, "u_g"] += 20
     notes = " ".join(note.text for note in load(frame).notes)
     assert "99 in u" in notes
     assert ("wild values of u_g" in notes) == from_sentinels

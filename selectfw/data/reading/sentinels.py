@@ -59,7 +59,7 @@ def blank_sentinels(table: Table, names: Sequence[str], reading: Reading) -> Sen
     codes = {(*given, *CODES[np.frombuffer(row, bool)].tolist()): its for row, its in patterns.items()}
     where = "; ".join(f"{numeral(code)} in {listing(its, 4)}" for code, its in sorted(found.items()))
     note = f"Sentinels were read as missing values, {count:,} in all: {where} (data.sentinels)."
-    if spoilt := _spoilt(table, names, coded_rows):
+    if spoilt := _spoilt(table, names, coded_rows, min(map(abs, found), default=0)):
         note += (
             f" Only those rows have wild values of {listing(spoilt, 4)}, which seem to be worked out from them."
             " Empty those cells too."
@@ -67,15 +67,15 @@ def blank_sentinels(table: Table, names: Sequence[str], reading: Reading) -> Sen
     return Sentinels(codes, (note,) if count else ())
 
 
-def _spoilt(table: Table, names: Sequence[str], coded_rows: Bools) -> list[str]:
-    """The columns that, in some of these rows, lie further outside the range of all others than that is wide."""
+def _spoilt(table: Table, names: Sequence[str], coded_rows: Bools, code: float) -> list[str]:
+    """The columns that, in some of these rows, lie far from all other rows, and by about the smallest code or more."""
     if not 0 < coded_rows.sum() < len(table) / 2:
         return []
     spoilt: list[str] = []
     for some, values in table.in_blocks(names):
         low, high = np.fmin.reduce(values[~coded_rows]), np.fmax.reduce(values[~coded_rows])
         with np.errstate(over="ignore", invalid="ignore"):
-            is_wild = np.abs(values[coded_rows] - (low + high) / 2) > 1.5 * (high - low)
+            is_wild = np.abs(values[coded_rows] - (low + high) / 2) > np.maximum(1.5 * (high - low), code / 2)
         spoilt += compress(some, (is_wild.sum(axis=0) >= _FEWEST_WILD) & (high > low))
     return spoilt
 
