@@ -104,6 +104,13 @@ def test_the_objects_are_the_same_however_their_scans_are_listed(of_scans, form)
     assert any("no name recurs" in note for note in of_scans.notes) == (form == "unnamed")
 
 
+def test_kernel_1_of_an_ear_is_not_its_kernel_10(of_scans):
+    rng = np.random.default_rng(1)
+    names = [f"{ear}.{kernel}" for ear in range(1, 4) for kernel in range(1, 21)]
+    scans = scanned(rng, kernels(rng, 60, 0), 2).assign(kernel=np.repeat(names, 2))
+    assert of_scans.purity(scans, 0.1)["objects"].item() == 60
+
+
 def test_doubtful_kernels_that_training_scanned_again_excuse_no_impurity(tmp_path):
     rng = np.random.default_rng(0)
     table = kernels(rng, 600, 600, apart=3.0)

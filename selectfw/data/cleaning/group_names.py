@@ -40,11 +40,18 @@ def new_groups(table: Table, group: str) -> Texts | None:
     """`group_cells` of rows to predict, with one spelling for each. They may be named otherwise than in training."""
     if (cells := group_cells(table, group)) is None:
         return None
-    keys = {cell: "" if cell.casefold() in ABSENT else spelling_key(cell) for cell in dict.fromkeys(cells)}
+    keys = {cell: _group_key(cell) for cell in dict.fromkeys(cells)}
     names = np.array([keys[cell] for cell in cells], dtype=object)
     named = names[names != ""]
     only_on_first_rows = len(set(named)) == len(named)
     return np.where(cells == "", _filled_down(names), names) if only_on_first_rows else names
+
+
+def _group_key(cell: str) -> str:
+    if cell.casefold() in ABSENT:
+        return ""
+    # As in training, 1.1 is not 1.10.
+    return cell if is_dotted_code(cell) else spelling_key(cell)
 
 
 def may_name_groups(table: Table, name: str, is_quantity: bool) -> bool:
