@@ -30,7 +30,7 @@ def predict(
         list[str] | None, typer.Option(metavar="COLUMN", help="An input column to carry through. May be repeated.")
     ] = None,
     by: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="What names each row's lot. For images, it may be: folder.")
+        str | None, typer.Option(metavar="COLUMN", help="What names each row's lot. Images and spectra have: folder.")
     ] = None,
     limit: Annotated[
         list[str] | None,
