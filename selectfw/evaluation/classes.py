@@ -19,9 +19,12 @@ _BINS = 6
 _MOST_LEVELS = 30
 
 
-def confusion(y: Ints, predicted: Ints, K: int) -> Matrix:
-    """`predicted` is (n,), or (repeats, n) to count every repeat."""
-    counts: Matrix = np.bincount((y * K + predicted).ravel(), minlength=K * K).reshape(K, K).tolist()
+def confusion(y: Ints, predicted: Ints, K: int, weights: Floats | None = None) -> Matrix:
+    """`predicted` is (n,), or (repeats, n) to count every repeat. With (n,) `weights`, the counts are rounded."""
+    cells = y * K + predicted
+    repeated = None if weights is None else np.broadcast_to(weights, cells.shape).ravel()
+    sums = np.bincount(cells.ravel(), repeated, minlength=K * K)
+    counts: Matrix = sums.round().astype(int).reshape(K, K).tolist()
     return counts
 
 

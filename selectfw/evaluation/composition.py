@@ -8,7 +8,7 @@ from scipy.special import ndtri, stdtrit
 
 from selectfw.plugin import Floats, Ints
 from selectfw.procedure.territory import FAR
-from selectfw.records.basics import Interval, Matrix
+from selectfw.records.basics import Interval
 from selectfw.selection.criterion import standard_error
 
 _DRAWS = 1000
@@ -57,13 +57,9 @@ def are_replicates(y: Ints, groups: Ints | None) -> bool:
     return len(mixed) <= 0.1 * int((np.bincount(groups) > 1).sum())
 
 
-def confusion_of_objects(y: Ints, predicted: Ints, K: int, replicates: Ints | None) -> Matrix:
-    """From (repeats, n) answers, as if every object had equally many rows. Doubtful ones are often measured again."""
-    own_rows = np.ones(len(y)) if replicates is None else np.bincount(replicates)[replicates]
-    weights = rows_in_a_group(replicates) / own_rows
-    counts = np.bincount((y * K + predicted).ravel(), np.tile(weights, len(predicted)), K * K)
-    matrix: Matrix = counts.round().astype(int).reshape(K, K).tolist()
-    return matrix
+def even_weights(replicates: Ints) -> Floats:
+    """(n,) as if every object had equally many rows. Doubtful ones are often measured again."""
+    return np.asarray(rows_in_a_group(replicates) / np.bincount(replicates)[replicates])
 
 
 def steadiness(y: Ints, predicted: Ints, groups: Ints | None) -> Steadiness:

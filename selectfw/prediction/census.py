@@ -23,8 +23,7 @@ class _Scope:
 
     repeated: Ints
     """The numbers of the rows that do not count."""
-    pools: Ints
-    """By origin, as `Groups` takes them. −1 is for one that is in no lot."""
+    groups: Groups
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,18 +47,32 @@ class Census:
         return members
 
     @cached_property
-    def _scopes(self) -> tuple[_Scope, _Scope]:
-        """That of single lots, and that of all."""
+    def _lot_numbers(self) -> Ints:
+        """By origin. −1 is for one that is in no lot."""
         lots = np.full(len(self.origins), -1)
         for number, places in enumerate(self._members.values()):
             lots[places] = number
-        in_lot, anywhere = self.repeats.found(lots)
+        return lots
+
+    @cached_property
+    def _repeated(self) -> tuple[Ints, Ints]:
+        return self.repeats.found(self._lot_numbers)
+
+    @cached_property
+    def _each(self) -> _Scope:
+        in_lot, _ = self._repeated
+        return _Scope(in_lot, self._groups(in_lot, self._lot_numbers))
+
+    @cached_property
+    def _all(self) -> _Scope:
+        _, anywhere = self._repeated
         # An object may have its rows in several files, but not in several lots that the user has named.
         is_named = np.array([origin.named for origin in self.origins], dtype=bool)
-        return _Scope(in_lot, lots), _Scope(anywhere, np.where(is_named, lots, np.minimum(lots, 0)))
+        pools = np.where(is_named, self._lot_numbers, np.minimum(self._lot_numbers, 0))
+        return _Scope(anywhere, self._groups(anywhere, pools))
 
     def everything(self) -> Lot:
-        return self._tally(self._scopes[1]).lot("", list(range(len(self.origins))))
+        return self._tally(self._all).lot("", list(range(len(self.origins))))
 
     @cached_property
     def lots(self) -> list[Lot]:
@@ -67,38 +80,38 @@ class Census:
         shown = [lot for lot in self._single_lots if lot.size > 1]
         counted = [place for places in self._members.values() for place in places]
         title = "all" if len(counted) == len(self.origins) else "the rest"
-        tally = self._tally(self._scopes[1]) if len(self._members) > 1 else self._tally_by_lot
+        tally = self._tally(self._all) if len(self._members) > 1 else self._tally_by_lot
         everything = tally.lot(own_label(title, [lot.name for lot in shown]), counted)
         is_new = everything.size > 1 and (len(shown) != 1 or shown[0].size != everything.size)
         return [*shown, everything] if is_new else shown
 
     @cached_property
     def _tally_by_lot(self) -> Tally:
-        return self._tally(self._scopes[0])
+        return self._tally(self._each)
 
     @cached_property
     def _single_lots(self) -> list[Lot]:
         return [self._tally_by_lot.lot(name, places) for name, places in self._members.items() if name]
 
-    def _counted(self, scope: _Scope) -> Iterator[Answered]:
+    def _counted(self, repeated: Ints) -> Iterator[Answered]:
         done = 0
         for rows in self.rows():
             numbers = done + np.arange(len(rows.origins))
-            yield rows.only(~np.isin(numbers, scope.repeated))
+            yield rows.only(~np.isin(numbers, repeated))
             done += len(numbers)
 
-    def _groups(self, scope: _Scope) -> Groups:
-        groups = Groups(self.stored, scope.pools)
+    def _groups(self, repeated: Ints, pools: Ints) -> Groups:
+        groups = Groups(self.stored, pools)
         if self.stored.group_rows > 1:
-            for rows in self._counted(scope):
-                in_lot = (rows.answers >= 0) & (scope.pools[rows.origins] >= 0)
+            for rows in self._counted(repeated):
+                in_lot = (rows.answers >= 0) & (pools[rows.origins] >= 0)
                 groups.add(rows.origins[in_lot], rows.groups[in_lot])
         return groups
 
     def _tally(self, scope: _Scope) -> Tally:
-        tally = Tally(self.stored, len(self.origins), self.rejects is not None, self._groups(scope))
+        tally = Tally(self.stored, len(self.origins), self.rejects is not None, scope.groups)
         is_copy = np.ones(len(self.origins), dtype=bool)
-        for rows in self._counted(scope):
+        for rows in self._counted(scope.repeated):
             is_copy[rows.origins] = False
             tally.add(rows)
         for origin, reject in self.rejects or ():
@@ -111,8 +124,8 @@ class Census:
         least = 2 if any(origin.named for origin in self.origins) else 1
         if len(self._members) > 1 and (small := [lot.name for lot in self._single_lots if lot.size < least]):
             yield f"Too few rows have a class for a composition or a verdict in: {listing(small)}."
-        yield from self._groups(self._scopes[1]).notes()
-        if repeated := len(self._scopes[1].repeated):
+        yield from self._all.groups.notes()
+        if repeated := len(self._all.repeated):
             yield (
                 f"Rows that repeat another: {repeated:,}. Each gets a class, but in the shares and the verdict of a "
                 "lot they count once."

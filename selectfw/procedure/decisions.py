@@ -21,7 +21,8 @@ def decision_costs(criterion: str, costs: Floats, priors: Floats) -> Floats | No
 
 def as_judged(problem: Problem, class_weights: Mapping[str, float]) -> Problem:
     """So that searches and tuning lower the criterion by which the study will compare its models."""
-    problem, criterion = _tilted(problem), problem.criterion
+    problem = _tilted(problem)
+    criterion = problem.criterion
     if criterion.costs is None or not class_weights:
         return problem
     weights = np.array([class_weights[label] for label in problem.sample.classes])

@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from selectfw.data.images import write_files
 from selectfw.evaluation.average import Average
-from selectfw.evaluation.composition import confusion_of_objects, rows_in_a_group, steadiness
+from selectfw.evaluation.classes import confusion
+from selectfw.evaluation.composition import even_weights, rows_in_a_group, steadiness
 from selectfw.evaluation.contender import Competitor, Contender
 from selectfw.files.csv import write_csv
 from selectfw.plugin import Floats, Ints
@@ -88,6 +89,7 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
     panels = [each.model for each in found.panels]
     singles, models = [*found.contenders, *panels], [*found.competitors, *panels]
     y, replicates = plan.training.y, plan.rows.replicates
+    weights = None if replicates is None else even_weights(replicates)
     stored = {each.id.name: _stored_model(plan, each) for each in models}
     return model_file.StoredModels(
         format=model_file.FORMAT,
@@ -99,7 +101,7 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
         predictors={each.id.name: _stored_predictor(plan, each) for each in singles},
         models=stored,
         panels=[model_file.StoredPanel(size=each.size, model=each.model.id.name) for each in found.panels],
-        confusions={each.id.name: confusion_of_objects(y, each.answers.predicted, K, replicates) for each in models},
+        confusions={each.id.name: confusion(y, each.answers.predicted, K, weights) for each in models},
         territories=[store_territory(each) for each in plan.territories.found],
         whole_territory=plan.territories.whole,
         group_rows=rows_in_a_group(plan.rows.clusters),

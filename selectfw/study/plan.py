@@ -299,8 +299,17 @@ def make_plan(spec: Spec, rows: TrainingRows, folds: Ints, registry: Registry) -
         weights = dict(zip(rows.training.classes, criterion.weights.tolist(), strict=True))
     planned_models = []
     for entry in spec.classifiers:
-        method = Method(_bare(entry, spec), spec.transforms, selection, blocks, spec.tuning, spec.seed, registry)
-        planned_models += _variants(entry.label, replace(method, class_weights=weights), fastest, timing)
+        method = Method(
+            _bare(entry, spec),
+            spec.transforms,
+            selection,
+            blocks,
+            spec.tuning,
+            spec.seed,
+            registry,
+            class_weights=weights,
+        )
+        planned_models += _variants(entry.label, method, fastest, timing)
     return Plan(
         spec=spec,
         rows=rows,

@@ -21,6 +21,7 @@ _POSITIVE = [*_SINGLE, *np.array(_SINGLE, np.float32).tolist(), 1e99, sys.float_
 # SDSS marks an error that it could not compute with −1000.
 CODES = np.unique([*_POSITIVE, *np.negative(_POSITIVE), -1000, -32768])
 _FEWEST_WILD = 3
+"""The values that it takes to blame a column on the sentinels of others."""
 MAGNITUDE = re.compile(r"(?<!i)mag(err|nitude|(?![a-z]))|^e?_?mag_|^mu_", re.IGNORECASE)
 
 
