@@ -14,6 +14,7 @@ from selectfw.data.cleaning.file_labels import labels_of, with_classes
 from selectfw.data.cleaning.held_out import with_test
 from selectfw.data.cleaning.joining import join_labels, read_label_table
 from selectfw.data.cleaning.labels import label_column, match_labels, row_ids
+from selectfw.data.cleaning.namesakes import refuse_ids_that_start_again
 from selectfw.data.cleaning.new_rows import matched_parts, new_id_column
 from selectfw.data.dataset import Dataset
 from selectfw.data.images import Extraction, extract
@@ -78,8 +79,10 @@ def _from_tables(data: DataSpec, registry: Registry, frame: pd.DataFrame | None)
     if data.test is None:
         return dataset
     later, spellings = _test_table(Path(data.test), dataset, data, registry, has_label=labels is None)
-    later, test = _test_rows(dataset, later, spellings, labels, data)
-    return with_test(dataset, table, test, later, data)
+    # If training had a column of the label's name beside the joined one, the label was renamed and is not found here.
+    if labels and (own := later.lookup.get(dataset.label)) and (later.spelling(own) != "").any():
+        labels, spellings = None, spellings | {dataset.label: own}
+    return _with_test_rows(dataset, table, later, spellings, labels, data)
 
 
 def _test_table(
@@ -107,8 +110,7 @@ def _from_spectra(files: SpectrumFiles, data: DataSpec, registry: Registry) -> D
     later, spellings = _test_table(path, dataset, data, registry, has_label=False)
     later_files = list_spectra([path], registry, data)
     later, label = with_classes(later, labels_of(later_files, data, registry) if later_files else None, data)
-    later, test = _test_rows(dataset, later, spellings | {dataset.label: label}, None, roles)
-    return with_test(dataset, table, test, later, roles)
+    return _with_test_rows(dataset, table, later, spellings | {dataset.label: label}, None, roles)
 
 
 def _from_images(
@@ -127,8 +129,7 @@ def _from_images(
     if lacking := [name for name in needed if name not in later.index]:
         raise SpecFault(("data", "test"), f"The test images come without the columns {listing(lacking)}.")
     names = {name: name for name in needed} | {dataset.label: found.label or ""}
-    later, test = _test_rows(dataset, later, names, labels, later_roles, found)
-    return with_test(dataset, table, test, later, roles)
+    return _with_test_rows(dataset, table, later, names, labels, later_roles, found)
 
 
 def _measured(found: Extraction, registry: Registry, data: DataSpec) -> tuple[Table, DataSpec]:
@@ -165,22 +166,25 @@ def _labelled(
     order = table.names if table.written or not table.has_header else ()
     if labels and data.labels:
         joined = join_labels(table, labels, data.labels, data)
-        return joined.table, assemble(joined.table, data, joined.label, order, extraction, joined.key)
+        dataset = assemble(joined.table, data, joined.label, order, extraction, joined.key)
+        refuse_ids_that_start_again(dataset, joined.table, joined.key)
+        return joined.table, dataset
     guesses: list[str] = []
     label = label_column(table, data, guesses)
     table = replace(table, guesses=(*table.guesses, *guesses))
     return table, assemble(table, data, label, order, extraction)
 
 
-def _test_rows(
+def _with_test_rows(
     dataset: Dataset,
+    training: Table,
     table: Table,
     found: dict[str, str],
     labels: Table | None,
     data: DataSpec,
     extraction: Extraction | None = None,
-) -> tuple[Table, Dataset]:
-    """The same of `data.test`. `found` has its own spelling of each column."""
+) -> Dataset:
+    """The `dataset` of the `training` table, with the `table` of `data.test`. `found` has that one's spellings."""
     recipe = dataset.recipe
     if labels and data.labels:
         joined = join_labels(table, labels, data.labels, data)
@@ -191,7 +195,7 @@ def _test_rows(
     if (y < 0).all():
         raise SpecFault(("data", "test"), f"No row of {table.title} has a label. For such rows, use predict.")
     used = {found[name] for name in recipe.sources(dataset.features).values()}
-    return table, replace(
+    test = replace(
         dataset,
         X=feature_values(table, dataset.features, recipe, found),
         y=y,
@@ -202,3 +206,4 @@ def _test_rows(
         guesses=table.guesses,
         extraction=extraction,
     )
+    return with_test(dataset, training, test, table, data)

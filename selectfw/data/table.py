@@ -51,6 +51,8 @@ class Table:
     """The rows among and below these that are no samples."""
     beside: Mapping[str, Texts] = field(default_factory=dict)
     """(n,) the columns of a second table, of labels, that may name groups."""
+    label_rows: Ints | None = None
+    """(n,) the row of `data.labels` that gave each its label, or −1."""
     has_header: bool = True
     transposed: bool = False
     guesses: tuple[str, ...] = ()

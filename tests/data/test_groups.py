@@ -306,3 +306,24 @@ def test_replicates_of_training_samples_are_not_scored(tmp_path):
     frame[1::2].to_csv(tmp_path / "test.csv", index=False)
     scored = loaded(frame[:80:2].reset_index(drop=True), test=str(tmp_path / "test.csv")).test.scored
     assert scored.tolist() == [False] * 40 + [True] * 20
+
+
+@pytest.mark.parametrize("group", [None, "sample"])
+@pytest.mark.parametrize("rows", [1, 3])
+@pytest.mark.parametrize("again", ["S{:02}_2", "S{:02} (2)", "S{:02}b", "s{}", "S-{:03}"])
+@pytest.mark.parametrize(("alike", "scored"), [(0.9, 10), (0, 40)])
+def test_second_scans_under_a_like_name_are_new_only_if_they_are_unlike(load, save, group, rows, again, alike, scored):
+    frame, number = samples(40, (rows + 1,), alike)
+    is_last = np.arange(len(number)) % (rows + 1) == rows
+    training = frame.assign(sample=[f"S{each:02}" for each in number])[~is_last & (number < 30)]
+    later = frame[is_last].assign(sample=[again.format(each) for each in range(40)])
+    dataset = load(training, test=str(save(later, "later.csv")), group=group)
+    assert dataset.test.scored[30:].all()
+    assert dataset.test.scored.sum() == scored
+
+
+def test_a_named_group_is_not_widened_to_what_its_names_share(load, save):
+    frame, plot = samples(20, (3,), 0.9)
+    frame["plant"] = [f"P{each}_{row % 3}" for row, each in enumerate(plot)]
+    later = save(frame[2::3], "later.csv")
+    assert load(frame.drop(index=frame.index[2::3]), test=str(later), group="plant").test.scored.all()

@@ -182,3 +182,62 @@ def test_a_join_that_would_mislabel_is_refused(change, message, apart, save, loa
 
 def test_doubled_rows_of_one_precise_column_count_once(B, load):
     assert counted(load(pd.concat([B, B])[["a", "class"]])) == 60
+
+
+@pytest.mark.parametrize("missing", ["NA", "?", "nan", "null", "-99"])
+@pytest.mark.parametrize("form", ["{}", "S{}"])
+def test_rows_without_an_id_get_no_label(B, save, load, missing, form):
+    named = B.assign(id=[missing if row % 6 == 0 else form.format(row) for row in ROWS])
+    labels = save(named[["id", "class"]], "labels.csv")
+    assert (load(named.drop(columns="class"), labels={"path": str(labels)}).y < 0).tolist() == list(ROWS % 6 == 0)
+
+
+def test_na_is_an_id_among_other_words(B, save, load):
+    rows = B.drop(columns="class").assign(region=np.repeat(["EU", "NA"], 30))
+    labels = save("region,class\nEU,galaxy\nNA,star\n", "labels.csv")
+    assert load(rows, labels={"path": str(labels)}).y.tolist() == [0] * 30 + [1] * 30
+
+
+def test_stacked_files_share_labels_only_if_they_share_objects(B, save, load):
+    first = B.drop(columns="class").assign(id=ROWS)
+    noise = np.random.default_rng(1).normal(size=(60, 4))
+    labels = {"path": str(save(B[["class"]].assign(id=ROWS), "labels.csv"))}
+    nights = save(first, "night1.csv").with_name("night*.csv")
+    save(pd.DataFrame(first[list("abcd")] + noise / 3).assign(id=ROWS), "night2.csv")
+    assert load(nights, labels=labels).group == "id"
+    save(pd.DataFrame(noise, columns=list("abcd")).assign(id=ROWS), "night2.csv")
+    with pytest.raises(InputError, match=r"night1\.csv and night2\.csv both have the 'id' '0'"):
+        load(nights, labels=labels)
+    assert (load(nights, labels=labels, group="id").y >= 0).all()
+
+
+@pytest.fixture
+def later(B):
+    """Other objects than those of B, with the same numbers and the other class."""
+    values = np.random.default_rng(1).normal(size=(60, 4))
+    return pd.DataFrame(values, columns=list("abcd")).assign(id=ROWS, **{"class": B["class"].to_numpy()[::-1]})
+
+
+@pytest.mark.parametrize("first_id", [0, 1000])
+def test_a_test_table_may_have_its_own_labels(B, later, save, load, first_id):
+    labels = {"path": str(save(B[["class"]].assign(id=ROWS), "labels.csv"))}
+    path = save(later.assign(id=ROWS + first_id), "later.csv")
+    test = load(B.drop(columns="class").assign(id=ROWS), labels=labels, test=str(path)).test
+    assert test.y.tolist() == [1] * 30 + [0] * 30
+    assert test.scored.all()
+
+
+def test_a_column_that_training_has_beside_its_labels_is_no_label_of_the_test_table(B, later, save, load):
+    truth = pd.DataFrame({"id": np.arange(120), "class": [*B["class"], *B["class"]]})
+    path = save(later.assign(id=ROWS + 60), "later.csv")
+    test = load(B.assign(id=ROWS), labels={"path": str(save(truth, "labels.csv"))}, test=str(path)).test
+    assert test.y.tolist() == [0] * 30 + [1] * 30
+
+
+def test_test_rows_are_not_scored_on_the_labels_of_training_rows(B, later, save, load):
+    truth = pd.DataFrame({"id": np.arange(70), "class": [*B["class"], *["star"] * 10]})
+    path = save(later.drop(columns="class").assign(id=ROWS + 10), "later.csv")
+    training = B.drop(columns="class").assign(id=ROWS)
+    dataset = load(training, labels={"path": str(save(truth, "labels.csv"))}, test=str(path))
+    assert dataset.test.scored.tolist() == [False] * 50 + [True] * 10
+    assert "training row's id in data.labels: 50" in said(dataset)

@@ -5,12 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from selectfw.data.account import Reason
-from selectfw.data.cleaning.bookkeeping import is_extracted
 from selectfw.data.cleaning.gaps import about_gaps
-from selectfw.data.cleaning.group_names import IMAGE, STEM, group_cells, have_endings
-from selectfw.data.cleaning.groups import SIGNIFICANCE, compared_columns, each_blank_alone
-from selectfw.data.cleaning.labels import holds_names
-from selectfw.data.cleaning.likeness import class_ranks, likeness
+from selectfw.data.cleaning.group_names import group_cells
+from selectfw.data.cleaning.groups import each_blank_alone
+from selectfw.data.cleaning.namesakes import in_known_groups, with_a_training_label
 from selectfw.data.cleaning.repeats import find_repeats, row_keys
 from selectfw.data.cleaning.sightings import seen_in_training
 from selectfw.data.cleaning.slips import spelling_key
@@ -18,7 +16,6 @@ from selectfw.data.cleaning.texts import as_written, group_codes
 from selectfw.data.dataset import Dataset
 from selectfw.data.table import Bools, Table
 from selectfw.notes import Note
-from selectfw.plugin import Ints
 from selectfw.spec.data import DataSpec
 
 
@@ -30,10 +27,13 @@ def with_test(dataset: Dataset, training: Table, test: Dataset, table: Table, da
     notes += about_gaps(test)
     if unlabelled := int((~labelled).sum()):
         notes.append(Note(f"Rows without a label, which are not scored: {unlabelled:,}."))
-    column, known = _in_known_groups(dataset, training, test, table, data)
+    column, known = in_known_groups(dataset, training, test, table, searches=data.group is None)
     if known.any():
         notes.append(_about_known_groups(column, known, labelled))
-    notes += _about_unchecked_groups(dataset.group, training, table)
+    if (borrowed := with_a_training_label(training, table) & labelled & ~known).any():
+        notes.append(_about_borrowed_labels(borrowed))
+        known = known | borrowed
+    notes += _about_unchecked_groups(dataset.group, training, table, known)
     copies, about_copies = _copies_of_training_rows(dataset, test, labelled & ~known, data)
     notes += about_copies
     if data.repeats != "keep":
@@ -61,7 +61,14 @@ def _about_known_groups(column: str | None, known: Bools, labelled: Bools) -> No
     )
 
 
-def _about_unchecked_groups(group: str | None, training: Table, table: Table) -> list[Note]:
+def _about_borrowed_labels(borrowed: Bools) -> Note:
+    return Note(
+        f"Rows that have a training row's id in data.labels: {borrowed.sum():,}. They are that object, or have its"
+        " label by mistake, so they are not scored. If they are other objects, give them ids of their own."
+    )
+
+
+def _about_unchecked_groups(group: str | None, training: Table, table: Table, known: Bools) -> list[Note]:
     """Where test rows may belong to groups of training, and still be scored."""
     if group is None or (in_training := group_cells(training, group)) is None:
         return []
@@ -70,11 +77,12 @@ def _about_unchecked_groups(group: str | None, training: Table, table: Table) ->
         return [Note(f"There is no column '{group}', so its rows are taken to be of new groups. If not, add it.")]
     trained = set(as_written(in_training))
     by_key = {spelling_key(name): name for name in sorted(trained) if name}
-    near = next((name for name in as_written(in_test) if name not in trained and spelling_key(name) in by_key), None)
+    scored = as_written(in_test)[~known]
+    near = next((name for name in scored if name not in trained and spelling_key(name) in by_key), None)
     if near is None:
         return []
-    known = by_key[spelling_key(near)]
-    return [Note(f"The '{group}' {near!r} is taken for another than {known!r} of training. If not, spell them alike.")]
+    other = by_key[spelling_key(near)]
+    return [Note(f"The '{group}' {near!r} is taken for another than {other!r} of training. If not, spell them alike.")]
 
 
 def _copies_of_training_rows(dataset: Dataset, test: Dataset, among: Bools, data: DataSpec) -> tuple[Bools, list[Note]]:
@@ -92,43 +100,3 @@ def _are_copies(dataset: Dataset, test: Dataset, data: DataSpec) -> bool:
     y = np.concatenate([dataset.y, test.y])
     original = find_repeats(np.vstack([dataset.X, test.X]), y, None, data.repeats)[0]
     return bool((original != np.arange(len(y))).any())
-
-
-def _in_known_groups(
-    dataset: Dataset, training: Table, test: Dataset, table: Table, data: DataSpec
-) -> tuple[str | None, Bools]:
-    """The column by which most test rows belong with training rows, and (m,) all the rows that do.
-
-    Unless the spec names a group, that may be a column such as an id, where rows with one value are alike.
-    """
-    candidates = [dataset.group] if dataset.group else []
-    if data.group is None:
-        aside = [each.column for each in dataset.set_aside if each.column in training.index]
-        candidates += [name for name in aside if holds_names(training, name)]
-        candidates += [name + STEM for name in aside if name in training.words and have_endings(training.text[name])]
-    y = np.concatenate([dataset.y, test.y])
-    found: dict[str, Bools] = {}
-    for name in dict.fromkeys(candidates):
-        in_training, in_test = group_cells(training, name), group_cells(table, name)
-        # Images in two folders may well have one name.
-        if in_training is None or in_test is None or (is_extracted(training) and name.partition(" (")[0] == IMAGE):
-            continue
-        cells = np.concatenate([as_written(in_training), as_written(in_test)])
-        codes = np.where(y < 0, -1, group_codes(cells))
-        theirs, ours = np.split(codes, [len(training)])
-        known = np.isin(ours, theirs) & (ours >= 0)
-        if known.any() and (name == dataset.group or _are_alike(dataset, test, np.isin(codes, ours[known]), codes)):
-            found[name] = known
-    commonest = max(found, key=lambda name: found[name].sum(), default=None)
-    return commonest, np.logical_or.reduce([np.zeros(len(table), dtype=bool), *found.values()])
-
-
-def _are_alike(dataset: Dataset, test: Dataset, paired: Bools, codes: Ints) -> bool:
-    """Whether the `paired` rows of both tables form small sets, each of one class, whose rows are alike."""
-    y, sets = np.concatenate([dataset.y, test.y])[paired], codes[paired]
-    count = len(set(sets.tolist()))
-    if len(set(zip(sets.tolist(), y.tolist(), strict=True))) > 1.1 * count or count < len(dataset.classes) + 2:
-        return False
-    columns = np.isin(dataset.features, compared_columns(dataset.features, len(y)))
-    X = np.vstack([dataset.X[:, columns], test.X[:, columns]])[paired]
-    return likeness(class_ranks(X, y), y, sets).p_value < SIGNIFICANCE / 10

@@ -8,11 +8,12 @@ from pathlib import Path
 import numpy as np
 
 from selectfw.data.cleaning.bookkeeping import is_extracted
-from selectfw.data.cleaning.labels import holds_names, label_column
+from selectfw.data.cleaning.labels import SENTINEL_LABELS, holds_names, label_column
 from selectfw.data.cleaning.slips import are_clear_slips, spelling_key
 from selectfw.data.cleaning.texts import as_written
 from selectfw.data.names import is_id_name, is_survey_name
 from selectfw.data.reading.tables import read_whole, with_text
+from selectfw.data.spelling import ABSENT, BLANK
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
 from selectfw.registry import Registry
@@ -72,7 +73,7 @@ def join_labels(table: Table, labels: Table, second: LabelTable, data: DataSpec)
         if other not in (label, theirs) and not table.lookup.get(other) and _may_name_groups(labels, other)
     }
     table = replace(table, beside=beside, guesses=(*table.guesses, *guesses), notes=(*table.notes, *notes))
-    return Joined(table, name, ours)
+    return Joined(replace(table, label_rows=found if data.labels else None), name, ours)
 
 
 def _may_name_groups(labels: Table, name: str) -> bool:
@@ -89,14 +90,28 @@ def _rows_by_id(labels: Table, name: str, label: str) -> dict[str, int]:
     """The first row with each id in the column `name`. Later ones must have the same label."""
     rows: dict[str, int] = {}
     classes = labels.spelling(label)
-    for row, key in enumerate(as_written(labels.spelling(name))):
-        if not key:
+    keys = as_written(labels.spelling(name))
+    missing = _missing_among(set(keys))
+    for row, key in enumerate(keys):
+        if key in missing:
             continue
         first = rows.setdefault(key, row)
         if not _one_label(classes[first], classes[row]):
             remedy = f"It has another label in {labels.place(first)}. Remove one."
             raise labels.fault(name, row, "repeats an id", remedy)
     return rows
+
+
+def _missing_among(ids: set[str]) -> set[str]:
+    """Those that stand for no id. `NA` is one only among other words, as a region may be, and -99 among negatives."""
+    doubtful = {text for text in ids if text.lower() in ABSENT or text in SENTINEL_LABELS}
+    if not doubtful:
+        return doubtful
+    rest = ids - doubtful
+    real = {text for text in doubtful if text.isalpha() and text.lower() not in BLANK and any(map(str.isalpha, rest))}
+    if any(text.startswith("-") for text in rest):
+        real |= set(SENTINEL_LABELS)
+    return doubtful - real
 
 
 def _about_near_ids(unmatched: Iterable[str], unused: Iterable[str]) -> str:
