@@ -24,6 +24,7 @@ from selectfw.report.words import duration, model_title
 from selectfw.results.folder import Folder
 from selectfw.results.origin import folder_for, origin_of, record_origin
 from selectfw.spec.campaign import Study, studies
+from selectfw.spec.checking import fold
 from selectfw.spec.source import WrittenSpec, plain, read
 from selectfw.study.memory import affordable_jobs
 from selectfw.study.outputs import predictions_of, warm_up, write_errors, write_report, write_study
@@ -73,16 +74,27 @@ def run(
         raise InputError("Give the spec first, as in run({'data': {'label': 'class'}}, data=table).")
     if data is not None:
         data = as_frame(data)
-        source = replace(source, values={"data": {}} | source.values)
+        source = _without_files(source)
     registry = _registry(objects, travels=jobs != 0 or bool(cluster))
     base = None if data_dir is None else Path(data_dir)
     found = studies(source, registry, base)
+    if data is not None and any(each.spec.data.path or each.spec.data.example for each in found):
+        raise InputError("The campaign varies the file, but every study would get `data`. Leave one of the two out.")
     with ExitStack() as stack:
         if progress is True:
             from selectfw.report.bars import Bars
 
             progress = stack.enter_context(Bars())
         return run_studies(found, None if out is None else Path(out), data, jobs, cluster, progress or SILENT, base)
+
+
+def _without_files(source: WrittenSpec) -> WrittenSpec:
+    """A table in memory takes their place, so no result may name them."""
+    key = next((key for key in source.values if fold(str(key)) == "data"), "data")
+    section = source.values.get(key) or {}
+    if isinstance(section, Mapping):
+        section = {name: value for name, value in section.items() if fold(str(name)) not in ("path", "example")}
+    return replace(source, values={**source.values, key: section})
 
 
 def _registry(objects: Sequence[Plugin], travels: bool) -> Registry:
@@ -167,7 +179,16 @@ def run_studies(
                 progress.say(f"A file that you had edited is kept as {kept}.")
         record.note("finished", True)
         record.prune()
-    return replace(results, folder=out)
+    predictions = results.predictions if frame is None else _indexed_as(frame, results.predictions, planned[0])
+    return replace(results, predictions=predictions, folder=out)
+
+
+def _indexed_as(frame: pd.DataFrame, predictions: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+    """With the index that their rows have in the caller's table, since pandas pairs rows by that."""
+    read = plan.dataset.whereabouts
+    if read is None or read.transposed or len(read.lines) != len(predictions):
+        return predictions
+    return predictions.set_axis(frame.index[read.lines - 1])
 
 
 def _run_study(

@@ -51,15 +51,33 @@ class CheckedArguments:
             raise CannotFit(f"{self.method.entry.name} cannot run: {error}.") from None
 
 
+def refuse_missing(values: Any, what: str) -> None:
+    """Of labels or groups. A masked one would otherwise count as the value under its mask."""
+    missing = np.ma.getmaskarray(values) if isinstance(values, np.ma.MaskedArray) else np.zeros(1, dtype=bool)
+    if (array := np.asarray(values)).dtype.kind in "fO":
+        import pandas as pd
+
+        missing = missing | pd.isna(array)
+    if missing.any():
+        raise InputError(f"{what} is missing in row {missing.argmax()}. Leave that row out, or use selectfw.run.")
+
+
+def _refuse_another_order(X: Any, values: Any, what: str) -> None:
+    """A Series with the index of X in another order may be meant by its index, or by position."""
+    if not hasattr(X, "iloc") or not hasattr(values, "to_frame") or X.index.equals(getattr(values, "index", X.index)):
+        return
+    if X.index.is_unique and values.index.is_unique and X.index.isin(values.index).all():
+        raise InputError(
+            f"{what} has the index of X in another order. Give {what}.loc[X.index] to pair the rows by their index,"
+            f" or {what}.to_numpy() to pair them by position."
+        )
+
+
 def _codes(values: Any, n: int, what: str) -> tuple[Any, Ints]:
     array = np.asarray(values)
     if array.shape != (n,):
         raise InputError(f"{what} has the shape {array.shape}, but X has {n} rows. Give one value for each row.")
-    if array.dtype.kind in "fO":
-        import pandas as pd
-
-        if (missing := pd.isna(array)).any():
-            raise InputError(f"{what} is missing in row {missing.argmax()}. Leave that row out, or use selectfw.run.")
+    refuse_missing(values, what)
     try:
         labels = np.unique(array)
         return labels, labels.searchsorted(array)
@@ -138,12 +156,18 @@ def _entry(classifier: Classifier, params: Params | None, priors: Any) -> Entry:
 def checked_arguments(
     X: Any, y: Any, classifier: str | Classifier, params: Params | None, priors: Any, groups: Any, seed: int = 0
 ) -> CheckedArguments:
+    if hasattr(X, "to_pandas"):
+        from selectfw.frames import as_frame
+
+        X = as_frame(X)
     table, columns = _table(X)
     labels, codes = _codes(y, len(table), "y")
+    _refuse_another_order(X, y, "y")
     classes = _classes(labels, len(table))
     name, registry = named_classifier(classifier)
     entry = _entry(registry.classifiers[name], params, _priors(priors, classes))
     group_codes = None if groups is None else _codes(groups, len(table), "groups")[1]
+    _refuse_another_order(X, groups, "groups")
     training = Training(table, codes, group_codes, tuple(columns), classes, unseen=table[:0])
     method = Method(entry, [], _ALL_FEATURES, {}, _NO_TUNING, seed, registry)
     return CheckedArguments(training, method, columns, labels)

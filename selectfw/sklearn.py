@@ -12,12 +12,20 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from selectfw import plugin
-from selectfw.arrays import checked_arguments, named_classifier, select
+from selectfw.arrays import checked_arguments, named_classifier, refuse_missing, select
 from selectfw.errors import InputError
+from selectfw.frames import as_frame
 from selectfw.plugin import Floats, Params, decide
 from selectfw.spec.study import DEFAULT_SEARCH, SELECTION_KEYS
 
 __all__ = ["Classifier", "Selector"]
+
+
+def _unmasked(X: Any) -> Any:
+    """With NaN for what is masked, since scikit-learn would take the values under the mask."""
+    if hasattr(X, "colnames"):
+        return as_frame(X)
+    return np.ma.filled(X.astype(np.float64), np.nan) if np.ma.is_masked(X) else X
 
 
 class _Adapter(BaseEstimator):  # type: ignore[misc]
@@ -36,7 +44,9 @@ class _Adapter(BaseEstimator):  # type: ignore[misc]
         return self
 
     def _training(self, X: Any, y: Any) -> tuple[pd.DataFrame, NDArray[Any]]:
-        values, y = validate_data(self, X, y, dtype=np.float64)
+        if isinstance(y, np.ma.MaskedArray):
+            refuse_missing(y, "y")
+        values, y = validate_data(self, _unmasked(X), y, dtype=np.float64)
         check_classification_targets(y)
         # scikit-learn keeps names only if they are text, and a DataFrame's may be numbers.
         names = X.columns if isinstance(X, pd.DataFrame) else getattr(self, "feature_names_in_", None)
@@ -107,7 +117,7 @@ class Selector(SelectorMixin, _Adapter):  # type: ignore[misc]
         """The chosen columns of `X`."""
         check_is_fitted(self, "support_")
         self._check_order(X)
-        return super().transform(X)
+        return super().transform(_unmasked(X))
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self, "support_")
@@ -171,7 +181,7 @@ class Classifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
         """(m, K) probabilities, in the order of `classes_`."""
         check_is_fitted(self, "classes_")
         self._check_order(X)
-        rows = validate_data(self, X, dtype=np.float64, reset=False)
+        rows = validate_data(self, _unmasked(X), dtype=np.float64, reset=False)
         return self._predictor.scaling.probabilities(self._model, rows)
 
     def predict(self, X: Any) -> Any:

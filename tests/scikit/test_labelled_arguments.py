@@ -2,7 +2,9 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
+from astropy.table import MaskedColumn, Table
 
 import selectfw
 from selectfw.sklearn import Classifier, Selector
@@ -44,3 +46,37 @@ def test_any_other_series_is_a_list():
         X, Y, keep=pd.Series([920, 900]).sort_values(), priors=Y.to_frame().value_counts(normalize=True)
     )
     assert {900, 920} <= set(path.features)
+
+
+@pytest.mark.parametrize("labels", [Y.to_numpy(str), (Y == "star").to_numpy(int)])
+def test_a_masked_label_is_missing(labels):
+    masked = MaskedColumn(labels, mask=np.arange(60) == 9)
+    for call in (selectfw.select, selectfw.leave_one_out, Classifier().fit, Selector().fit):
+        with pytest.raises(selectfw.InputError, match="y is missing in row 9"):
+            call(X, masked)
+    with pytest.raises(selectfw.InputError, match="groups is missing in row 9"):
+        selectfw.select(X, Y, groups=masked)
+
+
+@pytest.mark.parametrize(("kind", "method"), [(Classifier, "predict"), (Selector, "transform")])
+def test_the_adapters_do_not_look_under_a_mask(kind, method):
+    masked = np.ma.masked_greater(X.to_numpy(), 2)
+    with pytest.raises(ValueError, match="NaN"):
+        kind().fit(masked, Y)
+    with pytest.raises(ValueError, match="NaN"):
+        getattr(kind().fit(X, Y), method)(masked)
+
+
+@pytest.mark.parametrize("convert", [Table.from_pandas, pa.table])
+def test_other_libraries_tables_keep_their_names(convert):
+    named = X.add_prefix("nm")
+    assert selectfw.select(convert(named), Y).features == selectfw.select(named, Y).features
+
+
+def test_a_series_in_another_order_is_refused():
+    shuffled = Y.sample(frac=1, random_state=0)
+    with pytest.raises(selectfw.InputError, match=r"y\.loc\[X\.index\]"):
+        selectfw.select(X, shuffled)
+    with pytest.raises(selectfw.InputError, match="groups has the index of X in another order"):
+        selectfw.select(X, Y, groups=pd.Series(np.arange(60) // 2)[::-1])
+    np.testing.assert_array_equal(selectfw.leave_one_out(X.set_axis(X.index + 100), Y), selectfw.leave_one_out(X, Y))

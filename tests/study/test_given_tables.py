@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from astropy.table import Table
@@ -61,3 +62,22 @@ def test_a_models_columns_are_those_of_the_table(tmp_path):
     data = {"label": "kind", "categorical": "hue", "missing_as_feature": "x1"}
     selectfw.run(QUICK | {"data": data, "selection": {"search": "none"}}, tmp_path, data=frame, jobs=0)
     assert selectfw.load_model(tmp_path).columns == ["x0", "x1", "x2", "x3", "hue"]
+
+
+@pytest.mark.parametrize("with_means", [False, True])
+def test_predictions_have_the_index_of_their_rows(with_means):
+    shuffled = FRAME.astype({"kind": str}).sample(frac=0.9, random_state=0)
+    if with_means:
+        means = shuffled.mean(numeric_only=True).to_frame().T.assign(id="Mean")
+        shuffled = pd.concat([means, shuffled.assign(id=[f"K{row}" for row in shuffled.index])], ignore_index=True)
+    predictions = selectfw.run(QUICK | {"data": {"label": "kind"}}, data=shuffled, jobs=0).predictions
+    assert predictions["label"].to_dict() == shuffled["kind"].dropna().to_dict()
+
+
+def test_results_do_not_name_a_file_that_was_not_read(tmp_path):
+    spec = QUICK | {"Data": {"label": "kind", "Path": "other.csv"}}
+    assert selectfw.run(spec, tmp_path, data=FRAME, jobs=0).document["data"]["source"] == "a DataFrame"
+    assert "other.csv" not in (tmp_path / "spec.yaml").read_text(encoding="utf-8")
+    spec = QUICK | {"data": {"label": "kind"}, "campaign": {"vary": {"data.path": ["one.csv", "two.csv"]}}}
+    with pytest.raises(selectfw.InputError, match="varies the file"):
+        selectfw.run(spec, data=FRAME, jobs=0)
