@@ -19,7 +19,7 @@ from selectfw.records.study import StudyOutcome
 from selectfw.report.derived import Placing
 from selectfw.report.words import settings
 from selectfw.results import model_file
-from selectfw.results.files import read_results, write_results
+from selectfw.results.files import read_results, study_folder, write_results
 from selectfw.spec.campaign import Study
 from selectfw.spec.resolve import as_yaml
 from selectfw.study.outputs import predictions_of, write_errors, write_report, write_study
@@ -86,7 +86,7 @@ def run_campaign(
             stopped[number] = error
             continue
         predictions = predictions_of(plan, findings)
-        write_study(outcome, predictions, plan, findings, folder / "studies" / number)
+        write_study(outcome, predictions, plan, findings, study_folder(folder, number))
         export_trials(outcome, plan.spec, folder, f"{titles[index]} ")
         entrants.append(entrant(ids[index], plan, findings, outcome, most))
         front_runners.offer(_Finished(entrants[-1], outcome, predictions))
@@ -109,11 +109,11 @@ def _write(campaign: CampaignOutcome, winners: Sequence[_Finished], folder: Path
     from selectfw.report.page import write_page
 
     write_results(campaign, winners[0].predictions, folder)
-    shutil.copyfile(folder / "studies" / winners[0].entrant.id.number / model_file.FILE, folder / model_file.FILE)
+    shutil.copyfile(study_folder(folder, winners[0].entrant.id.number) / model_file.FILE, folder / model_file.FILE)
     write_page(campaign, winners[0].predictions, folder)
     for dataset, winner in zip(campaign.datasets, winners, strict=True):
         for row in dataset.leaderboard:
-            home, placing = folder / "studies" / row.study.number, Placing(dataset, row)
+            home, placing = study_folder(folder, row.study.number), Placing(dataset, row)
             if row.study == dataset.winner:
                 write_report(winner.outcome, winner.predictions, winner.entrant.plan, home, placing)
             else:

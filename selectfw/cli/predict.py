@@ -72,7 +72,10 @@ def predict(
             if images:
                 with Bars() as bars:
                     found = saved.extract(data, catalogue, masks, _by_name(settings or []), jobs or cores(), bars)
-            predictions.take(saved.parts(found or data, keep or (), sheet, by))
+            try:
+                predictions.take(saved.parts(found or data, keep or (), sheet, by))
+            except InputError as error:
+                raise InputError(predicted.as_options(str(error))) from None
             source = lot_heading(images, by)
             # A limit may be refused, and then nothing must have been written.
             purity = predictions.purity(source, limits) if limits else None

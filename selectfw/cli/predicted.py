@@ -108,6 +108,11 @@ def _verdict(lot: Mapping[Hashable, Any]) -> str:
     return f"{text} {_NO_NUMBER[lot['obstacle']]}"
 
 
+def as_options(text: str) -> str:
+    """A reader's words name the key of a spec, for which `predict` has an option."""
+    return text.replace("data.sheet", "--sheet")
+
+
 def show_counts(saved: SavedModel, predictions: Predictions, terminal: Terminal) -> None:
     classes, far, filled = Counter[str](), 0, 0
     for part in predictions:
@@ -132,7 +137,7 @@ def show_counts(saved: SavedModel, predictions: Predictions, terminal: Terminal)
         terminal.line(f"The probabilities are for this mix: {listing(shares, 20)}.")
         terminal.line("Corrected shares and verdicts on purity do not depend on it, and count by the mix of training.")
     for note in saved.notes:
-        terminal.line(note.replace("(data.sheet)", "(--sheet)"))
+        terminal.line(as_options(note))
     for note in predictions.notes[:_NOTES]:
         terminal.line(note, "yellow")
     if len(predictions.notes) > _NOTES:

@@ -19,7 +19,9 @@ from selectfw.prediction.purity import Limits
 from selectfw.prediction.sources import Part, TableReader, TableSource, of_images, of_tables
 from selectfw.progress import SILENT, Progress
 from selectfw.records.basics import ModelId, Variant
+from selectfw.records.campaign import CampaignOutcome
 from selectfw.registry import Registry, installed
+from selectfw.results.files import STUDIES, read_outcome, study_folder
 from selectfw.results.model_file import FILE, StoredModels, read_models
 
 
@@ -182,6 +184,8 @@ def load_model(
     A model whose classifier was given to `run` as an object needs that object again, as `classifier`.
     """
     path = Path(results_dir)
+    if size is not None and (path / STUDIES).is_dir():
+        path = _home_of_panel(path, size)
     stored = read_models(path if path.is_file() else path / FILE)
     if size is not None:
         name = _panel(stored, path, name, size)
@@ -199,6 +203,13 @@ def load_model(
         raise
     except (ValueError, TypeError, LookupError) as error:
         raise InputError(f"The model in {path} is damaged ({error}). Run the study again.") from None
+
+
+def _home_of_panel(folder: Path, size: int) -> Path:
+    """A campaign lists the best panel of each size, which need not be from its best study."""
+    outcome = read_outcome(folder)
+    panels = outcome.datasets[0].panels if isinstance(outcome, CampaignOutcome) else ()
+    return next((study_folder(folder, each.study) for each in panels if each.panel.size == size), folder)
 
 
 def _panel(stored: StoredModels, path: Path, name: str | None, size: int) -> str:

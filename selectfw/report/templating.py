@@ -15,6 +15,7 @@ from selectfw.evaluation.labels import DIMENSIONS
 from selectfw.records.basics import Matrix, Variant
 from selectfw.report import derived, few, histograms, markup, words
 from selectfw.report.facts import laid_out
+from selectfw.report.methods.phrases import transforms_of
 from selectfw.report.printing import printable
 
 
@@ -90,6 +91,7 @@ def environment() -> Environment:
         "derived": derived,
         "histograms": histograms,
         "spectrum": spectrum,
+        "transforms_of": transforms_of,
         "Variant": Variant,
         "CRITERIA": words.CRITERIA,
         "CLUSTER_DIMENSIONS": DIMENSIONS,

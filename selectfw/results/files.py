@@ -1,6 +1,8 @@
 """Writes `results.json` and the tables beside it, and reads them again."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +21,7 @@ from selectfw.results.document.tables import EMPTY_PATH, tables_of
 from selectfw.results.document.writer import document_of
 
 FILE = "results.json"
+STUDIES = "studies"
 _ROWS_AT_ONCE = 50_000
 """Of the predictions, whose text takes many times the memory of their numbers."""
 
@@ -43,10 +46,20 @@ def _as_json(document: layout.Document) -> bytes:
     return text + b"\n"
 
 
+def study_folder(campaign: Path, number: str) -> Path:
+    return campaign / STUDIES / number
+
+
 def read_results(folder: Path) -> tuple[StudyOutcome | CampaignOutcome, pd.DataFrame]:
     """The outcome and the predictions that a run of this or an earlier release left in a folder."""
+    outcome = read_outcome(folder)
+    with _explaining_faults(folder):
+        return outcome, read_csv(folder / "predictions.csv", text=("id", "label", "predicted", "source"))
+
+
+def read_outcome(folder: Path) -> StudyOutcome | CampaignOutcome:
     file = folder / FILE
-    try:
+    with _explaining_faults(folder):
         stored = json.loads(file.read_bytes())
         if stored["format"] > layout.FORMAT:
             raise InputError(
@@ -54,8 +67,14 @@ def read_results(folder: Path) -> tuple[StudyOutcome | CampaignOutcome, pd.DataF
             )
         migrate(stored)
         checker: TypeAdapter[layout.Document] = TypeAdapter(Annotated[layout.Document, Field(discriminator="kind")])
-        outcome = outcome_of(checker.validate_python(stored))
-        return outcome, read_csv(folder / "predictions.csv", text=("id", "label", "predicted", "source"))
+        return outcome_of(checker.validate_python(stored))
+
+
+@contextmanager
+def _explaining_faults(folder: Path) -> Iterator[None]:
+    try:
+        yield
+        return
     except OSError as error:
         raise InputError(f"{error.filename}: {error.strerror}. Give the folder that a finished run wrote.") from None
     except InputError:

@@ -1,5 +1,7 @@
 """A campaign says nothing more hopeful than its studies do."""
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import selectfw
@@ -25,3 +27,13 @@ def test_it_gives_the_test_error_and_no_lower_error_of_a_panel(tmp_path, criteri
     page = (tmp_path / "out" / "report.html").read_text(encoding="utf-8")
     panels = page.partition('<section id="panels">')[2].partition("</section>")[0]
     assert ("Balanced error" in panels) == (criterion == "balanced_error")
+
+
+def test_predict_takes_the_panel_that_the_campaign_lists(tmp_path):
+    rng, kind = np.random.default_rng(0), np.arange(200) % 2
+    shared, noise = 3 * rng.normal(size=200), rng.normal(size=(3, 200))
+    table = pd.DataFrame({"u": shared + kind + noise[0] / 10, "g": shared, "w": noise[1] + 2 * kind, "kind": kind})
+    vary = {"data.ignore": [["w"], ["g"]]}
+    results = study(table, out=tmp_path, panels={"sizes": [1]}, importance={"subsets": 0}, campaign={"vary": vary})
+    assert sorted(selectfw.load_model(tmp_path).features) == ["g", "u"]
+    assert results.panels["features"].tolist() == selectfw.load_model(tmp_path, size=1).features == ["w"]

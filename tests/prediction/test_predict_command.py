@@ -133,7 +133,10 @@ def test_a_sheet_can_be_named_and_no_other_stands_in_for_it(predict):
     for words, count in (((), 30), (("--sheet", "june"), 20), (("--sheet", "2"), 20)):
         assert predict("book.xlsx", "--out", "p.csv", *words)[0] == 0
         assert len(pd.read_csv("p.csv")) == count
-    for sheet, message in (("Jnue", "Did you mean 'June'"), ("July", "has no column")):
+    for sheet, message in (
+        ("Jnue", "--sheet is 'Jnue', which it lacks. Did you mean 'June'"),
+        ("July", "has no column"),
+    ):
         status, said = predict("book.xlsx", "--out", "p.csv", "--sheet", sheet)
         assert (status, message in " ".join(said.split())) == (2, True)
 

@@ -258,3 +258,10 @@ def test_the_first_search_stands_unless_another_is_better_by_more_than_chance(ga
     right = [0.7 + noise, 0.6 + noise, 0.7 + gain + rng.permutation(noise)]
     held_out = [np.where(np.eye(2)[y] > 0, each[:, None], 1 - each[:, None])[None] for each in right]
     assert trusted_searches(held_out, y, [np.arange(0)], Criterion(1 - np.eye(2), 400), None) == [expected]
+
+
+def test_the_rule_comes_with_the_transforms_that_it_needs(tmp_path):
+    counts = np.random.default_rng(0).poisson(np.repeat([[2, 5], [9, 5]], 40, axis=0))
+    table = pd.DataFrame(counts, columns=["a", "b"]).assign(kind=np.repeat(["x", "y"], 40))
+    study(table, out=tmp_path, transforms=[{"log": {"offset": 1}}], panels={"sizes": [1]})
+    assert "First transform the table by log (offset = 1," in (tmp_path / "report.html").read_text(encoding="utf-8")

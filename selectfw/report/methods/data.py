@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from selectfw.errors import listing
 from selectfw.records.setup import Filled
 from selectfw.records.study import Outcome
-from selectfw.report.methods.phrases import with_params
+from selectfw.report.methods.phrases import transforms_of, with_params
 from selectfw.report.words import counted, spoken
 
 
@@ -42,13 +42,12 @@ def _gaps(filled: Filled) -> Iterator[str]:
 def _preparation(outcome: Outcome) -> Iterator[str]:
     method, setup = outcome.method, outcome.setup
     extractors = [with_params(use.name, use.params) for use in setup.extractors] if setup else method.extractors
-    transforms = [with_params(use.name, use.params) for use in setup.transforms] if setup else method.transforms
     if extractors:
         noun = "extractors" if len(extractors) > 1 else "extractor"
         yield f"Features were measured from the images by the {noun} {spoken(extractors)}."
     if setup:
         yield from _gaps(setup.filled)
-    if transforms:
-        yield f"The data were transformed by {', then '.join(transforms)}."
+    if method.transforms:
+        yield f"The data were transformed by {transforms_of(outcome)}."
     if setup and setup.filled.after_transforms:
         yield f"That left {counted(setup.filled.after_transforms, 'value')} undefined, for which the median stood in."

@@ -20,6 +20,12 @@ def with_params(name: str, params: Params) -> str:
     return f"{name} ({', '.join(given)})" if given else name
 
 
+def transforms_of(outcome: Outcome) -> str:
+    if outcome.setup is None:
+        return ", then ".join(outcome.method.transforms)
+    return ", then ".join(with_params(use.name, use.params) for use in outcome.setup.transforms)
+
+
 def classifier_with(outcome: Outcome, label: str, params: Params) -> str:
     """Its title, with the parameters that had an effect."""
     return with_params(spelt_out(label, outcome.titles), in_effect(outcome, label, params))
