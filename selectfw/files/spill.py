@@ -1,8 +1,12 @@
 """Keeps the long arrays of a study in temporary files, so that its memory does not grow with the number of models."""
 
+import ctypes
+import sys
 import threading
 import weakref
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from tempfile import TemporaryFile
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +15,7 @@ from numpy.typing import NDArray
 
 LONG = 20_000
 """The rows from which an array goes to disk."""
+_VERY_LONG = 200_000
 _FILE_BYTES = 1 << 28
 """Arrays share a file up to this size, since few may be open. It is gone with its last array, or with the process."""
 _ALIGNMENT = 64
@@ -56,6 +61,18 @@ def _spilt(array: NDArray[Any]) -> _Place:
         file = _File()
         _open_file = weakref.ref(file)
     return file.append(array)
+
+
+@cache
+def _trim() -> Callable[[int], int] | None:
+    """Only glibc has it."""
+    return getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+
+
+def give_back_memory(rows: int) -> None:
+    """After work on a long table. The C library keeps what arrays of under 32 MB have freed, and they add up."""
+    if rows >= _VERY_LONG and (trim := _trim()):
+        trim(0)
 
 
 def on_disk(array: NDArray[Any]) -> NDArray[Any]:

@@ -97,9 +97,11 @@ def _fit(
         choice = choose(as_judged(prepared.problem, method.class_weights), method, offers)
         chosen = replace(on_features(prepared.problem, choice.features), params=choice.params)
         trainable = Trainable.of(with_inner_folds(chosen, method.inner_folds), prepared.arranged)
+        # First, so that its memory is free again for the model.
+        left_out = trainable.left_out() if is_final and on_training_rows else None
         model = trainable.fit()
         probabilities = trainable.scaling().probabilities(model, new)
-        final = _final(choice, trainable, model, on_training_rows) if is_final else None
+        final = _final(choice, trainable, model, left_out) if is_final else None
     except CannotFit as error:
         return Refusal(str(error))
     return Fit(dict(trainable.params), _features(method, choice, trainable), probabilities, final)
@@ -128,15 +130,12 @@ def _as_json(facts: dict[str, Any]) -> dict[str, Any]:
     return dict(json.loads(text, parse_constant=lambda _: None))
 
 
-def _final(choice: Choice, trainable: Trainable, model: Model, on_training_rows: bool) -> Final:
+def _final(choice: Choice, trainable: Trainable, model: Model, left_out: Floats | None) -> Final:
     sample = trainable.sample
-    left_out = fitted = np.empty((0, trainable.arranged.class_count))
-    if on_training_rows:
-        left_out = trainable.left_out()
-        fitted = trainable.as_in_table(model.probabilities(sample.X))
+    no_rows = np.empty((0, trainable.arranged.class_count))
     return Final(
-        left_out=left_out,
-        fitted=fitted,
+        left_out=no_rows if left_out is None else left_out,
+        fitted=no_rows if left_out is None else trainable.fitted(model),
         path=choice.path,
         lender=choice.lender,
         partners=choice.partners,

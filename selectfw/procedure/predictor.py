@@ -1,5 +1,6 @@
 """A fitted model, in a form that can be stored."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,6 +10,8 @@ from numpy.typing import NDArray
 from selectfw.plugin import Classifier, Floats, Ints, Model, Sample
 from selectfw.selection.levels import checked
 from selectfw.selection.sample import widened
+
+_ROWS_AT_ONCE = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +30,15 @@ class Scaling:
             return np.clip((prepared[:, self.columns] - self.centres) / self.spreads, -1e100, 1e100)
 
     def probabilities(self, model: Model, prepared: Floats) -> Floats:
-        if not len(prepared):
-            return np.empty((0, self.class_count))
-        probabilities = checked(model.probabilities(self.rows(prepared)))
-        return widened(probabilities, self.classes, self.class_count)
+        return self.answers(lambda part: model.probabilities(self.rows(part)), prepared)
+
+    def answers(self, probabilities: Callable[[Floats], Floats], X: Floats) -> Floats:
+        """For the study's classes. Many rows are asked for in parts, since a model may copy them."""
+        result = np.empty((len(X), self.class_count))
+        for start in range(0, len(X), _ROWS_AT_ONCE):
+            part = slice(start, start + _ROWS_AT_ONCE)
+            result[part] = widened(checked(probabilities(X[part])), self.classes, self.class_count)
+        return result
 
 
 @dataclass(frozen=True, eq=False)

@@ -45,11 +45,11 @@ class _Fold:
     def arranged(self) -> tuple[Preparation, Arranged]:
         training = self.training
         rows = np.delete(np.arange(len(training.y)), np.frombuffer(self.held, dtype=np.int64))
-        X = training.X[rows] if self.held else training.X
+        X = training.X[rows] if self.transforms else training.by_column(rows)
         preparation, X = prepare(X, training.features, self.transforms, self.registry.transforms)
         groups = None if training.groups is None else training.groups[rows]
         rest = Training(X, training.y[rows], groups, tuple(preparation.outputs), training.classes, X[:0])
-        return preparation, _arranged(rest, self.priors, self.scale, self.seed)
+        return preparation, _arranged(rest, self.priors, self.scale, self.seed, overwrite=not self.transforms)
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,9 +111,9 @@ def arrange_problem(training: Training, method: Method) -> tuple[Arranged, Probl
     return arranged, _problem(arranged, training.classes, method)
 
 
-def _arranged(training: Training, priors: Priors, scale: bool, seed: int) -> Arranged:
+def _arranged(training: Training, priors: Priors, scale: bool, seed: int, overwrite: bool = False) -> Arranged:
     table = training.X, training.y, training.features, training.classes
-    return make_sample(*table, groups=training.groups, priors=priors, scale=scale, seed=seed)
+    return make_sample(*table, groups=training.groups, priors=priors, scale=scale, seed=seed, overwrite=overwrite)
 
 
 def _problem(arranged: Arranged, classes: Sequence[str], method: Method) -> Problem:

@@ -34,10 +34,16 @@ class Trainable:
 
     def left_out(self) -> Floats:
         """(n, K) leave-one-out probabilities, with rows and classes as the table has them."""
-        return self.as_in_table(left_out(self.classifier, self.sample, self.params))
+        return self._in_table_order(self.arranged.widened(left_out(self.classifier, self.sample, self.params)))
 
-    def as_in_table(self, probabilities: Floats) -> Floats:
-        return self.arranged.widened(probabilities)[np.argsort(self.arranged.rows)]
+    def fitted(self, model: Model) -> Floats:
+        """The same from the model that has seen them all."""
+        return self._in_table_order(self.scaling().answers(model.probabilities, self.sample.X))
+
+    def _in_table_order(self, values: Floats) -> Floats:
+        result = np.empty_like(values)
+        result[self.arranged.rows] = values
+        return result
 
     def scaling(self) -> Scaling:
         arranged = self.arranged

@@ -3,9 +3,13 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from selectfw.files.archive import digest
 from selectfw.files.spill import Spilling
 from selectfw.plugin import Floats, Ints
+
+_CELLS_AT_ONCE = 1 << 18
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +28,17 @@ class Training:
     undrawn: Floats | None = None
     """(n, those) with each gap filled as that of a new row is."""
 
+    def by_column(self, rows: Ints) -> Floats:
+        """A column-major copy of some rows. A table on disk is read a part at a time, and so never held whole."""
+        X = np.empty((len(rows), len(self.features)), order="F")
+        step = max(1, _CELLS_AT_ONCE // X.shape[1])
+        for start in range(0, len(rows), step):
+            X[start : start + step] = self.X[rows[start : start + step]]
+        return X
+
     def held_out(self, rows: Ints) -> Floats:
         """Some rows as a model would meet them if they were new."""
-        X = self.X[rows]
+        X = np.ascontiguousarray(self.by_column(rows))
         if self.undrawn is not None:
             X[:, self.drawn_columns] = self.undrawn[rows]
         return X

@@ -106,21 +106,26 @@ class WorkerPool(Generic[T]):
     def _feed_one_worker(self) -> None:
         worker = None
         while (task := self._waiting.get()) and not self._closed:
-            outcome: T | Failure
-            for _ in range(_TRIES):
-                try:
-                    worker = worker or self._start()
-                    outcome = self._ask(worker, task)
-                    break
-                except (EOFError, OSError, MemoryError):
-                    outcome = Failure(Cause.DIED)
-                except Exception as error:
-                    # The caller waits for an outcome, so this thread must outlive any fault.
-                    outcome = failure(Cause.RAISED, error)
-                if worker:
-                    self._discard(worker)
-                worker = None
-            self._done.put((task, outcome))
+            worker = self._carry_out(task, worker)
+
+    def _carry_out(self, task: Task[T], worker: WorkerProcess | None) -> WorkerProcess | None:
+        """Gives the worker that can take the next task, if there is one."""
+        outcome: T | Failure
+        for _ in range(_TRIES):
+            try:
+                worker = worker or self._start()
+                outcome = self._ask(worker, task)
+                break
+            except (EOFError, OSError, MemoryError):
+                outcome = Failure(Cause.DIED)
+            except Exception as error:
+                # The caller waits for an outcome, so this thread must outlive any fault.
+                outcome = failure(Cause.RAISED, error)
+            if worker:
+                self._discard(worker)
+            worker = None
+        self._done.put((task, outcome))
+        return worker
 
     def _ask(self, worker: WorkerProcess, task: Task[T]) -> T | Failure:
         # One table at a time is pickled, and let go once it is sent.

@@ -71,3 +71,4 @@ def serve(line: Connection, lifeline: Connection, path: list[str], modules: Sequ
             answer = server.answer()
             sys.stdout.flush()
             line.send_bytes(answer)
+            del answer

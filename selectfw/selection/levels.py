@@ -19,6 +19,8 @@ def refitted(classifier: Classifier, sample: Sample, params: Params) -> Floats:
             probabilities[rows, present[0]] = 1
         else:
             probabilities[rows[:, None], present] = classifier.fit(rest, params).probabilities(sample.X[rows])
+        # It is nearly as large as the table, and the next is about to be made.
+        del rest
     return probabilities
 
 

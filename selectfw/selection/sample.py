@@ -142,10 +142,11 @@ def prior_weights(priors: Priors, classes: Sequence[str], counts: Ints) -> Float
 def widened(probabilities: Floats, classes: Ints, count: int) -> Floats:
     """(m, count) probabilities, from those of `classes` alone."""
     # Losers give up their last bit, so that an exact tie keeps its winner in any order of the columns.
-    winners = decide(probabilities)[:, None] == np.arange(len(classes))
+    winners = decide(probabilities)
     result = np.zeros((len(probabilities), count))
-    result[:, classes] = np.where(winners, probabilities, np.nextafter(probabilities, 0))
-    return result
+    result[:, classes] = probabilities
+    is_loser = classes[winners, None] != np.arange(count)
+    return np.asarray(np.nextafter(result, 0, out=result, where=is_loser))
 
 
 @dataclass(frozen=True, eq=False)
@@ -168,6 +169,24 @@ class Arranged:
         return widened(probabilities, self.classes, self.class_count)
 
 
+def _transposed(X: Floats, rows: Ints, columns: Ints, overwrite: bool) -> Floats:
+    """(p, n) in another order of all rows and columns. In slices, so that no further copy of a large table exists."""
+    n, p = X.shape
+    step = max(1, _SLICE // p)
+    parts = [slice(start, start + step) for start in range(0, n, step)]
+    if overwrite and X.flags.f_contiguous and n > p:
+        table = X.T
+        for values in table:
+            values[:] = values[rows]
+        for part in parts:
+            table[:, part] = table[columns, part]
+        return table
+    table = np.empty((p, n))
+    for part in parts:
+        table[:, part] = X[rows[part]].T[columns]
+    return table
+
+
 def make_sample(
     X: Floats,
     y: Ints,
@@ -178,16 +197,16 @@ def make_sample(
     priors: Priors = "proportional",
     scale: bool = True,
     seed: int = 0,
+    overwrite: bool = False,
 ) -> Arranged:
-    """Centre, scale and order (n, p) finite values, whose labels `y` index `classes`."""
+    """Centre, scale and order (n, p) finite values, whose labels `y` index `classes`.
+
+    With `overwrite`, `X` may become the sample's own.
+    """
     n, p = X.shape
     columns = name_order(names)
     rows, present = arrange(X, columns, y, groups)
-    table = np.empty((p, n))
-    # In slices, so that no second copy of a large table exists.
-    step = max(1, _SLICE // p)
-    for start in range(0, n, step):
-        table[:, start : start + step] = X[rows[start : start + step]].T[columns]
+    table = _transposed(X, rows, columns, overwrite)
     first = table[:, 0].copy()
     table -= first[:, None]
     offsets = table.mean(axis=1)

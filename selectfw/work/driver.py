@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
 from selectfw.errors import InputError
+from selectfw.files.spill import give_back_memory
 from selectfw.progress import Progress
 from selectfw.work.pools import Pool
 from selectfw.work.record import Record
@@ -63,8 +64,8 @@ class Driver:
             elif self.meanwhile:
                 self.meanwhile()
                 self.meanwhile = None
-            elif finished := self.pool.next_done():
-                self._finish(*finished)
+            else:
+                self._take_next_result()
             counts = {"done": self.done, "total": self.total, "ran": self.ran, "reused": self.reused}
             self.record.note("progress", counts | {"began": began})
             self.record.commit_if_due()
@@ -91,6 +92,14 @@ class Driver:
             running.lacking += 1
         if not running.lacking:
             self.ready.append(running)
+
+    def _take_next_result(self) -> None:
+        if not (finished := self.pool.next_done()):
+            return
+        rows = len(finished[0].training.y)
+        self._finish(*finished)
+        del finished
+        give_back_memory(rows)
 
     def _finish(self, unit: Unit, outcome: bytes | Crash) -> None:
         if isinstance(outcome, bytes):

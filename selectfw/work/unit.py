@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, TypeVar, get_type_hints
 from selectfw.culprits import described
 from selectfw.errors import InputError
 from selectfw.files import archive
+from selectfw.files.spill import give_back_memory
 from selectfw.procedure.training import Training
 
 T = TypeVar("T")
@@ -63,6 +64,7 @@ Job: TypeAlias = Generator[Batch, list[Any], T]
 
 
 def perform(function: Callable[..., Any], training: Training, arguments: tuple[Any, ...]) -> bytes | Crash:
+    give_back_memory(len(training.y))
     try:
         return archive.pack(function(training, *arguments))
     except InputError as error:

@@ -12,7 +12,7 @@ from sklearn.cross_decomposition import PLSRegression
 from selectfw.plugin import Blocks, CannotFit, Shape
 from selectfw.selection.levels import refitted, score_subsets
 from selectfw.selection.sample import make_sample
-from selectfw_plugins.classifiers.plsda import Plsda
+from selectfw_plugins.classifiers.plsda import Plsda, refitter
 from tables import random_sample
 
 PLSDA = Plsda()
@@ -185,3 +185,14 @@ def test_the_foretold_cost_grows_with_the_work():
     small, wide = Shape(600, 8, 3, 600), Shape(600, 300, 10, 600)
     assert PLSDA.seconds(wide, given_params()) > 20 * PLSDA.seconds(small, given_params())
     assert PLSDA.seconds(small, given_params(method="powered")) > 20 * PLSDA.seconds(small, given_params())
+
+
+@pytest.mark.parametrize("method", METHODS[:3])
+@settings(max_examples=6)
+@given(SEEDS, st.booleans(), st.integers(1, 7))
+def test_a_long_table_that_is_turned_in_parts_equals_refits(method, seed, grouped, components):
+    sample = random_sample(seed, grouped)
+    assert len(sample.y) > 4 * len(sample.names)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(refitter, "_ROWS_AT_ONCE", 5)
+        assert_equals_refit(sample, given_params(method=method, components=components))

@@ -11,6 +11,8 @@ import selectfw
 from selectfw.evaluation.contender import Losses
 from selectfw.files import spill
 from selectfw.plugin import Classifier
+from selectfw.procedure import predictor, training
+from selectfw.selection import sample
 from selectfw.study import timing
 from selectfw_plugins.classifiers.gaussian import LDA
 from studies import study
@@ -97,3 +99,23 @@ def test_a_spilt_array_travels_and_its_file_goes_with_it(monkeypatch):
     del losses, copy
     gc.collect()
     assert stream.closed
+
+
+def test_rows_that_are_copied_and_answered_in_parts_give_the_same_results(monkeypatch):
+    table, keys = long_table(300), {"classifiers": ["lda", "knn"], "importance": {"subsets": 0}}
+    whole = study(table, **keys)
+    monkeypatch.setattr(predictor, "_ROWS_AT_ONCE", 32)
+    monkeypatch.setattr(training, "_CELLS_AT_ONCE", 70)
+    monkeypatch.setattr(sample, "_SLICE", 70)
+    monkeypatch.setattr(spill, "_VERY_LONG", 50)
+    parted = study(table, **keys)
+    pd.testing.assert_frame_equal(parted.predictions, whole.predictions, rtol=1e-9)
+    pd.testing.assert_frame_equal(parted.comparison, whole.comparison, rtol=1e-9)
+
+
+def test_a_table_that_is_arranged_in_place_gives_the_same_sample():
+    X, y = np.random.default_rng(0).normal(size=(50, 4)), np.arange(50) % 2
+    own = np.array(X, order="F")
+    copied, in_place = (sample.make_sample(each, y, "dbca", "uv", overwrite=each is own).sample for each in (X, own))
+    assert np.shares_memory(in_place.X, own)
+    np.testing.assert_array_equal(in_place.X, copied.X)

@@ -8,7 +8,7 @@ import numpy as np
 from selectfw.plugin import Floats, Ints, Sample
 from selectfw_plugins.classifiers.plsda.method import Method
 from selectfw_plugins.classifiers.plsda.model import Summary, fit
-from selectfw_plugins.classifiers.plsda.refitter import Refitter, principal
+from selectfw_plugins.classifiers.plsda.refitter import Refitter
 
 
 def leave_one_out(sample: Sample, method: Method, components: Sequence[int]) -> dict[int, Floats]:
@@ -17,9 +17,8 @@ def leave_one_out(sample: Sample, method: Method, components: Sequence[int]) -> 
     if method.gammas:
         found = _powered(sample, method, wanted)
     else:
-        refitter, columns = Refitter(sample, method, wanted), np.arange(len(sample.names))
-        [axes] = principal(refitter.centred(columns[None]))
-        found = refitter.probabilities(axes, columns).mT
+        refitter = Refitter(sample, method, wanted)
+        found = refitter.on_all_columns().mT
     return dict(zip(wanted.tolist(), found, strict=True))
 
 

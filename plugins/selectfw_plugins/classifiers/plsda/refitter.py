@@ -14,6 +14,7 @@ from selectfw_plugins.classifiers.plsda.model import variance_floor
 
 _KEPT_DIGITS = 1e-5
 """Cross-products keep enough digits of an axis that has this share of the largest variance."""
+_ROWS_AT_ONCE = 1 << 15
 _NOWHERE = np.empty((0, 0, 0))
 
 
@@ -34,9 +35,30 @@ class Refitter:
 
     def probabilities(self, axes: Floats, columns: Ints) -> Floats:
         """(len(wanted), K, n) for some columns, given on their `principal` axes."""
+        return self._probabilities(self.folds, *self.alone(axes, columns, 0))
+
+    def on_all_columns(self) -> Floats:
+        """The same for the whole sample. A long one is turned a part at a time, and so is copied only once."""
+        X, columns = self.sample.X, np.arange(len(self.means))
+        if len(X) <= max(_ROWS_AT_ONCE, 4 * len(columns)):
+            [axes] = principal(self.centred(columns[None]))
+            return self.probabilities(axes, columns)
+        folds = self.folds
+        parts = [slice(start, start + _ROWS_AT_ONCE) for start in range(0, len(X), _ROWS_AT_ONCE)]
+        factor = np.empty((0, len(columns)))
+        for part in parts:
+            factor = _triangle(np.vstack([factor, X[part] - self.means]))
+        turn = _spanning_axes(factor)
+        Z, last = np.empty((len(X), turn.shape[1] - 1)), np.empty((1, len(X)))
+        for part in parts:
+            turned = (X[part] - self.means) @ turn
+            Z[part], last[0, part] = turned[:, :-1], turned[:, -1]
+        return self._probabilities(folds, Z, self.lasts(Z, last, self.sample.variances[None], np.array([0])))
+
+    def _probabilities(self, folds: Folds, Z: Floats, lasts: Lasts) -> Floats:
         K, n = len(self.sample.priors), len(self.sample.y)
-        out, counts = np.empty((len(self.wanted), K, n)), Counts.of(Scores.zeros(1, K))
-        self.refit(*self.alone(axes, columns, 0), self.folds, counts, out)
+        out = np.empty((len(self.wanted), K, n))
+        self.refit(Z, lasts, folds, Counts.of(Scores.zeros(1, K)), out)
         return out
 
     def alone(self, axes: Floats, columns: Ints, place: int) -> tuple[Floats, Lasts]:
@@ -68,7 +90,17 @@ def principal(sets: Floats) -> Iterator[Floats]:
             yield columns.T @ axes if p < n else axes[:, 1:] * np.sqrt(squares)
             continue
         # Cross-products lose the small axes, which spectra need, to rounding. The slower SVD keeps them.
-        rows = columns.T if p < n else np.transpose(np.linalg.qr(columns, mode="r"))
-        _, lengths, axes = np.linalg.svd(np.linalg.qr(rows, mode="r"))
-        rank = max(1, int((lengths > 1e-14 * lengths[0]).sum()))
-        yield rows @ axes[:rank].T
+        rows = columns.T if p < n else _triangle(columns).T
+        yield rows @ _spanning_axes(_triangle(rows))
+
+
+def _triangle(rows: Floats) -> Floats:
+    """The R of their QR factors."""
+    return np.asarray(np.linalg.qr(rows, mode="r"))
+
+
+def _spanning_axes(factor: Floats) -> Floats:
+    """(p, rank) the principal axes of some rows, from their `_triangle`."""
+    _, lengths, axes = np.linalg.svd(factor)
+    rank = max(1, int((lengths > 1e-14 * lengths[0]).sum()))
+    return np.asarray(axes[:rank].T)
