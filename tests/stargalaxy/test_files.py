@@ -121,6 +121,17 @@ def test_a_catalogue_may_state_other_units(sky, tmp_path, unit):
     assert listed_frame(sky, tmp_path, sky.header(), unit)[["x", "y"]].to_numpy() == approx(XY, abs=0.3)
 
 
+def test_rows_of_one_frame_in_a_table_of_paths_are_its_objects(sky, tmp_path):
+    listed_frame(sky, tmp_path, sky.header())
+    where = WCS(sky.header()).pixel_to_world(*XY.T)
+    table = pd.DataFrame({"file": "a.fits", "class": ["star"] * len(STARS) + ["galaxy"] * len(GALAXIES)})
+    table.assign(RA=where.ra.deg, Dec=where.dec.deg).to_csv(tmp_path / "list.csv", index=False)
+    assert sky.extract(tmp_path / "list.csv").table[["x", "y"]].to_numpy() == approx(XY, abs=0.3)
+    table.assign(column=XY[:, 0], row=XY[:, 1]).to_csv(tmp_path / "list.csv", index=False)
+    with pytest.raises(InputError, match="say where the objects are"):
+        sky.extract(tmp_path / "list.csv")
+
+
 def test_the_numbers_of_a_wcs_may_be_quoted(sky, tmp_path):
     header = sky.header()
     header.update(CRVAL1="200.0", CRVAL2=" 36", CDELT2="1.0D-4")

@@ -10,6 +10,7 @@ from astropy.io import fits
 from astropy.table import Table
 from pytest import approx
 
+import selectfw
 from selectfw.cli.extract import extract
 from selectfw.data.images import extract_new
 from selectfw.errors import InputError
@@ -262,3 +263,29 @@ def test_the_real_stacks_and_planes_have_their_published_shapes(sky, shared):
     assert found.table["g-r"].between(-0.5, 2.5).all()
     assert len(sky.extract(stars / "sextractor" / "DECam_00241238_01_psfcat.fits", ["traditional"]).table) == 117
     assert sky.extract(stars / "decam", ["traditional"], objects="many").table["image"].str.contains("ooi").all()
+
+
+@pytest.mark.parametrize("named", [{}, {"file": "stack"}])
+def test_a_catalogue_of_several_stacks_goes_by_its_column_of_files(sky, tmp_path, cutouts, named):
+    (tmp_path / "in").mkdir()
+    np.save(tmp_path / "in" / "part2.npy", cutouts[:2]), np.save(tmp_path / "in" / "part10.npy", cutouts[2:])
+
+    def extracted(text, **images):
+        (tmp_path / "list.csv").write_text(text, encoding="utf-8")
+        return sky.extract(tmp_path / "in", params={"stack": True}, catalogue=tmp_path / "list.csv", **images).table
+
+    table = extracted("stack,size\npart2.npy,3\npart10.npy,4\npart2.npy,5\npart10.npy,6\n", **named)
+    assert table["image"].tolist() == ["part2.npy[0]", "part10.npy[0]", "part2.npy[1]", "part10.npy[1]"]
+    assert table["fit_fwhm"].to_numpy() == approx(table["size"].to_numpy(), abs=0.3)
+    with pytest.raises(InputError, match=r"1 rows for 2 cutouts of part10\.npy"):
+        extracted("stack,size\npart2.npy,3\npart2.npy,4\npart2.npy,5\npart10.npy,6\n", **named)
+    with pytest.raises(InputError, match=r"or as part2\.npy, part10\.npy"):
+        extracted("n,size\na,3\nb,5\nc,4\nd,6\n")
+
+
+def test_a_catalogue_is_said_not_to_label_the_test_images(tmp_path, cutouts):
+    np.save(tmp_path / "a.npy", cutouts), np.save(tmp_path / "b.npy", cutouts)
+    (tmp_path / "list.csv").write_text("n,kind\n" + "".join(f"a,{label}\n" for label in LABELS), encoding="utf-8")
+    data = {"path": "a.npy", "test": "b.npy", "label": "kind", "images": {"catalogue": "list.csv"}}
+    with pytest.raises(InputError, match="for the training images alone"):
+        selectfw.run({"data": data, "extractors": [{"stargalaxy": {"stack": True}}]}, data_dir=tmp_path, jobs=0)

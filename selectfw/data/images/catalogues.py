@@ -96,9 +96,10 @@ def list_paths(
     found, folders = read_listing(paths, registry, data)
     names = _file_names(found, data.images, suffixes, paths[0])
     positions = [name for name in (data.images.x, data.images.y, data.images.ra, data.images.dec) if name]
-    placed = bool(positions)
-    if placed and new and not any(has_column(found.table, name) for name in positions):
-        placed = False
+    placed = bool(positions) and not (new and not any(has_column(found.table, name) for name in positions))
+    images = data.images if placed else data.images.model_copy(update=dict.fromkeys(("x", "y", "ra", "dec")))
+    placed = placed or _lists_objects(found, list(zip(folders, names, strict=True)), data, paths[0])
+    if positions and not placed:
         found.notes.append(f"{paths[0].name} has no positions ({listing(positions)}), so the objects are detected.")
     rows: dict[tuple[Path, str, int], list[int]] = {}
     for row, (folder, name) in enumerate(zip(folders, names, strict=True)):
@@ -114,7 +115,30 @@ def list_paths(
             f"None of the images in {paths[0].name} exists; the first would be {found.sources[0].path}. "
             "Write their paths relative to the table."
         )
-    return _with_positions(found, data.images, paths[0]) if placed else found
+    return _with_positions(found, images, paths[0]) if placed else found
+
+
+def _lists_objects(found: Listing, files: Sequence[tuple[Path, str]], data: DataSpec, path: Path) -> bool:
+    """Whether the rows are objects at positions on the sky. Other rows of one file must at least have one class."""
+    table, file = found.table, pd.Series([str(folder / name) if name else None for folder, name in files])
+
+    def differ_on_one_file(columns: Sequence[str]) -> bool:
+        kinds = table[list(columns)].groupby(file).transform("nunique")
+        return bool((kinds > 1).any(axis=1).mean() > 0.5)
+
+    if (sky := sky_columns(table)) and differ_on_one_file(sky):
+        return True
+    label = found.label or data.label
+    if label and has_column(table, label) and differ_on_one_file([column(table, label, "data.label")]):
+        raise _no_positions(table, path)
+    return False
+
+
+def _no_positions(table: pd.DataFrame, path: Path) -> InputError:
+    return InputError(
+        f"{path.name}: say where the objects are, with ra and dec, or with x, y and origin, under "
+        f"data.images. Its columns are {listing(table.columns, 20)}."
+    )
 
 
 def _short_names(names: Sequence[str]) -> dict[str, str]:
@@ -126,15 +150,19 @@ def _short_names(names: Sequence[str]) -> dict[str, str]:
     return {name: PurePosixPath(*path[-depth:]).as_posix() for name, path in parts.items()}
 
 
+def read_catalogue(frames: Listing, registry: Registry, path: Path, data: DataSpec) -> Listing:
+    """As yet without sources."""
+    found, _ = read_listing([path], registry, data)
+    found.notes += frames.notes
+    found.guesses += frames.guesses if any(frame.beside or frame.item is not None for frame in frames.sources) else ()
+    return found
+
+
 def list_catalogue(
     frames: Listing, registry: Registry, path: Path, data: DataSpec, suffixes: tuple[str, ...], new: bool
 ) -> Listing:
     """The catalogue's rows, each on one of the `frames`."""
-    found, _ = read_listing([path], registry, data)
-    found.notes += frames.notes
-    found.guesses += frames.guesses if any(frame.beside or frame.item is not None for frame in frames.sources) else ()
-    if all(frame.item is not None for frame in frames.sources):
-        return _beside_a_stack(found, frames, path)
+    found = read_catalogue(frames, registry, path, data)
     if len(frames.sources) == 1 and not _names_frames(found.table, frames.sources[0], data.images, suffixes, new):
         found.sources = [replace(frames.sources[0], rows=tuple(range(len(found.table))))]
         return _with_positions(found, data.images, path)
@@ -156,18 +184,6 @@ def list_catalogue(
     found = _with_positions(found, data.images, path)
     for source in found.sources:
         source.check_grid({names[row] for row in source.rows}, suffixes)
-    return found
-
-
-def _beside_a_stack(found: Listing, stack: Listing, path: Path) -> Listing:
-    """The rows of a catalogue are the cutouts of a stack, in their order."""
-    if len(found.table) != len(stack.sources):
-        raise InputError(
-            f"{path.name} has {len(found.table):,} rows for {len(stack.sources):,} cutouts. "
-            "Give it one row for each cutout of the stack, in the same order."
-        )
-    found.table = found.table.join(stack.table.drop(columns=list(found.table), errors="ignore"))
-    found.sources, found.label = stack.sources, found.label or stack.label
     return found
 
 
@@ -262,10 +278,7 @@ def positions_in(found: Listing, images: ImagesSpec, path: Path) -> Hints:
     ra, dec = images.ra, images.dec
     if ra is None or dec is None:
         if (guessed := sky_columns(found.table)) is None:
-            raise InputError(
-                f"{path.name}: say where the objects are, with ra and dec, or with x, y and origin, under "
-                f"data.images. Its columns are {listing(found.table.columns, 20)}."
-            )
+            raise _no_positions(found.table, path)
         ra, dec = guessed
         found.guesses.append(f"The positions are '{ra}' and '{dec}' (data.images.ra and dec).")
     return Hints(sky=_numbers(found.table, {"ra": ra, "dec": dec}, path))

@@ -11,6 +11,7 @@ from selectfw.data.images.catalogues import column, list_catalogue, list_paths
 from selectfw.data.images.folders import gather_rows, list_images
 from selectfw.data.images.references import Trained, add_references, leave_out_unreferenced, references_of
 from selectfw.data.images.sources import Listing, add_masks, add_name_parts
+from selectfw.data.images.stacks import list_stacks
 from selectfw.data.images.stars import add_stars
 from selectfw.data.images.toolkit import Toolkit
 from selectfw.errors import InputError, listing
@@ -44,7 +45,9 @@ def list_data(
     add_references(found, references, trained)
     leave_out_unreferenced(found, toolkit.finder.extractor.references)
     if images.catalogue is not None:
-        found = list_catalogue(found, registry, Path(images.catalogue), data, suffixes, new)
+        are_stacks = all(source.item is not None for source in found.sources)
+        with_catalogue = list_stacks if are_stacks else list_catalogue
+        found = with_catalogue(found, registry, Path(images.catalogue), data, suffixes, new)
     elif not tables and not new and images.stars is None and (images.x or images.ra):
         raise InputError("data.images names columns of positions, but no table. Add data.images.catalogue.")
     if found.sources[0].catalogued and not toolkit.finder.overrides("find"):
