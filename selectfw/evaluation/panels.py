@@ -14,6 +14,7 @@ from selectfw.selection.criterion import Criterion, standard_error
 
 _Z = 1.645
 """Of a one-sided test at 5%."""
+_BEYOND_ANY_BRIER = 1e3
 _MOST_LOST = 0.25
 """Of a class's rows."""
 
@@ -54,8 +55,13 @@ def _clear_gain(gains: Floats, groups: Ints | None) -> float:
     return round(mean, 9) if mean > 0 and mean > standard_error(gains, groups) + TIED else 0.0
 
 
-def picks(field: Sequence[Losses], folds: Ints, criterion: Criterion, groups: Ints | None) -> tuple[int, list[int]]:
-    """The winner on all rows, and for each fold of the first repeat the winner on the others."""
+def picks(
+    field: Sequence[Losses], hampered: Sequence[Sequence[bool]], folds: Ints, criterion: Criterion, groups: Ints | None
+) -> tuple[int, list[int]]:
+    """The winner on all rows, and for each fold of the first repeat the winner on the others.
+
+    The others cannot show that a model is `hampered` in that fold, so there it loses to any that it ties with.
+    """
     criteria, briers = np.array([each.criterion for each in field]), np.array([each.brier for each in field])
     sizes, tied = np.zeros(len(field), dtype=np.int64), margin(field, criterion, groups)
     final = winner(criteria.mean(axis=1), briers.mean(axis=1), sizes, tied)
@@ -63,8 +69,10 @@ def picks(field: Sequence[Losses], folds: Ints, criterion: Criterion, groups: In
         return final, [final]
     by_fold = np.empty(folds[0].max() + 1, dtype=np.int64)
     for part in parts_of(folds[0]):
-        rest = criteria[:, ~part].mean(axis=1), briers[:, ~part].mean(axis=1)
-        by_fold[folds[0, part]] = winner(*rest, sizes, tied)
+        others, their_briers = criteria[:, ~part].mean(axis=1), briers[:, ~part].mean(axis=1)
+        for fold in np.unique(folds[0, part]).tolist():
+            handicaps = _BEYOND_ANY_BRIER * np.array([each[fold] for each in hampered])
+            by_fold[fold] = winner(others, their_briers + handicaps, sizes, tied)
     return final, by_fold.tolist()
 
 

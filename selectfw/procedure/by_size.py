@@ -11,6 +11,8 @@ from selectfw.procedure.problems import prepare_problem
 from selectfw.procedure.training import Training
 from selectfw.selection.criterion import best_merit
 from selectfw.selection.pairs import with_head_start
+from selectfw.selection.path import SearchPath
+from selectfw.selection.problem import Problem
 from selectfw.selection.screen import screen
 from selectfw.selection.searches import search
 
@@ -25,13 +27,33 @@ def subsets_by_size(
         first = search(problem)
     except CannotFit:
         return [[] for _ in sizes]
+    marker = _skipped_marker(problem, first)
     _, second = with_head_start(problem, first, screen(problem.sample).pairs)
     steps = [step for path in (first, second) for step in (path.start, *path.steps) if step]
     candidates = problem.candidates
     found = []
     for size in sizes:
-        rivals = [step for step in steps if len(step.subset) == size]
+        rivals = [step for step in steps if len(step.subset) == size - len(marker)]
         best = rivals[best_merit([step.merit for step in rivals])].subset if rivals else ()
+        best = (*marker, *best) if len(marker) + len(best) == size else ()
         columns = candidates.blocks.columns([candidates.names.index(name) for name in best])
         found.append([problem.sample.names[j] for j in columns])
     return found
+
+
+def _skipped_marker(problem: Problem, path: SearchPath) -> list[str]:
+    """A feature that has a value of its own in each class, if the search had to skip one.
+
+    Nothing tells the classes apart better, but it has no variance to divide by. A marker with a single odd row is so
+    in the fold that leaves that row out.
+    """
+    sample = problem.sample
+    if len(problem.selection.keep) or not problem.candidates.blocks.single:
+        return []
+    for name in sorted(path.skipped):
+        [column] = problem.candidates.blocks.columns([problem.candidates.names.index(name)])
+        values = sample.X[:, column]
+        firsts = values[sample.starts[:-1]]
+        if len(set(firsts.tolist())) == len(firsts) and (values == firsts[sample.y]).all():
+            return [name]
+    return []

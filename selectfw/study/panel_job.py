@@ -109,9 +109,19 @@ def _beginnings(model: Contender, subset: list[str], sizes: Sequence[int]) -> li
 
 def _contest(plan: Plan, tried: Sequence[Tried], size: int) -> _Contest:
     field = [losses_of(plan, each.classifier, each.held_out, size) for each in tried]
-    final, by_fold = picks(field, plan.folds, plan.criterion, plan.rows.clusters)
+    hampered = [_hampered(plan, each) for each in tried]
+    final, by_fold = picks(field, hampered, plan.folds, plan.criterion, plan.rows.clusters)
     beaten = [rival for each in tried for rival in each.rivals]
     return _Contest(size, tried[final], [tried[place] for place in by_fold], [field[final], *beaten])
+
+
+def _hampered(plan: Plan, tried: Tried) -> list[bool]:
+    """For each fold, whether the classifier did without some of the offered features, or gave all rows one answer."""
+    answers = tried.held_out[0]
+    return [
+        len(fit.features or ()) < len(offer.features) or not np.ptp(answers[rows], axis=0).any()
+        for fit, offer, rows in zip(tried.fits, tried.offers[1:], plan.held[: plan.fold_count], strict=False)
+    ]
 
 
 def _on_all_rows(plan: Plan, contests: Sequence[_Contest], setbacks: Setbacks) -> Job[list[_Contest]]:

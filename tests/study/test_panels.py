@@ -213,7 +213,9 @@ def test_the_classifier_for_a_fold_is_picked_without_it():
     rng, folds, errors = np.random.default_rng(0), (np.arange(200) % 10)[None], []
     for _ in range(40):
         field = [coin_flips(rng, 0.5) for _ in range(20)]
-        final, by_fold = picks(field, folds, Criterion(1 - np.eye(2), 200, loose=True), None)
+        final, by_fold = picks(
+            field, np.zeros((20, 10), dtype=bool), folds, Criterion(1 - np.eye(2), 200, loose=True), None
+        )
         errors.append(
             (field[final].error, np.mean([field[by_fold[fold]].wrong[row] for row, fold in enumerate(folds[0])]))
         )
@@ -265,3 +267,13 @@ def test_the_rule_comes_with_the_transforms_that_it_needs(tmp_path):
     table = pd.DataFrame(counts, columns=["a", "b"]).assign(kind=np.repeat(["x", "y"], 40))
     study(table, out=tmp_path, transforms=[{"log": {"offset": 1}}], panels={"sizes": [1]})
     assert "First transform the table by log (offset = 1," in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_marker_with_one_odd_row_is_enough(seed):
+    rng, kind = np.random.default_rng(seed), np.arange(120) % 2
+    table = pd.DataFrame(rng.normal(size=(120, 3)), columns=list("abc")).assign(marker=kind, kind=kind)
+    table.loc[seed, "marker"] = 1 - kind[seed]
+    panels = study(table, ["lda", "rda", "plsda"], panels={"sizes": [1, 2, 3]}, importance={"subsets": 0}).panels
+    assert panels["error"].max() < 0.02
+    assert panels["features"][panels["recommended"]].tolist() == ["marker"]
