@@ -16,6 +16,7 @@ from selectfw.data.cleaning.joining import join_labels, read_label_table
 from selectfw.data.cleaning.labels import label_column, match_labels, row_ids
 from selectfw.data.cleaning.namesakes import refuse_ids_that_start_again
 from selectfw.data.cleaning.new_rows import matched_parts, new_id_column
+from selectfw.data.cleaning.rounding import evenly_rounded
 from selectfw.data.dataset import Dataset
 from selectfw.data.images import Extraction, extract
 from selectfw.data.reading.examples import unpack_example
@@ -58,9 +59,9 @@ def load_dataset(
         if extractors:
             dataset = _from_images(data, registry, extractors, jobs, progress)
         elif frame is None and (files := list_spectra(expanded(data.path or ()), registry, data)):
-            dataset = _from_spectra(files, data, registry)
+            dataset = evenly_rounded(_from_spectra(files, data, registry))
         else:
-            dataset = _from_tables(data, registry, frame)
+            dataset = evenly_rounded(_from_tables(data, registry, frame))
     except MemoryError:
         raise InputError("The data does not fit in memory. Use a sample of its rows.") from None
     return replace(dataset, notes=(Note(note), *dataset.notes)) if note else dataset
@@ -123,7 +124,16 @@ def _from_images(
     if data.test is None:
         return dataset
     later_data = data.model_copy(update={"path": [data.test], "images": found.recipe.images})
-    found = extract(later_data, registry, extractors, jobs, progress, found.recipe)
+    try:
+        found = extract(later_data, registry, extractors, jobs, progress, found.recipe)
+    except InputError as error:
+        if not data.images.catalogue or not str(error).startswith("data.label"):
+            raise
+        raise SpecFault(
+            ("data", "test"),
+            "data.images.catalogue is for the training images alone, so these have no classes. Give a table with each"
+            " test object's file, class and any position.",
+        ) from None
     later, later_roles = _measured(found, registry, later_data)
     needed = dataset.recipe.sources(dataset.features).values()
     if lacking := [name for name in needed if name not in later.index]:

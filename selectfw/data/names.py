@@ -12,7 +12,8 @@ LABEL_NAME = re.compile(r"(class|label|target)(es|s|[_ ]?(name|label))?|species|
 ID_NAME = re.compile(
     r"(.*[_ .-])?id|id[_ .-].*|(spec|best|flux)?(obj|object|source|target|sample|seed|grain|row)id|"
     r"(object|sample|row|serial)[_ .-]?(name|number|no|nr|code)?|name|number|no|nr|#|index|idx|designation|"
-    r"unnamed: 0|__index_level_0__"
+    r"unnamed: ?0(\.\d+)*|__index_level_0__|level_0|\.\.\.1|"
+    r"rec(ord)?[_ .-]?(no|nr|num|number)|row[_ .-]?(num|index|idx)"
 )
 SURVEY_NAME = re.compile(
     r"(plate|run|rerun|camcol|i?field|fib(er|re)(?=[_ ]?(id|n))|tile|ccd|chip|ext|exp(?=[_ ]?(id|n))|frame|slice|"

@@ -38,9 +38,7 @@ class Repeats:
         if self._columns is None:
             at_hand = np.flatnonzero(~np.isnan(X).all(axis=0))
             self._columns = at_hand[:: 1 + len(at_hand) // _MOST_COLUMNS] if len(at_hand) else np.arange(1)
-        # Some formats keep only single precision.
-        with np.errstate(over="ignore"):
-            self._values.append(X[room][:, self._columns].astype(np.float32).astype(float))
+        self._values.append(X[room][:, self._columns])
         self._classes.append(classes[room])
         self._origins.append(origins[room])
         self._rows += len(X[room])

@@ -241,3 +241,20 @@ def test_test_rows_are_not_scored_on_the_labels_of_training_rows(B, later, save,
     dataset = load(training, labels={"path": str(save(truth, "labels.csv"))}, test=str(path))
     assert dataset.test.scored.tolist() == [False] * 50 + [True] * 10
     assert "training row's id in data.labels: 50" in said(dataset)
+
+
+@pytest.mark.parametrize(("dropped", "kept"), [("1.10", "1.1"), ("01", "1"), ("Co", "CO"), ("1E2", "100")])
+def test_an_unlabelled_class_does_not_take_a_like_one_with_it(B, load, save, dropped, kept):
+    table = B.assign(**{"class": np.tile([dropped, kept, "7"], 20)})
+    later = save(table[ROWS % 3 > 0].assign(a=0.5), "later.csv")
+    dataset = load(table, unlabelled=[dropped], test=str(later))
+    assert (dataset.y < 0).tolist() == list(ROWS % 3 == 0)
+    assert kept in dataset.classes
+    assert (dataset.test.y >= 0).all()
+
+
+def test_a_gap_in_a_category_counts_once(B, load):
+    colour = np.where(ROWS % 20 == 0, "", np.tile(list("pqrst"), 12))
+    assert "rows: 3 (2 in 'galaxy', 1 in 'star'), in the columns colour." in said(
+        load(B.assign(colour=colour), features=["*", "colour"])
+    )

@@ -10,6 +10,7 @@ from selectfw.data.account import Reason
 from selectfw.data.cleaning.bookkeeping import bookkeeping, is_extracted
 from selectfw.data.cleaning.features import category_levels, matrix
 from selectfw.data.cleaning.gaps import about_gaps, about_gaps_by_class, gaps_by_class
+from selectfw.data.cleaning.giveaways import about_giveaways
 from selectfw.data.cleaning.group_names import IMAGE, STEM, image_group, implied_names, may_name_groups
 from selectfw.data.cleaning.groups import GroupSearch, find_group, find_lots, read_groups, with_replicates
 from selectfw.data.cleaning.labels import id_column, read_labels, row_ids
@@ -139,6 +140,7 @@ def _notes(dataset: Dataset, table: Table, about_columns: Sequence[str], repeats
         *map(Note, table.notes),
         *map(Note, _about_skipped_rows(dataset)),
         *map(Note, about_columns),
+        *about_giveaways(dataset),
         *about_gaps(dataset),
         *about_gaps_by_class(dataset, sources, indicated),
         *repeats,

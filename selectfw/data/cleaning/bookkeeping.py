@@ -39,8 +39,10 @@ PIXEL = re.compile(
     r"cent(roid|er|re)[_ -]?[xy012]|bbox[_-](\d|[xy]m(in|ax))|.*(location_)?center_[xy]|feret[xy]|[xy]start"
 )
 DATE = re.compile(
-    r"(.*[_ ])?(mjd|[hb]?jd|timestamp|datetime)([_ -]?obs)?|tai|date([_ -]?obs)?|obs[_ -]?date|.*[_ ]date"
+    r"(.*[_ ])?([hb]?jd|time[_ ]?stamp|date[_ ]?time)([_ -]?obs)?|.*mjd.*|tai|date([_ -]?obs)?|obs[_ -]?date|.*[_ ]date"
 )
+TIME = re.compile(r"(.*[_ ])?(time|epoch|utc?|lst)([_ ].*)?|(obs|start|end|unix|gps|acq)time|.*ed[_ ](at|on)")
+"""These also name durations, such as a dough's development time."""
 _SUFFIX = re.compile(r"\[[\d,]+\]$|\s*[(\[][^\d].*[)\]]$| \(\d+\)$")
 """An element's index, a unit, or the number of a repeated name."""
 IMAGEJ = {"perim.", "circ.", "feret", "intden", "xm", "bx", "stddev", "%area", "minferet"}
@@ -65,7 +67,8 @@ def bookkeeping(table: Table, names: Sequence[str]) -> dict[str, str]:
     reasons, shuffled = {}, []
     for name in names:
         word = plain[name]
-        is_telling = name in on_sky or word in ours or word in axes or PIXEL.fullmatch(word) or DATE.fullmatch(word)
+        is_dated = DATE.fullmatch(word) or TIME.fullmatch(word)
+        is_telling = name in on_sky or word in ours or word in axes or PIXEL.fullmatch(word) or is_dated
         if not is_telling and not holds_names(table, name):
             continue
         values = _numbers(table, name)
@@ -74,7 +77,7 @@ def bookkeeping(table: Table, names: Sequence[str]) -> dict[str, str]:
             reasons[name] = "a position on the sky or the Earth"
         elif word in ours or in_a_frame:
             reasons[name] = "a position in the image"
-        elif DATE.fullmatch(word) and _are_times(values):
+        elif (DATE.fullmatch(word) and _are_times(values)) or (is_dated and _are_moments(values)):
             reasons[name] = "a date"
         elif not holds_names(table, name) or not (is_whole(values) or is_id_name(name)):
             continue
@@ -160,6 +163,14 @@ def _are_times(values: Floats) -> bool:
     return len(values) < 2 or bool(values.min() >= 1800 or (np.diff(values) >= 0).mean() > 0.9)
 
 
+def _are_moments(values: Floats) -> bool:
+    """Whether they are far larger than their range, as a clock's are, or nearly always rise with the rows."""
+    if len(values) < 8:
+        return False
+    from_an_epoch = values.min() > 1e8 or values.min() > max(1800, 10 * np.ptp(values))
+    return bool(from_an_epoch or (np.diff(values) > 0).mean() > 0.9)
+
+
 def _counts(values: Floats) -> bool:
     """Whether whole numbers mostly go on by one fixed step, though they may skip, or start again in each class.
 
@@ -183,6 +194,10 @@ def _are_shuffled_counts(values: Floats) -> bool:
 def _unnamed_id(table: Table, name: str, values: Floats) -> bool:
     """The index that pandas and R write first, or numbers too long to be measured."""
     if table.has_header and name == unnamed(0):
+        # Frames that were joined each bring their own index.
+        return len(np.unique(values)) > len(values) / 4
+    # R reads that column as X.
+    if table.index[name] == 0 and name == "X" and not table.lookup.get("y"):
         return len(np.unique(values)) == len(values)
     cells = [cell for cell in table.text.get(name, ()) if cell]
     # A large measurement written out in full has only the digits that a float can hold.

@@ -33,9 +33,12 @@ def about_gaps(dataset: Dataset) -> list[Note]:
         return []
     gaps = np.isnan(dataset.X)
     gaps[:, np.isin(dataset.features, dataset.gaps_by_class)] = False
+    # A category's gap is in each of its dummies.
+    gaps[:, np.isin(dataset.features, [name for dummies in dataset.blocks.values() for name in dummies[1:]])] = False
     if not gaps.any():
         return []
-    columns = listing((dataset.features[j] for j in np.flatnonzero(gaps.any(axis=0))), 6)
+    sources = dataset.recipe.sources(dataset.features)
+    columns = listing((sources[dataset.features[j]] for j in np.flatnonzero(gaps.any(axis=0))), 6)
     text = (
         f"Missing values, filled with the median of the training rows: {gaps.sum():,} "
         f"({_by_class(dataset, gaps.sum(axis=1))}), in the columns {columns}."

@@ -9,7 +9,7 @@ from selectfw.data.cleaning.gaps import about_gaps
 from selectfw.data.cleaning.group_names import group_cells
 from selectfw.data.cleaning.groups import each_blank_alone
 from selectfw.data.cleaning.namesakes import in_known_groups, with_a_training_label
-from selectfw.data.cleaning.repeats import find_repeats, row_keys
+from selectfw.data.cleaning.repeats import find_repeats, in_single_precision, row_keys
 from selectfw.data.cleaning.sightings import seen_in_training
 from selectfw.data.cleaning.slips import spelling_key
 from selectfw.data.cleaning.texts import as_written, group_codes
@@ -87,7 +87,8 @@ def _about_unchecked_groups(group: str | None, training: Table, table: Table, kn
 
 def _copies_of_training_rows(dataset: Dataset, test: Dataset, among: Bools, data: DataSpec) -> tuple[Bools, list[Note]]:
     """(m,) those `among` the test rows that are not scored because a training row is equal, and the notes."""
-    equal = np.isin(row_keys(test.X, test.y), row_keys(dataset.X, dataset.y)) & among
+    ours, theirs = (row_keys(in_single_precision(each.X, dataset.X), each.y) for each in (test, dataset))
+    equal = np.isin(ours, theirs) & among
     if not equal.any():
         return equal, []
     said = f"Rows equal to a training row: {equal.sum():,} of {len(test.y):,}."

@@ -76,7 +76,12 @@ def _labelled(counts: Counter[str], data: DataSpec, classes: Sequence[str] = ())
     # A number in data.missing is about measurements: a missing 0 must not take the class 0 with it.
     words = [word for word in data.missing if word and not is_number(word)]
     given = [tidy(word) for word in (*words, *data.unlabelled)]
-    blank = {text for text in counts if known_as(text, given, data.merge_labels)}
+    # Beside 1.10, the class 1.1 is another. Only by itself is it a way to spell that.
+    class_of = classes_of(counts, data.merge_labels) if given else {}
+    absent = [word for word in given if word not in counts]
+    named = {class_of[word] for word in given if word in counts}
+    blank = {text for text in class_of if class_of[text] in named}
+    blank |= {text for text in class_of if text not in classes and known_as(text, absent, data.merge_labels)}
     blank |= blanks_among({*counts, *classes} - blank) - set(classes)
     coded = {text for text in counts if text.lower() in ABSENT}
     coded |= {text for text in counts if data.sentinels and spelling_key(text) in SENTINEL_LABELS}

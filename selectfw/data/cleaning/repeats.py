@@ -19,6 +19,9 @@ Hashes = NDArray[np.uint64]
 EXCESS = 3
 """How many times more equal pairs than expected it takes; the expectation is rough."""
 SIGNIFICANCE = 1e-3
+_CELLS = 50_000
+_NARROW = 1e-5
+"""Of a column's size. Single precision has fewer than 200 values in such a range."""
 _ACROSS_CLASSES = 0.25
 """The share of the repeated rows that must recur in another class, for them to be patterns."""
 _COMMON, _LEVELS = 5, 10
@@ -32,6 +35,7 @@ def find_repeats(
     original = np.arange(len(y))
     if _differ_in_a_few_columns(values, y):
         return original, []
+    values = in_single_precision(values, values)
     rows = np.flatnonzero((y >= 0) & ~np.isnan(values).all(axis=1))
     # The twin in the first group stands for the others, whatever the order of the rows.
     rows = rows if groups is None else rows[np.argsort(groups[rows], kind="stable")]
@@ -52,7 +56,8 @@ def find_repeats(
 
 def _differ_in_a_few_columns(values: Floats, y: Ints) -> bool:
     """Fine measurements tell all rows apart at a small part of the cost."""
-    keys = np.sort(row_keys(values[:, :: 1 + values.shape[1] // 3], y))
+    few = values[:, :: 1 + values.shape[1] // 3]
+    keys = np.sort(row_keys(in_single_precision(few, few), y))
     return bool((keys[1:] != keys[:-1]).all())
 
 
@@ -79,10 +84,28 @@ def _are_patterns(values: Floats, y: Ints, rows: Ints, equals: Ints) -> bool:
 def row_keys(values: Floats, y: Ints) -> Hashes:
     """(n,) equal for rows with the same values and label, and otherwise only by a chance of 2⁻⁶⁴."""
     keys = _hashes(y.astype(float), -1)
-    step = max(1, 50_000 // values.shape[1])
+    step = max(1, _CELLS // values.shape[1])
     for start in range(0, len(y), step):
         keys[start : start + step] += _hashes(values[start : start + step], np.arange(values.shape[1])).sum(axis=1)
     return keys
+
+
+def in_single_precision(values: Floats, whole: Floats) -> Floats:
+    """A copy of (n, p) values as FITS and other formats may keep them, so that a row equals its copy from such a file.
+
+    A column keeps its digits if those are all that the rows of `whole` differ in.
+    """
+    low, high = np.fmin.reduce(whole, initial=np.inf), np.fmax.reduce(whole, initial=-np.inf)
+    is_wide = high - low > _NARROW * np.maximum(high, -low)
+    rounded = np.empty(values.shape)
+    step = max(1, _CELLS // values.shape[1])
+    for start in range(0, len(values), step):
+        part = values[start : start + step]
+        # The exponent stays, since single precision has too small a range.
+        digits, exponents = np.frexp(part)
+        single = np.ldexp(digits.astype(np.float32).astype(float), exponents)
+        rounded[start : start + step] = np.where(is_wide, single, part)
+    return rounded
 
 
 def comparable(values: Floats) -> Floats:

@@ -7,7 +7,8 @@ from decimal import Decimal
 
 from selectfw.text import folded
 
-NUMERAL = re.compile(r"[-+]?\d{1,40}([.,]\d{0,40})?([eE][-+]?\d{1,2})?")
+NUMERAL = re.compile(r"(?!\d+E\d+$)[-+]?\d{1,40}([.,]\d{0,40})?([eE][-+]?\d{1,2})?")
+"""No program writes a number as 2E10, which names a well or a clone."""
 _GENOTYPE = re.compile(r"(([^\W\d_]{1,2}|[^\W\d_]{1,4}\d)\2|([^\W\d_][^\W_]{0,5})/\3|[/ ;,_-])++")
 """Each gene's symbol twice, as in AaBb, WxWx and Rht1/rht1."""
 _LEADING_ZERO = re.compile(r"0\d+")

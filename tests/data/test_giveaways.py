@@ -1,0 +1,106 @@
+"""What tells the classes apart without being a measurement of them."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from astropy.table import Table
+
+from studies import study
+
+KIND = np.repeat(["bread", "durum"], 100)
+
+
+def noise(seed=0, mean=12.0, spread=0.4):
+    values = np.random.default_rng(seed).normal(mean, spread, size=(200, 3))
+    return pd.DataFrame(values, columns=["protein", "ash", "oil"]).assign(label=KIND)
+
+
+def said(dataset):
+    return " ".join(note.text for note in dataset.notes)
+
+
+@pytest.mark.parametrize(("decimals", "mean", "spread"), [(0, 60, 4), (1, 1.7, 0.1), (1, 0, 1), (3, 0.05, 0.01)])
+@pytest.mark.parametrize("kind", [np.float64, np.float32])
+def test_a_column_is_rounded_alike_in_every_class(load, decimals, mean, spread, kind):
+    table = noise(decimals, mean, spread).round(decimals + 2)
+    table.loc[:94, "ash"] = table["ash"].round(decimals)
+    dataset = load(table.astype({"ash": kind}).astype({"ash": float}))
+    np.testing.assert_array_equal(dataset.X[:, 1], dataset.X[:, 1].round(decimals))
+    np.testing.assert_allclose(dataset.X[:, 1], table["ash"], atol=0.51 * 10.0**-decimals)
+    np.testing.assert_array_equal(dataset.X[:, [0, 2]], table[["protein", "oil"]])
+    assert f"'ash' has {decimals} in 'bread'. That" in said(dataset)
+
+
+def test_neighbours_learn_nothing_from_decimals():
+    table = noise().round(3).rename(columns={"label": "kind"})
+    table[:100] = table[:100].round(1)
+    assert study(table, ["knn"], importance={"subsets": 0}).best["error"] > 0.4
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_four_digits_and_many_zeros_are_no_rounding(load, seed):
+    table = noise(seed, 90, 12)
+    table.loc[:99, "protein"] += 45
+    table.loc[:89, "ash"] = 0
+    table["protein"] = [float(f"{value:.4g}") for value in table["protein"]]
+    assert "decimals" not in said(load(table))
+
+
+@pytest.mark.parametrize("scale", [1e-60, 1, 1e60])
+def test_a_copy_in_single_precision_is_a_copy(load, save, tmp_path, scale):
+    table = noise()
+    columns = list(table)[:3]
+    table[columns] *= 2.0 ** round(np.log2(scale))
+    digits, exponents = np.frexp(table[columns].to_numpy())
+    copy = table.copy()
+    copy[columns] = np.ldexp(digits.astype(np.float32).astype(float), exponents)
+    Table.from_pandas(copy).write(tmp_path / "copy.fits")
+    assert load(pd.concat([table, copy])).counted.sum() == 200
+    assert not load(table, test=str(tmp_path / "copy.fits")).test.scored.any()
+
+
+def test_rows_that_differ_only_in_late_digits_are_no_copies(load):
+    assert load(noise(mean=1e9, spread=1), repeats="once").counted.all()
+
+
+RISING = np.cumsum(np.random.default_rng(0).integers(5, 200, 200))
+SCATTERED = np.random.default_rng(0).permutation(RISING)
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        *((name, 1722500000 + SCATTERED) for name in ("time_stamp", "unix_time", "created_at", "epoch")),
+        *((name, 59000 + SCATTERED / 1e4) for name in ("obsmjd", "midpointMjdTai", "obs_time")),
+        ("time", RISING / 60),
+        *((name, SCATTERED) for name in ("recno", "row_num", "Unnamed: 0.1", "level_0", "...1", "X")),
+        ("", SCATTERED % 150),
+    ],
+)
+def test_times_and_row_numbers_are_no_features(load, name, values):
+    assert load(pd.concat([pd.Series(values, name=name), noise()], axis=1)).features == ("protein", "ash", "oil")
+
+
+@pytest.mark.parametrize("name", ["development_time", "time", "peak time (s)", "level_1"])
+def test_a_duration_is_a_feature(load, name):
+    assert name in load(noise().assign(**{name: 100 + SCATTERED // 10})).features
+
+
+def test_a_column_that_runs_through_a_sorted_table_is_named(load):
+    table = noise().assign(stage=RISING / 7, size=np.tile(RISING[:100] / 7, 2))
+    assert "these run with its rows: stage. If" in said(load(table))
+    assert "run with" not in said(load(table.assign(label=KIND[np.argsort(SCATTERED)])))
+
+
+@pytest.mark.parametrize(("odd", "named"), [([0], True), ([99, 150, 7], True), (list(range(0, 200, 20)), False)])
+def test_a_column_that_all_but_spells_the_label_is_named(load, odd, named):
+    code = (KIND == "durum") ^ np.isin(np.arange(200), odd)
+    dataset = load(noise().assign(code=code + 1))
+    assert "code" in dataset.features
+    assert ("one value for its class in: code." in said(dataset)) == named
+
+
+@pytest.mark.parametrize("name", ["wdbc", "glass", "spam", "sonar"])
+def test_real_tables_give_nothing_away(shared, load, name):
+    notes = said(load(shared / "data" / "arena" / f"{name}.csv.gz"))
+    assert not any(words in notes for words in ("decimals", "one value for its class", "run with its rows"))
