@@ -59,9 +59,11 @@ def load_dataset(
         if extractors:
             dataset = _from_images(data, registry, extractors, jobs, progress)
         elif frame is None and (files := list_spectra(expanded(data.path or ()), registry, data)):
-            dataset = evenly_rounded(_from_spectra(files, data, registry))
+            dataset = _from_spectra(files, data, registry)
         else:
-            dataset = evenly_rounded(_from_tables(data, registry, frame))
+            dataset = _from_tables(data, registry, frame)
+        if data.round_alike and not extractors:
+            dataset = evenly_rounded(dataset)
     except MemoryError:
         raise InputError("The data does not fit in memory. Use a sample of its rows.") from None
     return replace(dataset, notes=(Note(note), *dataset.notes)) if note else dataset

@@ -90,6 +90,8 @@ class DataSpec(Reading):
     """Labels that mean a row has no class, such as -1 or unknown."""
     repeats: Literal["auto", "keep", "once"] = "auto"
     """Whether equal rows count once. `auto` does that where chance would not explain them."""
+    round_alike: bool = True
+    """Whether a column that one class has with fewer decimals is rounded so in the others too."""
     merge_labels: bool = True
     """Whether labels that are clearly slips in letter case, such as Star and STAR, are one class."""
     test: str | None = None

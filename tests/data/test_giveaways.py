@@ -25,10 +25,63 @@ def test_a_column_is_rounded_alike_in_every_class(load, decimals, mean, spread, 
     table = noise(decimals, mean, spread).round(decimals + 2)
     table.loc[:94, "ash"] = table["ash"].round(decimals)
     dataset = load(table.astype({"ash": kind}).astype({"ash": float}))
-    np.testing.assert_array_equal(dataset.X[:, 1], dataset.X[:, 1].round(decimals))
+    np.testing.assert_allclose(dataset.X[:, 1], dataset.X[:, 1].round(decimals), atol=1e-12)
     np.testing.assert_allclose(dataset.X[:, 1], table["ash"], atol=0.51 * 10.0**-decimals)
     np.testing.assert_array_equal(dataset.X[:, [0, 2]], table[["protein", "oil"]])
-    assert f"'ash' has {decimals} in 'bread'. That" in said(dataset)
+    assert f"'ash' has steps of {10.0**-decimals:g} in 'bread'. That" in said(dataset)
+
+
+@pytest.mark.parametrize(
+    ("mean", "spread", "coarsen", "words"),
+    [
+        (12, 1, lambda values: (2 * values).round() / 2, "steps of 0.5"),
+        (350, 20, lambda values: values.round(-1), "steps of 10"),
+        (0.5, 0.035, lambda values: values.round(1), "steps of 0.1"),
+        (10, 2, lambda values: values.map(lambda value: float(f"{value:.2g}")), "2 digits"),
+        (0.5, 0.1, lambda values: values.round(5), "steps of 1e-05"),
+    ],
+)
+def test_other_steps_are_evened_out_too(load, mean, spread, coarsen, words):
+    table = noise(1, mean, spread)
+    expected = coarsen(table["ash"])
+    table.loc[:99, "ash"] = expected
+    dataset = load(table)
+    np.testing.assert_allclose(dataset.X[:, 1], expected)
+    assert f"'ash' has {words} in 'bread'" in said(dataset)
+    np.testing.assert_array_equal(load(table, round_alike=False).X[:, 1], table["ash"])
+
+
+def test_rounding_spares_a_narrow_class_and_makes_no_zero(load):
+    rng = np.random.default_rng(0)
+    quasars, galaxies, stars = rng.uniform(0.1, 2, 80).round(1), rng.uniform(0.01, 1, 80), rng.normal(0.1, 1e-4, 40)
+    table = noise().assign(z=[*quasars, *galaxies, *stars], label=np.repeat(["quasar", "galaxy", "star"], [80, 80, 40]))
+    z = load(table).X[:, 3]
+    np.testing.assert_allclose(z[80:160], np.where(galaxies < 0.05, galaxies, galaxies.round(1)))
+    np.testing.assert_array_equal(z[160:], stars)
+
+
+def test_the_codes_of_hybrids_are_no_finer_measurements(load):
+    rng = np.random.default_rng(0)
+    table = noise().assign(dosage=np.r_[rng.choice([1, 2, 3], 100), rng.choice([1.5, 2.5], 100)])
+    np.testing.assert_array_equal(load(table).X[:, 3], table["dosage"])
+
+
+def spectra():
+    rng, axis = np.random.default_rng(0), np.linspace(0, 3, 24)
+    values = rng.normal(size=(200, 8)) @ np.cos(np.arange(8)[:, None] * axis) + 1e-4 * rng.normal(size=(200, 24))
+    return pd.DataFrame(values, columns=[f"{1000 + 10 * band} nm" for band in range(24)]).assign(kind=KIND)
+
+
+@pytest.mark.parametrize("fault", ["decimals", "gaps"])
+def test_a_covariance_learns_nothing_from_a_rough_spectrum(fault):
+    table = spectra()
+    if fault == "decimals":
+        table[:100] = table[:100].round(3)
+    else:
+        table.iloc[:80, 5:9] = np.nan
+    results = study(table, ["qda"], importance={"subsets": 0}, selection={"search": "none"})
+    assert results.best["error"] > 0.38
+    assert len(results.document["data"]["features"]) == (20 if fault == "gaps" else 24)
 
 
 def test_neighbours_learn_nothing_from_decimals():
@@ -43,7 +96,7 @@ def test_four_digits_and_many_zeros_are_no_rounding(load, seed):
     table.loc[:99, "protein"] += 45
     table.loc[:89, "ash"] = 0
     table["protein"] = [float(f"{value:.4g}") for value in table["protein"]]
-    assert "decimals" not in said(load(table))
+    assert "rounder" not in said(load(table))
 
 
 @pytest.mark.parametrize("scale", [1e-60, 1, 1e60])
@@ -70,9 +123,10 @@ SCATTERED = np.random.default_rng(0).permutation(RISING)
 @pytest.mark.parametrize(
     ("name", "values"),
     [
-        *((name, 1722500000 + SCATTERED) for name in ("time_stamp", "unix_time", "created_at", "epoch")),
+        *((name, 1722500000 + SCATTERED) for name in ("time_stamp", "ScanTime", "createdAt", "epoch")),
         *((name, 59000 + SCATTERED / 1e4) for name in ("obsmjd", "midpointMjdTai", "obs_time")),
-        ("time", RISING / 60),
+        ("time", RISING[::4].repeat(4) / 60),
+        ("scan_time", (1722500000 + SCATTERED) * (np.arange(200) != 9)),
         *((name, SCATTERED) for name in ("recno", "row_num", "Unnamed: 0.1", "level_0", "...1", "X")),
         ("", SCATTERED % 150),
     ],
@@ -83,7 +137,11 @@ def test_times_and_row_numbers_are_no_features(load, name, values):
 
 @pytest.mark.parametrize("name", ["development_time", "time", "peak time (s)", "level_1"])
 def test_a_duration_is_a_feature(load, name):
-    assert name in load(noise().assign(**{name: 100 + SCATTERED // 10})).features
+    assert name in load(noise().assign(**{name: 2000 + SCATTERED // 100})).features
+
+
+def test_a_duration_by_which_the_table_is_sorted_is_a_feature(load):
+    assert "development time" in load(noise().assign(**{"development time": RISING / 7})).features
 
 
 def test_a_column_that_runs_through_a_sorted_table_is_named(load):
@@ -103,4 +161,4 @@ def test_a_column_that_all_but_spells_the_label_is_named(load, odd, named):
 @pytest.mark.parametrize("name", ["wdbc", "glass", "spam", "sonar"])
 def test_real_tables_give_nothing_away(shared, load, name):
     notes = said(load(shared / "data" / "arena" / f"{name}.csv.gz"))
-    assert not any(words in notes for words in ("decimals", "one value for its class", "run with its rows"))
+    assert not any(words in notes for words in ("rounder", "one value for its class", "run with its rows"))

@@ -198,6 +198,15 @@ def test_na_is_an_id_among_other_words(B, save, load):
     assert load(rows, labels={"path": str(labels)}).y.tolist() == [0] * 30 + [1] * 30
 
 
+def test_stacked_files_with_replicates_may_number_their_objects_anew_too(B, save, load):
+    labels, rng = {"path": str(save(B[["class"]].assign(id=ROWS), "labels.csv"))}, np.random.default_rng(1)
+    for night in "12":
+        values = rng.normal(size=(60, 4)).repeat(2, axis=0) + rng.normal(size=(120, 4)) / 5
+        path = save(pd.DataFrame(values, columns=list("abcd")).assign(id=ROWS.repeat(2)), f"night{night}.csv")
+    with pytest.raises(InputError, match=r"night1\.csv and night2\.csv both have"):
+        load(path.with_name("night*.csv"), labels=labels)
+
+
 def test_stacked_files_share_labels_only_if_they_share_objects(B, save, load):
     first = B.drop(columns="class").assign(id=ROWS)
     noise = np.random.default_rng(1).normal(size=(60, 4))

@@ -277,9 +277,12 @@ def test_a_catalogue_of_several_stacks_goes_by_its_column_of_files(sky, tmp_path
     table = extracted("stack,size\npart2.npy,3\npart10.npy,4\npart2.npy,5\npart10.npy,6\n", **named)
     assert table["image"].tolist() == ["part2.npy[0]", "part10.npy[0]", "part2.npy[1]", "part10.npy[1]"]
     assert table["fit_fwhm"].to_numpy() == approx(table["size"].to_numpy(), abs=0.3)
+    for cells in ("part2 part10 part2 part10", "part2.npy[0] part10.npy[0] part2.npy[1] part10.npy[1]"):
+        rows = "".join(f"{cell},1\n" for cell in cells.split())
+        assert extracted(f"stack,n\n{rows}", **named)["image"].tolist() == table["image"].tolist()
     with pytest.raises(InputError, match=r"1 rows for 2 cutouts of part10\.npy"):
         extracted("stack,size\npart2.npy,3\npart2.npy,4\npart2.npy,5\npart10.npy,6\n", **named)
-    with pytest.raises(InputError, match=r"or as part2\.npy, part10\.npy"):
+    with pytest.raises(InputError, match="does not say which of its rows"):
         extracted("n,size\na,3\nb,5\nc,4\nd,6\n")
 
 

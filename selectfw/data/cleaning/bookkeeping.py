@@ -41,8 +41,13 @@ PIXEL = re.compile(
 DATE = re.compile(
     r"(.*[_ ])?([hb]?jd|time[_ ]?stamp|date[_ ]?time)([_ -]?obs)?|.*mjd.*|tai|date([_ -]?obs)?|obs[_ -]?date|.*[_ ]date"
 )
-TIME = re.compile(r"(.*[_ ])?(time|epoch|utc?|lst)([_ ].*)?|(obs|start|end|unix|gps|acq)time|.*ed[_ ](at|on)")
+CLOCK = re.compile(
+    r"(obs|scan|start|end|unix|gps|acq|acquisition|local|system)?[_ ]?(time|epoch|utc?|lst)([_ ](obs|utc?|s))?|"
+    r"(creat|updat|measur|record|scann|observ)ed[_ ]?(at|on)"
+)
+TIME = re.compile(r".*(time|epoch).*")
 """These also name durations, such as a dough's development time."""
+_FIRST_MJD = 40_000
 _SUFFIX = re.compile(r"\[[\d,]+\]$|\s*[(\[][^\d].*[)\]]$| \(\d+\)$")
 """An element's index, a unit, or the number of a repeated name."""
 IMAGEJ = {"perim.", "circ.", "feret", "intden", "xm", "bx", "stddev", "%area", "minferet"}
@@ -67,7 +72,7 @@ def bookkeeping(table: Table, names: Sequence[str]) -> dict[str, str]:
     reasons, shuffled = {}, []
     for name in names:
         word = plain[name]
-        is_dated = DATE.fullmatch(word) or TIME.fullmatch(word)
+        is_dated = DATE.fullmatch(word) or CLOCK.fullmatch(word) or TIME.fullmatch(word)
         is_telling = name in on_sky or word in ours or word in axes or PIXEL.fullmatch(word) or is_dated
         if not is_telling and not holds_names(table, name):
             continue
@@ -77,7 +82,7 @@ def bookkeeping(table: Table, names: Sequence[str]) -> dict[str, str]:
             reasons[name] = "a position on the sky or the Earth"
         elif word in ours or in_a_frame:
             reasons[name] = "a position in the image"
-        elif (DATE.fullmatch(word) and _are_times(values)) or (is_dated and _are_moments(values)):
+        elif (DATE.fullmatch(word) and _are_times(values)) or (is_dated and _are_moments(values, word)):
             reasons[name] = "a date"
         elif not holds_names(table, name) or not (is_whole(values) or is_id_name(name)):
             continue
@@ -163,12 +168,15 @@ def _are_times(values: Floats) -> bool:
     return len(values) < 2 or bool(values.min() >= 1800 or (np.diff(values) >= 0).mean() > 0.9)
 
 
-def _are_moments(values: Floats) -> bool:
-    """Whether they are far larger than their range, as a clock's are, or nearly always rise with the rows."""
+def _are_moments(values: Floats, word: str) -> bool:
+    """Whether they count from an epoch, in seconds or Julian days. A clock's name makes it enough that they run on."""
     if len(values) < 8:
         return False
-    from_an_epoch = values.min() > 1e8 or values.min() > max(1800, 10 * np.ptp(values))
-    return bool(from_an_epoch or (np.diff(values) > 0).mean() > 0.9)
+    low, high = np.quantile(values, [0.05, 0.95])
+    if low > 1e8 or low > max(_FIRST_MJD, 5 * (high - low)):
+        return True
+    steps = np.diff(values)
+    return bool(CLOCK.fullmatch(word) and (steps > 0).sum() >= max(7, 9 * (steps < 0).sum()))
 
 
 def _counts(values: Floats) -> bool:

@@ -55,7 +55,8 @@ def about_gaps_by_class(dataset: Dataset, sources: dict[str, str], indicated: se
     note = (
         f"The missing values of {listing(map(repr, columns), 6)} go with the class (those of '{columns[0]}':"
         f" {_by_class(dataset, first.astype(np.int64))}). They were filled with values drawn like the measured ones,"
-        " so that a gap does not pass for the column's signal."
+        " so that a gap does not pass for the column's signal. Among columns that follow one another closely, as bands"
+        " do, it still can: see whether the error holds without them."
     )
     if others := [name for name in columns if name not in indicated]:
         note += (

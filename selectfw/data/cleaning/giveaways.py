@@ -10,6 +10,7 @@ from selectfw.notes import Note
 from selectfw.plugin import Floats, Ints
 
 _FEWEST_ROWS = 30
+_FEWEST_MOVES = 10
 _MOST_ROWS = 2000
 _ODD = 0.02
 """The share of the rows that may be out of line."""
@@ -41,15 +42,17 @@ def _spell_the_label(X: Floats, y: Ints) -> Ints:
     usual = np.where(first == middle, first, last)
     odd = sum((rows != its).sum(axis=0) for rows, its in zip(by_class, usual, strict=True))
     are_distinct = (np.diff(np.sort(usual, axis=0), axis=0) > 0).all(axis=0)
-    return np.flatnonzero(are_distinct & (odd > 0) & (odd <= max(1, _ODD * len(y))))
+    return np.flatnonzero(are_distinct & (odd <= max(1, _ODD * len(y))))
 
 
 def _follow_sorted_rows(X: Floats, y: Ints) -> Ints:
-    """The columns that rise or fall from each row to the next, if each class is one block of the rows."""
+    """The columns that rise or fall all through the table, if each class is one block of the rows."""
     between_classes = np.diff(y) != 0
     if between_classes.sum() >= len(np.unique(y)):
         return np.empty(0, dtype=np.int64)
     steps = np.diff(X, axis=0)
-    onwards = steps * np.sign(steps[between_classes.argmax()]) > 0
+    onwards = steps * np.sign(steps[between_classes.argmax()])
+    moves = (onwards > 0).sum(axis=0)
+    keeps_on = (moves >= _FEWEST_MOVES + between_classes.sum()) & ((onwards < 0).sum(axis=0) <= _ODD * moves)
     # A measurement by which each class is sorted starts again in the next.
-    return np.flatnonzero(onwards[between_classes].all(axis=0) & (onwards.mean(axis=0) >= 1 - _ODD))
+    return np.flatnonzero(keeps_on & (onwards[between_classes] > 0).all(axis=0))

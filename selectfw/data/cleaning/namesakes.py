@@ -23,6 +23,7 @@ _SHOWING = 1000
 _PADDING = re.compile(r"(?<![\d.,])0+(?=\d)|(?<=[^\W\d_])[ _-]+(?=\d)")
 """What S1, S01 and S-001 differ in."""
 _FEWEST_RECURRING = 20
+_MOST_REPLICATES = 5
 
 
 def in_known_groups(
@@ -105,11 +106,13 @@ def refuse_ids_that_start_again(dataset: Dataset, table: Table, joined_on: str) 
         return
     codes = np.where(dataset.y < 0, -1, group_codes(table.spelling(joined_on)))
     rows = pd.DataFrame({"file": files, "id": codes})
-    paired = rows.duplicated("id", keep=False).to_numpy() & (codes >= 0)
-    if rows[paired].duplicated().any() or len(set(codes[paired].tolist())) < _FEWEST_RECURRING:
+    # One row of each file stands for an id's replicates there. An id of many rows is a plot's or a lot's.
+    firsts = rows[codes >= 0].drop_duplicates()
+    paired = rows.index.isin(firsts.index[firsts.duplicated("id", keep=False)])
+    if (codes >= 0).sum() > _MOST_REPLICATES * len(firsts) or len(set(codes[paired].tolist())) < _FEWEST_RECURRING:
         return
     if _chance_of_likeness([dataset], paired, codes) > SIGNIFICANCE:
-        first, second = np.flatnonzero(codes == codes[paired][0])[:2]
+        first, second = np.flatnonzero(paired & (codes == codes[paired][0]))[:2]
         raise InputError(
             f"{table.files[first]} and {table.files[second]} both have the '{joined_on}' "
             f"{table.spelling(joined_on)[first]!r}, and so take one label. But rows with one '{joined_on}' are no more "

@@ -56,7 +56,7 @@ def find_repeats(
 
 def _differ_in_a_few_columns(values: Floats, y: Ints) -> bool:
     """Fine measurements tell all rows apart at a small part of the cost."""
-    few = values[:, :: 1 + values.shape[1] // 3]
+    few = np.asfortranarray(values[:, :: 1 + values.shape[1] // 3])
     keys = np.sort(row_keys(in_single_precision(few, few), y))
     return bool((keys[1:] != keys[:-1]).all())
 
@@ -97,7 +97,7 @@ def in_single_precision(values: Floats, whole: Floats) -> Floats:
     """
     low, high = np.fmin.reduce(whole, initial=np.inf), np.fmax.reduce(whole, initial=-np.inf)
     is_wide = high - low > _NARROW * np.maximum(high, -low)
-    rounded = np.empty(values.shape)
+    rounded = np.empty_like(values)
     step = max(1, _CELLS // values.shape[1])
     for start in range(0, len(values), step):
         part = values[start : start + step]

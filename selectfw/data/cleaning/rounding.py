@@ -1,10 +1,10 @@
-"""Evens out columns that one class has with fewer decimals than another.
+"""Evens out columns that one class has in coarser steps than another.
 
 Classes often come from files of their own, each saved in its own way. Neighbours and trees then learn which values are
-round, and tell the classes apart where the measurements do not.
+round, and models of covariance which spectra are rough. They tell the classes apart where the measurements do not.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,78 +14,124 @@ from selectfw.errors import listing
 from selectfw.notes import Note
 from selectfw.plugin import Floats
 
-_DECIMALS = range(7)
-_NEARLY_ALL, _FEW = 0.9, 0.4
-"""The shares of round values in the coarse class, and in the fine one."""
-_FEWEST_LEVELS = 4
+_NEARLY_ALL, _FEW, _MOST = 0.9, 0.4, 0.7
+"""The shares of round values in the coarse class; and in the fine one, where they overlap and in all."""
+_FEWEST_ROUND, _FEWEST_FINE = 3, 10
+"""Different values. With fewer they may be codes, as of a genotype."""
 _SIGNIFICANCE = 1e-3
-_GLANCE = 40
-"""The rows of each class that rule most columns out."""
+_GLANCE, _LOOK = 40, 2000
+"""The rows of each class that rule most columns out, and those that decide."""
+
+
+@dataclass(frozen=True)
+class _Grid:
+    """The multiples of 10 ** `power` / `parts`. With `digits`, the power follows each value's size."""
+
+    power: int = 0
+    parts: int = 1
+    digits: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.digits} digits" if self.digits else f"steps of {10.0**self.power / self.parts:g}"
+
+    def steps_in_one(self, values: Floats) -> Floats | float:
+        return 10.0 ** (self.digits - 1 - _powers(values)) if self.digits else self.parts / 10.0**self.power
+
+    def nearest(self, values: Floats) -> Floats:
+        steps = self.steps_in_one(values)
+        return np.asarray(np.rint(values * steps) / steps)
+
+    def holds(self, values: Floats) -> Bools:
+        """As far as single precision shows."""
+        return np.asarray(np.abs(values - self.nearest(values)) <= 1.2e-7 * np.abs(values))
+
+
+_DECIMALS = [_Grid(power) for power in range(3, -7, -1)]
+_HALVES = [replace(grid, parts=2) for grid in _DECIMALS]
+_GRIDS = [*_DECIMALS, *_HALVES, *(_Grid(digits=digits) for digits in range(1, 6))]
+
+
+def _powers(values: Floats) -> Floats:
+    return np.asarray(np.floor(np.log10(np.where(np.abs(values) > 1e-100, np.abs(values), 1))))
 
 
 def evenly_rounded(dataset: Dataset) -> Dataset:
-    """With every such column rounded to the fewest decimals that a class has, and a note on that."""
-    members = [np.flatnonzero(dataset.counted & (dataset.y == k)) for k in range(len(dataset.classes))]
-    glances = [dataset.X[rows[:: 1 + len(rows) // _GLANCE]] for rows in members]
+    """With every such column rounded as its coarsest class has it, and a note on that."""
+    counted, classes = dataset.counted, range(len(dataset.classes))
+    members = [np.flatnonzero(counted & (dataset.y == k)) for k in classes]
     level = _SIGNIFICANCE / (len(dataset.features) * len(members))
-    found: dict[int, tuple[int, int]] = {}
-    for decimals in _DECIMALS:
-        shares = np.array([_round_share(glance, decimals) for glance in glances])
-        for column in np.flatnonzero(np.fmax.reduce(shares) - np.fmin.reduce(shares) > 0.25).tolist():
-            by_class = [dataset.X[rows, column] for rows in members]
-            if column not in found and (coarse := _coarse_class(by_class, decimals, level)) is not None:
-                found[column] = decimals, coarse
-    if not found:
+    X, cases = dataset.X, []
+    for column in _suspects([X[rows[:: 1 + len(rows) // _GLANCE]] for rows in members]):
+        by_class = [_numbers(X[rows[:: 1 + len(rows) // _LOOK], column]) for rows in members]
+        if not (found := _coarse_class(by_class, level)):
+            continue
+        coarse, grid = found
+        X = X.copy() if X is dataset.X else X
+        narrow = [k for k in classes if _is_narrow(by_class[k], grid)]
+        rounded = grid.nearest(X[:, column])
+        # A zero that the table never had would stop a logarithm.
+        stays = np.isin(dataset.y, narrow) | ((rounded == 0) & by_class[coarse].all())
+        X[~stays, column] = rounded[~stays]
+        cases.append(f"'{dataset.features[column]}' has {grid} in '{dataset.classes[coarse]}'")
+    if not cases:
         return dataset
-    X = dataset.X.copy()
-    for column, (decimals, _) in found.items():
-        X[:, column] = X[:, column].round(decimals)
-    cases = (f"'{dataset.features[j]}' has {found[j][0]} in '{dataset.classes[found[j][1]]}'" for j in sorted(found))
     note = Note(
-        f"Some columns have fewer decimals in one class than in another: {listing(cases, 6)}. That would give the class"
-        " away, so all their values were rounded alike. To use the finer ones, save every class with as many."
+        f"Some columns are rounder in one class than in another: {listing(cases, 6)}. That would give the class away,"
+        " so the others were rounded alike. To use the finer values, save every class with them (data.round_alike)."
     )
     return replace(dataset, X=X, notes=(*dataset.notes, note))
 
 
-def _are_round(values: Floats, decimals: int) -> Bools:
-    """As far as single precision shows."""
-    return np.asarray(np.abs(values - values.round(decimals)) <= 1.2e-7 * np.abs(values))
+def _numbers(values: Floats) -> Floats:
+    return np.asarray(values[~np.isnan(values)])
 
 
-def _round_share(values: Floats, decimals: int) -> Floats:
-    """(p,) among the (n, p) values that are neither missing nor 0."""
-    telling = np.abs(values) > 0
-    with np.errstate(invalid="ignore"):
-        return np.asarray((_are_round(values, decimals) & telling).sum(axis=0) / telling.sum(axis=0))
+def _suspects(glances: list[Floats]) -> list[int]:
+    """The columns whose share of round values differs between the classes. Zeros and repeats tell nothing."""
+    glances = [np.sort(glance, axis=0) for glance in glances]
+    telling = [(np.abs(glance) > 0) & (np.diff(glance, axis=0, prepend=np.nan) != 0) for glance in glances]
+    is_suspect = np.zeros(glances[0].shape[1], dtype=bool)
+    for grid in _DECIMALS:
+        counts = np.array([(grid.holds(each) & its).sum(axis=0) for each, its in zip(glances, telling, strict=True)])
+        shares = counts / np.maximum([its.sum(axis=0) for its in telling], 1)
+        is_suspect |= np.where(counts > 1, shares, 0).max(axis=0) - shares.min(axis=0) > 0.25
+    return list(np.flatnonzero(is_suspect))
 
 
-def _coarse_class(by_class: list[Floats], decimals: int, level: float) -> int | None:
-    """One whose values are round where another's, of the same size, are not."""
-    by_class = [values[np.abs(values) > 0] for values in by_class]
-    for k, values in enumerate(by_class):
-        are_round = _are_round(values, decimals)
-        levels = np.unique(values[are_round])
-        # Without ties, the steps are too fine for any classifier to see.
-        if len(levels) < _FEWEST_LEVELS or are_round.mean() < _NEARLY_ALL or len(levels) > 0.9 * are_round.sum():
-            continue
-        step = 10.0**-decimals
-        for others in by_class:
-            among = others[(others > levels[0] - step) & (others < levels[-1] + step)]
-            if len(among) and _is_finer(among, values, decimals, level):
-                return k
-    return None
+def _coarse_class(by_class: list[Floats], level: float) -> tuple[int, _Grid] | None:
+    """The class that lies on the coarsest grid which another's values, of the same size, do not keep to."""
+    everyone = np.concatenate(by_class)
+    owners = np.repeat(np.arange(len(by_class)), [len(values) for values in by_class])
+    telling = np.bincount(owners, everyone != 0, len(by_class))
+    found = []
+    for grid in _GRIDS:
+        held = np.bincount(owners, grid.holds(everyone) & (everyone != 0), len(by_class))
+        fine = [by_class[k] for k in np.flatnonzero(held < _MOST * telling)]
+        for k in np.flatnonzero((held >= _NEARLY_ALL * telling) & (held > 0)).tolist():
+            if any(_is_finer(values, by_class[k], grid, level) for values in fine):
+                found.append((len(np.unique(grid.nearest(everyone))), k, grid))
+    return min(found, key=lambda each: each[0])[1:] if found else None
 
 
-def _is_finer(fine: Floats, coarse: Floats, decimals: int, level: float) -> bool:
+def _is_finer(fine: Floats, coarse: Floats, grid: _Grid, level: float) -> bool:
     """Within one power of ten, since a table with four digits has fewer decimals in its larger numbers."""
-    power = np.floor(np.log10(np.sort(np.abs(fine))[len(fine) // 2]))
-    fewer, more = (_are_round(each[np.floor(np.log10(np.abs(each))) == power], decimals) for each in (fine, coarse))
-    return bool(len(more) and more.mean() >= _NEARLY_ALL and fewer.mean() <= _FEW and _chance_of(more, fewer) < level)
-
-
-def _chance_of(more: Bools, fewer: Bools) -> float:
-    """Of so unequal shares, by Fisher's test."""
+    levels = np.unique(coarse[grid.holds(coarse)])
+    fine = fine[(fine != 0) & (fine >= levels[0]) & (fine <= levels[-1])]
+    if len(levels) < _FEWEST_ROUND or len(np.unique(fine)) < _FEWEST_FINE:
+        return False
+    power = np.sort(_powers(fine))[len(fine) // 2]
+    fewer, more = (grid.holds(each[(_powers(each) == power) & (each != 0)]) for each in (fine, coarse))
+    if not len(more) or more.mean() < _NEARLY_ALL or fewer.mean() > _FEW:
+        return False
     from scipy.stats import hypergeom
 
-    return float(hypergeom.sf(more.sum() - 1, len(more) + len(fewer), more.sum() + fewer.sum(), len(more)))
+    by_fishers_test = hypergeom.sf(more.sum() - 1, len(more) + len(fewer), more.sum() + fewer.sum(), len(more))
+    return bool(by_fishers_test < level)
+
+
+def _is_narrow(values: Floats, grid: _Grid) -> bool:
+    """Whether a class lies well within one step, so that rounding would leave it a single value."""
+    if not len(values):
+        return True
+    low, middle, high = np.quantile(values, [0.05, 0.5, 0.95])
+    return bool((high - low) * grid.steps_in_one(np.array(middle)) < 0.5)

@@ -6,22 +6,27 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from selectfw.data import limits
 from selectfw.data.cleaning.bookkeeping import bookkeeping
+from selectfw.data.cleaning.gaps import gaps_by_class
 from selectfw.data.cleaning.repeats import comparable
 from selectfw.data.cleaning.texts import as_written, level_counts
 from selectfw.data.names import is_id_name, unnamed
+from selectfw.data.spectrum import COUNTED, spectrum
 from selectfw.data.spelling import is_number, is_whole
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
 from selectfw.plugin import Floats, Ints
+from selectfw.plugin.axes import FEWEST_BANDS
 from selectfw.spec.base import SpecFault
 from selectfw.spec.data import DataSpec
 
 COPY = "a copy of the label"
+GAPPY_BAND = "a band whose gaps go with the class"
 _FEW_ROWS = 30
 
 
@@ -72,6 +77,7 @@ def screen(
     numbers = [name for name in chosen if name not in categorical]
     _check_values(table, numbers)
     reasons |= _repeated(table, numbers, insisted)
+    reasons |= dict.fromkeys(_gappy_bands(table, numbers, y) - insisted, GAPPY_BAND)
     chosen = [name for name in chosen if name not in reasons]
     reasons = {name: reasons[name] for name in table.names if name in reasons and (name in pool or name in roles)}
     if not chosen:
@@ -80,7 +86,8 @@ def screen(
     doubted = guessed.keys() | {
         name for name in texts & (unasked.keys() - roles.keys()) if _number_with_text(table, name)
     }
-    notes = _notes(table, chosen, [name for name, reason in unasked.items() if name in doubted or reason == COPY])
+    doubted |= {name for name, reason in unasked.items() if reason in (COPY, GAPPY_BAND)}
+    notes = _notes(table, chosen, [name for name in unasked if name in doubted])
     measured = [name for name in numeric if name not in reasons and name not in table.words]
     return Screening(chosen, categorical, reasons, measured, quantities, insisted, notes)
 
@@ -230,6 +237,16 @@ def _follows_label(values: Floats, y: Ints) -> Sequence[bool]:
         follows &= ~(low < np.fmax.reduce(rows))
         seen += ~np.isnan(low)
     return list(follows & (seen > 1) & ((~np.isnan(values[y >= 0])).sum(axis=0) >= 2 * seen))
+
+
+def _gappy_bands(table: Table, names: Sequence[str], y: Ints) -> set[str]:
+    """No filling is as smooth as a spectrum, so it would mark the class. Its other bands must be enough to go on."""
+    gappy = [name for some, values in table.in_blocks(names) for name in compress(some, np.isnan(values.max(axis=0)))]
+    if not gappy or (axis := spectrum(names)) is None or axis.quantity == COUNTED:
+        return set()
+    gappy = [name for name in gappy if name in axis.places]
+    found = gaps_by_class(np.isnan(table.columns(gappy))[y >= 0], y[y >= 0])
+    return {gappy[j] for j in found} if len(axis.places) - len(found) >= FEWEST_BANDS else set()
 
 
 def _repeated(table: Table, names: Sequence[str], insisted: Collection[str]) -> dict[str, str]:

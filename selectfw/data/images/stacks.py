@@ -7,11 +7,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from selectfw.data.images.catalogues import column, has_column, image_columns, paths_in, read_catalogue, rows_by_frame
+from selectfw.data.images.catalogues import column, has_column, paths_in, read_catalogue, rows_by_frame
 from selectfw.data.images.sources import ImageFile, Listing
 from selectfw.errors import InputError, listing
 from selectfw.registry import Registry
 from selectfw.spec.data import DataSpec
+
+_CUTOUT = r"(?s)^(?P<file>.*?)(?:\[(?P<item>\d{1,9})\])?$"
+_DIGITS = re.compile(r"\d+")
 
 
 def list_stacks(
@@ -57,17 +60,22 @@ def _rows_by_file(
 ) -> dict[int | str, list[int]] | None:
     """By the number of their file, if a column names those. Another may name the frames that the cutouts came from."""
     given = data.images.file
-    if given and (not new or has_column(table, given)):
-        return rows_by_frame(paths_in(table, column(table, given, "data.images.file")), files, suffixes, path)
-    matches = (rows_by_frame(paths_in(table, name), files, suffixes, path) for name in image_columns(table, suffixes))
-    return next((rows for rows in matches if any(isinstance(key, int) for key in rows)), None)
+    is_given = given is not None and (not new or has_column(table, given))
+    columns = [column(table, str(given), "data.images.file")] if is_given else table.select_dtypes(exclude="number")
+    for name in map(str, columns):
+        parts = pd.Series(paths_in(table, name)).str.extract(_CUTOUT)
+        by_file = rows_by_frame(parts["file"].tolist(), files, suffixes, path)
+        if is_given or all(isinstance(key, int) for key in by_file):
+            items = parts["item"].fillna("0").astype(int).to_numpy()
+            return {key: sorted(rows, key=items.__getitem__) for key, rows in by_file.items()}
+    return None
 
 
 def _refuse_a_doubtful_order(names: list[str], path: Path) -> None:
-    """A program lists part10 before part2, and a person after it."""
-    by_number = sorted(names, key=lambda name: re.sub(r"\d+", lambda digits: digits[0].zfill(30), name))
-    if names == sorted(names) != by_number:
+    """Only numbers give one, and then a program lists part10 before part2, and a person after it."""
+    by_number = sorted(names, key=lambda name: _DIGITS.sub(lambda digits: digits[0].zfill(30), name))
+    if names != by_number or len({_DIGITS.sub("0", name) for name in names}) > 1:
         raise InputError(
-            f"The rows of {path.name} may follow the stacks as {listing(names, 4)} or as {listing(by_number, 4)}. "
+            f"{path.name} does not say which of its rows are those of {listing(names, 4)}. "
             "Give it a column with each row's file (data.images.file)."
         )
