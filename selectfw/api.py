@@ -15,6 +15,7 @@ from threadpoolctl import threadpool_limits
 from selectfw.campaign.campaign import run_campaign
 from selectfw.errors import InputError
 from selectfw.evaluation.contender import Competitor
+from selectfw.files.spill import VERY_LONG
 from selectfw.frames import as_frame, is_table
 from selectfw.plugin import Plugin
 from selectfw.processes.pool import may_start_workers
@@ -164,7 +165,9 @@ def run_studies(
         stack.enter_context(threadpool_limits(1))
         if (seconds := foretold_seconds(planned, pool.width)) > _WORTH_TELLING:
             progress.say(f"From scratch this takes about {duration(seconds)} on {pool.width} of the cores.")
-        driver = Driver(pool, record, progress, meanwhile=warm_up if folder else None)
+        # Beside a long table's workers, the report's libraries would take memory and save no time to speak of.
+        is_short = all(len(plan.training.y) < VERY_LONG for plan in planned)
+        driver = Driver(pool, record, progress, meanwhile=warm_up if folder and is_short else None)
         staging = folder.staging if folder else None
         leaders = partial(_note_leaders, record)
         if found[0].varied:

@@ -15,7 +15,8 @@ from numpy.typing import NDArray
 
 LONG = 20_000
 """The rows from which an array goes to disk."""
-_VERY_LONG = 200_000
+VERY_LONG = 200_000
+"""The rows from which memory is worth some time."""
 _FILE_BYTES = 1 << 28
 """Arrays share a file up to this size, since few may be open. It is gone with its last array, or with the process."""
 _ALIGNMENT = 64
@@ -71,7 +72,7 @@ def _trim() -> Callable[[int], int] | None:
 
 def give_back_memory(rows: int) -> None:
     """After work on a long table. The C library keeps what arrays of under 32 MB have freed, and they add up."""
-    if rows >= _VERY_LONG and (trim := _trim()):
+    if rows >= VERY_LONG and (trim := _trim()):
         trim(0)
 
 

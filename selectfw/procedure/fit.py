@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from selectfw.errors import CannotFit
-from selectfw.files.spill import Spilling
+from selectfw.files.spill import Spilling, on_disk
 from selectfw.plugin import Floats, Ints, Model
 from selectfw.procedure.choice import Choice, choose
 from selectfw.procedure.decisions import as_judged
@@ -98,7 +98,7 @@ def _fit(
         chosen = replace(on_features(prepared.problem, choice.features), params=choice.params)
         trainable = Trainable.of(with_inner_folds(chosen, method.inner_folds), prepared.arranged)
         # First, so that its memory is free again for the model.
-        left_out = trainable.left_out() if is_final and on_training_rows else None
+        left_out = on_disk(trainable.left_out()) if is_final and on_training_rows else None
         model = trainable.fit()
         probabilities = trainable.scaling().probabilities(model, new)
         final = _final(choice, trainable, model, left_out) if is_final else None

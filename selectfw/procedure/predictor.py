@@ -11,7 +11,7 @@ from selectfw.plugin import Classifier, Floats, Ints, Model, Sample
 from selectfw.selection.levels import checked
 from selectfw.selection.sample import widened
 
-_ROWS_AT_ONCE = 1 << 17
+_ROWS_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)

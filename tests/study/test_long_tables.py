@@ -107,7 +107,7 @@ def test_rows_that_are_copied_and_answered_in_parts_give_the_same_results(monkey
     monkeypatch.setattr(predictor, "_ROWS_AT_ONCE", 32)
     monkeypatch.setattr(training, "_CELLS_AT_ONCE", 70)
     monkeypatch.setattr(sample, "_SLICE", 70)
-    monkeypatch.setattr(spill, "_VERY_LONG", 50)
+    monkeypatch.setattr(spill, "VERY_LONG", 50)
     parted = study(table, **keys)
     pd.testing.assert_frame_equal(parted.predictions, whole.predictions, rtol=1e-9)
     pd.testing.assert_frame_equal(parted.comparison, whole.comparison, rtol=1e-9)
