@@ -19,6 +19,7 @@ from selectfw.data.cleaning.new_rows import matched_parts, new_id_column
 from selectfw.data.cleaning.rounding import evenly_rounded
 from selectfw.data.dataset import Dataset
 from selectfw.data.images import Extraction, extract
+from selectfw.data.images.inputs import NoLabelColumn
 from selectfw.data.reading.examples import unpack_example
 from selectfw.data.reading.folders import SpectrumFiles, list_spectra
 from selectfw.data.reading.spectra import ID, SAMPLE, read_spectra
@@ -128,8 +129,8 @@ def _from_images(
     later_data = data.model_copy(update={"path": [data.test], "images": found.recipe.images})
     try:
         found = extract(later_data, registry, extractors, jobs, progress, found.recipe)
-    except InputError as error:
-        if not data.images.catalogue or not str(error).startswith("data.label"):
+    except NoLabelColumn:
+        if not data.images.catalogue:
             raise
         raise SpecFault(
             ("data", "test"),

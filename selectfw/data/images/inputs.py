@@ -20,6 +20,10 @@ from selectfw.registry import Registry
 from selectfw.spec.data import DataSpec
 
 
+class NoLabelColumn(InputError):
+    """The images come without the column that `data.label` names."""
+
+
 def list_data(
     data: DataSpec, registry: Registry, toolkit: Toolkit, new: bool, trained: Mapping[str, Trained]
 ) -> Listing:
@@ -86,7 +90,8 @@ def named_columns(found: Listing, data: DataSpec, new: bool) -> dict[str, str]:
             if name.casefold() in ours or folders or (new and role != "label"):
                 continue
             hint = " Put each class in a folder of its own." if role == "label" else " 'image' is one too."
-            raise InputError(f"{error}{hint} data.images.pattern makes columns from file names.") from None
+            kind = NoLabelColumn if role == "label" else InputError
+            raise kind(f"{error}{hint} data.images.pattern makes columns from file names.") from None
     return named
 
 
