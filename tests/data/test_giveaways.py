@@ -162,3 +162,27 @@ def test_a_column_that_all_but_spells_the_label_is_named(load, odd, named):
 def test_real_tables_give_nothing_away(shared, load, name):
     notes = said(load(shared / "data" / "arena" / f"{name}.csv.gz"))
     assert not any(words in notes for words in ("rounder", "one value for its class", "run with its rows"))
+
+
+@pytest.mark.parametrize("form", ["%.2f", "%.3f", "%g", "%.4g"])
+def test_a_copy_with_fewer_digits_is_a_copy(load, save, form):
+    table = noise(spread=1).round(3 if form == "%.2f" else 7)
+    later = pd.concat([table[::2], noise(1, spread=1)[::2]]).to_csv(index=False, float_format=form)
+    assert load(table, test=str(save(later, "later.csv"))).test.scored.tolist() == [False] * 100 + [True] * 100
+    stacked = load(save(table, "earlier.csv").with_name("*er.csv"))
+    assert stacked.counted.tolist() == [True] * 200 + [False] * 100 + [True] * 100
+    assert stacked.original[200:300].tolist() == list(range(0, 200, 2))
+
+
+@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize(("decimals", "spread"), [(1, 0.1), (1, 0.3), (0, 1)])
+def test_other_rows_that_round_alike_by_chance_are_no_copies(load, save, seed, decimals, spread):
+    later = save(noise(seed + 10, spread=spread).round(decimals), "later.csv")
+    assert load(noise(seed, spread=spread), test=str(later)).test.scored.all()
+
+
+@pytest.mark.parametrize("name", ["wdbc", "glass", "sonar"])
+def test_real_rows_with_fewer_digits_are_told_from_new_ones(shared, load, save, name):
+    table = pd.read_csv(shared / "data" / "arena" / f"{name}.csv.gz").drop_duplicates()
+    later = save(table.round(2), "later.csv")
+    assert load(table[::2], test=str(later)).test.scored.tolist() == list(np.arange(len(table)) % 2 == 1)

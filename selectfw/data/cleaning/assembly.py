@@ -15,6 +15,7 @@ from selectfw.data.cleaning.group_names import IMAGE, STEM, image_group, implied
 from selectfw.data.cleaning.groups import GroupSearch, find_group, find_lots, read_groups, with_replicates
 from selectfw.data.cleaning.labels import id_column, read_labels, row_ids
 from selectfw.data.cleaning.repeats import find_repeats
+from selectfw.data.cleaning.resaved import once_in_all_files
 from selectfw.data.cleaning.screening import Screening, screen
 from selectfw.data.cleaning.sightings import once_each
 from selectfw.data.dataset import Dataset, SetAside, Whereabouts
@@ -81,8 +82,9 @@ def assemble(
     X = matrix(table, [*features, *unused], recipe)
     original, repeats = find_repeats(X, y, groups, data.repeats)
     if data.repeats != "keep":
+        original, resaved = once_in_all_files(X, y, table.files, original)
         original, seen_again = once_each(table, X, y, groups, original)
-        repeats += seen_again
+        repeats += [*resaved, *seen_again]
     repeated = original != np.arange(len(y))
     if unused:
         # One after the other, since each may be as large as the table.

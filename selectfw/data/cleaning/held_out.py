@@ -10,6 +10,7 @@ from selectfw.data.cleaning.group_names import group_cells
 from selectfw.data.cleaning.groups import each_blank_alone
 from selectfw.data.cleaning.namesakes import in_known_groups, with_a_training_label
 from selectfw.data.cleaning.repeats import find_repeats, in_single_precision, row_keys
+from selectfw.data.cleaning.resaved import resaved_rows
 from selectfw.data.cleaning.sightings import seen_in_training
 from selectfw.data.cleaning.slips import spelling_key
 from selectfw.data.cleaning.texts import as_written, group_codes
@@ -37,7 +38,8 @@ def with_test(dataset: Dataset, training: Table, test: Dataset, table: Table, da
     copies, about_copies = _copies_of_training_rows(dataset, test, labelled & ~known, data)
     notes += about_copies
     if data.repeats != "keep":
-        seen = seen_in_training(dataset, training, test, table) & ~known & ~copies
+        resaved = resaved_rows(dataset.X, np.where(dataset.counted, dataset.y, -1), test.X, test.y) >= 0
+        seen = (seen_in_training(dataset, training, test, table) | resaved) & ~known & ~copies
         copies = copies | seen
         if seen.any():
             said = f"Rows that show a training object again, by position or as a copy: {seen.sum():,} of {len(seen):,}."

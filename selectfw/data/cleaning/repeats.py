@@ -47,7 +47,7 @@ def find_repeats(
     if mode == "keep":
         return original, [_about(copies, "All count")]
     if mode == "auto":
-        by_chance = not _beyond_chance(_pairs(counts), _expected(values, y, rows, keys))
+        by_chance = not beyond_chance(_pairs(counts), _expected(values, y, rows, keys))
         if by_chance or _are_patterns(values, y, rows, counts[inverse]):
             return original, [_about(copies, "Chance explains that, so all count")]
     original[rows] = rows[first][inverse]
@@ -158,7 +158,7 @@ def _expected(values: Floats, y: Ints, rows: Ints, keys: Hashes) -> float:
     return max(independent, dependent)
 
 
-def _beyond_chance(observed: float, expected: float) -> bool:
+def beyond_chance(observed: float, expected: float) -> bool:
     """By Chernoff's bound on the tail of a Poisson count."""
     if observed <= EXCESS * expected:
         return False

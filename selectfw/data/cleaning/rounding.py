@@ -4,12 +4,12 @@ Classes often come from files of their own, each saved in its own way. Neighbour
 round, and models of covariance which spectra are rough. They tell the classes apart where the measurements do not.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
+from selectfw.data.cleaning.steps import DECIMALS, GRIDS, Grid, powers
 from selectfw.data.dataset import Dataset
-from selectfw.data.table import Bools
 from selectfw.errors import listing
 from selectfw.notes import Note
 from selectfw.plugin import Floats
@@ -21,38 +21,6 @@ _FEWEST_ROUND, _FEWEST_FINE = 3, 10
 _SIGNIFICANCE = 1e-3
 _GLANCE, _LOOK = 40, 2000
 """The rows of each class that rule most columns out, and those that decide."""
-
-
-@dataclass(frozen=True)
-class _Grid:
-    """The multiples of 10 ** `power` / `parts`. With `digits`, the power follows each value's size."""
-
-    power: int = 0
-    parts: int = 1
-    digits: int = 0
-
-    def __str__(self) -> str:
-        return f"{self.digits} digits" if self.digits else f"steps of {10.0**self.power / self.parts:g}"
-
-    def steps_in_one(self, values: Floats) -> Floats | float:
-        return 10.0 ** (self.digits - 1 - _powers(values)) if self.digits else self.parts / 10.0**self.power
-
-    def nearest(self, values: Floats) -> Floats:
-        steps = self.steps_in_one(values)
-        return np.asarray(np.rint(values * steps) / steps)
-
-    def holds(self, values: Floats) -> Bools:
-        """As far as single precision shows."""
-        return np.asarray(np.abs(values - self.nearest(values)) <= 1.2e-7 * np.abs(values))
-
-
-_DECIMALS = [_Grid(power) for power in range(3, -7, -1)]
-_HALVES = [replace(grid, parts=2) for grid in _DECIMALS]
-_GRIDS = [*_DECIMALS, *_HALVES, *(_Grid(digits=digits) for digits in range(1, 6))]
-
-
-def _powers(values: Floats) -> Floats:
-    return np.asarray(np.floor(np.log10(np.where(np.abs(values) > 1e-100, np.abs(values), 1))))
 
 
 def evenly_rounded(dataset: Dataset) -> Dataset:
@@ -91,20 +59,20 @@ def _suspects(glances: list[Floats]) -> list[int]:
     glances = [np.sort(glance, axis=0) for glance in glances]
     telling = [(np.abs(glance) > 0) & (np.diff(glance, axis=0, prepend=np.nan) != 0) for glance in glances]
     is_suspect = np.zeros(glances[0].shape[1], dtype=bool)
-    for grid in _DECIMALS:
+    for grid in DECIMALS:
         counts = np.array([(grid.holds(each) & its).sum(axis=0) for each, its in zip(glances, telling, strict=True)])
         shares = counts / np.maximum([its.sum(axis=0) for its in telling], 1)
         is_suspect |= np.where(counts > 1, shares, 0).max(axis=0) - shares.min(axis=0) > 0.25
     return list(np.flatnonzero(is_suspect))
 
 
-def _coarse_class(by_class: list[Floats], level: float) -> tuple[int, _Grid] | None:
+def _coarse_class(by_class: list[Floats], level: float) -> tuple[int, Grid] | None:
     """The class that lies on the coarsest grid which another's values, of the same size, do not keep to."""
     everyone = np.concatenate(by_class)
     owners = np.repeat(np.arange(len(by_class)), [len(values) for values in by_class])
     telling = np.bincount(owners, everyone != 0, len(by_class))
     found = []
-    for grid in _GRIDS:
+    for grid in GRIDS:
         held = np.bincount(owners, grid.holds(everyone) & (everyone != 0), len(by_class))
         fine = [by_class[k] for k in np.flatnonzero(held < _MOST * telling)]
         for k in np.flatnonzero((held >= _NEARLY_ALL * telling) & (held > 0)).tolist():
@@ -113,14 +81,14 @@ def _coarse_class(by_class: list[Floats], level: float) -> tuple[int, _Grid] | N
     return min(found, key=lambda each: each[0])[1:] if found else None
 
 
-def _is_finer(fine: Floats, coarse: Floats, grid: _Grid, level: float) -> bool:
+def _is_finer(fine: Floats, coarse: Floats, grid: Grid, level: float) -> bool:
     """Within one power of ten, since a table with four digits has fewer decimals in its larger numbers."""
     levels = np.unique(coarse[grid.holds(coarse)])
     fine = fine[(fine != 0) & (fine >= levels[0]) & (fine <= levels[-1])]
     if len(levels) < _FEWEST_ROUND or len(np.unique(fine)) < _FEWEST_FINE:
         return False
-    power = np.sort(_powers(fine))[len(fine) // 2]
-    fewer, more = (grid.holds(each[(_powers(each) == power) & (each != 0)]) for each in (fine, coarse))
+    power = np.sort(powers(fine))[len(fine) // 2]
+    fewer, more = (grid.holds(each[(powers(each) == power) & (each != 0)]) for each in (fine, coarse))
     if not len(more) or more.mean() < _NEARLY_ALL or fewer.mean() > _FEW:
         return False
     from scipy.stats import hypergeom
@@ -129,7 +97,7 @@ def _is_finer(fine: Floats, coarse: Floats, grid: _Grid, level: float) -> bool:
     return bool(by_fishers_test < level)
 
 
-def _is_narrow(values: Floats, grid: _Grid) -> bool:
+def _is_narrow(values: Floats, grid: Grid) -> bool:
     """Whether a class lies well within one step, so that rounding would leave it a single value."""
     if not len(values):
         return True
