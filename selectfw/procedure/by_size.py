@@ -1,6 +1,9 @@
 """One classifier's best subset of each size, from which a panel is picked."""
 
 from collections.abc import Sequence
+from itertools import compress
+
+import numpy as np
 
 from selectfw.errors import CannotFit
 from selectfw.plugin import Ints
@@ -50,10 +53,10 @@ def _skipped_marker(problem: Problem, path: SearchPath) -> list[str]:
     sample = problem.sample
     if len(problem.selection.keep) or not problem.candidates.blocks.single:
         return []
-    for name in sorted(path.skipped):
-        [column] = problem.candidates.blocks.columns([problem.candidates.names.index(name)])
-        values = sample.X[:, column]
-        firsts = values[sample.starts[:-1]]
-        if len(set(firsts.tolist())) == len(firsts) and (values == firsts[sample.y]).all():
-            return [name]
-    return []
+    places = {name: place for place, name in enumerate(problem.candidates.names)}
+    skipped = sorted(path.skipped)
+    values = sample.X[:, problem.candidates.blocks.columns([places[name] for name in skipped])]
+    firsts = values[sample.starts[:-1]]
+    is_constant = (values == firsts[sample.y]).all(axis=0)
+    is_distinct = np.diff(np.sort(firsts, axis=0), axis=0).all(axis=0)
+    return list(compress(skipped, is_constant & is_distinct))[:1]
