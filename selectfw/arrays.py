@@ -74,10 +74,11 @@ def _refuse_another_order(X: Any, values: Any, what: str) -> None:
 
 
 def _codes(values: Any, n: int, what: str) -> tuple[Any, Ints]:
-    array = np.asarray(values)
-    if array.shape != (n,):
-        raise InputError(f"{what} has the shape {array.shape}, but X has {n} rows. Give one value for each row.")
-    refuse_missing(values, what)
+    given = np.asanyarray(values)
+    if given.shape != (n,):
+        raise InputError(f"{what} has the shape {given.shape}, but X has {n} rows. Give one value for each row.")
+    refuse_missing(given, what)
+    array = np.asarray(given)
     try:
         labels = np.unique(array)
         return labels, labels.searchsorted(array)
@@ -85,7 +86,7 @@ def _codes(values: Any, n: int, what: str) -> tuple[Any, Ints]:
         raise InputError(f"{what} mixes text and numbers. Convert it to one kind.") from None
 
 
-def _numbers(X: Any) -> Floats:
+def as_numbers(X: Any) -> Floats:
     """With NaN for what is masked, and for pandas's NA."""
     if isinstance(X, np.ma.MaskedArray):
         return np.asarray(np.ma.filled(X.astype(np.float64), np.nan))
@@ -96,7 +97,7 @@ def _numbers(X: Any) -> Floats:
 
 def _table(X: Any) -> tuple[Floats, dict[str, Any]]:
     try:
-        table = _numbers(X)
+        table = as_numbers(X)
     except (TypeError, ValueError) as error:
         texts = [name for name, kind in getattr(X, "dtypes", {}).items() if kind.kind not in "biuf"]
         culprit = f"The column '{texts[0]}' of X" if texts else "X"

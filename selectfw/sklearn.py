@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from selectfw import plugin
-from selectfw.arrays import checked_arguments, named_classifier, refuse_missing, select
+from selectfw.arrays import as_numbers, checked_arguments, named_classifier, refuse_missing, select
 from selectfw.errors import InputError
 from selectfw.frames import as_frame
 from selectfw.plugin import Floats, Params, decide
@@ -25,7 +25,7 @@ def _unmasked(X: Any) -> Any:
     """With NaN for what is masked, since scikit-learn would take the values under the mask."""
     if hasattr(X, "colnames"):
         return as_frame(X)
-    return np.ma.filled(X.astype(np.float64), np.nan) if np.ma.is_masked(X) else X
+    return as_numbers(X) if np.ma.is_masked(X) else X
 
 
 class _Adapter(BaseEstimator):  # type: ignore[misc]
