@@ -58,8 +58,10 @@ def once_in_all_files(X: Floats, y: Ints, files: Texts, original: Ints) -> tuple
     if files[0] == files[-1]:
         return original, []
     codes, names = pd.factorize(files, sort=True)
+    if len(names) > _MOST_FILES:
+        return original, []
     original, copies = original.copy(), 0
-    for one, other in combinations(range(len(names) if len(names) <= _MOST_FILES else 0), 2):
+    for one, other in combinations(range(len(names)), 2):
         counts = (original == np.arange(len(y))) & (y >= 0)
         first, second = (np.flatnonzero(counts & (codes == code)) for code in (one, other))
         found = resaved_rows(X[first], y[first], X[second], y[second])

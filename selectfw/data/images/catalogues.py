@@ -96,9 +96,12 @@ def list_paths(
     found, folders = read_listing(paths, registry, data)
     names = _file_names(found, data.images, suffixes, paths[0])
     positions = [name for name in (data.images.x, data.images.y, data.images.ra, data.images.dec) if name]
-    placed = bool(positions) and not (new and not any(has_column(found.table, name) for name in positions))
-    images = data.images if placed else data.images.model_copy(update=dict.fromkeys(("x", "y", "ra", "dec")))
-    placed = placed or _lists_objects(found, list(zip(folders, names, strict=True)), data, paths[0])
+    images, placed = data.images, bool(positions)
+    if new and not any(has_column(found.table, name) for name in positions):
+        # A new table need not have the columns of training's.
+        images, placed = images.model_copy(update=dict.fromkeys(("x", "y", "ra", "dec"))), False
+    if not placed:
+        placed = _lists_objects(found, list(zip(folders, names, strict=True)), data, paths[0])
     if positions and not placed:
         found.notes.append(f"{paths[0].name} has no positions ({listing(positions)}), so the objects are detected.")
     rows: dict[tuple[Path, str, int], list[int]] = {}
