@@ -262,6 +262,18 @@ def test_an_unlabelled_class_does_not_take_a_like_one_with_it(B, load, save, dro
     assert (dataset.test.y >= 0).all()
 
 
+@pytest.mark.parametrize(
+    ("written", "classes"),
+    [
+        (["2.8", "2.9", "2.10"], {"2.8", "2.9", "2.10"}),
+        (["1.1", "3.20", "4.0"], {"1.1", "3.20", "4"}),
+        (["0.25", "0.50", "1.00"], {"0.25", "0.5", "1"}),
+    ],
+)
+def test_a_code_keeps_its_last_zero_but_a_padded_number_does_not(B, load, written, classes):
+    assert set(load(B.assign(**{"class": np.tile(written, 20)})).classes) == classes
+
+
 def test_a_gap_in_a_category_counts_once(B, load):
     colour = np.where(ROWS % 20 == 0, "", np.tile(list("pqrst"), 12))
     assert "rows: 3 (2 in 'galaxy', 1 in 'star'), in the columns colour." in said(

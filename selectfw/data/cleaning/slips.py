@@ -12,6 +12,7 @@ NUMERAL = re.compile(r"(?!\d+E\d+$)[-+]?\d{1,40}([.,]\d{0,40})?([eE][-+]?\d{1,2}
 _GENOTYPE = re.compile(r"(([^\W\d_]{1,2}|[^\W\d_]{1,4}\d)\2|([^\W\d_][^\W_]{0,5})/\3|[/ ;,_-])++")
 """Each gene's symbol twice, as in AaBb, WxWx and Rht1/rht1."""
 _LEADING_ZERO = re.compile(r"0\d+")
+_CODE = re.compile(r"\d+\.([1-9]\d*)")
 _RARE = 0.15
 """The share of a class's rows that doubtful spellings may have, and still be slips."""
 
@@ -37,10 +38,17 @@ def are_clear_slips(spellings: Collection[str]) -> bool:
     return sum(map(str.isalpha, key)) > 2 and not _GENOTYPE.fullmatch(key) and len(mixed) < 2
 
 
-def usual_spelling(spellings: Counter[str]) -> str:
+def _usual_spelling(spellings: Counter[str], are_codes: bool) -> str:
     usual = min(spellings, key=lambda spelling: (-spellings[spelling], len(spelling), spelling))
-    # 1.0 and 1.000e+00 are how programs write the class 1, but 01 is a name.
-    return spelling_key(usual) if NUMERAL.fullmatch(usual) and not usual.isdecimal() else usual
+    # 1.0 and 1.000e+00 are how programs write the class 1, but 01 is a name, and so is 2.10 beside 2.9.
+    is_name = usual.isdecimal() or (are_codes and _CODE.fullmatch(usual))
+    return spelling_key(usual) if NUMERAL.fullmatch(usual) and not is_name else usual
+
+
+def _are_codes(spellings: Collection[str]) -> bool:
+    """Whether numerals have a second part of varying length, which no fixed format of numbers gives."""
+    codes = filter(None, map(_CODE.fullmatch, spellings))
+    return len({len(code[1]) for code in codes}) > 1
 
 
 def classes_of(counts: Counter[str], merge: bool) -> dict[str, str]:
@@ -51,12 +59,13 @@ def classes_of(counts: Counter[str], merge: bool) -> dict[str, str]:
         families.setdefault(key, Counter())[spelling] = count
     # Beside Yes and yes, No and no are slips too.
     careless = any(len(family) > 1 and are_clear_slips(family) for family in families.values())
+    are_codes = _are_codes([min(family, key=len) for family in families.values()])
     classes: dict[str, str] = {}
     for key, family in families.items():
         rare = max(family.values()) >= (1 - _RARE) * family.total()
         likely = (rare or careless) and not _GENOTYPE.fullmatch(key)
         if len(family) == 1 or likely or are_clear_slips(family):
-            classes |= dict.fromkeys(family, usual_spelling(family))
+            classes |= dict.fromkeys(family, _usual_spelling(family, are_codes))
         else:
             classes |= {spelling: spelling for spelling in family}
     return classes
