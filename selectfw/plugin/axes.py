@@ -16,7 +16,9 @@ from selectfw.text import numeral
 FEWEST_BANDS = 5
 """So many columns whose names differ only in a number are taken for a spectrum."""
 _GAP = 3
-"""A step between bands so many times as wide as a step beside it breaks a spectrum in two."""
+"""A step between bands so many times as wide as those beside it breaks a spectrum in two."""
+_SIDE = 3
+"""So many steps show how far apart a detector's bands are."""
 _NEAR = 0.05
 """Two points are one if they lie within this share of a step. An instrument's calibration drifts by less."""
 
@@ -113,11 +115,24 @@ def _with_thousands(series: Series) -> Series:
     return Series(series.pattern, places)
 
 
-def gaps(axis: Floats) -> NDArray[np.bool_]:
-    """(bands − 1,) the steps of a rising axis that jump over a stretch, such as a water band that was cut out."""
+def breaks(axis: Floats) -> NDArray[np.bool_]:
+    """(bands − 1,) the steps of a rising axis that are far wider than a neighbour: at gaps, or where detectors meet."""
     steps = np.diff(axis)
     beside = np.minimum(np.append(steps[1:], np.inf), np.append(np.inf, steps[:-1]))
     return np.asarray(steps > _GAP * beside)
+
+
+def gaps(axis: Floats) -> NDArray[np.bool_]:
+    """(bands − 1,) the breaks that jump over a stretch, such as a water band that was cut out.
+
+    A step that is usual on one side only leads from one detector to the next.
+    """
+    steps = np.diff(axis)
+    found = breaks(axis)
+    for place in np.flatnonzero(found):
+        sides = steps[max(place - _SIDE, 0) : place], steps[place + 1 : place + 1 + _SIDE]
+        found[place] = all(steps[place] > _GAP * np.median(side) for side in sides if len(side) == _SIDE)
+    return found
 
 
 @dataclass(frozen=True, eq=False)

@@ -179,6 +179,15 @@ def test_a_filter_is_the_mean_of_the_light_in_its_range():
     np.testing.assert_allclose(found, np.column_stack([*expected, spectra["moisture"]]))
 
 
+@pytest.mark.parametrize(
+    "places", [(*range(960, 1000), *range(1000, 1050, 5)), (*range(960, 1004, 4), *range(1001, 1050, 4))]
+)
+def test_filters_go_on_where_two_detectors_meet(places):
+    spectra = table([f"{place} nm" for place in places])
+    centres = range(970, 1050, 10)
+    assert list(transformed("filters", spectra, width=10)) == [f"filter {centre} nm" for centre in centres]
+
+
 def test_no_filter_reaches_into_a_gap():
     spectra = table([f"{place} nm" for place in (*range(1000, 1022, 2), *range(1060, 1072, 2))])
     centres = [1005, 1010, 1015, 1065]

@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 
 from selectfw.plugin import Floats, InputError, Ints, Parameter, Params, Transform, listing
-from selectfw.plugin.axes import gaps
+from selectfw.plugin.axes import breaks
 from selectfw_plugins.transforms.columns import BANDS, Spectrum
 
 
@@ -146,8 +146,8 @@ class Savgol(_InPlace):
 
 
 def _window_starts(spectrum: Spectrum, window: int) -> Ints:
-    """Where each band's window starts. No window reaches past an end of the spectrum or across a gap in it."""
-    edges = [0, *(np.flatnonzero(gaps(spectrum.axis)) + 1), len(spectrum.columns)]
+    """Where each band's window starts. No window reaches past an end of the spectrum or across a break in its steps."""
+    edges = [0, *(np.flatnonzero(breaks(spectrum.axis)) + 1), len(spectrum.columns)]
     starts = []
     for first, stop in pairwise(edges):
         if stop - first < window:
