@@ -32,6 +32,7 @@ def about_gaps(dataset: Dataset) -> list[Note]:
     if not dataset.has_gaps:
         return []
     gaps = np.isnan(dataset.X)
+    gaps[dataset.original != np.arange(len(gaps))] = False
     gaps[:, np.isin(dataset.features, dataset.gaps_by_class)] = False
     # A category's gap is in each of its dummies.
     gaps[:, np.isin(dataset.features, [name for dummies in dataset.blocks.values() for name in dummies[1:]])] = False
