@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import ceil, log10
 
 from selectfw.data.spectrum import COUNTED, Spectrum
 from selectfw.evaluation.statistics import LEVEL
@@ -95,6 +96,14 @@ def in_blocks(outcome: Outcome, features: Sequence[str]) -> list[str]:
     blocks, present = outcome.data.blocks if outcome.method.blocks else {}, set(features)
     owners = {column: name for name, columns in blocks.items() if present.issuperset(columns) for column in columns}
     return list(dict.fromkeys(owners.get(name, name) for name in features))
+
+
+def rule_digits(study: StudyOutcome, panel: Panel) -> int:
+    """How many keep its scores right to about a thousandth. Features that lie far from 0 have large terms."""
+    reach = {each.feature: max(abs(each.low), abs(each.high)) for each in study.distributions}
+    terms = [abs(score.intercept) for score in panel.rule]
+    terms += [abs(weight) * reach.get(name, 0) for score in panel.rule for name, weight in score.weights.items()]
+    return min(3 + ceil(log10(max(*terms, 100))), 17)
 
 
 def first_panel(panels: Sequence[Panel]) -> Panel:

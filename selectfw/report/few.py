@@ -74,7 +74,9 @@ def signals_of(study: StudyOutcome) -> Finding:
 
 
 def panel_size(panel: Panel) -> str:
-    return counted(panel.size, "block" if len(panel.features) > panel.size else "feature")
+    if len(panel.features) > panel.size:
+        return counted(panel.size, "block")
+    return counted(len(panel.features), "feature")
 
 
 def _outcome(panel: Panel, titles: Mapping[str, str]) -> str:
@@ -86,19 +88,25 @@ def _outcome(panel: Panel, titles: Mapping[str, str]) -> str:
 
 
 def sources(panel: Panel) -> str:
-    """A sentence, with a space before it, if it takes more than measuring the panel's own features."""
-    if panel.made_from is None:
-        return ""
-    subject = "This feature is" if len(panel.features) == 1 else "These features are"
-    return f" {subject} worked out from {counted(panel.made_from, 'column')}, which must be measured."
+    """Sentences, with a space before each, if it takes more or fewer measurements than the panel's size."""
+    said = ""
+    if unused := max(panel.size - len(panel.features), 0):
+        said = f" Its size is {panel.size}, but the classifier cannot use {counted(unused, 'more feature')}."
+    if panel.made_from is not None:
+        subject = "This feature is" if len(panel.features) == 1 else "These features are"
+        said += f" {subject} worked out from {counted(panel.made_from, 'column')}, which must be measured."
+    return said
 
 
 def _enough(panel: Panel, contents: str, study: StudyOutcome) -> str:
     outcome, criterion = _outcome(panel, study.titles), study.method.criterion
     if criterion != "error":
         outcome += f", and a {CRITERIA[criterion]} of {loss(panel.criterion, criterion)}"
+    elif derived.compares_in_other_mix(study):
+        outcome += f", or {percent(panel.criterion)} in the mix of the priors"
+    verb = "is" if min(panel.size, len(panel.features)) == 1 else "are"
     return (
-        f"{panel_size(panel)} {'is' if panel.size == 1 else 'are'} enough: {contents}. That gives"
+        f"{panel_size(panel)} {verb} enough: {contents}. That gives"
         f" {outcome}, which is not measurably worse than the best model's.{sources(panel)}"
     )
 

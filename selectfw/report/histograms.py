@@ -20,6 +20,10 @@ def value(number: float | None, of: Distribution) -> str:
     """With the digits that tell a hundredth of the histogram's width."""
     if number is None:
         return "–"
-    digits = max(0, 2 - floor(log10(of.high - of.low)))
-    text = f"{number:z,.{digits}f}" if digits < 7 and abs(number) < 1e9 else f"{number:z.4g}"
+    decimals = 2 - floor(log10(of.high - of.low))
+    if decimals < 7 and abs(number) < 1e9:
+        text = f"{number:z,.{max(decimals, 0)}f}"
+    else:
+        digits = 1 + floor(log10(max(abs(of.low), abs(of.high)))) + decimals
+        text = f"{number:z.{max(digits, 4)}g}"
     return text.replace("-", "−")

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from selectfw.evaluation.contender import Losses
 from selectfw.evaluation.statistics import headline
 from selectfw.plugin import CannotFit, Classifier
 from selectfw.registry import installed
+from selectfw.report import histograms
 from selectfw.report.words import percent
 
 LDA, QDA = "linear discriminant analysis", "quadratic discriminant analysis"
@@ -396,3 +398,28 @@ def test_an_interval_does_not_start_at_zero_after_nine_mistakes(rows, group_size
     estimate, _ = headline([Losses(wrong, wrong, wrong, 1)], None, np.arange(rows) // group_size, 0)
     assert float(percent(estimate.interval.low).removesuffix("%")) > 0
     assert percent(1 - estimate.interval.low) not in ("100.0%", "100.00%")
+
+
+@pytest.mark.parametrize(("centre", "unit"), [(0, 1), (2_459_000.5, 1e-3), (1_420_405_751, 100)])
+def test_the_printed_rule_and_medians_keep_the_digits_that_tell_the_classes_apart(centre, unit):
+    y = np.repeat([0, 1], 60)
+    frame = pd.DataFrame(
+        {"u": centre + unit * np.random.default_rng(0).normal(3.0 * y), "kind": np.array(["a", "b"])[y]}
+    )
+    results = run(frame, panels={"sizes": [1]})
+    rule = page(results).part("panels").partition("Term")[2].replace("−", "-")
+    intercepts, weights = np.array(re.findall(r"-?\d[\d.e+-]*", rule), dtype=float).reshape(2, 2)
+    printed = intercepts + frame[["u"]].to_numpy() * weights
+    exact = [score.intercept + frame["u"] * score.weights["u"] for score in results.outcome.panels[0].rule]
+    np.testing.assert_allclose(printed, np.transpose(exact), atol=0.01)
+    [shown] = results.outcome.distributions
+    assert len({histograms.value(median, shown) for median in shown.medians}) == 2
+
+
+def test_a_panel_is_called_by_the_features_that_it_has():
+    frame = table(["u", "v"], ["a", "b"], rows=30)
+    results = run(frame, panels={"sizes": [2]})
+    short = replace(results.outcome.panels[0], size=3)
+    shown = page(results, panels=[short]).part("panels")
+    assert "2 features" in shown and "3 features" not in shown
+    assert "cannot use 1 more feature" in shown
