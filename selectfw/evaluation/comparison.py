@@ -78,6 +78,7 @@ def compare(
     y: Ints,
     groups: Ints | None,
     criterion: Criterion,
+    class_weights: Floats,
     nested: bool,
 ) -> list[ComparisonRow]:
     """A row for each: the contenders, best first, then the baselines, then the majority class."""
@@ -87,8 +88,9 @@ def compare(
     answers = [each.answers for each in everyone]
     training = [*(each.errors(each.fitted, y) / len(y) for each in answers), guess.error]
     left_out = [*(each.errors(each.left_out, y) / len(y) for each in answers), guess.error]
-    shares = np.bincount(y) / len(y)
-    log_losses = [*(log_loss(each.held_out, y) for each in answers), float(-np.log(shares[y]).mean())]
+    shares = np.bincount(y) * class_weights / len(y)
+    shares_alone = np.broadcast_to(shares, (1, len(y), len(shares)))
+    log_losses = [log_loss(each, y, class_weights) for each in (*(each.held_out for each in answers), shares_alone)]
     best = field[0]
     p_values = [None, *holm([paired_test(other.criterion, best.criterion, groups) for other in field[1:]])]
     bar = best.criterion.mean() + standard_error(best.criterion, groups)

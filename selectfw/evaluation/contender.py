@@ -52,9 +52,10 @@ class Losses(Spilling):
         return round(float(self.criterion.mean()), 10), self.size, round(float(self.brier.mean()), 8)
 
 
-def log_loss(probabilities: Floats, y: Ints) -> float:
-    """Of (repeats, n, K) probabilities."""
-    return float(-np.log(np.maximum(probabilities[:, np.arange(len(y)), y], _LEAST_PROBABILITY)).mean())
+def log_loss(probabilities: Floats, y: Ints, class_weights: Floats) -> float:
+    """Of (repeats, n, K) probabilities, in the mix that they assume."""
+    losses = -np.log(np.maximum(probabilities[:, np.arange(len(y)), y], _LEAST_PROBABILITY))
+    return float((losses * class_weights[y]).mean())
 
 
 @dataclass(frozen=True, eq=False)

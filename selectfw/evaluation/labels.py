@@ -7,7 +7,8 @@ import numpy as np
 from selectfw.evaluation import gaussians
 from selectfw.evaluation.columns import Columns, standardised
 from selectfw.evaluation.contender import Competitor, Contender
-from selectfw.plugin import Ints, decide
+from selectfw.plugin import Floats, Ints, decide
+from selectfw.records.basics import ModelId
 from selectfw.records.classes import Clusters, Place, Suspect
 
 SURE = 0.9
@@ -18,15 +19,22 @@ DIMENSIONS = 10
 def suspects(
     best: Competitor,
     contenders: Sequence[Contender],
+    class_weights: Callable[[ModelId], Floats],
     y: Ints,
     classes: Sequence[str],
     identify: Callable[[int], tuple[str, Place | None]],
 ) -> list[Suspect]:
     """Rows that the best model is `SURE` are of another class, where most classifiers name that class too."""
+
+    def in_the_table(model: Competitor) -> Floats:
+        """A class that is rare under the priors, but not in the table, is no cause for doubt."""
+        odds = model.answers.probabilities / class_weights(model.id)
+        return np.asarray(odds / odds.sum(axis=1, keepdims=True))
+
     leading = {each.id.classifier: each for each in reversed(contenders)}.values()
-    probabilities = best.answers.probabilities
+    probabilities = in_the_table(best)
     other, sure = decide(probabilities), probabilities.max(axis=1)
-    agreement = np.mean([decide(each.answers.probabilities) == other for each in leading], axis=0)
+    agreement = np.mean([decide(in_the_table(each)) == other for each in leading], axis=0)
     rows = np.flatnonzero((other != y) & (sure >= SURE) & (agreement > 0.5))
     ordered: list[int] = rows[np.lexsort((-sure[rows].round(9), -agreement[rows]))].tolist()
     return [

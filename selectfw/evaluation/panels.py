@@ -105,17 +105,18 @@ def _loses_a_class(panel: Losses, best: Losses, y: Ints, groups: Ints | None) ->
 
 
 def recommended(
-    panels: Sequence[Losses], best: Losses, luck: float, y: Ints, folds: Ints, groups: Ints | None
+    panels: Sequence[Losses], best: Losses, luck: float, guess: float, y: Ints, folds: Ints, groups: Ints | None
 ) -> tuple[int, Losses] | None:
     """The smallest panel that cannot be told from the best model, and its losses allowing for that choice.
 
-    `luck` is by how much the best model's criterion flatters it.
+    `luck` is by how much the best model's criterion flatters it. No panel is enough that fails to beat `guess`, the
+    criterion of the best constant answer.
     """
     beyond_doubt = np.ones(len(y))
-    excesses = [
-        beyond_doubt if _loses_a_class(each, best, y, groups) else each.criterion - best.criterion - luck
-        for each in panels
-    ]
+    excesses = []
+    for each in panels:
+        fails = each.criterion.mean() >= guess - TIED or _loses_a_class(each, best, y, groups)
+        excesses.append(beyond_doubt if fails else each.criterion - best.criterion - luck)
     final = _smallest_as_good(excesses, groups)
     if final is None:
         return None

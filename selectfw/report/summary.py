@@ -25,6 +25,7 @@ from selectfw.report.words import (
     yes_or_no,
 )
 
+_IN_THE_MIX = ">in priors' mix"
 _TOP = 15
 
 
@@ -85,11 +86,12 @@ def _criterion_cell(value: float, criterion: CriterionName | None) -> dict[str, 
     return {f">{criterion}": percent(value) if criterion == "balanced_error" else f"{value:.4f}"}
 
 
-def _panel_cells(panel: Panel, criterion: CriterionName | None) -> dict[str, object]:
+def _panel_cells(panel: Panel, criterion: CriterionName | None, other_mix: bool = False) -> dict[str, object]:
     return {
         "size": f"{panel.size} (enough)" if panel.recommended else panel.size,
         ">error (95% interval)": with_interval(panel.error),
         **_criterion_cell(panel.criterion, criterion),
+        **({_IN_THE_MIX: percent(panel.criterion)} if other_mix else {}),
         "classifier": panel.classifier,
         "features": listing(panel.features, 10),
     }
@@ -114,7 +116,7 @@ def _model_cells(study: StudyOutcome, row: ComparisonRow) -> dict[str, object]:
         cells[">log loss"] = f"{row.log_loss:.3f}"
     cells |= _criterion_cell(row.criterion, criterion)
     if compares_in_other_mix(study):
-        cells[">in priors' mix"] = percent(row.criterion)
+        cells[_IN_THE_MIX] = percent(row.criterion)
     if study.best.test:
         test = study.best.test if row.model == study.best.model else model and model.test
         cells[">test errors"] = test.errors if test else "–"
@@ -159,7 +161,7 @@ def _show_study(terminal: Terminal, study: StudyOutcome) -> None:
         _ranking(terminal, study.block_ranking, "block", about.block_threshold, about.classifier)
     if study.signals and study.signals[0].gain:
         _ranking(terminal, study.signals, "signal", about.signal_threshold, about.classifier)
-    panels = [_panel_cells(panel, study.method.criterion) for panel in study.panels]
+    panels = [_panel_cells(panel, study.method.criterion, compares_in_other_mix(study)) for panel in study.panels]
     _table(terminal, "Panels: the best few features, for predict --size", panels)
     _table(terminal, "Models", [_model_cells(study, row) for row in study.comparison])
     classes = [

@@ -95,9 +95,9 @@ def shares_and_costs(plan: Plan, priors: Priors | None) -> tuple[Floats, Floats 
 
 
 def class_weights(plan: Plan, model: ModelId) -> Floats:
-    """(K,) `prior_weights` for the mix that a model's probabilities assume."""
-    entry = next(each for each in plan.spec.classifiers if each.label == model.classifier)
-    return prior_weights(entry.priors or plan.spec.priors, plan.training.classes, np.bincount(plan.training.y))
+    """(K,) `prior_weights` for the mix that a model's probabilities assume. An average's is the study's."""
+    own = None if model == AVERAGE else next(e.priors for e in plan.spec.classifiers if e.label == model.classifier)
+    return prior_weights(own or plan.spec.priors, plan.training.classes, np.bincount(plan.training.y))
 
 
 def judged(plan: Plan, own: Answers, priors: Priors | None, size: int) -> tuple[Answers, Losses]:

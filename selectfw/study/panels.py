@@ -3,6 +3,7 @@
 import numpy as np
 
 from selectfw.evaluation import features
+from selectfw.evaluation.comparison import cheapest_guess
 from selectfw.evaluation.contender import Contender, Losses, margin
 from selectfw.evaluation.panels import recommended
 from selectfw.evaluation.statistics import headline
@@ -19,7 +20,9 @@ def panels_of(plan: Plan, found: Findings, best: Best) -> list[Panel]:
     losses, enough = [each.losses for each in found.panels], None
     if plan.held and best.beats_majority:
         luck = best.criterion - float(found.winner.losses.criterion.mean())
-        if choice := recommended(losses, found.winner.losses, luck, plan.training.y, plan.folds[0], plan.rows.clusters):
+        y = plan.training.y
+        guess = float(cheapest_guess(y, plan.criterion)[1].mean())
+        if choice := recommended(losses, found.winner.losses, luck, guess, y, plan.folds[0], plan.rows.clusters):
             enough, allowing_for_it = choice
             losses[enough] = allowing_for_it
     signals, kept = found.signal_names, set(kept_features(plan))

@@ -1,6 +1,7 @@
 """From a study's findings to its outcome."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,7 @@ from selectfw.records.models import Best
 from selectfw.records.panels import Panel
 from selectfw.records.study import StudyOutcome
 from selectfw.report import answer, remarks
-from selectfw.selection.sample import name_order
+from selectfw.selection.sample import name_order, prior_weights
 from selectfw.study import profiles
 from selectfw.study.circumstances import course_of, setting_of
 from selectfw.study.fitting import class_weights
@@ -126,7 +127,8 @@ def _suspects(plan: Plan, found: Findings, best: Best) -> list[Suspect]:
         place = Place(where.files[row], int(where.lines[row]), where.transposed) if where else None
         return dataset.ids[row], place
 
-    return labels.suspects(found.winner, found.contenders, training.y, training.classes, identify)
+    weights = partial(class_weights, plan)
+    return labels.suspects(found.winner, found.contenders, weights, training.y, training.classes, identify)
 
 
 def _setback(part: ModelId | str, reason: str) -> Setback:
@@ -157,6 +159,7 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
     pair, pair_origin = best_pair(plan, found, ranking)
     suspects = _suspects(plan, found, best)
     bins = [classes.in_bins(column, y, predicted, groups, class_names) for column in plan.questions.bins.values()]
+    mix = prior_weights(plan.spec.priors, class_names, np.bincount(y))
     singles = (each.features[0] for each in found.baselines if each.id.variant is Variant.SINGLE)
     outcome = StudyOutcome(
         name=plan.spec.name,
@@ -174,7 +177,7 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
         notes=[*remarks.before_running(setting_of(plan)), *remarks.after_running(course_of(plan, found), best)],
         answer=[],
         not_run=[_setback(model, reason) for model, reason in found.refusals.items()],
-        comparison=compare(found.competitors, found.baselines, y, groups, plan.criterion, nested=bool(plan.held)),
+        comparison=compare(found.competitors, found.baselines, y, groups, plan.criterion, mix, nested=bool(plan.held)),
         best_single_feature=next(singles, None),
         ranking=ranking,
         block_ranking=block_ranking(plan, found),
@@ -184,7 +187,7 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
         bins=[each for of_column in bins for each in of_column],
         rival=_rival(plan, found),
         purity=_purity(plan, found),
-        reliability=thresholds.reliability(y, held_out, groups, class_weights(plan, best.single)),
+        reliability=thresholds.reliability(y, held_out, groups, class_weights(plan, best.model)),
         tradeoffs=[thresholds.tradeoff(k, label, y, held_out) for k, label in enumerate(class_names)],
         suspect_count=len(suspects),
         suspects=suspects[:_MOST_SUSPECTS],

@@ -147,6 +147,19 @@ def test_the_answer_gives_the_error_in_the_mix_of_the_priors(tmp_path):
     assert foretold == pytest.approx(100 * wrong.mean(), abs=1.5)
 
 
+def test_rare_priors_make_no_label_suspect_and_no_useful_model_look_useless(tmp_path):
+    rng, y = np.random.default_rng(0), np.repeat([0, 1], 1500)
+    table = pd.DataFrame({"u": rng.normal(2.5 * y), "v": rng.normal(1.5 * y), "kind": y})
+    keys = {"importance": {"subsets": 0}, "panels": {"sizes": [1, 2]}}
+    plain = study(table, **keys).document
+    rare = study(table, out=tmp_path, priors={"0": 0.98, "1": 0.02}, **keys).document
+    assert 0 < rare["suspect_count"] < 1.5 * plain["suspect_count"]
+    best, *_, guess = (row["log_loss"] for row in rare["comparison"])
+    assert guess == pytest.approx(-0.98 * np.log(0.98) - 0.02 * np.log(0.02))
+    assert best < 0.7 * guess
+    assert "Panels are chosen and compared in the mix of the priors" in (tmp_path / "report.html").read_text()
+
+
 def test_a_search_lowers_the_error_in_the_mix_of_the_priors(tmp_path):
     """`u` tells the table's common classes apart, and `v` those of the priors."""
     rng, y = np.random.default_rng(0), np.repeat([0, 1, 2], [400, 400, 60])

@@ -228,16 +228,23 @@ def test_a_panel_that_misses_a_rare_class_is_not_enough():
     best, same = coin_flips(rng, 0.1, 400), coin_flips(rng, 0.08, 400)
     wrong = np.maximum(same.wrong, y)
     blind = replace(same, criterion=wrong, wrong=wrong)
-    assert recommended([blind, same], best, 0.0, 0 * y, folds, None)[0] == 0
-    assert recommended([blind, same], best, 0.0, y, folds, None)[0] == 1
+    assert recommended([blind, same], best, 0.0, 0.5, 0 * y, folds, None)[0] == 0
+    assert recommended([blind, same], best, 0.0, 0.5, y, folds, None)[0] == 1
+
+
+def test_a_panel_that_does_not_beat_guessing_is_not_enough():
+    rng, folds = np.random.default_rng(0), np.arange(100) % 10
+    sizes, best = [coin_flips(rng, share, 100) for share in (0.12, 0.05)], coin_flips(rng, 0.08, 100)
+    assert recommended(sizes, best, 0.05, 0.5, folds % 2, folds, None)[0] == 0
+    assert recommended(sizes, best, 0.05, sizes[0].error, folds % 2, folds, None)[0] == 1
 
 
 def test_the_luck_of_the_best_model_is_allowed_for():
     rng, folds = np.random.default_rng(0), np.arange(4000) % 10
     sizes, best = [coin_flips(rng, share, 4000) for share in (0.3, 0.15, 0.1)], coin_flips(rng, 0.1, 4000)
-    assert recommended(sizes, best, 0.0, folds % 2, folds, None)[0] == 2
-    assert recommended(sizes, best, 0.06, folds % 2, folds, None)[0] == 1
-    assert recommended(sizes[:2], best, 0.0, folds % 2, folds, None) is None
+    assert recommended(sizes, best, 0.0, 0.5, folds % 2, folds, None)[0] == 2
+    assert recommended(sizes, best, 0.06, 0.5, folds % 2, folds, None)[0] == 1
+    assert recommended(sizes[:2], best, 0.0, 0.5, folds % 2, folds, None) is None
 
 
 def test_a_campaign_has_each_sizes_best_panel_and_consensus_signals(tmp_path):

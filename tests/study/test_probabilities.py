@@ -46,7 +46,7 @@ def copies(seed, rows, share=0.5, shift=1.5):
 def test_timid_and_bold_probabilities_come_near_the_true_ones(power):
     truth, y = truthful(np.random.default_rng(0), 4000)
     held_out, _ = calibrated(powered(truth, power)[None], y, folds_of(len(y)), np.bincount(y))
-    assert log_loss(held_out, y) < log_loss(truth[None], y) + 0.01
+    assert log_loss(held_out, y, np.ones(3)) < log_loss(truth[None], y, np.ones(3)) + 0.01
 
 
 @settings(max_examples=10)
