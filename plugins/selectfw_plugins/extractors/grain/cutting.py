@@ -11,6 +11,9 @@ from selectfw_plugins.extractors.grain.scene import Scene
 from selectfw_plugins.extractors.grain.signs import CLEAR, plump
 from selectfw_plugins.extractors.grain.slopes import fades
 
+_LARGE = 314
+"""The pixels of a disc of radius 10."""
+
 
 @dataclass(frozen=True, eq=False)
 class Cut:
@@ -71,7 +74,7 @@ def _is_faint(blob: Blob, contrast: Plane, scene: Scene) -> bool:
     # So near the noise, only a large, regular outline can be trusted.
     upper_quartile = median(contrast[contrast >= median(contrast)])
     barely_seen = upper_quartile < min(2.5 * scene.floor, scene.typical / 2)
-    if barely_seen and not (blob.radius > 10 and plump(blob)):
+    if barely_seen and not (blob.area > _LARGE and plump(blob)):
         return True
     return fades(blob, scene, 0.45 if blob.pale else 0.36)
 
