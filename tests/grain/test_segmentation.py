@@ -208,3 +208,15 @@ def test_a_real_pile_is_counted_within_ten_percent(shared):
 def test_each_real_photo_gives_one_kernel(shared):
     paths = sorted((shared / "data/grain/rice_images").glob("*/*.jpg"))[::10]
     assert [[one.flags for one in segment(read_picture(path).pixels)] for path in paths] == [[()]] * 125
+
+
+@pytest.mark.parametrize(("axes", "colour"), [((28, 8), (45, 35, 40)), ((40, 6), (30, 42, 44))])
+def test_a_long_dark_body_on_a_dark_ground_is_not_faint(axes, colour):
+    """As ergot is, among bright kernels."""
+    pixels = np.full((300, 600, 3), 15, np.uint8)
+    for place in range(10):
+        its_axes, its_colour = (axes, colour) if place < 2 else ((18, 9), (190, 150, 90))
+        centre = 60 + place % 5 * 120, 80 + place // 5 * 140
+        cv2.ellipse(pixels, centre, its_axes, 20 + 37 * place, 0, 360, its_colour, -1, cv2.LINE_AA)
+    noisy = (pixels + np.random.default_rng(0).normal(0, 2, pixels.shape)).clip(0, 255).astype(np.uint8)
+    assert len(kept(segment(noisy))) == 10

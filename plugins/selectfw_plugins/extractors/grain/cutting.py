@@ -74,7 +74,8 @@ def _is_faint(blob: Blob, contrast: Plane, scene: Scene) -> bool:
     # So near the noise, only a large, regular outline can be trusted.
     upper_quartile = median(contrast[contrast >= median(contrast)])
     barely_seen = upper_quartile < min(2.5 * scene.floor, scene.typical / 2)
-    if barely_seen and not (blob.area > _LARGE and plump(blob)):
+    is_regular = plump(blob) or (blob.radius > 5 and blob.oval and blob.misfit < 0.1)
+    if barely_seen and not (blob.area > _LARGE and is_regular):
         return True
     return fades(blob, scene, 0.45 if blob.pale else 0.36)
 
