@@ -10,11 +10,14 @@ import pandas as pd
 
 from selectfw.data.cleaning.group_names import without_suffixes
 from selectfw.data.cleaning.new_rows import NewRows, read_rows
+from selectfw.data.cleaning.positions import linked
+from selectfw.data.cleaning.scenes import FEWEST_OBJECTS, scene_pairs
 from selectfw.data.images import Extraction
 from selectfw.data.images.rows import Reject
 from selectfw.data.names import Names
 from selectfw.data.table import Bools
 from selectfw.errors import InputError
+from selectfw.plugin import Ints
 from selectfw.prediction.judge import CELLS, Judge
 from selectfw.prediction.lot_names import LotNames
 from selectfw.prediction.lots import BROKEN
@@ -55,7 +58,7 @@ class Part:
     """For objects with a size: each one's `area`, whether it is `broken`, and its `miscount`."""
     rejects: Sequence[tuple[Origin, Reject]] = ()
     saved_again: Bools | None = None
-    """For objects of images: whether an earlier image is the same picture in another format."""
+    """For objects of images: whether an earlier image is a copy of theirs."""
 
 
 class TableReader:
@@ -120,7 +123,8 @@ def of_images(reader: TableReader, found: Extraction, keep: Sequence[str], by: s
         lots = LotNames(by)
         origins = [replace(origin, lot=lot, named=True) for origin, lot in zip(origins, lots.of(names), strict=True)]
         reader.notes += lots.notes()
-    saved_again = _saved_again(table["image"], [origin.lot if by else None for origin in origins])
+    lots_of_rows = pd.factorize(pd.Series([origin.lot if by else "" for origin in origins]))[0]
+    saved_again = _in_a_known_scene(table, list(found.definitions), lots_of_rows) | _saved_again(table, lots_of_rows)
     for rows in reader.rows(table, keep, by=by):
         span = slice(done, done + len(rows.ids))
         part = Part(about[span].reset_index(drop=True), rows, origins[span], saved_again=saved_again[span])
@@ -130,10 +134,20 @@ def of_images(reader: TableReader, found: Extraction, keep: Sequence[str], by: s
         done = span.stop
 
 
-def _saved_again(images: "pd.Series[str]", lots: list[str | None]) -> Bools:
+def _in_a_known_scene(table: pd.DataFrame, features: list[str], lots: Ints) -> Bools:
+    """The objects that an earlier image of their lot shows too."""
+    pairs = scene_pairs(table, table[features].to_numpy(float))
+    return pd.DataFrame({"object": linked(pairs, len(table)), "lot": lots}).duplicated().to_numpy()
+
+
+def _saved_again(table: pd.DataFrame, lots: Ints) -> Bools:
+    """The objects of a picture that is named like an earlier one, where both have too few to show a scene."""
+    images = table["image"]
     pictures = pd.DataFrame({"image": images, "name": without_suffixes(images.to_numpy()), "lot": lots})
-    first = pictures.groupby(["name", "lot"], dropna=False)["image"].transform("first")
-    return (images != first).to_numpy()
+    pictures["objects"] = images.map(images.value_counts())
+    namesakes = pictures.groupby(["name", "lot"])
+    are_sparse = namesakes["objects"].transform("max") < FEWEST_OBJECTS
+    return ((images != namesakes["image"].transform("first")) & are_sparse).to_numpy()
 
 
 def _bodies(found: Extraction, span: slice) -> pd.DataFrame:

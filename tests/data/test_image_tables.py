@@ -214,3 +214,46 @@ def test_an_object_counts_once_whatever_its_survey_calls_a_position(names, scale
 @pytest.mark.parametrize("names", ["field_ra field_dec", "longitude latitude"])
 def test_rows_of_one_field_or_site_are_not_one_object(names):
     assert loaded(exposures(names)[0], group="none").counted.all()
+
+
+def copy_of(scan, scale, flip=False, turns=0, lost=0):
+    """Of a scan's rows, with the errors of measuring them again."""
+    rng, copy = np.random.default_rng(len(scan)), scan.iloc[lost:].copy()
+    points = (copy["x"] + (-1j if flip else 1j) * copy["y"]).to_numpy() * 1j**turns * scale
+    copy[["x", "y"]] = np.column_stack([points.real, points.imag]) + 4000 + rng.normal(0, 0.1, (len(copy), 2))
+    copy[[*"abcd"]] = scale * (copy[[*"abcd"]] + rng.normal(0, 0.05, (len(copy), 4)))
+    return copy.assign(image=copy["image"].str.replace("scan", "export"), id=copy["id"] + " again")
+
+
+@pytest.mark.parametrize("change", [(0.25,), (0.8, True), (0.5, False, 1), (0.9, True, 3, 1)])
+def test_a_resized_or_turned_copy_of_a_scan_changes_nothing(change):
+    own = scans(0)
+    copies = [copy_of(scan, *change) for _, scan in own.groupby("image")]
+    dataset = loaded(frame := pd.concat([*copies, own], ignore_index=True))
+    assert len(set(dataset.groups[dataset.counted])) == 36
+    assert dataset.counted.sum() == len(own)
+    if len(change) < 4:
+        assert frame["id"][dataset.counted].tolist() == own["id"].tolist()
+
+
+def test_what_only_the_copy_shows_stays_with_its_original():
+    own = scans(0)
+    first = own[own["image"] == own["image"][0]]
+    dataset = loaded(pd.concat([own.iloc[1:], copy_of(first, 0.5)], ignore_index=True))
+    assert np.bincount(np.unique(dataset.groups[dataset.counted], return_inverse=True)[1]).tolist() == [8] * 36
+
+
+@pytest.mark.parametrize(("play", "alike"), [(0, 0), (10, 30)])
+def test_other_kernels_in_the_same_tray_are_no_copies(play, alike):
+    """The second tray has a variety for each well."""
+    rng, well = np.random.default_rng(0), np.tile(np.arange(12), 20)
+    x, y = 300 * np.array(np.divmod(well, 4)) + rng.normal(0, play, (2, len(well)))
+    images = [f"tray{row // 12}.png" for row in range(len(well))]
+    frame = table(images, well % 2, offsets=alike * rng.normal(size=(12, 4))[well]).assign(x=x, y=y)
+    assert loaded(frame).counted.all()
+
+
+def test_a_copy_of_a_training_scan_is_not_scored(tmp_path):
+    own = scans(0).drop(columns="folder")
+    pd.concat([copy_of(own[:8], 0.5), own[-8:]]).to_csv(tmp_path / "later.csv", index=False)
+    assert loaded(own[:-8], test=str(tmp_path / "later.csv")).test.scored.tolist() == [False] * 8 + [True] * 8

@@ -122,3 +122,14 @@ def test_the_scans_of_a_folder_are_one_lot_in_which_a_copy_counts_once(home):
     counts = pd.read_csv(home / "by_composition.csv").pivot_table(index="lot", columns="class", values="count")
     assert counts.index.tolist() == ["all", "north", "south"]
     assert counts[["plump", "slender", "set aside"]].to_numpy().tolist() == [[12, 4, 4]] * 3
+
+
+def test_pictures_are_one_by_what_they_show_and_not_by_their_names(home):
+    (home / "pile").mkdir()
+    Image.fromarray(scan("plump", 12, 20)).save(home / "pile/1.png")
+    Image.fromarray(scan("slender", 9, 21)).save(home / "pile/1.tif")
+    Image.open(home / "pile/1.png").transpose(Image.ROTATE_90).save(home / "pile/turned.jpg", quality=95)
+    ran = command("predict", "results/s", "pile", "--out", "pile.csv", "--jobs", 1, cwd=home)
+    assert ran.returncode == 0, ran.stderr
+    counts = pd.read_csv(home / "pile_composition.csv").set_index(["image", "class"])["count"]["all"]
+    assert counts["plump"] + counts["slender"] + counts["unknown"] == 21

@@ -17,7 +17,7 @@ from selectfw.data.cleaning.labels import id_column, read_labels, row_ids
 from selectfw.data.cleaning.repeats import find_repeats
 from selectfw.data.cleaning.resaved import once_in_all_files
 from selectfw.data.cleaning.screening import Screening, screen
-from selectfw.data.cleaning.sightings import once_each
+from selectfw.data.cleaning.sightings import on_copies, once_each
 from selectfw.data.dataset import Dataset, SetAside, Whereabouts
 from selectfw.data.images import Extraction
 from selectfw.data.names import LABEL_NAME
@@ -83,7 +83,7 @@ def assemble(
     original, repeats = find_repeats(X, y, groups, data.repeats)
     if data.repeats != "keep":
         original, resaved = once_in_all_files(X, y, table.files, original)
-        original, seen_again = once_each(table, X, y, groups, original)
+        original, groups, seen_again = once_each(table, X, y, groups, original)
         repeats += [*resaved, *seen_again]
     repeated = original != np.arange(len(y))
     if unused:
@@ -187,6 +187,8 @@ def _search(
     original = find_repeats(table.columns(measured), y, None, data.repeats)[0]
     rows = np.flatnonzero((y >= 0) & (original == np.arange(len(y))))
     if scans:
+        # A scan's copy beside it would make their folder seem a lot.
+        rows = np.setdiff1d(rows, on_copies(table, table.columns(measured), y, rows))
         return find_lots(table, scans, candidates, measured, rows, y)
     return find_group(table, candidates, screening, measured, rows, y)
 

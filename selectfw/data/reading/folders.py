@@ -15,7 +15,8 @@ from selectfw.spec.data import Reading
 SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
 MARKER = ".selectfw-overlays"
 """An empty file that keeps a folder of overlays from being read as a class."""
-CLUTTER = {"thumbs.db", "desktop.ini", "__macosx"}
+CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "@__thumb", "#recycle", "@recycle", "$recycle.bin"}
+"""What Windows, macOS and network drives leave in a folder: thumbnails, and files that were deleted."""
 
 
 def files_under(folder: Path, skip: Path | None = None) -> list[Path]:
