@@ -1,5 +1,6 @@
 """The contract of an image feature extractor: read an image, find its objects, measure each."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -39,6 +40,10 @@ class Condition:
     """The likely cause and the remedy, as the second half of a sentence."""
     alike: bool = False
     """Whether the training objects should share it too. A note then names any that lie `tolerance` from the rest."""
+    binding: bool = True
+    """Whether new frames are held to it. One that is not gets a note if it sets two classes `tolerance` apart."""
+    intolerable: float = math.inf
+    """For one that is `alike`: the factor between two lots of training objects at which a study is refused."""
 
 
 @dataclass(frozen=True)

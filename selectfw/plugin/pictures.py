@@ -22,6 +22,7 @@ MAX_PIXELS = 160_000_000
 """An A4 page at 1,200 dpi has 139 million."""
 FORMATS = ("JPEG", "PNG", "TIFF", "BMP")
 
+_SCREEN = 97
 _ANIMATED = ("PNG", "GIF", "WEBP")
 """Formats whose further frames are images in their own right. Those of a JPEG are previews."""
 _GREY_MODES = ("1", "L", "LA", "La")
@@ -45,6 +46,10 @@ class Picture:
     white: int | None = None
     """The top of the scale, where the file says that it is below 65,535."""
     profile: bytes | None = None
+    dpi: tuple[float, float] | None = None
+    """Across and down, as stored, if a scanner seems to have stated them."""
+    step: float = 0.0
+    """The mean step to which JPEG has rounded its brightness: about 6 at a quality of 95, and 29 at 75."""
 
     @property
     def opaque(self) -> NDArray[np.bool_] | None:
@@ -136,7 +141,7 @@ def _read_plain(path: Path, band: int | None, deep: bool, as_stored: bool, forma
         frames = image.n_frames if image.format in _ANIMATED and not as_stored else 1
         if frame := _chosen(band, frames):
             image.seek(frame)
-        profile = None if as_stored else image.info.get("icc_profile")
+        profile = None if as_stored else image.info.get("icc_profile") or profiles.implied_by(image)
         deep_colour = image.format == "PNG" and image.mode in ("RGB", "RGBA") and ";16" in image.tile[0].args
         if deep and deep_colour and frames == 1:
             import imagecodecs
@@ -144,8 +149,17 @@ def _read_plain(path: Path, band: int | None, deep: bool, as_stored: bool, forma
             picture = _split_alpha(np.asarray(imagecodecs.png_decode(path.read_bytes())))
         else:
             picture = _from_pillow(image, profile)
-        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
-    return replace(_turned(picture, orientation), profile=profile)
+        tags = image.getexif()
+        orientation = tags.get(ExifTags.Base.Orientation, 1)
+        is_photo = ExifTags.Base.ExposureTime in tags.get_ifd(ExifTags.IFD.Exif)
+        dpi = None if is_photo else _scanners(*image.info.get("dpi", (0, 0)))
+        step = float(np.mean(getattr(image, "quantization", {}).get(0, 0)))
+    return replace(_turned(picture, orientation), profile=profile, dpi=dpi, step=step)
+
+
+def _scanners(across: float, down: float) -> tuple[float, float] | None:
+    """Programs that know no resolution write that of a screen."""
+    return (float(across), float(down)) if across > _SCREEN and down > _SCREEN else None
 
 
 def _read_tiff(path: Path, pages: list[tiff.Page], band: int | None, deep: bool, as_stored: bool) -> Picture:
@@ -175,7 +189,8 @@ def _read_tiff(path: Path, pages: list[tiff.Page], band: int | None, deep: bool,
     if page.white_is_zero and (page.bits > 8 or page.bands > 1) and not as_stored:
         top = np.iinfo(pixels.dtype).max if pixels.dtype.kind in "iu" else max(1, np.nanmax(pixels))
         pixels = (white or top) - pixels
-    return replace(picture, pixels=pixels, white=white, profile=profile)
+    dpi = None if ExifTags.IFD.Exif in page.tags else _scanners(*page.dpi)
+    return replace(picture, pixels=pixels, white=white, profile=profile, dpi=dpi)
 
 
 def _from_libtiff(path: Path, page: tiff.Page, sample: int) -> Picture:

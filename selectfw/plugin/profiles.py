@@ -6,13 +6,16 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageCms
+from PIL import ExifTags, Image, ImageCms
 
 from selectfw.errors import InputError
 
 _MODES = {"RGB": "RGB", "GRAY": "L", "CMYK": "CMYK"}
 _SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB"))
 _INTENT = ImageCms.Intent.RELATIVE_COLORIMETRIC
+_D65 = (0.3127, 0.329, 1.0)
+_PRIMARIES = (0.64, 0.33, 1.0, 0.3, 0.6, 1.0, 0.15, 0.06, 1.0)
+"""Those of sRGB. Each colour is x, y and Y."""
 
 
 def to_srgb(pixels: NDArray[Any], profile: bytes) -> NDArray[Any]:
@@ -33,6 +36,28 @@ def to_srgb(pixels: NDArray[Any], profile: bytes) -> NDArray[Any]:
             pixels, profile, _SRGB.tobytes(), colorspace=space, outcolorspace="rgb", intent=int(_INTENT), flags=exact
         )
     return np.ascontiguousarray(colours[..., 1]) if mode == "L" else colours
+
+
+def implied_by(image: Image.Image) -> bytes | None:
+    """The profile of a file that only names its colours: a camera's Adobe RGB (DCF 2.0), or a PNG's own gamma."""
+    gamma = None if "srgb" in image.info else image.info.get("gamma")
+    has_own_gamma = bool(gamma and abs(gamma - 1 / 2.2) > 0.05)
+    if not has_own_gamma and not _is_adobe_rgb(image):
+        return None
+    import imagecodecs
+
+    if not gamma:
+        return bytes(imagecodecs.cms_profile("adobergb"))
+    if Image.getmodebase(image.mode) == "L":
+        return bytes(imagecodecs.cms_profile("gray", whitepoint=_D65, gamma=1 / gamma))
+    return bytes(imagecodecs.cms_profile("rgb", whitepoint=_D65, primaries=_PRIMARIES, gamma=1 / gamma))
+
+
+def _is_adobe_rgb(image: Image.Image) -> bool:
+    tags = image.getexif() if image.format in ("JPEG", "MPO") else Image.Exif()
+    if ExifTags.IFD.Interop not in tags.get_ifd(ExifTags.IFD.Exif):
+        return False
+    return tags.get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex) == "R03"
 
 
 def from_inks(image: Image.Image, profile: bytes | None) -> Image.Image:

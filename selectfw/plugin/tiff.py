@@ -11,6 +11,8 @@ from selectfw.errors import InputError
 _WHITE_IS_ZERO, _BLACK_IS_ZERO, _RGB = 0, 1, 2
 _PREVIEW, _TRANSPARENCY = 1, 4
 """Bits of NewSubfileType."""
+_PER_INCH = {2: 1, 3: 2.54}
+"""By ResolutionUnit."""
 _ALPHAS = {1, 2}
 """Values of ExtraSamples."""
 
@@ -23,6 +25,12 @@ class Page:
     @property
     def size(self) -> tuple[int, int]:
         return self.tags.get(Tag.ImageWidth, 0), self.tags.get(Tag.ImageLength, 0)
+
+    @property
+    def dpi(self) -> tuple[float, float]:
+        """Across and down. 0 where it states none."""
+        per_inch = _PER_INCH.get(self.tags.get(Tag.ResolutionUnit, 2), 0)
+        return per_inch * float(self.tags.get(Tag.XResolution, 0)), per_inch * float(self.tags.get(Tag.YResolution, 0))
 
     @property
     def bits(self) -> int:

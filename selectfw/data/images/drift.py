@@ -5,16 +5,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from selectfw.data.images.calibration import Frame
 from selectfw.data.images.extraction import Ranges
 from selectfw.data.images.toolkit import Toolkit
-from selectfw.errors import listing
+from selectfw.errors import InputError, listing
 from selectfw.plugin import Condition, Floats
 
 _ENDS = (0.01, 0.99)
 """The quantiles of a training frame's objects that count as its range."""
+_MOST_OF_A_CLASS = (0.2, 0.8)
 _FEWEST_APART = 0.02
 """The share of the training objects that must lie beyond a rift."""
 
@@ -40,18 +42,38 @@ def drifted(toolkit: Toolkit, values: Mapping[str, Floats], frames: Sequence[Fra
     return tuple(sentences)
 
 
-def rifts(toolkit: Toolkit, values: Mapping[str, Floats], images: Sequence[str]) -> list[str]:
-    """Where some training objects lie so far from the rest that a model of those would withhold them."""
-    found = []
+def rifts(
+    toolkit: Toolkit, values: Mapping[str, Floats], images: Sequence[str], labels: Sequence[str | None]
+) -> list[str]:
+    """Where the conditions of training differ: between the classes, or between some objects and the rest."""
+    by_advice: dict[str, str] = {}
     for tool in toolkit.tools:
         if values and tool.overrides("conditions"):
             for condition in tool.extractor.conditions(values, None, tool.params):
-                if condition.alike:
-                    found.append(_rift(condition, np.array(images)))
-    return list(filter(None, found))
+                rift = _rift(condition, np.array(images)) if condition.alike else ""
+                if condition.alike or not condition.binding:
+                    rift = _between_classes(condition, labels) or rift
+                if rift:
+                    by_advice.setdefault(condition.advice, rift)
+    return list(by_advice.values())
+
+
+def _between_classes(condition: Condition, labels: Sequence[str | None]) -> str:
+    figures = pd.Series(np.broadcast_to(condition.values, len(labels)), index=list(labels), dtype=float)
+    by_class = figures[figures > 0].groupby(level=0)
+    lows, highs = by_class.quantile(_MOST_OF_A_CLASS[0]), by_class.quantile(_MOST_OF_A_CLASS[1])
+    if not lows.max() > condition.tolerance * highs.min():
+        return ""
+    lowest, highest, medians = str(highs.idxmin()), str(lows.idxmax()), by_class.median()
+    return (
+        f"The {condition.name} goes with the class: it is {_figure(medians[lowest], condition)} for '{lowest}', and"
+        f" {_rounded(medians[highest])} for '{highest}'. A model may go by that, and its error be far too low:"
+        f" {condition.advice}."
+    )
 
 
 def _rift(condition: Condition, images: NDArray[np.str_]) -> str:
+    """Where some objects lie so far from the rest that a model of those would withhold them."""
     figures = np.broadcast_to(condition.values, len(images))
     rising = np.sort(figures[np.isfinite(figures) & (figures > 0)])
     # A few odd objects, such as cutouts in a star's glare, are no rift.
@@ -62,14 +84,19 @@ def _rift(condition: Condition, images: NDArray[np.str_]) -> str:
         return ""
     below = rising[steps.argmax()]
     few, most = sorted([(figures > 0) & (figures <= below), figures > below], key=np.sum)
-    theirs, usual = (_rounded(float(np.median(figures[rows]))) for rows in (few, most))
+    theirs, usual = (float(np.median(figures[rows])) for rows in (few, most))
     names = listing(dict.fromkeys(images[few].tolist()), 3)
-    figure = f"{theirs} {condition.unit}".strip()
-    return f"{names}: the {condition.name} is {figure}, against {usual} in the other images: {condition.advice}."
+    said = (
+        f"{names}: the {condition.name} is {_figure(theirs, condition)}, against {_rounded(usual)} in the other images:"
+        f" {condition.advice}."
+    )
+    if steps.max() > condition.intolerable:
+        raise InputError(said)
+    return said
 
 
 def _conditions(toolkit: Toolkit, values: Mapping[str, Floats], frame: Frame) -> list[Condition]:
-    """Those that are known, with only their known values."""
+    """Those that bind and are known, with only their known values."""
     found = []
     for tool in toolkit.tools:
         if not values or not tool.overrides("conditions"):
@@ -78,7 +105,7 @@ def _conditions(toolkit: Toolkit, values: Mapping[str, Floats], frame: Frame) ->
         for condition in tool.extractor.conditions(frame.part(values), own, tool.params):
             figures = np.atleast_1d(np.asarray(condition.values, dtype=float))
             figures = figures[np.isfinite(figures) & (figures > 0)]
-            if len(figures):
+            if condition.binding and len(figures):
                 found.append(replace(condition, values=figures))
     return found
 
@@ -87,9 +114,12 @@ def _outside(condition: Condition, low: float, high: float) -> str:
     value = float(np.median(condition.values))
     if low / condition.tolerance <= value <= high * condition.tolerance:
         return ""
-    figure = f"{_rounded(value)} {condition.unit}".strip()
     trained = " to ".join(dict.fromkeys(map(_rounded, (low, high))))
-    return f"The {condition.name} is {figure}, against {trained} in training: {condition.advice}."
+    return f"The {condition.name} is {_figure(value, condition)}, against {trained} in training: {condition.advice}."
+
+
+def _figure(value: float, condition: Condition) -> str:
+    return f"{_rounded(value)} {condition.unit}".strip()
 
 
 def _rounded(value: float) -> str:

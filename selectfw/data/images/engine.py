@@ -59,7 +59,7 @@ def extract(
     values = collector.finish()
     objects = Objects.of(found, collector.rows, named)
     names, in_headers = [""] * len(objects.rows), False
-    if values and toolkit.overrides("calibrate", "conditions"):
+    if values and toolkit.overrides("calibrate"):
         names, in_headers = name_frames(found, objects, data, recipe)
     frames = frames_of(objects, names)
     calibration = calibrate(toolkit, values, frames, recipe, afresh)
@@ -96,7 +96,7 @@ def extract(
         *notes.about_uncalibrated(uncalibrated, homes, bool(calibration.pooled)),
         # A prediction words these itself, beside what it withholds.
         *([] if every_row else map(Note, filter(None, drifted))),
-        *([] if new else map(Note, drift.rifts(toolkit, values, objects.images))),
+        *([] if new else map(Note, drift.rifts(toolkit, values, objects.images, objects.labels))),
         *notes.about_errors(errors),
         *([] if new else notes.about_lone_images(objects, lost)),
         *notes.about_masks(data, recipe),

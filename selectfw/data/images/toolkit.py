@@ -88,8 +88,8 @@ class Toolkit:
             for tool in self.with_params(self.settled).tools
         ]
 
-    def overrides(self, *methods: str) -> bool:
-        return any(tool.overrides(method) for tool in self.tools for method in methods)
+    def overrides(self, method: str) -> bool:
+        return any(tool.overrides(method) for tool in self.tools)
 
 
 def _is_new(feature: Feature, owner: str, known: dict[str, tuple[Feature, str]]) -> bool:

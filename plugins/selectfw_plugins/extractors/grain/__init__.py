@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw.plugin import Extractor, Feature, Hints, Image, Params, Segment, Settled, hookimpl
+from selectfw.plugin import Condition, Extractor, Feature, Floats, Hints, Image, Params, Segment, Settled, hookimpl
+from selectfw_plugins.extractors.grain import taking
 from selectfw_plugins.extractors.grain.definitions import FAMILIES, POWERS, column, declare
 from selectfw_plugins.extractors.grain.settings import PARAMETERS, Settings, check, unit
 
@@ -55,10 +56,7 @@ class Grain(Extractor):
         return Settled({"correct_colour": correct}, why)
 
     def read(self, path: Path, params: Params) -> Image:
-        from selectfw.plugin.pictures import read_picture
-
-        picture = read_picture(path, params["band"], as_stored=params.get("as_stored", False))
-        return Image(picture.srgb(), header=picture.opaque, orientation=picture.orientation)
+        return taking.read_image(path, params)
 
     def read_mask(self, path: Path, params: Params) -> Image:
         from selectfw.plugin.masks import read_mask
@@ -71,11 +69,16 @@ class Grain(Extractor):
         return find(image, hints, Settings.of(params))
 
     def measure(self, segment: Segment, params: Params) -> Mapping[str, float]:
-        values: dict[str, float] = {}
+        values = taking.about(segment)
         for family in self.families:
             measured = segment.context.measure(family)
             values |= _in_unit(measured, segment.scale, unit(params)) if family in _WITH_UNITS else measured
         return values
+
+    def conditions(
+        self, values: Mapping[str, Floats], constants: Mapping[str, float] | None, params: Params
+    ) -> Sequence[Condition]:
+        return taking.conditions(values, params)
 
     def display(self, pixels: NDArray[Any]) -> NDArray[np.uint8]:
         if pixels.dtype != np.uint16:

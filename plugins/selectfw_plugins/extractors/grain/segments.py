@@ -30,12 +30,13 @@ _OF_THE_LOT = ("ragged", "oversize", "extra")
 
 
 def find(image: Image, hints: Hints, settings: Settings) -> Iterator[Segment]:
-    """The `header` of a cut-out is its opaque pixels. Each kernel has its `Surface` as its `context`."""
+    """Each kernel has its `Surface` as its `context`."""
     if hints.xy is not None or hints.sky is not None:
         raise InputError("The grain extractors find kernels themselves. Remove data.images.catalogue.")
     pixels = _whole_levels(image.pixels)
     if hints.mask is None:
-        view = look_at(pixels, image.header, settings.left_out(*pixels.shape[:2]))
+        opaque = image.header.opaque if image.header else None
+        view = look_at(pixels, opaque, settings.left_out(*pixels.shape[:2]))
         standard = Standard.of(view.card, pixels, view.scene.beyond, settings)
         objects = sort_objects(view, hints.single, _sizes(settings, hints, standard.scale))
     else:

@@ -44,7 +44,7 @@ class Settings:
 
     @classmethod
     def of(cls, params: Params) -> "Settings":
-        """The files' own DPI tags are not read: a camera's mean nothing."""
+        """The files' own DPI tags set no scale: a camera's mean nothing."""
         regions = _boxes(params["region"], "region")
         return cls(
             mm_per_pixel=25.4 / params["dpi"] if params["dpi"] else params["mm_per_pixel"],

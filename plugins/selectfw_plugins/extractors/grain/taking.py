@@ -1,0 +1,99 @@
+"""How a picture was taken and saved. A model must not tell the classes apart by that."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from selectfw.plugin import Condition, Floats, Image, InputError, Params, Segment
+
+_FINE_STEP = 6.0
+"""JPEG's mean step at a quality of 95. Finer ones leave no more trace in the features."""
+_DARK = 30.0
+"""Of 255. Backgrounds that are darker in a colour count as equal."""
+_COLOURS = ("red", "green", "blue")
+_SAMPLED = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Taking:
+    """The `header` of an image."""
+
+    opaque: NDArray[np.bool_] | None = None
+    """(H, W) the pixels that a cut-out shows."""
+    dpi: float | None = None
+    step: float = 0.0
+    """Of its compression."""
+    top: float = 100.0
+    """The percentage of its scale that it can reach."""
+
+
+def read_image(path: Path, params: Params) -> Image:
+    from selectfw.plugin.pictures import read_picture
+
+    as_stored = params.get("as_stored", False)
+    picture = read_picture(path, params["band"], as_stored=as_stored)
+    pixels = picture.srgb()
+    if as_stored:
+        return Image(pixels, Taking(picture.opaque), picture.orientation)
+    across, down = picture.dpi or (None, None)
+    if across and down and abs(across / down - 1) > 0.02:
+        raise InputError(
+            f"{path}: it has {across:.0f} by {down:.0f} dpi, which would distort every shape. Scan it again, or"
+            " resample it, with one resolution."
+        )
+    has_12_bits = pixels.dtype == np.uint16 and pixels.max() < 2**12
+    taking = Taking(picture.opaque, across, picture.step, top=100 / 2**4 if has_12_bits else 100)
+    return Image(_without_false_colours(pixels), taking, picture.orientation)
+
+
+def _without_false_colours(pixels: NDArray[Any]) -> NDArray[Any]:
+    """A grey picture is often saved as three equal colours."""
+    if pixels.ndim == 2:
+        return pixels
+    # Some rows tell of nearly every picture, in far less time.
+    is_grey = all((rows[..., 1:] == rows[..., :1]).all() for rows in (pixels[::16], pixels))
+    return np.ascontiguousarray(pixels[..., 0]) if is_grey else pixels
+
+
+def about(segment: Segment) -> dict[str, float]:
+    """The values that `conditions` needs. They are no features."""
+    taking = segment.image.header if segment.image else None
+    if not isinstance(taking, Taking):
+        return {}
+    values = {"stated dpi": taking.dpi or np.nan, "step": max(taking.step, _FINE_STEP), "top": taking.top}
+    around = segment.pixels[~segment.mask]
+    if len(around) and taking.opaque is None:
+        sample = np.sort(around[:: 1 + len(around) // _SAMPLED], axis=0)
+        levels = sample[len(sample) // 2] * (255 / np.iinfo(sample.dtype).max)
+        for colour, level in zip(_COLOURS, np.broadcast_to(levels, 3).tolist(), strict=True):
+            values[f"ground {colour}"] = max(level, _DARK)
+    return values
+
+
+def conditions(values: Mapping[str, Floats], params: Params) -> list[Condition]:
+    found = _resolution(values.get("stated dpi", np.nan), params)
+    advice = "save all pictures alike, best without loss"
+    found.append(Condition("JPEG compression's step", values.get("step", np.nan), "", 2.5, advice, binding=False))
+    advice = "some have 12 bits in a file of 16, and do not say so. Save all with white at the top"
+    found.append(Condition("top of the scale", values.get("top", np.nan), "percent", 2, advice, alike=True))
+    advice = "take all pictures on one background, in one light"
+    for colour in _COLOURS:
+        levels = values.get(f"ground {colour}", np.nan)
+        found.append(Condition(f"background's {colour}", levels, "of 255", 1.6, advice, binding=False))
+    return found
+
+
+def _resolution(stated: Floats | float, params: Params) -> list[Condition]:
+    """A scale in mm per pixel, or from a card, owes nothing to what a file states."""
+    if params["mm_per_pixel"] or params["card_mm"]:
+        return []
+    if not params["dpi"]:
+        advice = "scan all at one resolution"
+        return [Condition("resolution that the file states", stated, "dpi", 1.1, advice, alike=True)]
+    advice = "scan all at one resolution, or give that of new scans with --set dpi=NUMBER"
+    ratio = stated / params["dpi"]
+    return [Condition("resolution that the file states", ratio, "times the given dpi", 1.1, advice, alike=True)]
