@@ -68,6 +68,9 @@ def assert_true_spectra(found, names=NAMES, wavelengths=NM):
         ("WHITEREF_scan", "DARKREF_scan"),
         ("whiteReference", "darkReference"),
         ("scan_white", "scan_dark"),
+        ("white", "dark_ref"),
+        ("whiteref", "dark"),
+        ("white_reference", "dark_current"),
         ("white_ref_0312", "dark_ref_0312"),
         ("2024-03-12 WhiteRef", "2024-03-12 DarkRef"),
     ],
@@ -222,3 +225,67 @@ def test_the_wheat_cubes_give_one_row_each(shared):
     assert dataset.features[-10:] == tuple(f"band {k}" for k in range(1, 11))
     assert dataset.groups is None
     assert 0.05 < dataset.X[:, -10:].mean() < 0.6
+
+
+def said(found):
+    return " ".join([*found.guesses, *(note.text for note in found.notes)])
+
+
+def test_white_wheat_beside_both_references_is_a_scan(tmp_path):
+    assert_true_spectra(measured(save(tmp_path, white=RAW, white_ref=WHITE, dark_ref=DARK)))
+
+
+def test_a_lone_reference_is_said_to_be_alone(tmp_path):
+    found = measured(save(tmp_path, scan=RAW, whiteref=WHITE))
+    assert "but none is named as a dark one" in said(found)
+
+
+def test_a_white_reference_of_another_exposure_is_allowed_for(tmp_path):
+    half = (DARK.mean(axis=0) + (WHITE - DARK.mean(axis=0)) / 2).astype(WHITE.dtype)
+    for name, values, time in (("scan", RAW, 10), ("white", half, 5), ("dark", DARK, 10)):
+        write_envi(tmp_path / f"{name}.hdr", values, wavelengths=NM, more=f"tint = {time}.000000")
+    assert_true_spectra(found := measured(tmp_path))
+    assert "another exposure time" in said(found)
+
+
+def test_lines_of_a_white_reference_that_show_the_belt_do_not_count(tmp_path):
+    assert_true_spectra(measured(save(tmp_path, scan=RAW, white=np.vstack([RAW[:1]] * 12 + [WHITE]), dark=DARK)))
+
+
+@pytest.mark.parametrize("which", ["scan", "white"])
+@pytest.mark.parametrize("ceiling", [4095, 65535])
+def test_a_saturated_band_is_missing_and_not_wrong(tmp_path, which, ceiling):
+    cubes = {name: ceiling // 4095 * values for name, values in {"scan": RAW, "white": WHITE, "dark": DARK}.items()}
+    cubes[which][..., 3] = ceiling
+    found = measured(save(tmp_path, **cubes))
+    assert found.table[NAMES].isna().all().tolist() == [band == 3 for band in range(len(NM))]
+    assert "saturated" in said(found)
+
+
+def test_a_white_reference_that_is_mostly_saturated_is_refused(tmp_path):
+    with pytest.raises(InputError, match="white reference is saturated"):
+        measured(save(tmp_path, scan=RAW, white=np.full_like(WHITE, 4095), dark=DARK))
+
+
+def test_reflectances_are_not_corrected_again(tmp_path):
+    assert_true_spectra(found := measured(save(tmp_path, scan=TRUTH.astype(np.float32), white=WHITE, dark=DARK)))
+    assert "not corrected" in said(found)
+
+
+def test_cubes_of_counts_and_of_reflectances_make_no_study(tmp_path):
+    with pytest.raises(InputError, match=r"brightness is .* in the other images"):
+        measured(save(tmp_path, counts=RAW, reflectances=TRUTH.astype(np.float32)))
+
+
+def test_a_glint_hides_no_dark_kernel(tmp_path):
+    dim = (TRUTH / 4).astype(np.float32)
+    dim[1:4, 1:4] = 8
+    assert len(measured(save(tmp_path, scan=dim)).table) == 5
+
+
+@pytest.mark.parametrize("width", [2, 4])
+def test_dead_columns_side_by_side_cut_no_kernel(tmp_path, width):
+    raw, white = RAW.copy(), WHITE.copy()
+    middle = round(np.nonzero(TRAY.numbers == 1)[1].mean())
+    raw[:, middle : middle + width] = white[:, middle : middle + width] = 0
+    assert_true_spectra(measured(save(tmp_path, scan=raw, white=white, dark=DARK)))

@@ -104,8 +104,12 @@ class Hyperspectral(Extractor):
     def conditions(
         self, values: Mapping[str, Floats], constants: Mapping[str, float] | None, params: Params
     ) -> Sequence[Condition]:
-        advice = "its white and dark references are missing or not its own. Give them with --set white=FILE, and dark"
-        return [Condition("kernels' brightness", values.get(_LEVEL, np.nan), "", 2.5, advice)]
+        advice = (
+            "its white and dark references are missing or not its own, or it is on another scale. Give them as"
+            " data.images.white and dark or, for new cubes, with --set white=FILE"
+        )
+        levels = values.get(_LEVEL, np.nan)
+        return [Condition("kernels' brightness", levels, "", 2.5, advice, alike=True, intolerable=20)]
 
     def display(self, pixels: NDArray[Any]) -> NDArray[np.uint8]:
         return _GRAIN.display(pixels)

@@ -4,18 +4,25 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.plugin import Floats, InputError
 
+Values: TypeAlias = NDArray[np.float32]
+Indices: TypeAlias = NDArray[np.intp]
+
 WINDOW = 2**23
 """Values that are read at a time, where the file allows."""
 MOST_PIXELS = 100_000_000
 MOST_BANDS = 10_000
 MOST_IN_A_LINE = 2**25
+MOST_CLIPPED = 0.1
+"""The share of some values that may lie at the sensor's ceiling, before their mean is unknown."""
+_CEILINGS = (2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 2**4)
+"""Of sensors with fewer bits than the file. The last is that of 12 bits at the top of 16."""
 
 
 class Window(NamedTuple):
@@ -39,6 +46,8 @@ class Cube(ABC):
     """Of each band, or of all. A value is the stored one times the gain, plus the offset."""
     no_data: float | None = None
     """The stored value of a pixel that was not measured."""
+    exposure: float | None = None
+    """The time for a line, in the camera's own unit."""
 
     def __post_init__(self) -> None:
         size = f"{self.lines:,} lines of {self.samples:,} samples in {self.bands:,} bands"
@@ -60,7 +69,12 @@ class Cube(ABC):
         for lines in stretches(self.lines, WINDOW // (self.samples * self.bands)):
             yield Window(lines, slice(0, self.bands))
 
-    def values(self, stored: NDArray[Any], bands: slice | NDArray[np.intp]) -> NDArray[np.float32]:
+    def glance(self) -> Values:
+        """The values of its middle line, with 0 for no data."""
+        window = Window(slice(self.lines // 2, self.lines // 2 + 1), slice(0, self.bands))
+        return np.nan_to_num(self.values(self.read(window), window.bands))
+
+    def values(self, stored: NDArray[Any], bands: slice | Indices) -> Values:
         """What (..., bands) stored values mean, with NaN for no data."""
         with np.errstate(all="ignore"):
             values = stored.astype(np.float32)
@@ -69,6 +83,20 @@ class Cube(ABC):
             values *= np.broadcast_to(np.float32(self.gain), self.bands)[bands]
             values += np.broadcast_to(np.float32(self.offset), self.bands)[bands]
         return values
+
+
+def picked(stored: NDArray[Any], window: Window, pixels: tuple[Any, Any], bands: Indices) -> NDArray[Any]:
+    """Some pixels of a window's values, in some of the cube's bands."""
+    chosen = stored[pixels]
+    return np.asarray(chosen if len(bands) == chosen.shape[-1] else chosen[..., bands - window.bands.start])
+
+
+def clipped(stored: NDArray[Any]) -> NDArray[np.bool_] | None:
+    """Where values lie at a sensor's ceiling, or None if none does."""
+    if stored.dtype.kind not in "iu" or not stored.size:
+        return None
+    top = stored.max()
+    return np.asarray(stored == top) if top in _CEILINGS or top == np.iinfo(stored.dtype).max else None
 
 
 def stretches(count: int, length: int) -> list[slice]:

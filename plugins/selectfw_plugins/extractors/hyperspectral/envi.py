@@ -14,6 +14,7 @@ from selectfw_plugins.extractors.hyperspectral.cube import Cube, Window, read_bl
 from selectfw_plugins.extractors.hyperspectral.wavelengths import from_names, in_nanometres
 
 _TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
+_EXPOSURE_KEYS = ("tint", "shutter", "integration time", "exposure time", "exposure")
 _LONGEST_HEADER = 2**23
 _ENTRY = re.compile(r"^[ \t]*([^=;{}\s][^=\n]{0,200})=[ \t]*(?:\s*\{([^}]*)\}?|([^\n]*))", re.MULTILINE)
 
@@ -67,6 +68,7 @@ def open_envi(header: Path, data: list[Path]) -> Envi:
         gain=(1.0 if gain is None else gain) / scale,
         offset=(0.0 if offset is None else offset) / scale,
         no_data=entries.number("data ignore value"),
+        exposure=_exposure(entries),
         path=data[0],
         start=start,
         dtype=dtype,
@@ -141,6 +143,11 @@ def _check_size(data: Path, promised: int, line: int) -> None:
             f"{data.name} has {size:,} bytes, where its header promises {promised:,}. "
             "Copy it again, or correct the header's lines, samples, bands and data type."
         )
+
+
+def _exposure(entries: _Entries) -> float | None:
+    stated = (re.match(r"\d+\.?\d*(?![\d./])", entries.text(key)) for key in _EXPOSURE_KEYS)
+    return next((float(number[0]) for number in stated if number), None)
 
 
 def _wavelengths(entries: _Entries, bands: int) -> Floats | None:

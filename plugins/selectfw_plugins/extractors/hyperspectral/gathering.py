@@ -17,7 +17,7 @@ ROLES = ("white", "dark")
 """Those of the references in `Files.beside`."""
 NUMBERS = "numbers"
 """Starts the role of each file that may hold an ENVI cube's numbers."""
-_WORD = r"(?P<role>white|dark)(?P<ref>[-_ ]?ref(?:erence)?)?"
+_WORD = r"(?P<role>white|dark)(?P<ref>[-_ ]?(?:ref(?:erence)?|cal(?:ibration)?|current|frame|tile|panel))?"
 _REFERENCE_NAMES = [re.compile(form) for form in (_WORD, rf"{_WORD}[-_ ](?P<of>.+)", rf"(?P<of>.+)[-_ ]{_WORD}")]
 
 
@@ -64,10 +64,15 @@ class Folder:
         for form in _REFERENCE_NAMES:
             if match := form.fullmatch(stem):
                 of = match.groupdict().get("of", "")
-                in_a_pair = not of and self.stems.issuperset(ROLES)
-                if match["ref"] or of in self.stems or in_a_pair:
+                if match["ref"] or of in self.stems or (not of and self._has_partner(match["role"])):
                     return match["role"], of
         return None
+
+    def _has_partner(self, role: str) -> bool:
+        """Whether some cube is named as the other reference, and none more plainly as this one."""
+        matches = list(filter(None, (re.fullmatch(_WORD, stem) for stem in self.stems)))
+        is_taken = any(match["role"] == role and match["ref"] for match in matches)
+        return not is_taken and any(match["role"] != role for match in matches)
 
     def reference(self, role: str, of: str) -> Files | None:
         stem = next((stem for stem, found in self.references.items() if found == (role, of)), None)
@@ -117,5 +122,8 @@ def _shared_reference(cube: Files, role: str, folders: Sequence[Folder]) -> File
 
 def _with_reference(files: Files, role: str, reference: Files) -> Files:
     parts = {f"{role} {name}": path for name, path in reference.beside.items()}
-    guess = "Cubes that are named as white or dark references are applied (data.images.white, data.images.dark)."
-    return replace(files, beside={**files.beside, role: reference.path, **parts}, guess=guess)
+    beside = {**files.beside, role: reference.path, **parts}
+    applied = " or ".join(each for each in ROLES if each in beside)
+    lacking = "".join(f", but none is named as a {each} one" for each in ROLES if each not in beside)
+    guess = f"Cubes that are named as {applied} references are applied{lacking} (data.images.white, data.images.dark)."
+    return replace(files, beside=beside, guess=guess)

@@ -1,5 +1,6 @@
 """From a cube's files to an Image, whose bands stay on disk."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -7,10 +8,11 @@ import numpy as np
 
 from selectfw.plugin import Band, Files, Floats, Image, InputError, Params
 from selectfw.plugin.axes import Placing, band_names
-from selectfw_plugins.extractors.hyperspectral.cube import Cube
+from selectfw_plugins.extractors.hyperspectral.cube import MOST_CLIPPED, Cube
 from selectfw_plugins.extractors.hyperspectral.envi import open_envi
 from selectfw_plugins.extractors.hyperspectral.gathering import NUMBERS, ROLES, TIFF, Folder
-from selectfw_plugins.extractors.hyperspectral.scan import Reference, Scan
+from selectfw_plugins.extractors.hyperspectral.references import Reference
+from selectfw_plugins.extractors.hyperspectral.scan import Scan
 from selectfw_plugins.extractors.hyperspectral.spectra import Spectra
 from selectfw_plugins.extractors.hyperspectral.tiff import open_tiff
 
@@ -24,8 +26,23 @@ def read_image(files: Files, params: Params) -> Image:
                 f"it has {cube.bands:,} bands, and the setting `wavelengths` has {len(given):,}. Give one for each."
             )
         cube = replace(cube, wavelengths=np.array(given))
-    spectra = _spectra(Scan(cube, **references), params)
-    return Image(spectra.scan.picture(), bands=spectra.bands, planes=spectra)
+    if any(reference.has_counts_unlike(cube) for reference in references.values()):
+        scan, notes = Scan(cube), ["Cubes that hold reflectances already are not corrected by references in counts."]
+    else:
+        scan = Scan(cube, **references)
+        notes = list(_about_references(scan))
+    spectra = _spectra(scan, params)
+    return Image(scan.picture(), header=notes, bands=spectra.bands, planes=spectra)
+
+
+def _about_references(scan: Scan) -> Iterator[str]:
+    if scan.longer != 1:
+        yield "Where a header gives another exposure time than that of the white reference, the values allow for it."
+    if scan.white and scan.white.saturated[:, scan.used].mean(axis=0).max() > MOST_CLIPPED:
+        yield (
+            "A white reference is saturated in some bands, which are then missing. Take it and the scans with a"
+            " shorter exposure, or less light."
+        )
 
 
 def open_cube(path: Path) -> Cube:

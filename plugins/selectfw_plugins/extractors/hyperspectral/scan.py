@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import cv2
 import numpy as np
@@ -11,61 +11,25 @@ from numpy.typing import NDArray
 from scipy.sparse import csc_array
 
 from selectfw.plugin import Floats, InputError
-from selectfw_plugins.extractors.hyperspectral.cube import WINDOW, Cube, Window, stretches
-
-Values: TypeAlias = NDArray[np.float32]
-Indices: TypeAlias = NDArray[np.intp]
+from selectfw_plugins.extractors.hyperspectral.cube import (
+    MOST_CLIPPED,
+    WINDOW,
+    Cube,
+    Indices,
+    Values,
+    Window,
+    clipped,
+    picked,
+    stretches,
+)
+from selectfw_plugins.extractors.hyperspectral.references import Reference
 
 _DEAD = 0.05
 """A pixel of the sensor that answers white with less than this share of its band's median is not used."""
+_WIDEST_GAP = 5
 _BANDS_IN_A_COLOUR = 6
 _NOISY_ENDS = 0.05
 """The share of the bands at each end that the picture does without."""
-
-
-@dataclass(frozen=True, eq=False)
-class Reference:
-    """What the camera sees of a white tile, or with its shutter closed."""
-
-    cube: Cube
-    by_pixel: bool
-    """Whether it has the scan's size, as a frame camera's does. Otherwise its lines are averaged."""
-
-    @classmethod
-    def of(cls, cube: Cube, scan: Cube, role: str) -> "Reference":
-        if cube.bands != scan.bands or cube.samples not in (1, scan.samples):
-            raise InputError(
-                f"its {role} reference has {cube.samples:,} samples and {cube.bands:,} bands, where it has "
-                f"{scan.samples:,} and {scan.bands:,}. Give one that was taken with the same settings."
-            )
-        ours, theirs = scan.wavelengths, cube.wavelengths
-        if ours is not None and theirs is not None and not np.allclose(ours, theirs, rtol=1e-3):
-            raise InputError(f"its {role} reference has other wavelengths. Give one from the same camera.")
-        return cls(cube, (cube.lines, cube.samples) == (scan.lines, scan.samples))
-
-    @cached_property
-    def line(self) -> Values:
-        """(samples, bands) the mean of its lines."""
-        cube = self.cube
-        sums, counts = np.zeros((2, cube.samples, cube.bands))
-        for window in cube.windows():
-            values = cube.values(cube.read(window), window.bands)
-            known = np.isfinite(values)
-            sums[:, window.bands] += values.sum(axis=0, where=known, dtype=float)
-            counts[:, window.bands] += known.sum(axis=0)
-        return np.asarray(sums / np.where(counts, counts, np.nan), np.float32)
-
-    def at(self, window: Window, pixels: tuple[Any, Any], bands: Indices) -> Values:
-        """As `Scan.at`, or with fewer axes."""
-        if self.by_pixel:
-            return self.cube.values(_picked(self.cube.read(window), window, pixels, bands), bands)
-        return np.asarray(self.line[:, bands][pixels[1] if self.cube.samples > 1 else 0])
-
-
-def _picked(stored: NDArray[Any], window: Window, pixels: tuple[Any, Any], bands: Indices) -> NDArray[Any]:
-    """Some pixels of a window's values, in some of the cube's bands."""
-    chosen = stored[pixels]
-    return np.asarray(chosen if len(bands) == chosen.shape[-1] else chosen[..., bands - window.bands.start])
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,22 +52,43 @@ class Scan:
     def _least_answer(self) -> Values:
         """(bands,) white less dark, below which a pixel is dead."""
         assert self.white
+        if self.white.saturated[:, self.used].mean() > 0.5:
+            raise InputError(
+                "its white reference is saturated. Take both again, with a shorter exposure or less light."
+            )
         answers = np.nan_to_num(self.white.line - (self.dark.line if self.dark else 0))
         medians = np.median(answers, axis=0)
         if (medians[self.used] <= 0).mean() > 0.5:
             raise InputError("its white reference is no brighter than its dark one. Are they swapped?")
         return np.asarray(_DEAD * medians.clip(0))
 
+    @property
+    def longer(self) -> float:
+        """How many times as long it was exposed as its white reference, where both say."""
+        ours, theirs = self.cube.exposure, self.white and self.white.cube.exposure
+        return ours / theirs if ours and theirs else 1.0
+
     def at(self, window: Window, pixels: tuple[Any, Any], bands: Indices) -> Values:
         """(..., bands) corrected values, or NaN. `pixels` index the window's lines and samples. `bands` rise."""
-        values = self.cube.values(_picked(self.cube.read(window), window, pixels, bands), bands)
-        dark = self.dark.at(window, pixels, bands) if self.dark else np.float32(0)
+        return self._corrected(picked(self.cube.read(window), window, pixels, bands), window, pixels, bands)
+
+    def _corrected(self, stored: NDArray[Any], window: Window, pixels: tuple[Any, Any], bands: Indices) -> Values:
+        values = self.cube.values(stored, bands)
         with np.errstate(all="ignore"):
-            values -= dark
+            values -= self._dark(window, pixels, bands)
             if self.white:
-                answers = self.white.at(window, pixels, bands) - dark
-                values /= np.where(answers > self._least_answer[bands], answers, np.nan)
+                values /= self._answers(window, pixels, bands)
         return values
+
+    def _dark(self, window: Window, pixels: tuple[Any, Any], bands: Indices) -> Values:
+        return self.dark.at(window, pixels, bands) if self.dark else np.zeros(1, np.float32)
+
+    def _answers(self, window: Window, pixels: tuple[Any, Any], bands: Indices) -> Values:
+        """What white would add to dark in the scan's exposure. NaN where the sensor is dead, or was saturated."""
+        if not self.white:
+            return np.ones(1, np.float32)
+        answers = self.white.at(window, pixels, bands) - self._dark(window, pixels, bands)
+        return np.where(answers > self._least_answer[bands], answers * np.float32(self.longer), np.float32(np.nan))
 
     def _windows(self, bands: Indices) -> Iterator[tuple[Window, Indices]]:
         """Those that have some of these bands, each with those in rising order."""
@@ -132,38 +117,58 @@ class Scan:
         np.add.at(weights, (chosen, np.arange(3).repeat(_BANDS_IN_A_COLOUR)), 1)
         colours = np.zeros((cube.lines, cube.samples, 3), np.float32)
         for window, bands in self._windows(chosen):
-            values = _mended(self.at(window, np.s_[:, :], bands))
+            values = self.at(window, np.s_[:, :], bands)
+            if not np.isfinite(values).all():
+                values = _mended(values, np.isnan(self._answers(window, np.s_[:, :], bands)))
             colours[window.lines] += (values.reshape(-1, len(bands)) @ weights[bands]).reshape(len(values), -1, 3)
-        # Through a median, so that a hot pixel does not darken all the rest.
-        top = max(cv2.medianBlur(colours[lines], 3).max() for lines in stretches(cube.lines, 500))
+        top = _top(colours)
         colours *= 255 / top if top > 0 else 0
         return np.asarray(colours.clip(0, 255, out=colours), np.uint8)
 
-    def mean_spectra(self, parts: Sequence[Indices]) -> Floats:
-        """(parts, used bands) of sets of pixels that are numbered line by line."""
+    def mean_spectra(self, parts: Sequence[Indices]) -> tuple[Floats, NDArray[np.bool_]]:
+        """(parts, used bands) of sets of pixels that are numbered line by line, and (parts,) which are saturated."""
         cube = self.cube
         pixels = np.concatenate(parts)
         order = np.argsort(pixels)
         pixels, owners = pixels[order], np.repeat(np.arange(len(parts)), [len(part) for part in parts])[order]
-        sums, counts = np.zeros((2, len(parts), cube.bands))
+        sums, counts, at_ceiling = np.zeros((3, len(parts), cube.bands))
         for window, bands in self._windows(self.used):
             first, stop = np.searchsorted(pixels, np.array([window.lines.start, window.lines.stop]) * cube.samples)
             if first == stop:
                 continue
             lines, samples = np.divmod(pixels[first:stop], cube.samples)
-            values = self.at(window, (lines - window.lines.start, samples), bands)
+            inside = lines - window.lines.start, samples
+            stored = picked(cube.read(window), window, inside, bands)
+            values = self._corrected(stored, window, inside, bands)
             known = np.isfinite(values)
             places = (owners[first:stop], np.arange(stop - first))
             members = csc_array((np.ones(stop - first), places), shape=(len(parts), stop - first))
             sums[:, bands] += members @ np.where(known, values, 0)
             counts[:, bands] += members @ known
-        return (sums / np.where(counts, counts, np.nan))[:, self.used]
+            if (full := clipped(stored)) is not None:
+                at_ceiling[:, bands] += members @ (full & known)
+        saturated = at_ceiling > MOST_CLIPPED * counts
+        means = sums / np.where((counts > 0) & ~saturated, counts, np.nan)
+        return means[:, self.used], np.asarray(saturated[:, self.used].any(axis=1))
 
 
-def _mended(values: Values) -> Values:
-    """(lines, samples, bands) in which a gap has the value to its left, so that a dead column cuts no kernel in two."""
-    known = np.isfinite(values)
-    if known.all():
-        return values
-    before = np.roll(np.where(known, values, 0), 1, axis=1)
-    return np.where(known, values, before)
+def _mended(values: Values, is_dead: NDArray[np.bool_]) -> Values:
+    """(lines, samples, bands) in which a gap has the value to its left, so that dead columns cut no kernel in two.
+
+    Only the sensor's own gaps are filled further than a pixel: others may be a background that was masked.
+    """
+    gaps = ~np.isfinite(values)
+    for _ in range(_WIDEST_GAP):
+        if not gaps.any():
+            break
+        values = np.where(gaps, np.roll(values, 1, axis=1), values)
+        gaps = ~np.isfinite(values) & is_dead
+    return np.nan_to_num(values, copy=False, posinf=0, neginf=0)
+
+
+def _top(colours: Values) -> float:
+    """The level to show as white. A hot pixel, a glint or a noisy column must not darken all the rest."""
+    parts = [colours[lines] for lines in stretches(len(colours), 500)]
+    of_spots = max(cv2.medianBlur(part, 3).max() for part in parts)
+    of_areas = max(cv2.erode(part, np.ones((5, 5), np.uint8)).max() for part in parts)
+    return float(min(of_spots, 2 * of_areas) if of_areas > 0 else of_spots)

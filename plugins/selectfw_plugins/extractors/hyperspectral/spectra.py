@@ -10,7 +10,8 @@ from scipy.ndimage import binary_erosion
 
 from selectfw.plugin import Band, Floats, Image, Segment
 from selectfw.plugin.axes import Placing
-from selectfw_plugins.extractors.hyperspectral.scan import Indices, Scan
+from selectfw_plugins.extractors.hyperspectral.cube import Indices
+from selectfw_plugins.extractors.hyperspectral.scan import Scan
 
 _LEAST_CORE = 0.25
 """A kernel keeps its rim if a smaller share of it would be left."""
@@ -32,9 +33,10 @@ class Spectra:
     def __getitem__(self, box: tuple[slice, slice]) -> NDArray[Any]:
         return self._placed(self.scan.box(*box))
 
-    def means(self, parts: Sequence[Indices]) -> Floats:
-        """(parts, bands) of sets of pixels that are numbered line by line."""
-        return self._placed(self.scan.mean_spectra(parts))
+    def means(self, parts: Sequence[Indices]) -> Iterator[tuple[Floats, bool]]:
+        """Of each set of pixels that are numbered line by line, its (bands,) mean, and whether it is saturated."""
+        means, saturated = self.scan.mean_spectra(parts)
+        return zip(self._placed(means), saturated.tolist(), strict=True)
 
     def _placed(self, values: NDArray[Any]) -> Floats:
         return self.placing.values(values) if self.placing else values
@@ -57,13 +59,19 @@ class Kernel:
 
 
 def with_spectra(segments: Sequence[Segment], image: Image, rim: int) -> Iterator[Segment]:
-    """Each that is no reject gets a `Kernel` as its `context`."""
+    """Each that is no reject gets a `Kernel` as its `context`. The image's `header` has notes for them all."""
     planes = image.planes
     assert isinstance(planes, Spectra)
     parts = [_core(segment, planes.shape[1], rim) for segment in segments if not segment.rejected]
-    spectra = iter(planes.means(parts) if parts else ())
+    means = iter(planes.means(parts) if parts else ())
     for segment in segments:
-        yield segment if segment.rejected else replace(segment, context=Kernel(segment, image.bands, next(spectra)))
+        if segment.rejected:
+            yield segment
+            continue
+        spectrum, is_saturated = next(means)
+        flags = (*segment.flags, "saturated") if is_saturated else segment.flags
+        notes = (*segment.notes, *image.header)
+        yield replace(segment, flags=flags, notes=notes, context=Kernel(segment, image.bands, spectrum))
 
 
 def _core(segment: Segment, width: int, rim: int) -> Indices:

@@ -1,0 +1,89 @@
+"""What the camera sees of a white tile, or with its shutter closed."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from selectfw.plugin import InputError
+from selectfw_plugins.extractors.hyperspectral.cube import MOST_CLIPPED, Cube, Indices, Values, Window, clipped, picked
+
+_ON_THE_TILE = 0.75
+"""A line shows the tile if it is so bright, beside the brighter lines."""
+_BRIGHTEST_REFLECTANCE, _DIMMEST_COUNTS = 2.0, 50.0
+
+
+@dataclass(frozen=True, eq=False)
+class Reference:
+    cube: Cube
+    by_pixel: bool
+    """Whether it has the scan's size, as a frame camera's does. Otherwise its lines are averaged."""
+    is_white: bool
+
+    @classmethod
+    def of(cls, cube: Cube, scan: Cube, role: str) -> "Reference":
+        if cube.bands != scan.bands or cube.samples not in (1, scan.samples):
+            raise InputError(
+                f"its {role} reference has {cube.samples:,} samples and {cube.bands:,} bands, where it has "
+                f"{scan.samples:,} and {scan.bands:,}. Give one that was taken with the same settings."
+            )
+        ours, theirs = scan.wavelengths, cube.wavelengths
+        if ours is not None and theirs is not None and not np.allclose(ours, theirs, rtol=1e-3):
+            raise InputError(f"its {role} reference has other wavelengths. Give one from the same camera.")
+        return cls(cube, (cube.lines, cube.samples) == (scan.lines, scan.samples), role == "white")
+
+    @property
+    def line(self) -> Values:
+        """(samples, bands) the mean of its lines, or NaN where it is saturated."""
+        return self._averaged[0]
+
+    @property
+    def saturated(self) -> NDArray[np.bool_]:
+        """(samples, bands)"""
+        return self._averaged[1]
+
+    @cached_property
+    def _averaged(self) -> tuple[Values, NDArray[np.bool_]]:
+        cube, used = self.cube, self._used_lines()
+        sums, counts, at_ceiling = np.zeros((3, cube.samples, cube.bands))
+        for window in cube.windows():
+            stored = cube.read(window)[used[window.lines]]
+            values = cube.values(stored, window.bands)
+            known = np.isfinite(values)
+            sums[:, window.bands] += values.sum(axis=0, where=known, dtype=float)
+            counts[:, window.bands] += known.sum(axis=0)
+            if (full := clipped(stored)) is not None:
+                at_ceiling[:, window.bands] += (full & known).sum(axis=0)
+        saturated = at_ceiling > MOST_CLIPPED * counts
+        return np.asarray(sums / np.where((counts > 0) & ~saturated, counts, np.nan), np.float32), saturated
+
+    def _used_lines(self) -> NDArray[np.bool_]:
+        """(lines,) without those in which the belt has yet to bring the tile, or has taken it away."""
+        cube = self.cube
+        if self.by_pixel or not self.is_white:
+            return np.ones(cube.lines, dtype=bool)
+        brightness = np.zeros(cube.lines)
+        for window in cube.windows():
+            brightness[window.lines] += np.nansum(
+                cube.values(cube.read(window), window.bands), axis=(1, 2), dtype=float
+            )
+        return np.asarray(brightness >= _ON_THE_TILE * np.quantile(brightness, 0.9))
+
+    def at(self, window: Window, pixels: tuple[Any, Any], bands: Indices) -> Values:
+        """As `Scan.at`, or with fewer axes."""
+        if not self.by_pixel:
+            return np.asarray(self.line[:, bands][pixels[1] if self.cube.samples > 1 else 0])
+        stored = picked(self.cube.read(window), window, pixels, bands)
+        values = self.cube.values(stored, bands)
+        if (full := clipped(stored)) is not None:
+            values[full] = np.nan
+        return values
+
+    def has_counts_unlike(self, scan: Cube) -> bool:
+        """Whether it has counts and the scan reflectances, which have then been corrected already."""
+        if np.median(self.cube.glance()) < _DIMMEST_COUNTS:
+            return False
+        values = scan.glance()
+        return bool((values % 1).any() and np.quantile(values, 0.99) < _BRIGHTEST_REFLECTANCE)
