@@ -32,7 +32,8 @@ class Condition:
 
     name: str
     values: Floats | float
-    """One positive figure, or one for each object, of which the median is judged. NaN where it is unknown."""
+    """One positive figure, or one for each object, of which a frame's median is judged. NaN where it is unknown.
+    Without `calibrate`, each picture of one object is judged alone."""
     unit: str
     tolerance: float
     """The factor by which a new frame may lie beyond the range of training."""

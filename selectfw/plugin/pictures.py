@@ -6,7 +6,7 @@ Colours of 16 bits and the samples of a many-band TIFF need imagecodecs. Pillow 
 import struct
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -149,17 +149,20 @@ def _read_plain(path: Path, band: int | None, deep: bool, as_stored: bool, forma
             picture = _split_alpha(np.asarray(imagecodecs.png_decode(path.read_bytes())))
         else:
             picture = _from_pillow(image, profile)
-        tags = image.getexif()
-        orientation = tags.get(ExifTags.Base.Orientation, 1)
-        is_photo = ExifTags.Base.ExposureTime in tags.get_ifd(ExifTags.IFD.Exif)
-        dpi = None if is_photo else _scanners(*image.info.get("dpi", (0, 0)))
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+        dpi = _scanners(path, *image.info.get("dpi", (0, 0)))
         step = float(np.mean(getattr(image, "quantization", {}).get(0, 0)))
     return replace(_turned(picture, orientation), profile=profile, dpi=dpi, step=step)
 
 
-def _scanners(across: float, down: float) -> tuple[float, float] | None:
-    """Programs that know no resolution write that of a screen."""
-    return (float(across), float(down)) if across > _SCREEN and down > _SCREEN else None
+def _scanners(path: Path, across: float, down: float) -> tuple[float, float] | None:
+    """A camera makes its resolution up, and programs that know none write that of a screen."""
+    if not (across > _SCREEN and down > _SCREEN):
+        return None
+    with suppress(*profiles.DAMAGED_TAGS), Image.open(path) as image:
+        if ExifTags.Base.ExposureTime in image.getexif().get_ifd(ExifTags.IFD.Exif):
+            return None
+    return float(across), float(down)
 
 
 def _read_tiff(path: Path, pages: list[tiff.Page], band: int | None, deep: bool, as_stored: bool) -> Picture:
@@ -189,8 +192,7 @@ def _read_tiff(path: Path, pages: list[tiff.Page], band: int | None, deep: bool,
     if page.white_is_zero and (page.bits > 8 or page.bands > 1) and not as_stored:
         top = np.iinfo(pixels.dtype).max if pixels.dtype.kind in "iu" else max(1, np.nanmax(pixels))
         pixels = (white or top) - pixels
-    dpi = None if ExifTags.IFD.Exif in page.tags else _scanners(*page.dpi)
-    return replace(picture, pixels=pixels, white=white, profile=profile, dpi=dpi)
+    return replace(picture, pixels=pixels, white=white, profile=profile, dpi=_scanners(path, *page.dpi))
 
 
 def _from_libtiff(path: Path, page: tiff.Page, sample: int) -> Picture:

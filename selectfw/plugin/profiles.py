@@ -1,6 +1,8 @@
 """Converts colours from the ICC profile of their file to sRGB."""
 
 import io
+import struct
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -10,6 +12,8 @@ from PIL import ExifTags, Image, ImageCms
 
 from selectfw.errors import InputError
 
+DAMAGED_TAGS = (OSError, ValueError, KeyError, TypeError, SyntaxError, struct.error)
+"""What Pillow raises for a part of the EXIF data that is missing or unreadable. The picture is sound all the same."""
 _MODES = {"RGB": "RGB", "GRAY": "L", "CMYK": "CMYK"}
 _SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB"))
 _INTENT = ImageCms.Intent.RELATIVE_COLORIMETRIC
@@ -41,7 +45,8 @@ def to_srgb(pixels: NDArray[Any], profile: bytes) -> NDArray[Any]:
 def implied_by(image: Image.Image) -> bytes | None:
     """The profile of a file that only names its colours: a camera's Adobe RGB (DCF 2.0), or a PNG's own gamma."""
     gamma = None if "srgb" in image.info else image.info.get("gamma")
-    has_own_gamma = bool(gamma and abs(gamma - 1 / 2.2) > 0.05)
+    # Some programs write 2.2 for 1/2.2.
+    has_own_gamma = bool(gamma and 0.3 < gamma <= 1 and abs(gamma - 1 / 2.2) > 0.05)
     if not has_own_gamma and not _is_adobe_rgb(image):
         return None
     import imagecodecs
@@ -54,10 +59,10 @@ def implied_by(image: Image.Image) -> bytes | None:
 
 
 def _is_adobe_rgb(image: Image.Image) -> bool:
-    tags = image.getexif() if image.format in ("JPEG", "MPO") else Image.Exif()
-    if ExifTags.IFD.Interop not in tags.get_ifd(ExifTags.IFD.Exif):
-        return False
-    return tags.get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex) == "R03"
+    if image.format in ("JPEG", "MPO"):
+        with suppress(*DAMAGED_TAGS):
+            return image.getexif().get_ifd(ExifTags.IFD.Interop).get(ExifTags.Interop.InteropIndex) == "R03"
+    return False
 
 
 def from_inks(image: Image.Image, profile: bytes | None) -> Image.Image:

@@ -169,10 +169,11 @@ def _origins(found: Extraction) -> list[Origin]:
     clumped = np.isin(found.places[:, 0], [reject.source for reject in found.set_aside if reject.holds > 1])
     shared = shared | clumped
     frames = table["frame"].fillna("").astype(str) if "frame" in table else np.full(len(table), "")
-    origins = []
+    origins, all_drifted = [], all(found.drifted)
     for row, (image, frame) in enumerate(zip(table["image"], frames, strict=True)):
         folder = Path(image).parent
         elsewhere = f"the images in {folder}" if folder.name else "the images"
-        batch = image if shared[row] else f"the frame {frame}" if frame else elsewhere
+        is_singled_out = bool(found.drifted[row]) and not frame and not all_drifted
+        batch = image if shared[row] or is_singled_out else f"the frame {frame}" if frame else elsewhere
         origins.append(Origin(batch, image if shared[row] else None, found.drifted[row], bool(found.uncalibrated[row])))
     return origins

@@ -89,6 +89,22 @@ def test_a_new_scan_of_another_resolution_is_withheld(tmp_path, params, mended):
         assert not any(extract_new([finer], installed(), recipe, settings={"dpi": 200}).drifted)
 
 
+def test_each_picture_of_one_kernel_is_judged_by_its_own_resolution(tmp_path):
+    (tmp_path / "new").mkdir()
+    scan(0, kernels=1).save(trained := tmp_path / "trained.png", dpi=(150, 150))
+    for seed, dpi in enumerate([150, 300, 150, 100], 1):
+        scan(seed, kernels=1).save(tmp_path / f"new/{seed}.png", dpi=(dpi, dpi))
+    sentences = extract_new([tmp_path / "new"], installed(), measured(trained).recipe).drifted
+    assert [said.partition(" is ")[2][:7] for said in sentences] == ["", "300 dpi", "", "100 dpi"]
+
+
+@pytest.mark.parametrize("pointer", [b"\0\x09\0\0\0\1\xff\xff\xff\xfb", b"\0\4\0\0\0\1\0\0\xff\xff"])
+def test_a_damaged_pointer_in_the_tags_costs_no_picture(tmp_path, pointer):
+    exif = b"Exif\0\0MM\0*\0\0\0\x08\0\1\x87\x69" + pointer + bytes(4)
+    scan(0).save(tmp_path / "odd.jpg", exif=exif, dpi=(150, 150))
+    assert read_picture(tmp_path / "odd.jpg").dpi == (150, 150)
+
+
 def test_pixels_that_are_not_square_are_refused(tmp_path):
     scan(0).save(tmp_path / "square.tif", dpi=(300, 300))
     scan(1).save(tmp_path / "oblong.tif", dpi=(300, 600))
@@ -126,7 +142,7 @@ def test_a_camera_may_name_adobe_rgb_without_a_profile(tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["L", "RGB"])
-@pytest.mark.parametrize(("gamma", "shown"), [(1.0, 124), (0.45455, 51)])
+@pytest.mark.parametrize(("gamma", "shown"), [(1.0, 124), (0.45455, 51), (2.2, 51)])
 def test_a_pngs_own_gamma_is_heeded(tmp_path, mode, gamma, shown):
     """A fifth of white's light is 124 in sRGB."""
     chunks = PngImagePlugin.PngInfo()

@@ -240,20 +240,43 @@ def test_a_lone_reference_is_said_to_be_alone(tmp_path):
     assert "but none is named as a dark one" in said(found)
 
 
-def test_a_white_reference_of_another_exposure_is_allowed_for(tmp_path):
+@pytest.mark.parametrize("times", [("10.000000", "5.0"), ("1.0e-02", "5.0e-03"), ("3,8 ms", "1,9 ms")])
+def test_a_white_reference_of_another_exposure_is_allowed_for(tmp_path, times):
     half = (DARK.mean(axis=0) + (WHITE - DARK.mean(axis=0)) / 2).astype(WHITE.dtype)
-    for name, values, time in (("scan", RAW, 10), ("white", half, 5), ("dark", DARK, 10)):
-        write_envi(tmp_path / f"{name}.hdr", values, wavelengths=NM, more=f"tint = {time}.000000")
+    for name, values, time in (("scan", RAW, times[0]), ("white", half, times[1]), ("dark", DARK, times[0])):
+        write_envi(tmp_path / f"{name}.hdr", values, wavelengths=NM, more=f"tint = {time}")
     assert_true_spectra(found := measured(tmp_path))
-    assert "another exposure time" in said(found)
+    assert "2 times the exposure" in said(found)
+
+
+@pytest.mark.parametrize("whites", ["exposure = 10000 us", "integration time = 10000 ms", "exposure = 1/100 s"])
+def test_exposures_that_are_stated_in_two_ways_are_not_compared(tmp_path, whites):
+    write_envi(tmp_path / "scan.hdr", RAW, wavelengths=NM, more="exposure = 10 ms")
+    write_envi(tmp_path / "white.hdr", WHITE, wavelengths=NM, more=whites)
+    assert_true_spectra(measured(save(tmp_path, dark=DARK)))
+
+
+def test_a_sample_that_is_named_white_divides_nothing(tmp_path):
+    with pytest.raises(InputError, match="shows objects"):
+        measured(save(tmp_path, red=RAW, white=RAW, dark_current=DARK))
+
+
+def test_a_dark_kind_of_kernel_is_no_fault(tmp_path):
+    found = measured(save(tmp_path, wheat=TRUTH.astype(np.float32), ergot=(TRUTH / 8).astype(np.float32)))
+    assert "brightness" not in said(found)
+
+
+def test_kernels_that_outshine_the_white_are_flagged(tmp_path):
+    found = measured(save(tmp_path, scan=(TRUTH * 20_000).astype(np.uint16), white=WHITE, dark=DARK))
+    assert found.table["flags"].str.contains("too bright").all()
 
 
 def test_lines_of_a_white_reference_that_show_the_belt_do_not_count(tmp_path):
-    assert_true_spectra(measured(save(tmp_path, scan=RAW, white=np.vstack([RAW[:1]] * 12 + [WHITE]), dark=DARK)))
+    assert_true_spectra(measured(save(tmp_path, scan=RAW, white=np.vstack([RAW[:1]] * 400 + [WHITE]), dark=DARK)))
 
 
 @pytest.mark.parametrize("which", ["scan", "white"])
-@pytest.mark.parametrize("ceiling", [4095, 65535])
+@pytest.mark.parametrize("ceiling", [4095, 16380, 65535])
 def test_a_saturated_band_is_missing_and_not_wrong(tmp_path, which, ceiling):
     cubes = {name: ceiling // 4095 * values for name, values in {"scan": RAW, "white": WHITE, "dark": DARK}.items()}
     cubes[which][..., 3] = ceiling
@@ -267,8 +290,11 @@ def test_a_white_reference_that_is_mostly_saturated_is_refused(tmp_path):
         measured(save(tmp_path, scan=RAW, white=np.full_like(WHITE, 4095), dark=DARK))
 
 
-def test_reflectances_are_not_corrected_again(tmp_path):
-    assert_true_spectra(found := measured(save(tmp_path, scan=TRUTH.astype(np.float32), white=WHITE, dark=DARK)))
+@pytest.mark.parametrize("scale", [1, 100])
+def test_reflectances_are_not_corrected_again(tmp_path, scale):
+    found = measured(save(tmp_path, scan=(scale * TRUTH).astype(np.float32), white=WHITE, dark=DARK))
+    found.table[NAMES] /= scale
+    assert_true_spectra(found)
     assert "not corrected" in said(found)
 
 

@@ -26,7 +26,7 @@ _FEWEST_RIVALS, _COMPARISONS = 6, 3000
 _SIMILAR = 0.5
 _SPANS, _OWN_SPANS, _TRIED = 12, 2, 16
 _SHARED = 0.7
-"""Of an image's objects. A copy may lose some, or gain a speck."""
+"""Of the objects of the image that has fewer. A copy may lose some, or gain a speck."""
 _EXACT, _PIXELS = 0.005, 0.5
 """How far a copy's objects may typically lie from their places: as a share of their spacing, or else in pixels."""
 _STRAY = 8
@@ -116,7 +116,7 @@ def _overlays(one: _Pattern, other: _Pattern) -> Iterator[Ints]:
         met = gaps < stray
         gaps, partners = other.tree.query(_plane(_fitted(points, met, other.points[partners[met]])))
         met = gaps < stray
-        if np.median(gaps) < allowed and met.sum() >= max(_SHARED * len(other.rows), FEWEST_OBJECTS):
+        if np.median(gaps) < allowed and met.sum() >= max(_SHARED * len(one.rows), FEWEST_OBJECTS):
             yield np.array([one.rows[met], other.rows[partners[met]]])
 
 

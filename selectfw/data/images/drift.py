@@ -25,7 +25,7 @@ def ranges_of(toolkit: Toolkit, values: Mapping[str, Floats], frames: Sequence[F
     ranges: Ranges = {}
     for frame in frames:
         for condition in _conditions(toolkit, values, frame):
-            low, high = np.quantile(condition.values, _ENDS, method="nearest").tolist()
+            low, high = np.nanquantile(condition.values, _ENDS, method="nearest").tolist()
             lowest, highest = ranges.get(condition.name, (low, high))
             ranges[condition.name] = min(low, lowest), max(high, highest)
     return ranges
@@ -35,10 +35,18 @@ def drifted(toolkit: Toolkit, values: Mapping[str, Floats], frames: Sequence[Fra
     """For each object, "" or how its frame lies outside the `ranges`."""
     sentences = np.full(sum(len(frame.rows) for frame in frames), "", dtype=object)
     for frame in frames if ranges else ():
-        verdicts = (
-            _outside(each, *ranges[each.name]) for each in _conditions(toolkit, values, frame) if each.name in ranges
-        )
-        sentences[frame.rows] = next(filter(None, verdicts), "")
+        # Pictures of one object each have nothing in common, unless they are cutouts that are calibrated together.
+        one_by_one = frame.name == "" and not toolkit.overrides("calibrate")
+        for condition in reversed(_conditions(toolkit, values, frame)):
+            if condition.name not in ranges:
+                continue
+            low, high = ranges[condition.name]
+            figures = np.broadcast_to(
+                condition.values if one_by_one else np.nanmedian(condition.values), frame.rows.shape
+            )
+            for beyond in (figures < low / condition.tolerance, figures > high * condition.tolerance):
+                if beyond.any():
+                    sentences[frame.rows[beyond]] = _outside(condition, float(np.median(figures[beyond])), low, high)
     return tuple(sentences)
 
 
@@ -96,7 +104,7 @@ def _rift(condition: Condition, images: NDArray[np.str_]) -> str:
 
 
 def _conditions(toolkit: Toolkit, values: Mapping[str, Floats], frame: Frame) -> list[Condition]:
-    """Those that bind and are known, with only their known values."""
+    """Those that bind and are known, with NaN for any value that is not."""
     found = []
     for tool in toolkit.tools:
         if not values or not tool.overrides("conditions"):
@@ -104,16 +112,13 @@ def _conditions(toolkit: Toolkit, values: Mapping[str, Floats], frame: Frame) ->
         own = frame.own.get(tool.extractor.name)
         for condition in tool.extractor.conditions(frame.part(values), own, tool.params):
             figures = np.atleast_1d(np.asarray(condition.values, dtype=float))
-            figures = figures[np.isfinite(figures) & (figures > 0)]
-            if condition.binding and len(figures):
-                found.append(replace(condition, values=figures))
+            known = np.isfinite(figures) & (figures > 0)
+            if condition.binding and known.any():
+                found.append(replace(condition, values=np.where(known, figures, np.nan)))
     return found
 
 
-def _outside(condition: Condition, low: float, high: float) -> str:
-    value = float(np.median(condition.values))
-    if low / condition.tolerance <= value <= high * condition.tolerance:
-        return ""
+def _outside(condition: Condition, value: float, low: float, high: float) -> str:
     trained = " to ".join(dict.fromkeys(map(_rounded, (low, high))))
     return f"The {condition.name} is {_figure(value, condition)}, against {trained} in training: {condition.advice}."
 

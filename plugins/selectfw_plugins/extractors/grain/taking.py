@@ -66,7 +66,9 @@ def about(segment: Segment) -> dict[str, float]:
         return {}
     values = {"stated dpi": taking.dpi or np.nan, "step": max(taking.step, _FINE_STEP), "top": taking.top}
     around = segment.pixels[~segment.mask]
-    if len(around) and taking.opaque is None:
+    height, width = segment.mask.shape
+    box = np.s_[segment.top : segment.top + height, segment.left : segment.left + width]
+    if len(around) and (taking.opaque is None or taking.opaque[box].all()):
         sample = np.sort(around[:: 1 + len(around) // _SAMPLED], axis=0)
         levels = sample[len(sample) // 2] * (255 / np.iinfo(sample.dtype).max)
         for colour, level in zip(_COLOURS, np.broadcast_to(levels, 3).tolist(), strict=True):

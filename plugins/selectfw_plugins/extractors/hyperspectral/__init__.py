@@ -23,7 +23,7 @@ from selectfw.plugin import (
     hookimpl,
 )
 from selectfw_plugins.extractors.grain import Grain
-from selectfw_plugins.extractors.hyperspectral.cube import MOST_BANDS
+from selectfw_plugins.extractors.hyperspectral.cube import MOST_BANDS, MOST_REFLECTED
 from selectfw_plugins.extractors.hyperspectral.gathering import ROLES, SUFFIXES, gather
 
 
@@ -109,7 +109,9 @@ class Hyperspectral(Extractor):
             " data.images.white and dark or, for new cubes, with --set white=FILE"
         )
         levels = values.get(_LEVEL, np.nan)
-        return [Condition("kernels' brightness", levels, "", 2.5, advice, alike=True, intolerable=20)]
+        # Those may differ as much as ergot and wheat do.
+        are_reflectances = not np.any(np.greater(levels, MOST_REFLECTED))
+        return [Condition("kernels' brightness", levels, "", 2.5, advice, alike=not are_reflectances, intolerable=50)]
 
     def display(self, pixels: NDArray[Any]) -> NDArray[np.uint8]:
         return _GRAIN.display(pixels)

@@ -1,8 +1,8 @@
 """A cube on disk, of which only a window is ever in memory."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple, TypeAlias
 
@@ -19,10 +19,12 @@ WINDOW = 2**23
 MOST_PIXELS = 100_000_000
 MOST_BANDS = 10_000
 MOST_IN_A_LINE = 2**25
+MOST_REFLECTED = 1.2
+"""No kernel has a higher reflectance in most of its bands."""
 MOST_CLIPPED = 0.1
 """The share of some values that may lie at the sensor's ceiling, before their mean is unknown."""
-_CEILINGS = (2**10 - 1, 2**12 - 1, 2**14 - 1, 2**16 - 2**4)
-"""Of sensors with fewer bits than the file. The last is that of 12 bits at the top of 16."""
+_BITS = (10, 12, 14, 15, 16)
+_GLANCED = 20
 
 
 class Window(NamedTuple):
@@ -46,8 +48,8 @@ class Cube(ABC):
     """Of each band, or of all. A value is the stored one times the gain, plus the offset."""
     no_data: float | None = None
     """The stored value of a pixel that was not measured."""
-    exposure: float | None = None
-    """The time for a line, in the camera's own unit."""
+    exposures: Mapping[str, float] = field(default_factory=dict)
+    """The time for a line, by the key and the unit under which it is stated. Programs differ in what those mean."""
 
     def __post_init__(self) -> None:
         size = f"{self.lines:,} lines of {self.samples:,} samples in {self.bands:,} bands"
@@ -70,9 +72,11 @@ class Cube(ABC):
             yield Window(lines, slice(0, self.bands))
 
     def glance(self) -> Values:
-        """The values of its middle line, with 0 for no data."""
-        window = Window(slice(self.lines // 2, self.lines // 2 + 1), slice(0, self.bands))
-        return np.nan_to_num(self.values(self.read(window), window.bands))
+        """Some lines of its middle band, with 0 for no data."""
+        band = slice(self.bands // 2, self.bands // 2 + 1)
+        lines = range(0, self.lines, 1 + self.lines // _GLANCED)
+        stored = np.concatenate([self.read(Window(slice(line, line + 1), band)) for line in lines])
+        return np.nan_to_num(self.values(stored, band))
 
     def values(self, stored: NDArray[Any], bands: slice | Indices) -> Values:
         """What (..., bands) stored values mean, with NaN for no data."""
@@ -93,10 +97,10 @@ def picked(stored: NDArray[Any], window: Window, pixels: tuple[Any, Any], bands:
 
 def clipped(stored: NDArray[Any]) -> NDArray[np.bool_] | None:
     """Where values lie at a sensor's ceiling, or None if none does."""
-    if stored.dtype.kind not in "iu" or not stored.size:
-        return None
-    top = stored.max()
-    return np.asarray(stored == top) if top in _CEILINGS or top == np.iinfo(stored.dtype).max else None
+    top = np.fmax.reduce(stored, axis=None, initial=0)
+    # A sensor's bits may lie at the top of the file's, or its last level be kept for other uses.
+    is_ceiling = any(0.999 * 2**bits <= top < 2**bits for bits in _BITS) or (stored.dtype == np.uint8 and top == 255)
+    return np.asarray(stored == top) if is_ceiling and top % 1 == 0 else None
 
 
 def stretches(count: int, length: int) -> list[slice]:

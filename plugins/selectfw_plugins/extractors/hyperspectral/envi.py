@@ -15,6 +15,7 @@ from selectfw_plugins.extractors.hyperspectral.wavelengths import from_names, in
 
 _TYPES = {1: "u1", 2: "i2", 3: "i4", 4: "f4", 5: "f8", 12: "u2", 13: "u4", 14: "i8", 15: "u8"}
 _EXPOSURE_KEYS = ("tint", "shutter", "integration time", "exposure time", "exposure")
+_TIME = re.compile(r"(\d+(?:[.,]\d*)?(?:[eE][-+]?\d{1,2})?)\s*([^\W\d]*)")
 _LONGEST_HEADER = 2**23
 _ENTRY = re.compile(r"^[ \t]*([^=;{}\s][^=\n]{0,200})=[ \t]*(?:\s*\{([^}]*)\}?|([^\n]*))", re.MULTILINE)
 
@@ -68,7 +69,7 @@ def open_envi(header: Path, data: list[Path]) -> Envi:
         gain=(1.0 if gain is None else gain) / scale,
         offset=(0.0 if offset is None else offset) / scale,
         no_data=entries.number("data ignore value"),
-        exposure=_exposure(entries),
+        exposures=_exposures(entries),
         path=data[0],
         start=start,
         dtype=dtype,
@@ -145,9 +146,9 @@ def _check_size(data: Path, promised: int, line: int) -> None:
         )
 
 
-def _exposure(entries: _Entries) -> float | None:
-    stated = (re.match(r"\d+\.?\d*(?![\d./])", entries.text(key)) for key in _EXPOSURE_KEYS)
-    return next((float(number[0]) for number in stated if number), None)
+def _exposures(entries: _Entries) -> dict[str, float]:
+    stated = {key: _TIME.fullmatch(entries.text(key)) for key in _EXPOSURE_KEYS}
+    return {f"{key} {time[2]}": float(time[1].replace(",", ".")) for key, time in stated.items() if time}
 
 
 def _wavelengths(entries: _Entries, bands: int) -> Floats | None:

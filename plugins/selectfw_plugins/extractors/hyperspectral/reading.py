@@ -37,7 +37,7 @@ def read_image(files: Files, params: Params) -> Image:
 
 def _about_references(scan: Scan) -> Iterator[str]:
     if scan.longer != 1:
-        yield "Where a header gives another exposure time than that of the white reference, the values allow for it."
+        yield f"Some cubes' headers give {scan.longer:.3g} times the exposure of their white, which is allowed for."
     if scan.white and scan.white.saturated[:, scan.used].mean(axis=0).max() > MOST_CLIPPED:
         yield (
             "A white reference is saturated in some bands, which are then missing. Take it and the scans with a"
@@ -69,7 +69,13 @@ def _reference(path: Path, role: str, scan: Cube) -> Reference:
         cube = open_cube(path)
     except InputError as error:
         raise InputError(f"its {role} reference {path.name}: {error}") from None
-    return Reference.of(cube, scan, role)
+    reference = Reference.of(cube, scan, role)
+    if path.name.lower().partition(".")[0] == "white" and reference.shows_objects():
+        raise InputError(
+            f"{path.name} is named as its white reference, but shows objects and no even tile. If it is a sample, "
+            "give it a longer name. If it is the reference, name it white_ref."
+        )
+    return reference
 
 
 def _spectra(scan: Scan, params: Params) -> Spectra:

@@ -11,7 +11,7 @@ from selectfw.plugin import InputError
 from selectfw_plugins.extractors.hyperspectral.cube import MOST_CLIPPED, Cube, Indices, Values, Window, clipped, picked
 
 _ON_THE_TILE = 0.75
-"""A line shows the tile if it is so bright, beside the brighter lines."""
+"""A line shows the tile if it is so bright, beside the third brightest."""
 _BRIGHTEST_REFLECTANCE, _DIMMEST_COUNTS = 2.0, 50.0
 
 
@@ -69,7 +69,7 @@ class Reference:
             brightness[window.lines] += np.nansum(
                 cube.values(cube.read(window), window.bands), axis=(1, 2), dtype=float
             )
-        return np.asarray(brightness >= _ON_THE_TILE * np.quantile(brightness, 0.9))
+        return np.asarray(brightness >= _ON_THE_TILE * np.sort(brightness)[-3:][0])
 
     def at(self, window: Window, pixels: tuple[Any, Any], bands: Indices) -> Values:
         """As `Scan.at`, or with fewer axes."""
@@ -83,7 +83,16 @@ class Reference:
 
     def has_counts_unlike(self, scan: Cube) -> bool:
         """Whether it has counts and the scan reflectances, which have then been corrected already."""
-        if np.median(self.cube.glance()) < _DIMMEST_COUNTS:
+        level = np.median(self.cube.glance())
+        if level < _DIMMEST_COUNTS:
             return False
         values = scan.glance()
-        return bool((values % 1).any() and np.quantile(values, 0.99) < _BRIGHTEST_REFLECTANCE)
+        # No scan in counts is darker than a closed shutter, but one in percent may be.
+        highest = _BRIGHTEST_REFLECTANCE if self.is_white else 0.8 * level
+        return bool((values % 1).any() and np.quantile(values, 0.99) < highest)
+
+    def shows_objects(self) -> bool:
+        """Whether its brightness changes from line to line in many places, as that of a tile does not."""
+        values = self.cube.glance()[..., 0]
+        values = values[values.max(axis=1) >= _ON_THE_TILE * values.max()]
+        return bool((values.std(axis=0) > 0.25 * values.mean(axis=0)).mean() > 0.2)

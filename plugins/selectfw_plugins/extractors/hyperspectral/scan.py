@@ -64,9 +64,9 @@ class Scan:
 
     @property
     def longer(self) -> float:
-        """How many times as long it was exposed as its white reference, where both say."""
-        ours, theirs = self.cube.exposure, self.white and self.white.cube.exposure
-        return ours / theirs if ours and theirs else 1.0
+        """How many times as long it was exposed as its white reference, where both say so in one way."""
+        theirs = self.white.cube.exposures if self.white else {}
+        return next((time / theirs[key] for key, time in self.cube.exposures.items() if time and theirs.get(key)), 1.0)
 
     def at(self, window: Window, pixels: tuple[Any, Any], bands: Indices) -> Values:
         """(..., bands) corrected values, or NaN. `pixels` index the window's lines and samples. `bands` rise."""

@@ -10,11 +10,15 @@ from scipy.ndimage import binary_erosion
 
 from selectfw.plugin import Band, Floats, Image, Segment
 from selectfw.plugin.axes import Placing
-from selectfw_plugins.extractors.hyperspectral.cube import Indices
+from selectfw_plugins.extractors.hyperspectral.cube import MOST_REFLECTED, Indices
 from selectfw_plugins.extractors.hyperspectral.scan import Scan
 
 _LEAST_CORE = 0.25
 """A kernel keeps its rim if a smaller share of it would be left."""
+_TOO_BRIGHT = (
+    "Kernels flagged too bright outshine their white reference. Unless that is a grey tile, it is not their own, or"
+    " their cube was corrected already."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,9 +73,12 @@ def with_spectra(segments: Sequence[Segment], image: Image, rim: int) -> Iterato
             yield segment
             continue
         spectrum, is_saturated = next(means)
+        kernel = Kernel(segment, image.bands, spectrum)
         flags = (*segment.flags, "saturated") if is_saturated else segment.flags
         notes = (*segment.notes, *image.header)
-        yield replace(segment, flags=flags, notes=notes, context=Kernel(segment, image.bands, spectrum))
+        if planes.scan.white and kernel.level > MOST_REFLECTED:
+            flags, notes = (*flags, "too bright"), (*notes, _TOO_BRIGHT)
+        yield replace(segment, flags=flags, notes=notes, context=kernel)
 
 
 def _core(segment: Segment, width: int, rim: int) -> Indices:
