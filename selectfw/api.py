@@ -152,12 +152,15 @@ def run_studies(
         usual, out = out, folder_for(origin, out, found[0].registry)
         Folder(out).check(inputs)
         if out != usual:
-            progress.say(f"The results go to {out}, since {usual} is another study's folder.")
+            why = f"{usual} is another study's folder" if usual.exists() else "that is this study's folder"
+            progress.say(f"The results go to {out}, since {why}.")
     folder = Folder(out) if out else None
     with ExitStack() as stack:
         if folder:
             stack.enter_context(folder.claimed())
-            record_origin(origin, folder.path, found[0].registry)
+            # Earlier results keep their owner until they are replaced.
+            if not (folder.path / "results.json").exists():
+                record_origin(origin, folder.path, found[0].registry, chosen=spare_others)
         record = stack.enter_context(open_record(folder.record if folder else None))
         record.begin_run()
         pool = stack.enter_context(closing(_pool(planned, jobs, cluster, progress)))
@@ -180,6 +183,7 @@ def run_studies(
         if folder:
             for kept in folder.publish():
                 progress.say(f"A file that you had edited is kept as {kept}.")
+            record_origin(origin, folder.path, found[0].registry, chosen=spare_others)
         record.note("finished", True)
         record.prune()
     predictions = results.predictions if frame is None else _indexed_as(frame, results.predictions, planned[0])

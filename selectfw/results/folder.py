@@ -1,7 +1,10 @@
 """The results folder. A run touches only what selectfw wrote there, and only once all new files are complete."""
 
 import json
+import os
 import shutil
+import signal
+import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +17,22 @@ from selectfw.files.ownership import LIST, PRIVATE, checksum, listed_files
 RECORD = "record.sqlite"
 _CHECKSUMS = "checksums.json"
 _LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    """Ctrl-C and a batch system's SIGTERM wait, so that no new model lies beside an old report."""
+    is_main = threading.current_thread() is threading.main_thread()
+    numbers = [number for number in (signal.SIGINT, signal.SIGTERM) if is_main and signal.getsignal(number) is not None]
+    waiting: list[int] = []
+    handlers = {number: signal.signal(number, lambda caught, _: waiting.append(caught)) for number in numbers}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)
+        for caught in waiting:
+            signal.raise_signal(caught)
 
 
 class Folder:
@@ -105,6 +124,8 @@ class Folder:
         # What can fail, such as a file that a spreadsheet holds open, does so before the first file is replaced.
         for name in new:
             (self.path / name).parent.mkdir(parents=True, exist_ok=True)
+            if not os.access((self.path / name).parent, os.W_OK):
+                raise InputError(f"Cannot write to {(self.path / name).parent}. Allow that, and run again.")
             with suppress(FileNotFoundError):
                 (self.path / name).open("rb+").close()
         kept = [self._set_aside(name) for name in self._edited(old)]
@@ -114,8 +135,9 @@ class Folder:
         before = {name: [checksum(self.path / name)] for name in old if (self.path / name).is_file()}
         self._write(_CHECKSUMS, {name: before.get(name, []) + checksums.get(name, []) for name in old | new})
         self._write(LIST, sorted(old | new))
-        for name in sorted(new, key=lambda name: name == "results.json"):
-            (self.staging / name).replace(self.path / name)
+        with _uninterrupted():
+            for name in sorted(new, key=lambda name: name == "results.json"):
+                (self.staging / name).replace(self.path / name)
         for name in old - new:
             (self.path / name).unlink(missing_ok=True)
             with suppress(OSError):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from pydantic import TypeAdapter
 
@@ -69,6 +70,12 @@ class Origin:
         """Whether this is a spec for the data that `rank` took a first look at."""
         return self.spec is not None and earlier.spec is None and self.same_data_as(earlier)
 
+    @property
+    def is_in_place(self) -> bool:
+        """Whether its spec, or else its data, is still where it was."""
+        paths = [self.spec] if self.spec else [path for subject in self.subjects for path in subject.files]
+        return any(map(os.path.exists, paths))
+
     def moved(self, old: Path, new: Path) -> "Origin":
         """As it would be had its files moved along with a folder that went from `old` to `new`."""
 
@@ -99,12 +106,19 @@ def origin_of(found: Sequence[Study], labels: Sequence[str | None], data_dir: Pa
     return Origin(spec, os.path.realpath(data_dir) if data_dir else None, bool(found[0].varied), tuple(subjects))
 
 
+def _stored(folder: Path) -> dict[str, Any]:
+    with suppress(OSError, ValueError, TypeError):
+        return dict(json.loads((folder / PRIVATE / _FILE).read_bytes()))
+    return {}
+
+
 def _origins(folder: Path, registry: Registry) -> list[Origin]:
     """A folder's origin as it was, and as it is if the whole project has moved. Empty if there is no telling."""
-    with suppress(OSError, ValueError, KeyError):
-        stored = json.loads((folder / PRIVATE / _FILE).read_bytes())
-        origin = TypeAdapter(Origin).validate_python(stored["origin"])
-        return [origin, origin.moved(Path(stored["folder"]), folder.resolve())]
+    with suppress(ValueError, KeyError):
+        stored = _stored(folder)
+        origin, home = TypeAdapter(Origin).validate_python(stored["origin"]), Path(stored["folder"])
+        has_moved_alone = origin.is_in_place and not home.exists()
+        return [origin] if has_moved_alone else [origin, origin.moved(home, folder.resolve())]
     with suppress(InputError):
         found = studies(read(folder / _RESOLVED_SPEC), registry)
         return [replace(origin_of(found, [None] * len(found)), spec=None)]
@@ -117,12 +131,15 @@ def _reruns(origin: Origin, folder: Path, registry: Registry) -> bool:
     return is_own_spec and any(map(origin.same_data_as, _origins(folder, registry)))
 
 
-def record_origin(origin: Origin, folder: Path, registry: Registry) -> None:
+def record_origin(origin: Origin, folder: Path, registry: Registry, chosen: bool = True) -> None:
+    """`chosen` is whether `folder_for` named the folder, and not the user."""
     # The command that made the folder must still find it after a rerun.
     if _reruns(origin, folder, registry):
         return
     draft = folder / PRIVATE / "origin.draft"
-    draft.write_text(json.dumps({"folder": str(folder.resolve()), "origin": asdict(origin)}), encoding="utf-8")
+    name = folder.name if chosen else _stored(folder).get("chosen")
+    stored = {"folder": str(folder.resolve()), "chosen": name, "origin": asdict(origin)}
+    draft.write_text(json.dumps(stored), encoding="utf-8")
     draft.replace(folder / PRIVATE / _FILE)
 
 
@@ -150,5 +167,5 @@ def folder_for(origin: Origin, first: Path, registry: Registry) -> Path:
 
 
 def _is_numbered(folder: Path, first: Path) -> bool:
-    name, _, number = folder.name.rpartition("-")
-    return name == first.name and number.isdecimal()
+    """By selectfw. A user's own `NAME-2026` is one that they mean to keep."""
+    return folder.name.rpartition("-")[0] == first.name and _stored(folder).get("chosen") == folder.name

@@ -111,6 +111,40 @@ def test_a_deleted_folder_does_not_draw_a_study_from_its_own():
     assert rank("b/data.csv") == "data-2"
 
 
+@pytest.mark.parametrize("kept", ["data-2026", "data-2", "data-20270102"])
+def test_a_folder_that_the_user_has_renamed_is_kept(kept):
+    assert rank("data.csv") == "data"
+    Path("results/data").rename(f"results/{kept}")
+    assert rank("data.csv") == "data"
+
+
+def test_a_numbered_folder_that_the_user_has_named_is_kept():
+    origin = origin_of(studies(WrittenSpec({"data": {"path": "data.csv", "label": "kind"}}), installed()), ["kind"])
+    with Folder(Path("results/data-1")).claimed():
+        record_origin(origin, Path("results/data-1"), installed(), chosen=False)
+    assert rank("data.csv") == "data"
+
+
+def test_results_that_were_moved_into_another_project_are_kept(tmp_path, monkeypatch):
+    assert run(put("data.yaml", "data: {path: wheat.csv}")) == "data"
+    (tmp_path / "other").mkdir()
+    Path("results").rename(tmp_path / "other/results")
+    monkeypatch.chdir(tmp_path / "other")
+    assert run(put("data.yaml", "data: {path: rice.csv}")) == "data-2"
+
+
+def test_a_run_that_fails_leaves_a_folder_to_its_study(monkeypatch):
+    def full_disk(folder):
+        raise OSError("No space left on device")
+
+    table_of(*base_table()).to_csv("t.csv", index=False)
+    ours, theirs = (put(name, "data: {path: t.csv, label: kind}\n" + QUICK) for name in ("data.yaml", "other.yaml"))
+    assert CliRunner().invoke(app, ["run", ours, "--jobs", "0"]).exit_code == 0
+    monkeypatch.setattr(Folder, "publish", full_disk)
+    assert CliRunner().invoke(app, ["run", theirs, "--out", "results/data", "--jobs", "0"]).exit_code != 0
+    assert run(ours) == "data"
+
+
 @pytest.mark.parametrize("label", ["kind", None])
 def test_a_folder_without_an_origin_is_known_by_its_spec(label):
     Path("results/data/.selectfw").mkdir(parents=True)

@@ -2,6 +2,7 @@ import io
 import json
 import os
 import re
+import signal
 import zipfile
 from pathlib import Path
 
@@ -130,6 +131,21 @@ def test_edited_files_are_kept_whether_or_not_they_have_a_successor(tmp_path, ha
     (tmp_path / "a.csv").write_text("mine too")
     publish(tmp_path, {"a.csv": "newer"})
     assert texts(tmp_path) == kept | {"a.csv": "newer", "a.edited-2.csv": "mine too"}
+
+
+def test_ctrl_c_waits_until_all_files_are_replaced(tmp_path, monkeypatch):
+    publish(tmp_path, {"a.csv": "old", "b.csv": "old", "results.json": "old"})
+    replace = Path.replace
+
+    def interrupted(path, target):
+        if path.suffix == ".csv":
+            signal.raise_signal(signal.SIGINT)
+        return replace(path, target)
+
+    monkeypatch.setattr(Path, "replace", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        publish(tmp_path, new := {"a.csv": "new", "b.csv": "new", "results.json": "new"})
+    assert texts(tmp_path) == new
 
 
 def test_files_of_a_run_that_stopped_half_way_are_not_taken_for_edits(tmp_path, monkeypatch):
