@@ -1,5 +1,6 @@
 """Runs units on a Dask cluster, whose workers need no shared disk."""
 
+import logging
 import pickle
 import queue
 import time
@@ -28,6 +29,12 @@ Needs = Iterable[tuple[str, str]]
 """Plugins, each as the name of its shelf in the registry and its own name."""
 
 _CONNECT = 15
+_LOGS = [logging.getLogger(name) for name in ("distributed.client", "distributed.batched")]
+
+
+def _has_no_traceback(record: logging.LogRecord) -> bool:
+    """Dask logs some when it loses its scheduler, which we report ourselves."""
+    return not record.exc_info
 
 
 def _inventory(needs: list[tuple[str, str]]) -> dict[str, str]:
@@ -82,6 +89,9 @@ class Cluster:
             self.client = Client(address, timeout=_CONNECT, set_as_default=False)
         except (OSError, ValueError) as error:
             raise InputError(f"No Dask scheduler answers at {address} ({error}). Check the address.") from None
+        self.address = address
+        for log in _LOGS:
+            log.addFilter(_has_no_traceback)
         self.needs = sorted(set(needs))
         self.expected = _inventory(self.needs)
         try:
@@ -163,8 +173,10 @@ class Cluster:
                 return unit, DIED
             self.suspects.append(unit)
             return None
-        except CancelledError as error:
-            raise OSError(f"the cluster was lost ({error})") from None
+        except CancelledError:
+            raise OSError(f"the cluster at {self.address} was lost") from None
 
     def close(self) -> None:
         self.client.close()
+        for log in _LOGS:
+            log.removeFilter(_has_no_traceback)
