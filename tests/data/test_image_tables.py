@@ -243,6 +243,13 @@ def test_what_only_the_copy_shows_stays_with_its_original():
     assert np.bincount(np.unique(dataset.groups[dataset.counted], return_inverse=True)[1]).tolist() == [8] * 36
 
 
+def test_a_thumbnail_is_known_though_its_kernels_are_measured_badly():
+    own = pd.concat([table([f"{label}/scan.png"] * 120, label, seed) for seed, label in enumerate("ab")])
+    thumbnail = copy_of(own[:120], 0.25, lost=25)
+    thumbnail[[*"abcd"]] += np.random.default_rng(5).normal(0, 0.4, (95, 4))
+    assert loaded(pd.concat([own, thumbnail], ignore_index=True)).counted.tolist() == [True] * 240 + [False] * 95
+
+
 @pytest.mark.parametrize(("play", "alike"), [(0, 0), (10, 30)])
 def test_other_kernels_in_the_same_tray_are_no_copies(play, alike):
     """The second tray has a variety for each well."""

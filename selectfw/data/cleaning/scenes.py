@@ -64,8 +64,17 @@ class _Pattern:
         return KDTree(_plane(self.points))
 
     @cached_property
+    def _steps(self) -> Floats:
+        """The quartiles of the distance from a point to its nearest."""
+        return np.asarray(np.quantile(self.tree.query(self.tree.data, [2])[0], [0.25, 0.5, 0.75]))
+
+    @property
     def spacing(self) -> float:
-        return float(np.median(self.tree.query(self.tree.data, [2])[0]))
+        return float(self._steps[1])
+
+    @property
+    def is_regular(self) -> bool:
+        return bool(np.ptp(self._steps) < 0.1 * self.spacing)
 
     @cached_property
     def spans(self) -> Points:
@@ -86,7 +95,7 @@ def scene_pairs(places: pd.DataFrame, X: Floats) -> Ints:
     values = X[:, :: 1 + X.shape[1] // _MOST_COLUMNS]
     found = [np.empty((2, 0), dtype=np.int64)]
     for one, other in _similar(patterns):
-        found += [pairs for pairs in _overlays(one, other) if _are_alike(pairs, values)][:1]
+        found += [pairs for pairs in _overlays(one, other) if _are_alike(pairs, values, other.is_regular)][:1]
     return np.hstack(found)
 
 
@@ -142,10 +151,12 @@ def _fitted(points: Points, chosen: NDArray[np.bool_], targets: Points) -> Point
     return np.asarray(terms @ np.linalg.lstsq(terms[chosen], targets, rcond=None)[0])
 
 
-def _are_alike(pairs: Ints, X: Floats) -> bool:
+def _are_alike(pairs: Ints, X: Floats, in_a_grid: bool) -> bool:
     """By their ranks within each image, which another scale or exposure leaves as they are."""
     pairs = pairs[:, :: 1 + pairs.shape[1] // _MOST_COMPARED]
     one, other = np.split(class_ranks(X[pairs.ravel()], np.repeat([0, 1], pairs.shape[1])), 2)
     distances = np.abs(one[:, None] - other).sum(axis=2)
     as_near = (distances <= distances.diagonal()[:, None]).sum(axis=1) - 1
-    return bool(as_near.mean() < _CONFUSED * (len(one) - 1))
+    # Many objects that were strewn alike need only beat chance, as the few pixels of a thumbnail's still do.
+    allowed = _CONFUSED if in_a_grid else max(_CONFUSED, 0.5 - 1.5 / np.sqrt(len(one)))
+    return bool(as_near.mean() < allowed * (len(one) - 1))
