@@ -36,13 +36,13 @@ class Condition:
     Without `calibrate`, each picture of one object is judged alone."""
     unit: str
     tolerance: float
-    """The factor by which a new frame may lie beyond the range of training."""
+    """The factor by which a new frame may lie beyond the range of training. It may be infinite."""
     advice: str
     """The likely cause and the remedy, as the second half of a sentence."""
     alike: bool = False
     """Whether the training objects should share it too. A note then names any that lie `tolerance` from the rest."""
-    binding: bool = True
-    """Whether new frames are held to it. One that is not gets a note if it sets two classes `tolerance` apart."""
+    parity: float = math.inf
+    """The factor by which it may differ between two classes of training, before a note says that it gives them away."""
     intolerable: float = math.inf
     """For one that is `alike`: the factor between two lots of training objects at which a study is refused."""
 

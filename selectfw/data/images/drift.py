@@ -59,9 +59,7 @@ def rifts(
         if values and tool.overrides("conditions"):
             for condition in tool.extractor.conditions(values, None, tool.params):
                 rift = _rift(condition, np.array(images)) if condition.alike else ""
-                if condition.alike or not condition.binding:
-                    rift = _between_classes(condition, labels) or rift
-                if rift:
+                if rift := _between_classes(condition, labels) or rift:
                     by_advice.setdefault(condition.advice, rift)
     return list(by_advice.values())
 
@@ -70,7 +68,7 @@ def _between_classes(condition: Condition, labels: Sequence[str | None]) -> str:
     figures = pd.Series(np.broadcast_to(condition.values, len(labels)), index=list(labels), dtype=float)
     by_class = figures[figures > 0].groupby(level=0)
     lows, highs = by_class.quantile(_MOST_OF_A_CLASS[0]), by_class.quantile(_MOST_OF_A_CLASS[1])
-    if not lows.max() > condition.tolerance * highs.min():
+    if not lows.max() > condition.parity * highs.min():
         return ""
     lowest, highest, medians = str(highs.idxmin()), str(lows.idxmax()), by_class.median()
     return (
@@ -104,7 +102,7 @@ def _rift(condition: Condition, images: NDArray[np.str_]) -> str:
 
 
 def _conditions(toolkit: Toolkit, values: Mapping[str, Floats], frame: Frame) -> list[Condition]:
-    """Those that bind and are known, with NaN for any value that is not."""
+    """Those to which new frames are held and that are known, with NaN for any value that is not."""
     found = []
     for tool in toolkit.tools:
         if not values or not tool.overrides("conditions"):
@@ -113,7 +111,7 @@ def _conditions(toolkit: Toolkit, values: Mapping[str, Floats], frame: Frame) ->
         for condition in tool.extractor.conditions(frame.part(values), own, tool.params):
             figures = np.atleast_1d(np.asarray(condition.values, dtype=float))
             known = np.isfinite(figures) & (figures > 0)
-            if condition.binding and known.any():
+            if np.isfinite(condition.tolerance) and known.any():
                 found.append(replace(condition, values=np.where(known, figures, np.nan)))
     return found
 

@@ -90,6 +90,7 @@ def extract(
         *map(Note, found.notes),
         *notes.of_extractors(toolkit),
         *notes.about_objects(plain_flags, objects.labels, lost, rejects),
+        *notes.about_empty_positions(flags, [found.sources[row.source].catalogued for row in objects.rows]),
         *notes.about_odd_sizes(list(compress(table["id"], odd)), bool(left_out.any())),
         *notes.about_miscounts(objects, collector.rejects),
         *([] if new else notes.about_unmeasured(unmeasured)),

@@ -49,6 +49,17 @@ def about_objects(
     return notes
 
 
+def about_empty_positions(flags: Sequence[Sequence[str]], catalogued: Sequence[bool]) -> list[Note]:
+    empty = ["undetected" in its for its in compress(flags, catalogued)]
+    if sum(empty) < max(5, len(empty) / 4):
+        return []
+    text = (
+        f"Nothing was detected at {sum(empty):,} of the {len(empty):,} positions. Unless those objects are too faint,"
+        " the positions are shifted, swapped or of another frame: look at the overlays, and check the catalogue."
+    )
+    return [Note(text)]
+
+
 def about_odd_sizes(ids: Sequence[str], left_out: bool) -> list[Note]:
     if not ids:
         return []

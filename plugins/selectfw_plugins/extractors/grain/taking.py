@@ -79,13 +79,13 @@ def about(segment: Segment) -> dict[str, float]:
 def conditions(values: Mapping[str, Floats], params: Params) -> list[Condition]:
     found = _resolution(values.get("stated dpi", np.nan), params)
     advice = "save all pictures alike, best without loss"
-    found.append(Condition("JPEG compression's step", values.get("step", np.nan), "", 2.5, advice, binding=False))
+    found.append(Condition("JPEG compression's step", values.get("step", np.nan), "", np.inf, advice, parity=2.5))
     advice = "some have 12 bits in a file of 16, and do not say so. Save all with white at the top"
-    found.append(Condition("top of the scale", values.get("top", np.nan), "percent", 2, advice, alike=True))
+    found.append(Condition("top of the scale", values.get("top", np.nan), "percent", 2, advice, alike=True, parity=2))
     advice = "take all pictures on one background, in one light"
     for colour in _COLOURS:
         levels = values.get(f"ground {colour}", np.nan)
-        found.append(Condition(f"background's {colour}", levels, "of 255", 1.6, advice, binding=False))
+        found.append(Condition(f"background's {colour}", levels, "of 255", np.inf, advice, parity=1.6))
     return found
 
 
@@ -93,9 +93,8 @@ def _resolution(stated: Floats | float, params: Params) -> list[Condition]:
     """A scale in mm per pixel, or from a card, owes nothing to what a file states."""
     if params["mm_per_pixel"] or params["card_mm"]:
         return []
-    if not params["dpi"]:
-        advice = "scan all at one resolution"
-        return [Condition("resolution that the file states", stated, "dpi", 1.1, advice, alike=True)]
-    advice = "scan all at one resolution, or give that of new scans with --set dpi=NUMBER"
-    ratio = stated / params["dpi"]
-    return [Condition("resolution that the file states", ratio, "times the given dpi", 1.1, advice, alike=True)]
+    unit, advice = "dpi", "scan all at one resolution"
+    if params["dpi"]:
+        stated, unit = stated / params["dpi"], "times the given dpi"
+        advice += ", or give that of new scans with --set dpi=NUMBER"
+    return [Condition("resolution that the file states", stated, unit, 1.1, advice, alike=True, parity=1.1)]

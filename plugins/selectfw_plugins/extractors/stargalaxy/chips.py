@@ -91,6 +91,9 @@ class Chip:
             header = fits.Header(cards, copy=True)
             _unquote_numbers(header)
             wcs = WCS(header, fits.HDUList([fits.PrimaryHDU(), *self.tables]), naxis=2)
+        # astropy would take these for RA and Dec.
+        if wcs.wcs.lngtyp in ("ELON", "HLON", "SLON"):
+            raise ValueError(f"only equatorial and galactic axes are understood, and not {wcs.wcs.lngtyp}")
         return wcs if wcs.has_celestial else None
 
     def place(self, sky: Floats) -> Floats:

@@ -3,12 +3,16 @@
 import math
 from collections.abc import Mapping
 
+import numpy as np
+
 from selectfw.plugin import Condition, Floats
 from selectfw_plugins.extractors.stargalaxy.psf import OF_FRAME, carried
 from selectfw_plugins.extractors.stargalaxy.stamp import Stamp
 
 SCALE, SEEING, NOISE = 1.1, 1.2, 4.0
 """The factors by which a new frame may lie beyond the range of training."""
+_LEAST_FLOOR = 2.0
+"""The percentage of a cutout's pixels that may share its lowest value by chance."""
 
 
 def measure(stamp: Stamp) -> dict[str, float]:
@@ -18,6 +22,11 @@ def measure(stamp: Stamp) -> dict[str, float]:
         "pixel_scale": exposure.pixel_scale,
         "stated_fwhm": exposure.fwhm,
     }
+    if stamp.frame_psf is None:
+        values["cutout_side"] = float(min(stamp.light.shape))
+        values["cutout_floor"] = max(
+            100 * np.count_nonzero(stamp.light == stamp.light.min()) / stamp.light.size, _LEAST_FLOOR
+        )
     if stamp.listed:
         values["listed_star"] = 1.0
     if stamp.frame_psf and (constants := stamp.frame_psf()):
@@ -30,7 +39,7 @@ def conditions(values: Mapping[str, Floats], psf: Mapping[str, float] | None) ->
     found = []
     if "pixel_scale" in values:
         advice = "it seems to be from another camera, or resampled, so train on frames of this scale"
-        found.append(Condition("pixel scale", values["pixel_scale"], "arcsec", SCALE, advice))
+        found.append(Condition("pixel scale", values["pixel_scale"], "arcsec", SCALE, advice, parity=SCALE))
     psf = psf or carried(values)
     if psf and not psf.get("doubtful"):
         tolerance = SEEING * math.exp(2 * psf.get("size_doubt", 0))
@@ -38,5 +47,11 @@ def conditions(values: Mapping[str, Floats], psf: Mapping[str, float] | None) ->
         found.append(Condition("seeing", math.exp(psf["size_level"]), "pixels FWHM", tolerance, advice))
     if "sky_noise" in values:
         advice = "its units or its zero point seem to differ (`zero_point`), or else its depth"
-        found.append(Condition("sky's noise", values["sky_noise"], "", NOISE, advice, alike=True))
+        found.append(Condition("sky's noise", values["sky_noise"], "", NOISE, advice, alike=True, parity=1.2))
+    if "cutout_side" in values:
+        advice = "cut all objects out at one size"
+        found.append(Condition("cutouts' side", values["cutout_side"], "pixels", math.inf, advice, parity=1.2))
+        advice = "their sky seems to be clipped, as in whole numbers without a sign, so save all alike"
+        name = "share of pixels at a cutout's lowest value"
+        found.append(Condition(name, values["cutout_floor"], "percent", math.inf, advice, parity=4))
     return found

@@ -41,7 +41,7 @@ def relate(values: Mapping[str, Floats], psf: Mapping[str, float]) -> dict[str, 
         expected = terms @ [psf[f"{name}_{term}"] for term in TERMS]
         return column - expected, np.hypot(values[ERRORS[name]], psf[f"{name}_scatter"])
 
-    shift = shifts(values, psf)
+    shift = _of_chips(values, psf)
     level = psf["size_level"] + shift
     excess, error = offset("size", np.log(values["fit_fwhm"]) - shift)
     e1, e2, halo = (np.divide(*offset(name, values[name])) for name in ("e1", "e2", "halo"))
@@ -61,6 +61,16 @@ def shifts(values: Mapping[str, Floats], psf: Mapping[str, float]) -> Floats:
     if "stated" not in psf or "stated_fwhm" not in values:
         return np.zeros(len(values["fit_fwhm"]))
     return np.asarray(np.nan_to_num(np.log(values["stated_fwhm"]) - psf["stated"]))
+
+
+def _of_chips(values: Mapping[str, Floats], psf: Mapping[str, float]) -> Floats:
+    """The `shifts`, but for a mosaic's chips whose own stars clearly have another size than those of the whole."""
+    stated = shifts(values, psf)
+    if f"{OF_FRAME}size_doubt" not in values:
+        return stated
+    own = values[f"{OF_FRAME}size_level"] - psf["size_level"]
+    is_clear = np.abs(own - stated) > 2 * values[f"{OF_FRAME}size_doubt"]
+    return np.where(is_clear & (values.get(f"{OF_FRAME}doubtful", 0) != 1), own, stated)
 
 
 def terms_of(flux: Floats, psf: Mapping[str, float]) -> Floats:

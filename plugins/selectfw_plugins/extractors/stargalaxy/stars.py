@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from selectfw.plugin import Floats, Params
 from selectfw_plugins.extractors.stargalaxy import colours, densest
@@ -23,6 +24,8 @@ MOST_DOUBT = 0.08
 """In the stars' ln FWHM."""
 TRUSTED = 0.05
 """Headers that gave the ln FWHM of the training frames so closely are believed without a star."""
+_HIT, _APART = 1.6, 1.4
+"""The most FWHM of a cosmic ray in pixels, and how many times as wide as those an object must be to be none."""
 PRECISIONS = (1 / 0.3**2, 1 / 0.05**2, 1 / 0.5**2)
 """Priors for the terms of each line, which steady them where the stars are few, or alike in brightness."""
 
@@ -58,6 +61,9 @@ def _find(values: Mapping[str, Floats], usual: Sequence[Psf], params: Params) ->
     size = np.log(objects["fit_fwhm"]) - shifts(objects, psf)
     sizes = Sizes(size, objects["size_error"], objects["brightness"])
     locus = find_locus(sizes, expected)
+    if not (believed or listed) and (wider := _without_hits(sizes, locus, expected)):
+        rows, locus = wider
+        objects, sizes = {name: column[rows] for name, column in objects.items()}, sizes.part(rows)
     member = locus.members(sizes.straightened(locus.knee).size - locus.level, sizes)
     usual_size = abs(locus.level - expected.level) < 2 * expected.doubt
     clear = member.sum() >= FEWEST_STARS and locus.doubt <= MOST_DOUBT
@@ -67,6 +73,17 @@ def _find(values: Mapping[str, Floats], usual: Sequence[Psf], params: Params) ->
     if usual_size and len(size) >= FEWEST_GALAXIES:
         return _lines(psf, objects, sizes, locus, member, given=False) | {"doubtful": 1.0}
     return None
+
+
+def _without_hits(sizes: Sizes, locus: Locus, expected: Expected) -> tuple[NDArray[np.bool_], Locus] | None:
+    """If the `locus` is as sharp as cosmic rays, and wider objects surely hold stars: those, and their locus."""
+    rows = sizes.size > locus.level + math.log(_APART)
+    if locus.level > math.log(_HIT) or rows.sum() < FEWEST_GALAXIES:
+        return None
+    wider = find_locus(sizes.part(rows), expected)
+    # Galaxies that were cut off at a size crowd just above it.
+    is_apart = wider.level > locus.level + math.log(_APART) + 0.15
+    return (rows, wider) if is_apart and wider.evidence > 3 * SURE and wider.doubt <= MOST_DOUBT else None
 
 
 def _stated(values: Mapping[str, Floats]) -> dict[str, float]:
