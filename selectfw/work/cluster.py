@@ -147,6 +147,7 @@ class Cluster:
 
     def next_done(self) -> Outcome | None:
         from distributed import KilledWorker
+        from distributed.comm.core import CommClosedError
 
         if self.unsent:
             return self.unsent.popleft()
@@ -173,7 +174,7 @@ class Cluster:
                 return unit, DIED
             self.suspects.append(unit)
             return None
-        except CancelledError:
+        except (CancelledError, CommClosedError):
             raise OSError(f"the cluster at {self.address} was lost") from None
 
     def close(self) -> None:

@@ -14,7 +14,8 @@ def field(sky, seeing, seed, hits=0):
     """Stars and galaxies at the `PLACES`, with cosmic rays between them."""
     rng = np.random.default_rng(seed)
     widths = seeing * np.where(IS_STAR, 1, 1 + rng.gamma(4, 0.15, 48))
-    objects = np.column_stack([PLACES + rng.uniform(-0.5, 0.5, (48, 2)), widths, rng.uniform(60, 300, 48)])
+    heights = rng.uniform(600, 3000, 48) / widths**2
+    objects = np.column_stack([PLACES + rng.uniform(-0.5, 0.5, (48, 2)), widths, heights])
     between = np.vstack([PLACES + step for step in 18 * np.eye(2)])[:hits] + rng.uniform(-0.5, 0.5, (hits, 2))
     rays = [(x, y, 1.3, rng.uniform(200, 900)) for x, y in between]
     return sky.frame([*objects, *rays], SHAPE, seed)

@@ -24,9 +24,8 @@ def measure(stamp: Stamp) -> dict[str, float]:
     }
     if stamp.frame_psf is None:
         values["cutout_side"] = float(min(stamp.light.shape))
-        values["cutout_floor"] = max(
-            100 * np.count_nonzero(stamp.light == stamp.light.min()) / stamp.light.size, _LEAST_FLOOR
-        )
+        lowest = np.count_nonzero(stamp.light == stamp.light.min())
+        values["cutout_floor"] = max(100 * lowest / stamp.light.size, _LEAST_FLOOR)
     if stamp.listed:
         values["listed_star"] = 1.0
     if stamp.frame_psf and (constants := stamp.frame_psf()):
