@@ -38,6 +38,7 @@ def simulated(rng, n_stars, n_galaxies, level):
     n = n_stars + n_galaxies
     excess = np.r_[np.zeros(n_stars), rng.lognormal(np.log(0.27), 0.45, n_galaxies)]
     values = {name: rng.normal(0, 0.05, n) for name in ("e1", "e2", "halo", *psf.LADDER)}
+    values["fit_ellipticity"] = np.hypot(values["e1"], values["e2"])
     values |= {name: np.full(n, 0.05) for name in psf.ERRORS.values()}
     return values | {"fit_fwhm": np.exp(level + excess + rng.normal(0, 0.06, n)), "brightness": rng.uniform(2, 2.6, n)}
 

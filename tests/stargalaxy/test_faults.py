@@ -78,3 +78,22 @@ def test_a_way_of_preparing_one_class_is_named(sky, tmp_path, prepare, pixel, wo
         fits.writeto(tmp_path / "cutouts" / label / f"object{seed}.fits", pixels, header)
     said = " ".join(note.text for note in sky.extract(tmp_path / "cutouts").notes if "with the class" in note.text)
     assert words in said and bool(said) == bool(words)
+
+
+def test_the_tracks_of_cosmic_rays_are_not_the_stars(sky, tmp_path):
+    pixels, rng = field(sky, 3.0, 0), np.random.default_rng(1)
+    for x, y in np.vstack([PLACES + step for step in 18 * np.eye(2, dtype=int)]):
+        pixels[y, x - 3 : x + rng.integers(2, 5)] += 500
+    fits.writeto(tmp_path / "frame.fits", pixels)
+    table = sky.extract(tmp_path / "frame.fits", **catalogue(tmp_path)).table
+    assert abs(table["size_excess"][IS_STAR].median()) < 0.05
+
+
+def test_a_chip_of_galaxies_keeps_the_seeing_of_its_mosaic(sky, tmp_path):
+    rng = np.random.default_rng(0)
+    galaxies = [(x, y, 3 * rng.lognormal(0.45, 0.1), 100) for x, y in PLACES[:19]]
+    planes = [field(sky, 3.0, 0), field(sky, 3.0, 1), sky.frame(galaxies, SHAPE)]
+    chips = [fits.ImageHDU(pixels, sky.header(ra=200 + n)) for n, pixels in enumerate(planes)]
+    fits.HDUList([fits.PrimaryHDU(), *chips]).writeto(tmp_path / "mosaic.fits")
+    table = sky.extract(tmp_path / "mosaic.fits").table
+    assert table["size_excess"][table["ra"] > 201.5].median() > 0.3

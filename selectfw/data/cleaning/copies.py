@@ -43,6 +43,9 @@ def copy_pairs(X: Floats, y: Ints, suspects: Bools) -> Ints:
 
 def _space(X: Floats, rows: Ints) -> tuple[Ints, Floats] | None:
     """A class's rows in an order of their own, and their ranks in the columns that each say something new."""
+    # Objects that mostly lack their values, as undetected ones do, would all look alike.
+    lacking = np.isnan(X[:, :: 1 + X.shape[1] // _MOST_COLUMNS][rows]).mean(axis=1)
+    rows = rows[lacking <= lacking.min() + 0.2]
     if len(rows) < 2 * _NEIGHBOURS or X.shape[1] < _FEWEST_COLUMNS:
         return None
     one_class = np.zeros(len(rows), dtype=np.int64)

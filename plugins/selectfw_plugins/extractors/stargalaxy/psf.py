@@ -19,6 +19,10 @@ OF_FRAME = "frame_"
 """Starts the names under which an object carries the constants of the frame it was cut from."""
 GALAXIES = 0.5
 """The scatter in ln FWHM of all that is no star."""
+CERTAIN = 9.0
+"""ln of the odds that a set of objects are stars, from which they overrule what else is known."""
+_MOST_BETWEEN_CHIPS = 0.3
+"""In ln FWHM. What lies further from the rest of a mosaic is no set of stars."""
 TERMS = ("level", "slope", "bend")
 """Those of each line."""
 ERRORS = {"size": "size_error", "e1": "e_error", "e2": "e_error", "halo": "halo_error"}
@@ -66,11 +70,12 @@ def shifts(values: Mapping[str, Floats], psf: Mapping[str, float]) -> Floats:
 def _of_chips(values: Mapping[str, Floats], psf: Mapping[str, float]) -> Floats:
     """The `shifts`, but for a mosaic's chips whose own stars clearly have another size than those of the whole."""
     stated = shifts(values, psf)
-    if f"{OF_FRAME}size_doubt" not in values:
+    if f"{OF_FRAME}evidence" not in values:
         return stated
     own = values[f"{OF_FRAME}size_level"] - psf["size_level"]
-    is_clear = np.abs(own - stated) > 2 * values[f"{OF_FRAME}size_doubt"]
-    return np.where(is_clear & (values.get(f"{OF_FRAME}doubtful", 0) != 1), own, stated)
+    apart = np.abs(own - stated)
+    is_clear = (apart > 2 * values[f"{OF_FRAME}size_doubt"]) & (values[f"{OF_FRAME}evidence"] > CERTAIN)
+    return np.where(is_clear & (apart < _MOST_BETWEEN_CHIPS), own, stated)
 
 
 def terms_of(flux: Floats, psf: Mapping[str, float]) -> Floats:

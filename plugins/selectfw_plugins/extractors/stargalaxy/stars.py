@@ -10,7 +10,7 @@ from selectfw.plugin import Floats, Params
 from selectfw_plugins.extractors.stargalaxy import colours, densest
 from selectfw_plugins.extractors.stargalaxy.lines import as_constants, by_brightness, fit_line, range_of, well_measured
 from selectfw_plugins.extractors.stargalaxy.locus import NO_KNEE, SCATTERS, Expected, Locus, Sizes, find_locus
-from selectfw_plugins.extractors.stargalaxy.psf import ERRORS, TERMS, carried, shifts, spread_at, terms_of
+from selectfw_plugins.extractors.stargalaxy.psf import CERTAIN, ERRORS, TERMS, carried, shifts, spread_at, terms_of
 
 Psf = Mapping[str, float]
 
@@ -25,7 +25,7 @@ MOST_DOUBT = 0.08
 TRUSTED = 0.05
 """Headers that gave the ln FWHM of the training frames so closely are believed without a star."""
 _HIT, _APART = 1.6, 1.4
-"""The most FWHM of a cosmic ray in pixels, and how many times as wide as those an object must be to be none."""
+"""The most FWHM across a cosmic ray in pixels, and how many times as wide as those an object must be to be none."""
 PRECISIONS = (1 / 0.3**2, 1 / 0.05**2, 1 / 0.5**2)
 """Priors for the terms of each line, which steady them where the stars are few, or alike in brightness."""
 
@@ -83,7 +83,7 @@ def _without_hits(sizes: Sizes, locus: Locus, expected: Expected) -> tuple[NDArr
     wider = find_locus(sizes.part(rows), expected)
     # Galaxies that were cut off at a size crowd just above it.
     is_apart = wider.level > locus.level + math.log(_APART) + 0.15
-    return (rows, wider) if is_apart and wider.evidence > 3 * SURE and wider.doubt <= MOST_DOUBT else None
+    return (rows, wider) if is_apart and wider.evidence > CERTAIN and wider.doubt <= MOST_DOUBT else None
 
 
 def _stated(values: Mapping[str, Floats]) -> dict[str, float]:
@@ -94,7 +94,9 @@ def _stated(values: Mapping[str, Floats]) -> dict[str, float]:
 
 def _candidates(values: Mapping[str, Floats]) -> tuple[dict[str, Floats], bool]:
     """The objects that may be stars, and whether they are those of the user's list."""
-    good = well_measured(values)
+    ellipticity = values["fit_ellipticity"]
+    is_track = (ellipticity > 0.4) & (values["fit_fwhm"] * np.sqrt(1 - ellipticity) < _HIT)
+    good = well_measured(values) & ~is_track
     listed = good & (values.get("listed_star", 0) == 1)
     return by_brightness(values, listed if listed.any() else good), bool(listed.any())
 
@@ -129,6 +131,7 @@ def _lines(
     """Size, elongation and halo of the stars, against their brightness."""
     starlike = sizes.brightness[member >= member.max() / 2]
     psf = {**stated, "knee": locus.knee[0], "size_doubt": locus.doubt, **range_of(starlike)}
+    psf["evidence"] = min(locus.evidence, 10 * CERTAIN)
     terms = terms_of(sizes.brightness, psf)
     # The locus has heard the galaxies too, so the stars alone may move it only a little.
     start = np.array([locus.level, 0, locus.knee[1]])
