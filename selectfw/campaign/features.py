@@ -43,7 +43,9 @@ def consensus_signals(entrants: Sequence[Entrant]) -> list[ConsensusSignal]:
     return [replace(row, rank=place) for place, row in enumerate(rows, 1)]
 
 
-def best_panels(entrants: Sequence[Entrant], groups: Ints | None, by_error: bool) -> list[BestPanel]:
+def best_panels(
+    entrants: Sequence[Entrant], groups: Ints | None, by_error: bool, beats_guessing: bool
+) -> list[BestPanel]:
     """For each size, the best panel by error or by the studies' criterion. Those with outer folds go first."""
 
     def loss(rival: tuple[Entrant, int]) -> float:
@@ -71,5 +73,5 @@ def best_panels(entrants: Sequence[Entrant], groups: Ints | None, by_error: bool
             panel = replace(panel, error=max(panel.error, corrected, key=lambda estimate: estimate.value))
         best.append(BestPanel(entrant.id.number, panel))
     # The size that sufficed in the best study does so all the more with the best panel of that size.
-    enough = next((panel.size for panel in entrants[0].panels if panel.recommended), None)
+    enough = next((panel.size for panel in entrants[0].panels if panel.recommended and beats_guessing), None)
     return [replace(each, panel=replace(each.panel, recommended=each.panel.size == enough)) for each in best]

@@ -26,10 +26,19 @@ def standing(entrant: Entrant, by_error: bool) -> tuple[bool, tuple[float, int, 
     return not entrant.plan.held, _judged(entrant, by_error)[0].standing(), entrant.id.number
 
 
+def _share_a_criterion(entrants: Sequence[Entrant]) -> bool:
+    plans = (each.plan for each in entrants)
+    return len({digest((its.selection.criterion, its.selection.cost, its.criterion.weights)) for its in plans}) == 1
+
+
+def _go_by_plain_error(entrants: Sequence[Entrant]) -> bool:
+    plan = entrants[0].plan
+    return not _share_a_criterion(entrants) or (plan.selection.criterion == "error" and plan.criterion.weights is None)
+
+
 def standings(entrants: Sequence[Entrant], name: str) -> Standings:
     """Of the studies of one data set, which are judged by their criterion if they share one, else by the error."""
-    plans = (each.plan for each in entrants)
-    by_error = len({digest((its.selection.criterion, its.selection.cost, its.criterion.weights)) for its in plans}) > 1
+    by_error = not _share_a_criterion(entrants)
     ordered = sorted(entrants, key=lambda each: standing(each, by_error))
     winner, plan = ordered[0], ordered[0].plan
     in_file_order = np.argsort(plan.rows.order)
@@ -53,6 +62,7 @@ def standings(entrants: Sequence[Entrant], name: str) -> Standings:
         classes=data.classes,
         grouping=data.grouping,
         criterion="error" if by_error else plan.selection.criterion,
+        in_other_mix=not by_error and plan.criterion.weights is not None,
         leaderboard=leaderboard,
         best=best,
         chosen_among=len(distinct) or None,
@@ -60,7 +70,7 @@ def standings(entrants: Sequence[Entrant], name: str) -> Standings:
         ranking=_consensus(tables),
         agreement=_agreement(tables),
         signals=consensus_signals(ordered),
-        panels=best_panels(ordered, groups, by_error or plan.selection.criterion == "error"),
+        panels=best_panels(ordered, groups, _go_by_plain_error(entrants), bool(best.beats_majority)),
     )
 
 
@@ -116,6 +126,8 @@ def effects(entrants: Sequence[Entrant]) -> list[Effect]:
     entrants = [each for each in entrants if each.plan.held] or entrants
     errors = np.array([each.field[0].error for each in entrants])
     sizes = np.array([each.field[0].size for each in entrants])
+    criteria = np.array([each.field[0].criterion.mean() for each in entrants])
+    is_plain = _go_by_plain_error(entrants)
     rows = []
     for key in entrants[0].id.settings:
         values = np.array([each.id.settings[key] for each in entrants], dtype=object)
@@ -129,6 +141,7 @@ def effects(entrants: Sequence[Entrant]) -> list[Effect]:
                 effect=float(errors[own].mean() - errors.mean()),
                 best_error=float(errors[own].min()),
                 mean_features=float(sizes[own].mean()),
+                mean_criterion=None if is_plain else float(criteria[own].mean()),
             )
             rows.append(effect)
     return rows

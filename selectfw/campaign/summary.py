@@ -10,7 +10,13 @@ from selectfw.records.basics import Setback
 from selectfw.records.campaign import CampaignOutcome, Standings, StudyModels
 from selectfw.records.study import StudyOutcome
 from selectfw.report import answer, remarks
+from selectfw.report.words import settings
 from selectfw.study.summary import data_summary
+
+
+def _shared_settings(entrants: Sequence[Entrant]) -> dict[str, str]:
+    first = entrants[0].id.settings
+    return {key: value for key, value in first.items() if all(each.id.settings[key] == value for each in entrants)}
 
 
 def datasets_of(entrants: Sequence[Entrant]) -> list[Standings]:
@@ -18,8 +24,13 @@ def datasets_of(entrants: Sequence[Entrant]) -> list[Standings]:
     for each in entrants:
         by_rows.setdefault(each.plan.rows.identity, []).append(each)
     datasets: list[Standings] = []
-    for members in by_rows.values():
-        name = data_summary(members[0].plan).source
+    sources = [data_summary(members[0].plan).source for members in by_rows.values()]
+    for name, members in zip(sources, by_rows.values(), strict=True):
+        namesakes = [
+            each for source, its in zip(sources, by_rows.values(), strict=True) if source == name for each in its
+        ]
+        if own := _shared_settings(members).items() - _shared_settings(namesakes).items():
+            name += f" ({settings(dict(sorted(own)))})"
         if any(other.name == name for other in datasets):
             name += f" ({len(datasets) + 1})"
         datasets.append(standings(members, name))

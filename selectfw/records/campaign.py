@@ -81,6 +81,8 @@ class Standings:
     grouping: Grouping | None
     criterion: CriterionName | None
     """By which its studies are placed. None in results from before it was recorded."""
+    in_other_mix: bool
+    """Whether that is for the mix of the priors, which they share and which is not the table's."""
     leaderboard: Sequence[LeaderRow]
     best: Best
     """With its error corrected for the choice among all those studies' models."""
@@ -114,6 +116,8 @@ class Effect:
     effect: float
     best_error: float
     mean_features: float
+    mean_criterion: float | None = None
+    """Where all studies are placed by one criterion, which is not their plain error."""
 
 
 @dataclass(frozen=True, kw_only=True)

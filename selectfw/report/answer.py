@@ -63,6 +63,7 @@ def of_dataset(dataset: Standings, titles: Mapping[str, str]) -> Answer:
         error=Finding(percent(best.error), about_error),
         warnings=[
             *_contradicted(best),
+            *_placed_by(dataset),
             *_mostly_missed(dataset.recoveries),
             *filter(None, [about_guessing(best, dataset.criterion)]),
         ],
@@ -151,6 +152,14 @@ def _under_the_priors(study: StudyOutcome) -> Iterator[str]:
         yield (
             f"That is for the table's mix of classes, as the purities are. In the mix of the priors it is about"
             f" {percent(error)}, against {percent(1 - mix[commonest])} for always answering '{commonest}'."
+        )
+
+
+def _placed_by(dataset: Standings) -> Iterator[str]:
+    if dataset.in_other_mix and (criterion := dataset.criterion):
+        yield (
+            f"That is for the table's mix of classes. In the mix of the priors, by which the studies are placed, the"
+            f" {CRITERIA[criterion]} is about {loss(dataset.best.criterion, criterion)}."
         )
 
 

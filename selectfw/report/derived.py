@@ -14,6 +14,7 @@ from selectfw.records.models import ComparisonRow, FittedModel
 from selectfw.records.panels import Panel
 from selectfw.records.profiles import Axis
 from selectfw.records.study import Outcome, StudyOutcome
+from selectfw.report.words import CRITERIA
 
 NAMED_SIGNALS = 4
 """How many the answer names."""
@@ -104,6 +105,13 @@ def rule_digits(study: StudyOutcome, panel: Panel) -> int:
     terms = [abs(score.intercept) for score in panel.rule]
     terms += [abs(weight) * reach.get(name, 0) for score in panel.rule for name, weight in score.weights.items()]
     return min(3 + ceil(log10(max(*terms, 100))), 17)
+
+
+def placed_by(dataset: Standings) -> str:
+    """What orders a data set's studies, in words. Empty if that is their plain error."""
+    if dataset.criterion is None or (dataset.criterion == "error" and not dataset.in_other_mix):
+        return ""
+    return CRITERIA[dataset.criterion] + (" in the priors’ mix" if dataset.in_other_mix else "")
 
 
 def first_panel(panels: Sequence[Panel]) -> Panel:

@@ -166,15 +166,19 @@ def consensus_signals_of(dataset: Standings) -> Finding | None:
     if dataset.ranking[0].importance is None:
         return None
     if signals := [row for row in dataset.signals if (row.share_above_noise or 0) > 0.5]:
-        names = [_signal(row.name, row.features) for row in signals]
+        names, studies = [_signal(row.name, row.features) for row in signals], [row.studies for row in signals]
         headline = counted(len(names), "signal")
     else:
-        names = [row.name for row in dataset.ranking if row.above_noise]
+        features = [row for row in dataset.ranking if row.above_noise]
+        names, studies = [row.name for row in features], [row.studies for row in features]
         headline = counted(len(names), "feature")
     if not names:
         return Finding("Nothing clear", [f"On {dataset.name}, no feature is above the noise in most of the studies."])
     verb, link = "is" if len(names) == 1 else "are", ", led by" if len(names) > derived.NAMED_SIGNALS else ":"
     said = f"On {dataset.name}, {headline} {verb} above the noise in most of the studies"
+    if min(studies) < len(dataset.leaderboard):
+        fewest = f"as few as {min(studies):,} of {len(dataset.leaderboard):,}"
+        said += f" that ranked {'it' if len(names) == 1 else 'them'} ({fewest})"
     return Finding(headline, [f"{said}{link} {spoken(names[: derived.NAMED_SIGNALS])}."])
 
 

@@ -4,18 +4,19 @@ from collections.abc import Iterator, Sequence
 
 from selectfw.errors import listing
 from selectfw.records.basics import Variant
-from selectfw.records.campaign import CampaignOutcome, ConsensusRow, LeaderRow
+from selectfw.records.campaign import CampaignOutcome, ConsensusRow, Effect, LeaderRow, Standings
 from selectfw.records.data import CriterionName, DataSummary
 from selectfw.records.features import FeatureRow, RankingRow, Signal
 from selectfw.records.models import ComparisonRow
 from selectfw.records.panels import Panel
 from selectfw.records.study import Outcome, StudyOutcome
 from selectfw.report.answer import on_the_test_data
-from selectfw.report.derived import compares_in_other_mix, in_blocks, tied
+from selectfw.report.derived import compares_in_other_mix, in_blocks, placed_by, purity_column, tied
 from selectfw.report.terminal import Terminal
 from selectfw.report.words import (
     account,
     counted,
+    loss,
     model_title,
     percent,
     settings,
@@ -93,7 +94,7 @@ def _panel_cells(panel: Panel, criterion: CriterionName | None, other_mix: bool 
         **_criterion_cell(panel.criterion, criterion),
         **({_IN_THE_MIX: percent(panel.criterion)} if other_mix else {}),
         "classifier": panel.classifier,
-        "features": listing(panel.features, 10),
+        "features": listing(panel.features, 10) + (f" (from {panel.made_from:,} columns)" if panel.made_from else ""),
     }
 
 
@@ -129,8 +130,9 @@ def _questions(study: StudyOutcome) -> Iterator[str]:
     if (test := study.best.test) and test.account.left_out:
         yield f"Test data: {account(test.account)}"
     if rival := study.rival:
+        rows = f", on the {rival.rows:,} rows with a score" if rival.rows < study.data.account.used else ""
         yield (
-            f"Telling '{rival.label}' from the rest: {with_interval(rival.model.error)} error for the best model,"
+            f"Telling '{rival.label}' from the rest{rows}: {with_interval(rival.model.error)} error for the best model,"
             f" {with_interval(rival.rival.error)} for {rival.column} ≥ {rival.threshold:g} (p = {rival.p_value:.2g})."
         )
     for cut in study.purity:
@@ -143,6 +145,8 @@ def _questions(study: StudyOutcome) -> Iterator[str]:
         if cut.checked:
             said += f" Checked on other folds, the purity is {with_interval(cut.checked.purity)}."
         yield said
+    if column := purity_column(study):
+        yield f"A row without a value of {column}, or with a code such as 99 for none, is in no range: do not take it."
     if study.suspect_count:
         yield f"{counted(study.suspect_count, 'label')} may deserve a second look: see suspects.csv."
 
@@ -200,17 +204,31 @@ def _consensus_cells(row: ConsensusRow) -> list[object]:
     return [row.rank, row.name, f"{row.mean_rank:.1f}", ranks, percent(row.share_above_noise)]
 
 
+def _effect_cells(row: Effect, dataset: Standings) -> dict[str, object]:
+    cells: dict[str, object] = {"setting": row.setting, "value": row.value}
+    cells |= {">mean error": percent(row.mean_error), ">points from the mean": f"{100 * row.effect:+.2f}"}
+    if row.mean_criterion is not None and dataset.criterion:
+        cells[f">mean {placed_by(dataset)}"] = loss(row.mean_criterion, dataset.criterion)
+    return cells
+
+
 def _show_campaign(terminal: Terminal, campaign: CampaignOutcome) -> None:
     for dataset in campaign.datasets:
         columns = [">#", "study", *campaign.varied, "best model", ">features", ">nested error"]
         ties = tied(dataset)
         leaders = [_leader_cells(row, ties) for row in dataset.leaderboard[:_TOP]]
+        if (other := placed_by(dataset)) and dataset.criterion:
+            columns.append(f">{other}")
+            for cells, row in zip(leaders, dataset.leaderboard, strict=False):
+                cells.append(loss(row.leader.criterion, dataset.criterion))
         terminal.table(f"Leaderboard for {dataset.name}", columns, leaders)
         columns = [">#", "feature", ">mean rank", ">ranks", ">studies above noise"]
         terminal.table(f"Consensus ranking for {dataset.name}", columns, map(_consensus_cells, dataset.ranking[:_TOP]))
-        panels = [_panel_cells(row.panel, dataset.criterion) | {"study": row.study} for row in dataset.panels]
+        other_mix = dataset.in_other_mix and dataset.criterion == "error"
+        panels = [
+            _panel_cells(row.panel, dataset.criterion, other_mix) | {"study": row.study} for row in dataset.panels
+        ]
         _table(terminal, f"Best panels for {dataset.name}", panels)
-    rows = [(row.setting, row.value, percent(row.mean_error), f"{100 * row.effect:+.2f}") for row in campaign.effects]
-    terminal.table("Effects", ["setting", "value", ">mean error", ">points from the mean"], rows[:60])
+    _table(terminal, "Effects", [_effect_cells(row, campaign.datasets[0]) for row in campaign.effects[:60]])
     terminal.items("Notes", [note.text for note in campaign.notes])
     _answer(terminal, campaign)

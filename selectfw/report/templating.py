@@ -58,6 +58,7 @@ def environment() -> Environment:
     )
     templates.filters |= {
         "percent": words.percent,
+        "loss": words.loss,
         "account": words.account,
         "laid_out": laid_out,
         "counted": words.counted,

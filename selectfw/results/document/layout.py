@@ -492,6 +492,7 @@ class Dataset(Groups):
     classes: dict[str, int]
     studies: int
     criterion: Criterion | None
+    in_other_mix: NotRequired[bool]
     best: Best
     recoveries: list[Class]
     agreement: float | None
@@ -553,6 +554,7 @@ class Effect(TypedDict):
     effect: float
     best_error: float
     mean_features: float
+    mean_criterion: NotRequired[float | None]
 
 
 class Campaign(Common):

@@ -38,6 +38,7 @@ def write_dataset(dataset: Standings) -> layout.Dataset:
         "studies": len(dataset.leaderboard),
         **write_groups(dataset.grouping),
         "criterion": dataset.criterion,
+        "in_other_mix": dataset.in_other_mix,
         "best": write_winner(dataset),
         "recoveries": [write_class(row) for row in dataset.recoveries],
         "agreement": dataset.agreement,
@@ -142,6 +143,7 @@ def write_effect(effect: Effect) -> layout.Effect:
         "effect": effect.effect,
         "best_error": effect.best_error,
         "mean_features": effect.mean_features,
+        "mean_criterion": effect.mean_criterion,
     }
 
 
@@ -156,6 +158,7 @@ def read_standings(dataset: layout.Dataset, campaign: layout.Campaign, studies: 
         classes=dataset["classes"],
         grouping=read_grouping(dataset),
         criterion=dataset["criterion"],
+        in_other_mix=dataset.get("in_other_mix", False),
         leaderboard=leaderboard,
         best=read_best(dataset["best"]),
         chosen_among=dataset["best"].get("chosen_among"),
