@@ -129,7 +129,8 @@ def needed(evidence: Evidence, limit: float) -> int | Obstacle:
     bounds = _Bounds(evidence)
     if not bounds.tell(MOST, limit):
         complete = replace(evidence, undecided=0, undecided_alarms=0)
-        if evidence.undecided and _Bounds(complete).tell(MOST, limit):
+        are_too_many = evidence.undecided > limit * evidence.objects
+        if are_too_many or (evidence.undecided and _Bounds(complete).tell(MOST, limit)):
             return Obstacle.GAPS
         spread_out = _Bounds(replace(complete, unsure=0))
         piles = evidence.unsure > 0 and (not evidence.objects or spread_out.tell(MOST, limit))

@@ -13,6 +13,10 @@ class Transform(Plugin, ABC):
     Values that come out as NaN or infinite are filled with the training median.
     """
 
+    keeps_gaps: bool = False
+    """Whether `apply` gets the gaps as NaN, and leaves NaN where they have a part. A colour is better filled with
+    the median colour than worked out from a median magnitude."""
+
     def outputs(self, names: Sequence[str], params: Params) -> list[str]:
         """The names of the new table's columns. Raise `InputError` here if the parameters do not fit."""
         return list(names)

@@ -1,6 +1,5 @@
 """What a stored model makes of each row: its probabilities, and how typical it is."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +7,7 @@ from numpy.typing import NDArray
 
 from selectfw.errors import InputError
 from selectfw.plugin import Floats
+from selectfw.prediction.gaps import Gaps
 from selectfw.procedure.territory import Territory
 from selectfw.registry import Registry
 from selectfw.results.model_file import StoredModels
@@ -64,6 +64,8 @@ class Judge:
         places = dict.fromkeys(place for place in (stored.whole_territory, model.territory) if place is not None)
         self.territories = [restore_territory(stored.territories[place]) for place in places]
         """That of all measured columns first, where there is one."""
+        own = self.territories[-1] if self.territories else None
+        self._gaps = Gaps(self._probabilities, self.answering, self._used, own, model.priors, stored.seldom_missing)
         if stored.probes is not None:
             self._check_plugins(self.preparation.apply(stored.probes))
 
@@ -91,6 +93,8 @@ class Judge:
         probabilities[empty] = np.nan
 
         measured = self.preparation.measured(X)
+        # A transform may have given no number, as for the logarithm of a negative flux.
+        missing = np.where(missing > 0, missing, np.isnan(measured[:, self._used]).sum(axis=1))
         typicality, excess = np.full((2, len(X)), np.nan)
         far = np.zeros(len(X), dtype=bool)
         for territory, rows in self._judged_by(measured):
@@ -103,33 +107,9 @@ class Judge:
         undecided = np.zeros(len(X), dtype=bool)
         filled = np.flatnonzero((missing > 0) & ~empty)
         if len(filled):
-            undecided[filled] = self._hang_on_gaps(prepared[filled], np.isnan(measured[filled]), probabilities[filled])
+            probabilities[filled] = self._gaps.allowing_for(prepared[filled], measured[filled], probabilities[filled])
+            undecided[filled] = self._gaps.hang(prepared[filled], measured[filled], probabilities[filled])
         return Verdicts(probabilities, missing, undecided, typicality, far, excess, measured)
-
-    def _hang_on_gaps(self, prepared: Floats, gaps: NDArray[np.bool_], probabilities: Floats) -> NDArray[np.bool_]:
-        """Whether each row would get another class with other values in its gaps."""
-        answers, hanging = self.answering.classes(probabilities), np.zeros(len(prepared), dtype=bool)
-        for values in self._stand_ins():
-            replaced = gaps & ~np.isnan(values)
-            rows = np.flatnonzero(replaced.any(axis=1) & ~hanging)
-            if len(rows):
-                otherwise = self._probabilities(np.where(replaced[rows], values, prepared[rows]))
-                hanging[rows] = self.answering.classes(otherwise) != answers[rows]
-        return hanging
-
-    def _stand_ins(self) -> Iterator[Floats]:
-        """Each class's means, and then each level of the categories. NaN leaves a column as it was filled."""
-        nothing, dummies = np.full(len(self.preparation.outputs), np.nan), self._used
-        for territory in self.territories[-1:]:
-            dummies = np.setdiff1d(self._used, territory.columns)
-            for means in territory.clouds.means:
-                values = nothing.copy()
-                values[territory.columns] = means
-                yield values
-        for level in range(len(dummies) + 1):
-            values = nothing.copy()
-            values[dummies] = np.arange(len(dummies)) == level
-            yield values
 
     def _judged_by(self, measured: Floats) -> list[tuple[Territory, NDArray[np.bool_]]]:
         """Absent columns make the whole territory lenient, so a row that lacks many is held to the model's own too."""

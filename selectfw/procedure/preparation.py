@@ -43,11 +43,15 @@ class Stage:
     inputs: list[str]
     state: dict[str, Floats]
     medians: Floats
+    keeps_gaps: bool
+    """As its transform did in training."""
 
-    def raw(self, X: Floats) -> Floats:
+    def raw(self, X: Floats, fillings: Floats) -> Floats:
+        """The gaps of `X` get the `fillings`, unless it keeps them."""
+        # A copy, since other folds and models read the same rows.
+        X = np.where(np.isfinite(X), X, np.nan if self.keeps_gaps else fillings)
         with np.errstate(all="ignore"):
-            # A copy, since other folds and models read the same rows.
-            return self.transform.apply(X.copy(order="K"), self.inputs, self.params, self.state)
+            return self.transform.apply(X, self.inputs, self.params, self.state)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,24 +65,35 @@ class Preparation:
 
     def apply(self, X: Floats) -> Floats:
         """(m, inputs) with gaps to (m, outputs) without."""
-        return self._transformed(_filled(forecast_gaps(X, self.forecasts), self.medians))
+        return self._transformed(forecast_gaps(X, self.forecasts), self._fillings)
 
     def measured(self, X: Floats) -> Floats:
-        """The same with NaN for each output that a gap has a part in, which shows when the gap is filled otherwise."""
-        gaps = ~np.isfinite(X)
+        """The same with NaN for each output that is undefined or owes something to a gap, as other fillings show."""
         if not self.stages:
-            return np.where(gaps, np.nan, X)
-        outputs = self._transformed(_filled(X, self.medians))
-        if (rows := gaps.any(axis=1)).any():
-            others = self.medians + (np.abs(self.medians) + 1) * np.random.default_rng(0).uniform(1, 2, X.shape[1])
-            same = np.isclose(outputs[rows], self._transformed(_filled(X[rows], others)), rtol=1e-9, atol=0)
-            outputs[rows] = np.where(same, outputs[rows], np.nan)
-        return outputs
+            return np.where(np.isfinite(X), X, np.nan)
+        outputs = self._transformed(X, self._fillings)
+        rng = np.random.default_rng(0)
+        others = [each + (np.abs(each) + 1) * rng.uniform(1, 2, len(each)) for each in self._fillings]
+        same = np.isclose(outputs, self._transformed(X, others), rtol=1e-9, atol=0)
+        return np.where(same, outputs, np.nan)
 
-    def _transformed(self, X: Floats) -> Floats:
-        for stage in self.stages:
-            X = _filled(stage.raw(X), stage.medians)
-        return X
+    def undefined(self, X: Floats) -> int:
+        """For how many values of these rows the transforms give no number, though they got numbers."""
+        count = 0
+        for stage, medians in zip(self.stages, self._fillings, strict=False):
+            X = stage.raw(_filled(X, medians), medians)
+            count += int((~np.isfinite(X)).sum())
+        return count
+
+    @property
+    def _fillings(self) -> list[Floats]:
+        """For the inputs, and after each stage."""
+        return [self.medians, *(stage.medians for stage in self.stages)]
+
+    def _transformed(self, X: Floats, fillings: Sequence[Floats]) -> Floats:
+        for stage, before in zip(self.stages, fillings, strict=False):
+            X = stage.raw(X, before)
+        return _filled(X, fillings[-1])
 
     def needs(self, outputs: Sequence[str]) -> list[str]:
         """The inputs that these outputs depend on."""
@@ -96,20 +111,20 @@ def prepare(
 ) -> tuple[Preparation, Floats]:
     """The preparation that these training rows give, and the rows after it."""
     names, medians, stages = list(features), _medians(X), []
-    X = _filled(X, medians)
+    fillings = medians
     for use in uses:
         transform = shelf[use.name]
         outputs = transform.outputs(names, use.params)
-        learnt = transform.fit(X.copy(order="K"), names, use.params)
+        learnt = transform.fit(np.where(np.isfinite(X), X, fillings), names, use.params)
         state = {key: np.asarray(values) for key, values in learnt.items()}
-        stage = Stage(transform, use.params, names, state, np.empty(0))
+        stage = Stage(transform, use.params, names, state, np.empty(0), transform.keeps_gaps)
         wanted = (len(X), len(outputs))
-        X = stage.raw(X)
+        X = stage.raw(X, fillings)
         if np.shape(X) != wanted:
             raise InputError(
                 f"The transform '{use.name}' gave the shape {np.shape(X)}, where its rows and its `outputs` call for "
                 f"{wanted}. Mend that plugin, or leave it out."
             )
-        stages.append(replace(stage, medians=_medians(X)))
-        names, X = outputs, _filled(X, stages[-1].medians)
-    return Preparation(list(features), medians, stages, names), X
+        names, fillings = outputs, _medians(X)
+        stages.append(replace(stage, medians=fillings))
+    return Preparation(list(features), medians, stages, names), _filled(X, fillings)

@@ -1,6 +1,8 @@
 """Where the training classes lie, and how typical of them a row is."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,6 +13,7 @@ FAR = 0.01
 """The typicality below which a row is far."""
 _LARGEST = 1e100
 """An offset beyond which every answer is the same, and whose square is still finite."""
+_Filler: TypeAlias = tuple[Ints, NDArray[np.bool_], Floats, Floats]
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,18 +48,19 @@ class Clouds:
         distances = np.empty((len(X), len(self.means), 2))
         fillers = self._fillers(np.isnan(X))
         for k in range(len(self.means)):
-            offsets = self.offsets(X, k)
-            for rows, gaps, loadings, solver in fillers:
-                known = np.nan_to_num(offsets[rows])
-                known[:, gaps] = known @ loadings @ solver
-                offsets[rows] = known
-            z, across = self.whitened(offsets)
+            z, across = self.whitened(_completed(self.offsets(X, k), fillers))
             along = 2 * _lengths(z) - _lengths(z @ self.shapes[k])
             distances[:, k, 0] = along + _lengths(across)
             distances[:, k, 1] = _lengths(z @ self.contrasts[k])
         return distances
 
-    def _fillers(self, missing: NDArray[np.bool_]) -> list[tuple[Ints, NDArray[np.bool_], Floats, Floats]]:
+    def likeliest(self, X: Floats) -> Iterator[Floats]:
+        """For each class, the (m, s) rows with the values in their gaps that their other values suggest."""
+        fillers = self._fillers(np.isnan(X))
+        for k, means in enumerate(self.means):
+            yield means + self.deviations * _completed(self.offsets(X, k), fillers)
+
+    def _fillers(self, missing: NDArray[np.bool_]) -> list[_Filler]:
         """For each pattern of gaps, what gives them their likeliest values, so that they add no distance."""
         patterns: dict[bytes, list[int]] = {}
         for row in np.flatnonzero(missing.any(axis=1)).tolist():
@@ -69,6 +73,14 @@ class Clouds:
             lost = loadings[gaps]
             fillers.append((np.array(rows), gaps, loadings, np.linalg.solve(whole - lost.T @ lost, lost.T)))
         return fillers
+
+
+def _completed(offsets: Floats, fillers: list[_Filler]) -> Floats:
+    for rows, gaps, loadings, solver in fillers:
+        known = np.nan_to_num(offsets[rows])
+        known[:, gaps] = known @ loadings @ solver
+        offsets[rows] = known
+    return offsets
 
 
 def _lengths(rows: Floats) -> Floats:

@@ -33,6 +33,7 @@ class StoredStage:
     inputs: list[str]
     state: dict[str, Floats]
     medians: Floats
+    keeps_gaps: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,6 +168,8 @@ class StoredModels:
     """The mean of each class, before the preparation."""
     replicates: bool = False
     """Whether the rows of a group were measurements of one object."""
+    seldom_missing: Ints | None = None
+    """The prepared columns whose filled values the models have hardly seen."""
 
 
 Content = dict[str, Any]

@@ -45,14 +45,23 @@ def restore_preparation(stored: StoredPreparation, shelf: Shelf[Transform]) -> P
 
 def _store_stage(stage: Stage) -> StoredStage:
     use = StoredUse(name=stage.transform.name, params=dict(stage.params))
-    return StoredStage(use=use, inputs=stage.inputs, state=stage.state, medians=stage.medians)
+    return StoredStage(
+        use=use, inputs=stage.inputs, state=stage.state, medians=stage.medians, keeps_gaps=stage.keeps_gaps
+    )
 
 
 def _restore_stage(stored: StoredStage, shelf: Shelf[Transform]) -> Stage:
     transform = shelf[stored.use.name]
     # The transform may have gained a parameter since.
     params = transform.defaults() | stored.use.params
-    return Stage(transform=transform, params=params, inputs=stored.inputs, state=stored.state, medians=stored.medians)
+    return Stage(
+        transform=transform,
+        params=params,
+        inputs=stored.inputs,
+        state=stored.state,
+        medians=stored.medians,
+        keeps_gaps=stored.keeps_gaps,
+    )
 
 
 def _store_forecast(forecast: Forecast) -> StoredForecast:

@@ -109,6 +109,7 @@ def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
         balanced=plan.selection.criterion == "balanced_error",
         probes=plan.training.unseen[plan.rows.probes],
         replicates=replicates is not None,
+        seldom_missing=plan.territories.seldom_missing,
     )
 
 

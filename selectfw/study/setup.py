@@ -76,24 +76,11 @@ def _extractor(plan: Plan, use: Use) -> PluginUse:
     return PluginUse(use.name, _as_json(changed))
 
 
-def _unanswered(plan: Plan) -> int:
-    """For how many values the transforms gave no number."""
-    preparation, count = plan.rows.preparation, 0
-    if not preparation.stages:
-        return 0
-    X = np.where(np.isfinite(plan.training.X), plan.training.X, preparation.medians)
-    for stage in preparation.stages:
-        X = stage.raw(X)
-        count += int((~np.isfinite(X)).sum())
-        X = np.where(np.isfinite(X), X, stage.medians)
-    return count
-
-
 def _filled(plan: Plan) -> Filled:
     dataset = plan.dataset
     gaps = (~np.isfinite(dataset.X))[dataset.counted].sum(axis=0)
     drawn = np.isin(dataset.features, dataset.gaps_by_class)
-    return Filled(int(gaps[~drawn].sum()), int(gaps[drawn].sum()), _unanswered(plan))
+    return Filled(int(gaps[~drawn].sum()), int(gaps[drawn].sum()), plan.rows.preparation.undefined(plan.training.X))
 
 
 def groups_by_class(plan: Plan) -> dict[str, int]:

@@ -17,6 +17,7 @@ _MOST_ROWS = 4000
 _MOST_CELLS = 2_000_000
 _FEWEST_ROWS = 500
 _FEWEST_OF_A_CLASS = 50
+_SELDOM = 0.05
 
 
 class Territories:
@@ -38,6 +39,11 @@ class Territories:
         self._held_out: list[Floats] = []
         self._places: dict[tuple[int, ...], int] = {}
         self.whole = self.place_of(names)
+
+    @property
+    def seldom_missing(self) -> Ints:
+        """The prepared columns that nearly every training row has."""
+        return np.flatnonzero(np.isnan(self._X).mean(axis=0) < _SELDOM)
 
     def place_of(self, features: Sequence[str]) -> int | None:
         """Where the territory of these features is among those `found`. None if all of them are categories."""

@@ -65,3 +65,39 @@ def test_a_level_that_is_spelt_otherwise_is_named_and_passes_no_lot(tmp_path):
     lot["husk"] = lot["husk"].replace("dark brown", "dark_brown")
     assert model.purity(lot, 0.1, of="good")["verdict"].tolist() == ["too few to tell"]
     assert "Column 'husk' has 'dark_brown', where training had 'pale', 'dark brown'." in model.notes[0]
+
+
+def magnitudes(seed, count):
+    """Only the colours tell the classes apart, and are small beside the range of brightness."""
+    rng, is_red = np.random.default_rng(seed), np.arange(count) % 2
+    colours = 0.5 * is_red[:, None] + rng.normal(0, 0.15, (count, 2))
+    r = rng.normal(19, 2, count)
+    table = pd.DataFrame({"u": r + colours.sum(axis=1), "g": r + colours[:, 0], "r": r})
+    return table.assign(kind=np.where(is_red, "red", "blue"))
+
+
+@pytest.mark.parametrize("transforms", [[], [{"differences": {"columns": ["u", "g", "r"]}}]])
+def test_a_missing_magnitude_is_judged_by_the_others(transforms, tmp_path):
+    study(magnitudes(0, 600), out=tmp_path, transforms=transforms, **QUICK)
+    model, faint = selectfw.load_model(tmp_path), magnitudes(1, 4000).query("r > 21")
+    predicted = model.predict(faint.assign(u=np.nan))
+    # The one colour that is left allows 5%.
+    assert (predicted["predicted"].to_numpy() != faint["kind"]).mean() < 0.08
+    sure = predicted[["p_blue", "p_red"]].max(axis=1).to_numpy() > 0.95
+    assert (predicted["predicted"].to_numpy() != faint["kind"])[sure].mean() < 0.03
+
+
+def test_a_colour_that_lacks_a_band_is_filled_as_a_colour():
+    table = magnitudes(0, 600)
+    table.loc[np.random.default_rng(0).random(600) < 0.2, "u"] = np.nan
+    colours = [{"differences": {"columns": ["u", "g", "r"], "keep": False}}]
+    by_hand = pd.DataFrame({"u-g": table["u"] - table["g"], "g-r": table["g"] - table["r"], "kind": table["kind"]})
+    ours, theirs = study(table, transforms=colours, **QUICK), study(by_hand, **QUICK)
+    assert ours.document["comparison"][0]["loo_error"] == theirs.document["comparison"][0]["loo_error"] < 0.04
+
+
+def test_a_result_that_is_undefined_counts_as_missing_and_makes_no_stranger(tmp_path):
+    model, lot = model_on(["protein", "oil"], tmp_path, transforms=["log"]), kernels(1, 200, 0)
+    negative, blank = model.predict(lot.assign(oil=-0.01)), model.predict(lot.assign(oil=np.nan))
+    pd.testing.assert_frame_equal(negative, blank)
+    assert (negative["missing"] == 1).all()

@@ -28,6 +28,7 @@ def _keep(default: bool) -> Parameter:
 class _Derived(Transform):
     """Appends new columns, each a function of a few old ones, its operands."""
 
+    keeps_gaps = True
     template: str
     """The name of a new column, from its operands' names."""
     fault: str = ""
