@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selectfw.plugin.axes import FEWEST_BANDS, NUMBERED_BANDS, Series, band_series
+from selectfw.plugin.axes import FEWEST_BANDS, NUMBERED_BANDS, Series, band_series, gaps
 
 _FEWEST_COUNTED = 40
 COUNTED = "column number"
@@ -18,6 +18,13 @@ class Spectrum:
     """The features that lie along the axis, in its order."""
     quantity: str
     unit: str
+
+    @property
+    def stretches(self) -> list[list[str]]:
+        """The features in that order, cut where the axis has a gap."""
+        axis = np.array(list(self.places.values()))
+        ends = np.flatnonzero(gaps(axis if axis[0] < axis[-1] else -axis)) + 1
+        return [part.tolist() for part in np.split(np.array(list(self.places), dtype=object), ends)]
 
 
 def spectrum(names: Sequence[str]) -> Spectrum | None:

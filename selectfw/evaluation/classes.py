@@ -66,7 +66,7 @@ def _cut(column: "pd.Series[Any]") -> Iterator[tuple[str, Span | None, Members]]
     """Each bin's name, span and rows."""
     is_fine = column.nunique() > 2 * _BINS
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
-        members = _members(pd.qcut(column, _BINS, labels=False, duplicates="drop") if is_fine else column)
+        members = _members(_even_bins(column) if is_fine else column)
         spans = [Span(*map(float, column[inside].agg(["min", "max", "median"]))) for inside in members]
         ends = {end for span in spans for end in (span.low, span.high)}
         # Julian days differ only in their later digits.
@@ -86,6 +86,16 @@ def _cut(column: "pd.Series[Any]") -> Iterator[tuple[str, Span | None, Members]]
         yield texts[inside].iloc[0], None, inside
     if (rest := (texts.notna() & ~common).to_numpy(dtype=bool)).any():
         yield "(all others)", None, rest
+
+
+def _even_bins(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Each row's bin. A value that fills several takes one, and the other rows share the rest."""
+    shares = column.value_counts(normalize=True)
+    common = shares.index[shares > 1 / _BINS]
+    rest = column[~column.isin(common)]
+    edges = [*rest.quantile(np.linspace(0, 1, 1 + max(_BINS - len(common), 1))[1:-1]), *common]
+    edges += [np.nextafter(float(value), -np.inf) for value in common]
+    return pd.cut(column, [-np.inf, *np.unique(edges), np.inf], labels=False)
 
 
 def _members(keys: Any) -> list[Members]:

@@ -1,6 +1,6 @@
 """Gathers the features that say the same. The labels play no part."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 import numpy as np
 
@@ -26,14 +26,14 @@ def alike(X: Floats) -> list[list[int]]:
     return [np.flatnonzero(labels == label).tolist() for label in dict.fromkeys(labels)]
 
 
-def ranges(X: Floats) -> list[list[int]]:
-    """The same for bands in their order, of which only neighbours join."""
+def ranges(X: Floats, after_gaps: Collection[int] = ()) -> list[list[int]]:
+    """The same for bands in their order, of which only neighbours join. The bands `after_gaps` begin a range."""
     ranks = unit_ranks(thinned(X, RANKED_ROWS))
     widest = max(2, X.shape[1] // _RANGES)
     runs = [[j] for j in range(X.shape[1])]
 
     def distance(left: Sequence[int], right: Sequence[int]) -> float:
-        if len(left) + len(right) > widest:
+        if len(left) + len(right) > widest or right[0] in after_gaps:
             return np.inf
         return round(1 - float(np.abs(ranks[:, left].T @ ranks[:, right]).mean()), 9)
 

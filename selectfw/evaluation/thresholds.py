@@ -1,5 +1,6 @@
 """What the best model's probabilities are worth. They are held-out ones, of shape (repeats, n, K)."""
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -98,6 +99,20 @@ def for_purity(
     return PurityCut(label, purity, max(threshold - 5e-10, 0.0), reached, checked)
 
 
+def _shortened(edges: Floats, values: Floats) -> list[float]:
+    """To a hundredth of the gaps between them. The values' range is no guide, since one bright object widens it."""
+    if not len(edges):
+        return []
+    edges = np.unique(edges)
+    gaps = np.diff(edges, prepend=-np.inf, append=np.inf)
+    steps = np.minimum(
+        np.minimum(gaps[:-1], gaps[1:]) / 100, (np.subtract(*np.quantile(values, [0.75, 0.25])) or 1) / 100
+    )
+    return sorted(
+        {round(edge, -math.floor(math.log10(step))) for edge, step in zip(edges.tolist(), steps, strict=True)}
+    )
+
+
 def stretches(column: str, values: Floats, member: Members, purity: float) -> list[tuple[Stretch, Members]]:
     """Ranges, and the rows in each. All have equally many members: at least twice what the purity takes to show."""
     known = values[member & np.isfinite(values)]
@@ -105,8 +120,7 @@ def stretches(column: str, values: Floats, member: Members, purity: float) -> li
     count = int(np.clip(len(known) // (2 * max(fewest, 25)), 1, _MOST_STRETCHES))
     edges = np.quantile(known, np.arange(1, count) / count) if count > 1 else np.empty(0)
     # Short numbers, since users will type them.
-    digits = 3 - int(np.floor(np.log10(np.ptp(known) or 1))) if count > 1 else 0
-    inner = [edge for edge in np.unique(np.round(edges, digits)).tolist() if known.min() < edge <= known.max()]
+    inner = [edge for edge in _shortened(edges, known) if known.min() < edge <= known.max()]
     found = []
     for low, high in pairwise([None, *inner, None]):
         inside = (values >= (-np.inf if low is None else low)) & (values < (np.inf if high is None else high))

@@ -22,6 +22,14 @@ class GroupSpread:
 
 
 @dataclass(frozen=True)
+class WildValue:
+    feature: str
+    row: str
+    """Its id."""
+    value: float
+
+
+@dataclass(frozen=True)
 class Setting:
     """What follows from the spec and the data alone."""
 
@@ -43,6 +51,8 @@ class Setting:
     """The rows on which a very long table's subsets and parameters are chosen."""
     inner_folds: Mapping[ModelId, int]
     """Of the models for which they stand in for leave-one-out."""
+    wild: Sequence[WildValue]
+    """The values that each make up nearly all the variance of a feature."""
     rival_feature: str | None
     """The rival score, if it is a candidate too."""
 

@@ -1,11 +1,13 @@
 """The notes of a study or a campaign: all that qualifies its answer."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 
 from selectfw.errors import listing
 from selectfw.notes import Note, NoteKind
 from selectfw.records.basics import ModelId
 from selectfw.records.circumstances import Course, GroupSpread, Guess, SelectionEffect, Setting, UnevenReplicates
+from selectfw.records.classes import Detection, RivalResult
 from selectfw.records.data import CriterionName
 from selectfw.records.models import Best
 from selectfw.report.words import (
@@ -49,6 +51,12 @@ def _about_the_plan(setting: Setting) -> Iterator[str]:
             f"The table is very long, so subsets, parameters and panels are chosen, and signals tested, on about"
             f" {setting.choice_rows:,} of its rows. Every model is then fitted to all rows, and judged on all."
         )
+    if setting.wild:
+        cells = listing((f"{each.value:.6g} in '{each.feature}' (row {each.row})" for each in setting.wild), 4)
+        yield (
+            f"A single value makes up nearly all the spread of its feature, which most classifiers then cannot use:"
+            f" {cells}. If it is a slip, correct or blank it. If it is real, try the transform log."
+        )
     if setting.rival_feature:
         yield f"The rival score '{setting.rival_feature}' is also a candidate feature, so the models may build on it."
 
@@ -88,6 +96,30 @@ def _about_groups(groups: GroupSpread, validated: bool) -> Iterator[str]:
         yield f"Classes with two {one}s: {names}. A fold that trains on one leaves out its rows singly."
     if groups.independent is not None and groups.independent <= _FEW_GROUPS:
         yield f"With only {groups.independent} {one}s, intervals are wide and tests between models are weak."
+
+
+def about_the_rival(rival: RivalResult | None) -> Iterator[Note]:
+    """Where it loses because it was not read as it is meant."""
+    if rival is None:
+        return
+    if rival.rival.auc is not None and rival.rival.auc < 0.4:
+        yield Note(
+            f"The rival score '{rival.column}' is lower for '{rival.label}' than for the rest, so the comparison is"
+            " unfair. Give the rival the class that its high values stand for."
+        )
+    elif _gives_one_answer(rival.rival):
+        yield Note(
+            f"All of the rival's scores lie on one side of its threshold of {rival.threshold:g}, so the comparison is"
+            " unfair. Give it another threshold."
+        )
+
+
+def _gives_one_answer(rule: Detection) -> bool:
+    """It takes no row, or else all: then its error is the share of impurities among those that it takes."""
+    purity, completeness = rule.recovery.purity, rule.recovery.completeness
+    if purity is None or completeness is None:
+        return purity is None
+    return completeness.value == 1 and purity.value < 1 and math.isclose(rule.error.value, 1 - purity.value)
 
 
 def after_running(course: Course, best: Best) -> Iterator[Note]:

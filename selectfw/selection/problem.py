@@ -59,6 +59,17 @@ def _required(pattern: str, names: ColumnNames, keys: Keys) -> list[str]:
     return found
 
 
+def _intervals(stretches: list[list[str]], count: int) -> list[list[str]]:
+    """So many runs of bands, as even as they can be. None crosses a gap, unless there are too few for that."""
+    if count < len(stretches):
+        stretches = [[band for stretch in stretches for band in stretch]]
+    sizes, parts = np.array([len(each) for each in stretches]), np.ones(len(stretches), dtype=np.int64)
+    for _ in range(min(count, sizes.sum()) - len(stretches)):
+        parts[(sizes / parts).argmax()] += 1
+    cuts = (np.array_split(np.array(each, dtype=object), its) for each, its in zip(stretches, parts, strict=True))
+    return [run.tolist() for cut in cuts for run in cut]
+
+
 def named_blocks(
     selection: Selection,
     features: Sequence[str],
@@ -69,9 +80,8 @@ def named_blocks(
     keys = ("selection", "blocks")
     if selection.intervals:
         axis = spectrum(features)
-        bands = list(axis.places) if axis else features
-        runs = np.array_split(np.arange(len(bands)), min(selection.intervals, len(bands)))
-        blocks = {f"{bands[run[0]]}..{bands[run[-1]]}": [bands[j] for j in run] for run in runs}
+        runs = _intervals(axis.stretches if axis else [list(features)], selection.intervals)
+        blocks = {f"{run[0]}..{run[-1]}": run for run in runs}
     elif isinstance(selection.blocks, str):
         if not families:
             raise SpecFault(keys, "only extracted features have families. Name the blocks, as in {size: [a, b]}.")

@@ -6,13 +6,24 @@ from selectfw.evaluation.comparison import cheapest_guess
 from selectfw.evaluation.statistics import LEVEL, paired_test, share_estimate
 from selectfw.procedure.method import Source
 from selectfw.records.basics import Variant
-from selectfw.records.circumstances import Course, GroupSpread, Guess, SelectionEffect, Setting, UnevenReplicates
+from selectfw.records.circumstances import (
+    Course,
+    GroupSpread,
+    Guess,
+    SelectionEffect,
+    Setting,
+    UnevenReplicates,
+    WildValue,
+)
 from selectfw.study.plan import Plan
 from selectfw.study.setup import groups_by_class, is_fixed, titles_of
 from selectfw.study.stages import Findings
 
 _LEAST_GAP, _LEAST_RATIO = 0.01, 1.15
 """From which the error by rows and that by objects are both worth telling."""
+_WILD = 0.98
+"""The share of a feature's sum of squares."""
+_FEWEST_TO_JUDGE, _CELLS = 50, 1 << 20
 
 
 def setting_of(plan: Plan) -> Setting:
@@ -31,8 +42,27 @@ def setting_of(plan: Plan) -> Setting:
         search_rows={each.id.classifier: each.method.search_rows for each in choosers if each.method.search_rows},
         choice_rows=max(each.method.choice_rows for each in models) or None,
         inner_folds={each.id: each.method.inner_folds for each in models if each.method.inner_folds},
+        wild=_wild_values(plan),
         rival_feature=rival.column if rival and rival.column in plan.dataset.features else None,
     )
+
+
+def _wild_values(plan: Plan) -> list[WildValue]:
+    X, found = plan.rows.prepared(), []
+    if len(X) < _FEWEST_TO_JUDGE:
+        return []
+    step = 1 + _CELLS // len(X)
+    for start in range(0, X.shape[1], step):
+        part = X[:, start : start + step]
+        middles = np.quantile(part[:: 1 + len(X) // 1000], [0.25, 0.5, 0.75], axis=0)
+        # Scaled, so that no square overflows.
+        offsets = np.abs(part - middles[1])
+        shares = 1 / np.square(offsets / np.maximum(offsets.max(axis=0), 1e-300)).sum(axis=0).clip(1)
+        for column in np.flatnonzero((shares > _WILD) & (middles[0] < middles[2])).tolist():
+            row = int(offsets[:, column].argmax())
+            name = plan.dataset.ids[plan.rows.order[row]]
+            found.append(WildValue(plan.features[start + column], name, float(part[row, column])))
+    return sorted(found, key=lambda each: each.feature)
 
 
 def _group_spread(plan: Plan) -> GroupSpread | None:

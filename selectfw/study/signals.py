@@ -1,6 +1,7 @@
 """What a study's signals are made of, and what they are called."""
 
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -34,7 +35,8 @@ def gathered(plan: Plan, strengths: Floats) -> list[Gathered]:
     axis = spectrum([name for name in plan.features if name in free])
     if axis and axis.quantity != COUNTED:
         bands = list(axis.places)
-        for run in signals.ranges(X[:, [columns[name] for name in bands]]):
+        after_gaps = set(accumulate(map(len, axis.stretches)))
+        for run in signals.ranges(X[:, [columns[name] for name in bands]], after_gaps):
             members = sorted((bands[j] for j in run), key=places.__getitem__)
             name = f"{bands[run[0]]}..{bands[run[-1]]}" if len(run) > 1 else members[0]
             found.append(Gathered(name, members, members[0]))

@@ -159,6 +159,8 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
     pair, pair_origin = best_pair(plan, found, ranking)
     suspects = _suspects(plan, found, best)
     bins = [classes.in_bins(column, y, predicted, groups, class_names) for column in plan.questions.bins.values()]
+    rival = _rival(plan, found)
+    notes = [*remarks.before_running(setting_of(plan)), *remarks.after_running(course_of(plan, found), best)]
     mix = prior_weights(plan.spec.priors, class_names, np.bincount(y))
     singles = (each.features[0] for each in found.baselines if each.id.variant is Variant.SINGLE)
     outcome = StudyOutcome(
@@ -174,7 +176,7 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
         confusion=classes.confusion(y, predicted, len(class_names)),
         classes=classes.per_class(y, predicted, groups, class_names),
         failures=[_setback(part, crash.message) for part, crash in found.crashes.items()],
-        notes=[*remarks.before_running(setting_of(plan)), *remarks.after_running(course_of(plan, found), best)],
+        notes=[*notes, *remarks.about_the_rival(rival)],
         answer=[],
         not_run=[_setback(model, reason) for model, reason in found.refusals.items()],
         comparison=compare(found.competitors, found.baselines, y, groups, plan.criterion, mix, nested=bool(plan.held)),
@@ -185,7 +187,7 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
         panels=panels,
         importance=ranking_summary(plan, found),
         bins=[each for of_column in bins for each in of_column],
-        rival=_rival(plan, found),
+        rival=rival,
         purity=_purity(plan, found),
         reliability=thresholds.reliability(y, held_out, groups, class_weights(plan, best.model)),
         tradeoffs=[thresholds.tradeoff(k, label, y, held_out) for k, label in enumerate(class_names)],
