@@ -31,6 +31,7 @@ from selectfw.study.memory import affordable_jobs
 from selectfw.study.outputs import predictions_of, warm_up, write_errors, write_report, write_study
 from selectfw.study.plan import Plan, foretold_seconds
 from selectfw.study.planner import input_paths, plans
+from selectfw.study.saved import with_gaps_judged
 from selectfw.study.stages import study
 from selectfw.study.summary import summarise
 from selectfw.study.trials import export_trials
@@ -205,6 +206,7 @@ def _run_study(
     # The workers' memory is free for what follows.
     driver.pool.close()
     driver.progress.begin("Writing the results", 1)
+    findings = with_gaps_judged(plan, findings)
     outcome = summarise(plan, findings)
     predictions = predictions_of(plan, findings)
     if folder:

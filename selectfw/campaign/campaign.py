@@ -24,6 +24,7 @@ from selectfw.spec.campaign import Study
 from selectfw.spec.resolve import as_yaml
 from selectfw.study.outputs import predictions_of, write_errors, write_report, write_study
 from selectfw.study.plan import Plan
+from selectfw.study.saved import with_gaps_judged
 from selectfw.study.stages import study
 from selectfw.study.summary import summarise
 from selectfw.study.trials import export_trials
@@ -77,8 +78,9 @@ def run_campaign(
     entrants: list[Entrant] = []
     stopped: dict[str, InputError | StudyFailed] = {}
     front_runners = _FrontRunners()
-    for index, findings in driver.run(jobs):
+    for index, found in driver.run(jobs):
         number, plan = ids[index].number, plans[index]
+        findings = with_gaps_judged(plan, found)
         write_errors(findings, folder, f"Study {number}, ")
         try:
             outcome = summarise(plan, findings)

@@ -83,16 +83,24 @@ class Judge:
                     "Install the version that trained it, or run the study again."
                 )
 
+    def probabilities(self, X: Floats) -> Floats:
+        """Without the rest of the verdicts. A row with no value gets some too."""
+        return self._answered(X)[-1]
+
+    def _answered(self, X: Floats) -> tuple[Floats, Floats, Floats]:
+        """The rows as prepared and as measured, and their probabilities."""
+        prepared = self.preparation.apply(np.where(self._is_needed, X, np.nan))
+        measured = self.preparation.measured(X)
+        return prepared, measured, self._gaps.allowing_for(prepared, measured, self._probabilities(prepared))
+
     def __call__(self, X: Floats) -> Verdicts:
         """`X` has all the preparation's inputs, with NaN for those that are not at hand."""
-        prepared = self.preparation.apply(np.where(self._is_needed, X, np.nan))
-        probabilities = self._probabilities(prepared)
+        prepared, measured, probabilities = self._answered(X)
         missing = np.isnan(X[:, self._is_needed]).sum(axis=1)
         # A row with no value at all would get the class of the medians.
         empty = missing == len(self.needed)
         probabilities[empty] = np.nan
 
-        measured = self.preparation.measured(X)
         # A transform may have given no number, as for the logarithm of a negative flux.
         missing = np.where(missing > 0, missing, np.isnan(measured[:, self._used]).sum(axis=1))
         typicality, excess = np.full((2, len(X)), np.nan)
@@ -107,7 +115,6 @@ class Judge:
         undecided = np.zeros(len(X), dtype=bool)
         filled = np.flatnonzero((missing > 0) & ~empty)
         if len(filled):
-            probabilities[filled] = self._gaps.allowing_for(prepared[filled], measured[filled], probabilities[filled])
             undecided[filled] = self._gaps.hang(prepared[filled], measured[filled], probabilities[filled])
         return Verdicts(probabilities, missing, undecided, typicality, far, excess, measured)
 

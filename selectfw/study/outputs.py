@@ -1,7 +1,6 @@
 """The predictions of a finished study, and its files."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -10,13 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from selectfw.data.images import write_files
-from selectfw.evaluation.average import Average
-from selectfw.evaluation.classes import confusion
-from selectfw.evaluation.composition import even_weights, rows_in_a_group, steadiness
-from selectfw.evaluation.contender import Competitor, Contender
 from selectfw.files.csv import write_csv
 from selectfw.plugin import Floats, Ints
-from selectfw.procedure.fit import with_its_rows
 from selectfw.procedure.territory import FAR
 from selectfw.records.study import StudyOutcome
 from selectfw.report.derived import Placing
@@ -24,11 +18,9 @@ from selectfw.report.remarks import part_title
 from selectfw.results import model_file
 from selectfw.results.files import write_results
 from selectfw.results.predictions import prediction_table
-from selectfw.results.storing import store_answering, store_predictor, store_preparation, store_territory
-from selectfw.spec.data import DataSpec, Reading
 from selectfw.spec.resolve import as_yaml, written
-from selectfw.study.fitting import shares_and_costs
 from selectfw.study.plan import Plan
+from selectfw.study.saved import stored_models
 from selectfw.study.stages import Findings
 
 
@@ -63,62 +55,12 @@ def predictions_of(plan: Plan, found: Findings) -> pd.DataFrame:
     )
 
 
-def _stored_model(plan: Plan, model: Competitor) -> model_file.StoredModel:
-    weights = model.weights if isinstance(model, Average) else {model.id: 1.0}
-    priors, _ = shares_and_costs(plan, model.method.entry.priors if isinstance(model, Contender) else None)
-    rates = steadiness(plan.training.y, model.answers.predicted, plan.rows.clusters)
-    return model_file.StoredModel(
-        members={member.name: weight for member, weight in weights.items()},
-        answering=store_answering(model.answers.answering),
-        priors=priors / priors.sum(),
-        territory=plan.territories.place_of(model.features),
-        effective_rows=rates.rows,
-        likeness=rates.likeness,
-    )
-
-
-def _stored_predictor(plan: Plan, model: Contender) -> model_file.StoredPredictor:
-    stored = store_predictor(with_its_rows(plan.training, model.method, model.final.predictor))
-    return replace(stored, on_probes=model.fit.probabilities[plan.rows.probes])
-
-
-def _stored(plan: Plan, found: Findings) -> model_file.StoredModels:
-    dataset, data, K = plan.dataset, plan.spec.data, len(plan.training.classes)
-    reading = DataSpec(**{key: getattr(data, key) for key in (*Reading.model_fields, "id", "group", "repeats")})
-    images = dataset.extraction.recipe.model_dump(mode="json") if dataset.extraction else None
-    panels = [each.model for each in found.panels]
-    singles, models = [*found.contenders, *panels], [*found.competitors, *panels]
-    y, replicates = plan.training.y, plan.rows.replicates
-    weights = None if replicates is None else even_weights(replicates)
-    stored = {each.id.name: _stored_model(plan, each) for each in models}
-    return model_file.StoredModels(
-        format=model_file.FORMAT,
-        classes=list(dataset.classes),
-        data=reading.model_dump(mode="json"),
-        recipe=dataset.recipe.model_dump(mode="json"),
-        image_recipe=images,
-        preparation=store_preparation(plan.rows.preparation),
-        predictors={each.id.name: _stored_predictor(plan, each) for each in singles},
-        models=stored,
-        panels=[model_file.StoredPanel(size=each.size, model=each.model.id.name) for each in found.panels],
-        confusions={each.id.name: confusion(y, each.answers.predicted, K, weights) for each in models},
-        territories=[store_territory(each) for each in plan.territories.found],
-        whole_territory=plan.territories.whole,
-        group_rows=rows_in_a_group(plan.rows.clusters),
-        smallest_class=int(np.bincount(y).min()),
-        balanced=plan.selection.criterion == "balanced_error",
-        probes=plan.training.unseen[plan.rows.probes],
-        replicates=replicates is not None,
-        seldom_missing=plan.territories.seldom_missing,
-    )
-
-
 def write_study(outcome: StudyOutcome, predictions: pd.DataFrame, plan: Plan, found: Findings, folder: Path) -> None:
     """All files but the report and those of the images."""
     folder.mkdir(parents=True, exist_ok=True)
     write_results(outcome, predictions, folder)
     (folder / "spec.yaml").write_text(as_yaml(written(plan.spec)), encoding="utf-8")
-    model_file.write_models(_stored(plan, found), folder)
+    model_file.write_models(stored_models(plan, found), folder)
     if test := plan.dataset.test:
         best = found.winner.answers
         table = prediction_table(test.ids, best.unseen[-len(test.y) :], test.classes, best.answering)

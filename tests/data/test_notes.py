@@ -30,7 +30,7 @@ def test_the_notes_of_test_data_keep_their_kinds(B, load, save):
     dataset = load(B, test=str(save(later, "later.csv")))
     assert all(note.text.startswith("Test data: ") for note in dataset.notes)
     assert openings(dataset, NoteKind.CAUTION) == ["Rows without a label, which are not scored"]
-    assert openings(dataset, NoteKind.HOUSEKEEPING) == ["Missing values, filled with the median of the training rows"]
+    assert openings(dataset, NoteKind.HOUSEKEEPING) == ["Missing values, treated as selectfw predict does"]
 
 
 def test_gaps_that_go_with_the_class_are_a_caution(B, load):

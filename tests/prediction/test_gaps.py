@@ -87,6 +87,18 @@ def test_a_missing_magnitude_is_judged_by_the_others(transforms, tmp_path):
     assert (predicted["predicted"].to_numpy() != faint["kind"])[sure].mean() < 0.03
 
 
+@pytest.mark.parametrize("classifiers", [["lda"], ["qda", "knn"]])
+def test_a_study_answers_its_own_new_rows_with_gaps_as_predict_does(classifiers, tmp_path):
+    faint = magnitudes(1, 1000).query("r > 21").assign(u=np.nan)
+    faint.to_csv(tmp_path / "test.csv", index=False)
+    table = pd.concat([magnitudes(0, 400), faint.assign(kind="")], ignore_index=True)
+    results = study(table, classifiers, tmp_path / "out", {"test": str(tmp_path / "test.csv")}, **QUICK)
+    expected = selectfw.load_model(tmp_path / "out").predict(faint, anyway=True)["p_red"]
+    np.testing.assert_allclose(results.predictions["p_red"][400:], expected, atol=1e-9)
+    np.testing.assert_allclose(pd.read_csv(tmp_path / "out/test_predictions.csv")["p_red"], expected, atol=1e-6)
+    assert results.best["test"]["error"] < 0.1
+
+
 def test_a_colour_that_lacks_a_band_is_filled_as_a_colour():
     table = magnitudes(0, 600)
     table.loc[np.random.default_rng(0).random(600) < 0.2, "u"] = np.nan

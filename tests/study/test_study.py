@@ -133,7 +133,7 @@ def test_with_more_columns_than_rows_only_penalised_models_take_them_all():
 def test_gaps_are_filled_from_training_rows_and_unlabelled_rows_are_predicted(tmp_path):
     X, y = base_table()
     table = table_of(X, y.astype(object))
-    table.loc[[3, 40], "x0"] = np.nan
+    table.loc[[3, 12, 40, 47], "x0"] = np.nan
     table.loc[[5, 55], "kind"] = None
     table.loc[[5, 55], "x0"] = [np.nan, 50]
     results = study(table, out=tmp_path)

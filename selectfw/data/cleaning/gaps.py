@@ -27,8 +27,8 @@ def gaps_by_class(gaps: Bools, y: Ints) -> Ints:
     return np.asarray(columns[false_discovery_control(np.clip(p_values, 0, 1)) < _FALSE_DISCOVERIES])
 
 
-def about_gaps(dataset: Dataset) -> list[Note]:
-    """The note on the gaps that are filled with medians."""
+def about_gaps(dataset: Dataset, is_test: bool = False) -> list[Note]:
+    """The note on the gaps that do not go with the class."""
     if not dataset.has_gaps:
         return []
     gaps = np.isnan(dataset.X)
@@ -40,10 +40,10 @@ def about_gaps(dataset: Dataset) -> list[Note]:
         return []
     sources = dataset.recipe.sources(dataset.features)
     columns = listing((sources[dataset.features[j]] for j in np.flatnonzero(gaps.any(axis=0))), 6)
-    text = (
-        f"Missing values, filled with the median of the training rows: {gaps.sum():,} "
-        f"({_by_class(dataset, gaps.sum(axis=1))}), in the columns {columns}."
-    )
+    fate = "treated as selectfw predict does" if is_test else "filled with the median of the training rows"
+    text = f"Missing values, {fate}: {gaps.sum():,} ({_by_class(dataset, gaps.sum(axis=1))}), in the columns {columns}."
+    if not is_test and gaps[dataset.y < 0].any():
+        text += " Those of rows without a label are treated as selectfw predict does."
     return [Note(text, NoteKind.HOUSEKEEPING)]
 
 

@@ -25,7 +25,7 @@ def with_test(dataset: Dataset, training: Table, test: Dataset, table: Table, da
     labelled = test.y >= 0
     as_read = [*(test.extraction.notes if test.extraction else ()), *map(Note, table.notes)]
     notes = [note for note in as_read if note not in dataset.notes]
-    notes += about_gaps(test)
+    notes += about_gaps(test, is_test=True)
     if unlabelled := int((~labelled).sum()):
         notes.append(Note(f"Rows without a label, which are not scored: {unlabelled:,}."))
     column, known = in_known_groups(dataset, training, test, table, searches=data.group is None)
