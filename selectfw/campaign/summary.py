@@ -24,11 +24,10 @@ def datasets_of(entrants: Sequence[Entrant]) -> list[Standings]:
     for each in entrants:
         by_rows.setdefault(each.plan.rows.identity, []).append(each)
     datasets: list[Standings] = []
-    sources = [data_summary(members[0].plan).source for members in by_rows.values()]
-    for name, members in zip(sources, by_rows.values(), strict=True):
-        namesakes = [
-            each for source, its in zip(sources, by_rows.values(), strict=True) if source == name for each in its
-        ]
+    sources = {identity: data_summary(members[0].plan).source for identity, members in by_rows.items()}
+    for identity, members in by_rows.items():
+        name = sources[identity]
+        namesakes = [each for each in entrants if sources[each.plan.rows.identity] == name]
         if own := _shared_settings(members).items() - _shared_settings(namesakes).items():
             name += f" ({settings(dict(sorted(own)))})"
         if any(other.name == name for other in datasets):

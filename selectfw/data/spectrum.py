@@ -20,7 +20,7 @@ class Spectrum:
     unit: str
 
     @property
-    def stretches(self) -> list[list[str]]:
+    def unbroken(self) -> list[list[str]]:
         """The features in that order, cut where the axis has a gap."""
         axis = np.array(list(self.places.values()))
         ends = np.flatnonzero(gaps(axis if axis[0] < axis[-1] else -axis)) + 1

@@ -78,7 +78,9 @@ def _transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform | None:
         source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
         if _MODES.get(source.profile.xcolor_space.strip()) != mode:
             return None
-        transform = ImageCms.buildTransform(source, _SRGB, mode, "RGB", _INTENT)
+        # LittleCMS's table for grey is too coarse in the darks.
+        flags = ImageCms.Flags.NOOPTIMIZE if mode == "L" else ImageCms.Flags.NONE
+        transform = ImageCms.buildTransform(source, _SRGB, mode, "RGB", _INTENT, flags)
     except (OSError, ImageCms.PyCMSError):
         raise InputError("its colour profile is damaged. Save it again in sRGB.") from None
     if mode == "CMYK":

@@ -100,8 +100,8 @@ class Predictions:
         table[_SAMPLE] = part.rows.is_sample
         table[_GROUP] = "" if part.rows.groups is None else part.rows.groups
         self._repeats.add(part.rows.X, self._plain_classes(table), table[_ORIGIN].to_numpy())
-        if part.saved_again is not None:
-            self._repeats.add_known(part.saved_again, in_lot=part.origins[0].named)
+        if part.objects is not None:
+            self._repeats.add_known(part.objects, table[_ORIGIN].to_numpy())
         if part.bodies is not None:
             self._sized = True
             table = table.join(part.bodies.rename(columns=_BODY))

@@ -22,8 +22,7 @@ class Repeats:
 
     def __init__(self, compares: bool) -> None:
         self._room = _MOST_ROWS if compares else 0
-        self._known: list[bool] = []
-        self._known_in_lot = False
+        self._known = [np.empty((2, 0), dtype=np.int64)]
         self._columns: Ints | None = None
         self._values: list[Floats] = []
         self._classes: list[Ints] = []
@@ -43,10 +42,10 @@ class Repeats:
         self._origins.append(origins[room])
         self._rows += len(X[room])
 
-    def add_known(self, are_copies: NDArray[np.bool_], in_lot: bool) -> None:
-        """Of the same m rows, those that are copies whatever their values; and whether of a row of their own lot."""
-        self._known += are_copies.tolist()
-        self._known_in_lot = in_lot
+    def add_known(self, objects: Ints, origins: Ints) -> None:
+        """Of the same m rows. Those with equal `objects` are copies, whatever their values."""
+        if self._room:
+            self._known.append(np.array([objects, origins]))
 
     def found(self, lots: Ints) -> tuple[Ints, Ints]:
         """The numbers of the rows that repeat one of their own lot, and of those that repeat any.
@@ -54,8 +53,11 @@ class Repeats:
         `lots` has a number for each origin, or −1 for one whose rows do not count.
         """
         in_lot, anywhere = self._equal(lots)
-        known = np.flatnonzero(self._known)
-        return np.union1d(in_lot, known) if self._known_in_lot else in_lot, np.union1d(anywhere, known)
+        objects, origins = np.hstack(self._known)
+        # A row that is withheld cannot stand for its copy.
+        known = pd.DataFrame({"object": objects, "lot": lots[origins]}).query("lot >= 0")
+        in_lot = np.union1d(in_lot, known.index[known.duplicated()])
+        return in_lot, np.union1d(anywhere, known.index[known.duplicated("object")])
 
     def _equal(self, lots: Ints) -> tuple[Ints, Ints]:
         if not self._rows:

@@ -15,7 +15,6 @@ from selectfw.data.cleaning.scenes import FEWEST_OBJECTS, scene_pairs
 from selectfw.data.images import Extraction
 from selectfw.data.images.rows import Reject
 from selectfw.data.names import Names
-from selectfw.data.table import Bools
 from selectfw.errors import InputError
 from selectfw.plugin import Ints
 from selectfw.prediction.judge import CELLS, Judge
@@ -57,8 +56,8 @@ class Part:
     bodies: pd.DataFrame | None = None
     """For objects with a size: each one's `area`, whether it is `broken`, and its `miscount`."""
     rejects: Sequence[tuple[Origin, Reject]] = ()
-    saved_again: Bools | None = None
-    """For objects of images: whether an earlier image is a copy of theirs."""
+    objects: Ints | None = None
+    """For images: equal for the rows that show one object, on a picture and on its copy."""
 
 
 class TableReader:
@@ -123,31 +122,28 @@ def of_images(reader: TableReader, found: Extraction, keep: Sequence[str], by: s
         lots = LotNames(by)
         origins = [replace(origin, lot=lot, named=True) for origin, lot in zip(origins, lots.of(names), strict=True)]
         reader.notes += lots.notes()
-    lots_of_rows = pd.factorize(pd.Series([origin.lot if by else "" for origin in origins]))[0]
-    saved_again = _in_a_known_scene(table, list(found.definitions), lots_of_rows) | _saved_again(table, lots_of_rows)
+    objects = _objects_shown(table, list(found.definitions))
     for rows in reader.rows(table, keep, by=by):
         span = slice(done, done + len(rows.ids))
-        part = Part(about[span].reset_index(drop=True), rows, origins[span], saved_again=saved_again[span])
+        part = Part(about[span].reset_index(drop=True), rows, origins[span], objects=objects[span])
         if found.toolkit.finder.extractor.sized:
             part = replace(part, bodies=_bodies(found, span), rejects=() if done else _rejects(found, origins))
         yield part
         done = span.stop
 
 
-def _in_a_known_scene(table: pd.DataFrame, features: list[str], lots: Ints) -> Bools:
-    """The objects that an earlier image of their lot shows too."""
-    pairs = scene_pairs(table, table[features].to_numpy(float))
-    return pd.DataFrame({"object": linked(pairs, len(table)), "lot": lots}).duplicated().to_numpy()
+def _objects_shown(table: pd.DataFrame, features: list[str]) -> Ints:
+    """(n,) equal for the rows that show one object, on a picture and on its copy."""
+    pairs = [scene_pairs(table, table[features].to_numpy(float)), _namesake_pairs(table["image"])]
+    return linked(np.hstack(pairs), len(table))
 
 
-def _saved_again(table: pd.DataFrame, lots: Ints) -> Bools:
-    """The objects of a picture that is named like an earlier one, where both have too few to show a scene."""
-    images = table["image"]
-    pictures = pd.DataFrame({"image": images, "name": without_suffixes(images.to_numpy()), "lot": lots})
-    pictures["objects"] = images.map(images.value_counts())
-    namesakes = pictures.groupby(["name", "lot"])
-    are_sparse = namesakes["objects"].transform("max") < FEWEST_OBJECTS
-    return ((images != namesakes["image"].transform("first")) & are_sparse).to_numpy()
+def _namesake_pairs(images: "pd.Series[str]") -> Ints:
+    """(2, any) the rows of pictures that differ only in their suffix, and have too few objects to show a scene."""
+    rows = pd.DataFrame({"name": without_suffixes(images.to_numpy()), "place": images.groupby(images).cumcount()})
+    is_sparse = rows.groupby("name")["place"].transform("max") + 1 < FEWEST_OBJECTS
+    rows = rows[is_sparse].reset_index()
+    return np.array([rows["index"], rows.groupby(["name", "place"])["index"].transform("first")], dtype=np.int64)
 
 
 def _bodies(found: Extraction, span: slice) -> pd.DataFrame:

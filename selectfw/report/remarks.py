@@ -55,7 +55,7 @@ def _about_the_plan(setting: Setting) -> Iterator[str]:
         cells = listing((f"{each.value:.6g} in '{each.feature}' (row {each.row})" for each in setting.wild), 4)
         yield (
             f"A single value makes up nearly all the spread of its feature, which most classifiers then cannot use:"
-            f" {cells}. If it is a slip, correct or blank it. If it is real, try the transform log."
+            f" {cells}. If it comes from a slip, correct or blank that. If it is real, try the transform log."
         )
     if setting.rival_feature:
         yield f"The rival score '{setting.rival_feature}' is also a candidate feature, so the models may build on it."

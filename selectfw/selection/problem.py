@@ -80,7 +80,7 @@ def named_blocks(
     keys = ("selection", "blocks")
     if selection.intervals:
         axis = spectrum(features)
-        runs = _intervals(axis.stretches if axis else [list(features)], selection.intervals)
+        runs = _intervals(axis.unbroken if axis else [list(features)], selection.intervals)
         blocks = {f"{run[0]}..{run[-1]}": run for run in runs}
     elif isinstance(selection.blocks, str):
         if not families:

@@ -76,6 +76,10 @@ class TrainingRows:
         start = int((self.dataset.y < 0).sum())
         return slice(start, start + len(self.training.classes))
 
+    def unseen_as_read(self) -> Floats:
+        """The training's `unseen` rows with all their gaps."""
+        return _unseen(self.dataset, self.training.unseen[self.probes])
+
     def prepared(self) -> Floats:
         return self.preparation.apply(self.training.X)
 
@@ -103,6 +107,11 @@ def _class_means(X: Floats, y: Ints) -> Floats:
         return np.array([part.sum(axis=0, where=~np.isnan(part)) / (~np.isnan(part)).sum(axis=0) for part in parts])
 
 
+def _unseen(dataset: Dataset, probes: Floats) -> Floats:
+    """The unlabelled rows, then the probes, then the rows of the test."""
+    return np.concatenate([dataset.X[dataset.y < 0], probes, *([dataset.test.X] if dataset.test else [])])
+
+
 def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingRows:
     data = spec.data
     counted = np.flatnonzero(dataset.counted)
@@ -114,14 +123,13 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
     drawn = np.flatnonzero(np.isin(dataset.features, dataset.gaps_by_class)).tolist()
     forecasts = draw_gaps(X, drawn, by_name)
     y = dataset.y[order].astype(np.int64)
-    unseen = [dataset.X[dataset.y < 0], _class_means(X, y), *([dataset.test.X] if dataset.test else [])]
     training = StudyTraining(
         X=X,
         y=y,
         groups=None if dataset.groups is None else by_first_appearance(dataset.groups[order]),
         features=dataset.features,
         classes=dataset.classes,
-        unseen=forecast_gaps(np.concatenate(unseen), forecasts),
+        unseen=forecast_gaps(_unseen(dataset, _class_means(X, y)), forecasts),
         drawn_columns=tuple(drawn),
         undrawn=forecast_gaps(dataset.X[order], forecasts)[:, drawn] if drawn else None,
     )

@@ -70,23 +70,23 @@ def stored_models(plan: Plan, found: Findings) -> model_file.StoredModels:
 
 def with_gaps_judged(plan: Plan, found: Findings) -> Findings:
     """In which unlabelled rows and those of the test have the answers of `predict`, which allows for their gaps."""
-    dataset, probes = plan.dataset, plan.rows.probes
-    if not found.contenders or len(plan.training.unseen) == len(dataset.classes):
+    has_new_rows = plan.dataset.test is not None or (plan.dataset.y < 0).any()
+    if not found.contenders or not has_new_rows:
         return found
-    tested = [dataset.test.X] if dataset.test else []
-    X = np.concatenate([dataset.X[dataset.y < 0], plan.training.unseen[probes], *tested])
+    X, probes = plan.rows.unseen_as_read(), plan.rows.probes
     step, seldom = max(1, CELLS // X.shape[1]), plan.territories.seldom_missing
     parts = (plan.rows.preparation.measured(X[start : start + step]) for start in range(0, len(X), step))
     is_gappy = np.concatenate([np.isnan(part[:, seldom]).any(axis=1) for part in parts])
     is_gappy[probes] = False
     if not is_gappy.any():
         return found
+    gappy = np.flatnonzero(is_gappy)
+    in_the_test = gappy[gappy >= probes.stop]
     stored = replace(stored_models(plan, found), probes=None)
 
     def judged(model: C) -> C:
-        rows = np.flatnonzero(is_gappy)
         # Only the winner's answers for unlabelled rows are shown.
-        rows = rows if model is found.winner else rows[rows >= probes.stop]
+        rows = gappy if model is found.winner else in_the_test
         if not len(rows):
             return model
         judge, unseen = Judge(stored, model.id.name, plan.registry), np.array(model.answers.unseen)

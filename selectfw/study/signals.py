@@ -35,7 +35,7 @@ def gathered(plan: Plan, strengths: Floats) -> list[Gathered]:
     axis = spectrum([name for name in plan.features if name in free])
     if axis and axis.quantity != COUNTED:
         bands = list(axis.places)
-        after_gaps = set(accumulate(map(len, axis.stretches)))
+        after_gaps = set(accumulate(map(len, axis.unbroken)))
         for run in signals.ranges(X[:, [columns[name] for name in bands]], after_gaps):
             members = sorted((bands[j] for j in run), key=places.__getitem__)
             name = f"{bands[run[0]]}..{bands[run[-1]]}" if len(run) > 1 else members[0]

@@ -43,7 +43,8 @@ class Territories:
     @property
     def seldom_missing(self) -> Ints:
         """The prepared columns that nearly every training row has."""
-        return np.flatnonzero(np.isnan(self._X).mean(axis=0) < _SELDOM)
+        as_read = self._rows.dataset.X[self._rows.order[self._sample]]
+        return np.flatnonzero(np.isnan(self._rows.preparation.measured(as_read)).mean(axis=0) < _SELDOM)
 
     def place_of(self, features: Sequence[str]) -> int | None:
         """Where the territory of these features is among those `found`. None if all of them are categories."""

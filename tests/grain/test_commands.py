@@ -133,3 +133,15 @@ def test_pictures_are_one_by_what_they_show_and_not_by_their_names(home):
     assert ran.returncode == 0, ran.stderr
     counts = pd.read_csv(home / "pile_composition.csv").set_index(["image", "class"])["count"]["all"]
     assert counts["plump"] + counts["slender"] + counts["unknown"] == 21
+
+
+def test_a_copy_that_is_withheld_leaves_its_original_in_the_lot(home):
+    (home / "copied").mkdir()
+    original = Image.fromarray(scan("plump", 12, 30))
+    original.resize((2 * original.width, 2 * original.height)).save(home / "copied/1.png")
+    original.save(home / "copied/2.png")
+    Image.fromarray(scan("slender", 9, 31)).save(home / "copied/3.png")
+    ran = command("predict", "results/s", "copied", "--out", "copied.csv", "--jobs", 1, cwd=home)
+    assert ran.returncode == 2, ran.stderr
+    counts = pd.read_csv(home / "copied_composition.csv").set_index(["image", "class"])["count"]["the rest"]
+    assert counts["plump"] + counts["slender"] + counts["unknown"] == 21

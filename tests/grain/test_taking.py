@@ -142,10 +142,10 @@ def test_a_camera_may_name_adobe_rgb_without_a_profile(tmp_path):
 
 
 @pytest.mark.parametrize("mode", ["L", "RGB"])
-@pytest.mark.parametrize(("gamma", "shown"), [(1.0, 124), (0.45455, 51), (2.2, 51)])
-def test_a_pngs_own_gamma_is_heeded(tmp_path, mode, gamma, shown):
+@pytest.mark.parametrize(("gamma", "level", "shown"), [(1.0, 51, 124), (1.0, 2, 22), (0.45455, 51, 51), (2.2, 51, 51)])
+def test_a_pngs_own_gamma_is_heeded(tmp_path, mode, gamma, level, shown):
     """A fifth of white's light is 124 in sRGB."""
     chunks = PngImagePlugin.PngInfo()
     chunks.add(b"gAMA", round(gamma * 100_000).to_bytes(4))
-    Image.new("L", (4, 4), 51).convert(mode).save(tmp_path / "a.png", pnginfo=chunks)
+    Image.new("L", (4, 4), level).convert(mode).save(tmp_path / "a.png", pnginfo=chunks)
     np.testing.assert_allclose(read_picture(tmp_path / "a.png").srgb(), shown, atol=1)

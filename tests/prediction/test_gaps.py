@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import selectfw
+from selectfw.results.model_file import read_models
 from studies import study
 
 QUICK = {"selection": {"search": "none"}, "importance": {"subsets": 0}}
@@ -97,6 +98,14 @@ def test_a_study_answers_its_own_new_rows_with_gaps_as_predict_does(classifiers,
     np.testing.assert_allclose(results.predictions["p_red"][400:], expected, atol=1e-9)
     np.testing.assert_allclose(pd.read_csv(tmp_path / "out/test_predictions.csv")["p_red"], expected, atol=1e-6)
     assert results.best["test"]["error"] < 0.1
+
+
+def test_gaps_that_go_with_the_class_keep_the_filling_that_the_folds_judged(tmp_path):
+    table = magnitudes(0, 400)
+    table.loc[(table["kind"] == "red") & (np.arange(400) % 3 == 0), "u"] = np.nan
+    study(table, out=tmp_path, **QUICK)
+    stored = read_models(tmp_path / "model.npz")
+    assert [stored.preparation.outputs[j] for j in stored.seldom_missing] == ["g", "r"]
 
 
 def test_a_colour_that_lacks_a_band_is_filled_as_a_colour():

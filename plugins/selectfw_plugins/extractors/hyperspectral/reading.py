@@ -31,8 +31,8 @@ def read_image(files: Files, params: Params) -> Image:
     else:
         scan = Scan(cube, **references)
         notes = list(_about_references(scan))
-    spectra = _spectra(scan, params)
-    return Image(scan.picture(), header=notes, bands=spectra.bands, planes=spectra)
+    spectra = replace(_spectra(scan, params), notes=tuple(notes))
+    return Image(scan.picture(), bands=spectra.bands, planes=spectra)
 
 
 def _about_references(scan: Scan) -> Iterator[str]:

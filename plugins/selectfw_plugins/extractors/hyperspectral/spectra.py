@@ -29,6 +29,8 @@ class Spectra:
     bands: tuple[Band, ...]
     placing: Placing | None = None
     """Where those lie among the scan's own, if they are others."""
+    notes: tuple[str, ...] = ()
+    """On how it was corrected."""
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -63,7 +65,7 @@ class Kernel:
 
 
 def with_spectra(segments: Sequence[Segment], image: Image, rim: int) -> Iterator[Segment]:
-    """Each that is no reject gets a `Kernel` as its `context`. The image's `header` has notes for them all."""
+    """Each that is no reject gets a `Kernel` as its `context`."""
     planes = image.planes
     assert isinstance(planes, Spectra)
     parts = [_core(segment, planes.shape[1], rim) for segment in segments if not segment.rejected]
@@ -75,7 +77,7 @@ def with_spectra(segments: Sequence[Segment], image: Image, rim: int) -> Iterato
         spectrum, is_saturated = next(means)
         kernel = Kernel(segment, image.bands, spectrum)
         flags = (*segment.flags, "saturated") if is_saturated else segment.flags
-        notes = (*segment.notes, *image.header)
+        notes = (*segment.notes, *planes.notes)
         if planes.scan.white and kernel.level > MOST_REFLECTED:
             flags, notes = (*flags, "too bright"), (*notes, _TOO_BRIGHT)
         yield replace(segment, flags=flags, notes=notes, context=kernel)
