@@ -104,12 +104,16 @@ class Mixture:
     padded: Floats
     """(draws, m) plausible shares. Those that are `padded` suppose half an object more of every kind, which keeps a
     kind that was not seen possible. Among many kinds that would bias a small lot, so the `lean` suppose one in all."""
+    best_guess: Floats | None = None
+    """(m,) in place of the `corrected`, where the part of the lot that may be miscounted says something too."""
 
     def weighted(self, weights: Floats, doubts: Floats) -> "Mixture":
         """The shares by area, say, from each kind's mean area and the standard error of its logarithm."""
         drawn = weights * np.exp(doubts * np.random.default_rng(1).standard_normal(self.lean.shape))
         parts = self.counted * weights, self.corrected * weights, self.lean * drawn, self.padded * drawn
-        return Mixture(*(part / part.sum(axis=-1, keepdims=True) for part in parts))
+        guess = None if self.best_guess is None else self.best_guess * weights / (self.best_guess @ weights)
+        counted, corrected, lean, padded = (part / part.sum(axis=-1, keepdims=True) for part in parts)
+        return Mixture(counted, corrected, lean, padded, guess)
 
     def shares(self, slack: float = 0.0) -> list[Share]:
         """`slack` is the share of the lot that may be miscounted. It widens every interval."""
@@ -117,7 +121,8 @@ class Mixture:
         highs = np.maximum(highs, np.quantile(self.padded, 0.975, axis=0))
         lows = np.minimum(lows, self.corrected) * (1 - slack)
         highs = 1 - (1 - np.maximum(highs, self.corrected)) * (1 - slack)
-        figures = np.column_stack([self.counted, self.corrected, lows, highs]).round(6)
+        guess = self.corrected if self.best_guess is None else self.best_guess.clip(lows, highs)
+        figures = np.column_stack([self.counted, guess, lows, highs]).round(6)
         return [Share(seen, corrected, Interval(low, high)) for seen, corrected, low, high in figures.tolist()]
 
 

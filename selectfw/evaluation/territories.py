@@ -24,6 +24,10 @@ def _clouds(X: Floats, y: Ints, floors: Floats, ridge: float) -> Clouds:
     """Each class takes half its covariance from its own rows, and half from all. `y` must have every class."""
     K = y.max() + 1
     known = ~np.isnan(X)
+    # Filled values would loosen the ties between the columns, so whole rows are better where there are enough.
+    is_whole = known.all(axis=1)
+    if not is_whole.all() and (2 * np.bincount(y, is_whole) > np.bincount(y)).all():
+        X, y, known = X[is_whole], y[is_whole], known[is_whole]
     filled = np.where(known, X, np.nansum(X, axis=0) / np.maximum(known.sum(axis=0), 1))
     means = np.array([filled[y == k].mean(axis=0) for k in range(K)])
     residuals = np.where(known, X - means[y], 0)

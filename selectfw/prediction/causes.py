@@ -92,11 +92,11 @@ def _cause(X: Floats, names: Sequence[str], usual: Floats, deviations: Floats) -
     with np.errstate(divide="ignore", invalid="ignore"):
         ratios = np.log(medians / usual)
         spreads = np.log((high - low) / 2 / deviations)
+        scaled = (np.abs(ratios) > np.log(_FACTOR)) & (np.abs(spreads - ratios) < np.abs(spreads))
     if any(
         _SEEING.search(name) and abs(ratio) < np.log(3) for name, ratio in zip(names[:_SHOWN], ratios, strict=False)
     ):
         return "other seeing, or another pixel scale"
-    scaled = (np.abs(ratios) > np.log(_FACTOR)) & (np.abs(spreads - ratios) < np.abs(spreads))
     if scaled.mean() >= 0.5 or scaled[0]:
         first = int(scaled.argmax())
         factor = float(f"{np.exp(ratios[first]):.2g}")

@@ -11,6 +11,11 @@ from selectfw.plugin import Floats, Ints
 from selectfw.procedure.answering import Answering
 from selectfw.procedure.territory import Territory
 
+_POINTS = ((0.0, 2 / 3), (-(3**0.5), 1 / 6), (3**0.5, 1 / 6))
+"""Standard deviations from the mean, and weights, which together stand for a Gaussian (Gauss and Hermite's rule)."""
+_RAREST = 0.01
+"""The least chance of a level in a class."""
+
 
 @dataclass(frozen=True, eq=False)
 class Gaps:
@@ -23,27 +28,44 @@ class Gaps:
     territory: Territory | None
     """Of those among them that are measurements."""
     priors: Floats | None
-    seldom_missing: Ints | None
+    inferable: Ints | None
+    """The prepared columns whose gaps may be judged by the other values."""
+    class_means: Floats | None
+    """(K, prepared columns)"""
+    spreads_gaps: bool
+    """Whether a transform is given filled values, so that one gap may taint many columns, but only a little."""
 
-    def allowing_for(self, prepared: Floats, measured: Floats, probabilities: Floats) -> Floats:
-        """The probabilities, averaged over what each class would have in the gaps that the model is not used to.
+    def to_infer(self, prepared: Floats, measured: Floats) -> NDArray[np.bool_]:
+        """(m, prepared columns) the gaps that are judged by the other values. The rest stay as they were filled."""
+        gaps = np.zeros(measured.shape, dtype=bool)
+        if self.territory is None or self.inferable is None:
+            return gaps
+        columns = np.intersect1d(self.inferable, self.territory.columns)
+        gaps[:, columns] = np.isnan(measured[:, columns])
+        if self.spreads_gaps:
+            # Next to nothing would be left to go by, so the filling stays unless it has made the row a stranger.
+            tainted = np.flatnonzero(2 * gaps.sum(axis=1) > len(self.territory.columns))
+            remoteness = self.territory.remoteness(prepared[tainted])
+            gaps[tainted[~self.territory.far(remoteness, self.territory.typicality(remoteness))]] = False
+        return gaps
+
+    def allowing_for(
+        self, gaps: NDArray[np.bool_], prepared: Floats, measured: Floats, probabilities: Floats
+    ) -> Floats:
+        """The probabilities, averaged over what each class might have in those `gaps`.
 
         A median would not fit the row's other values, as that of a faint object's magnitude does not.
         """
-        if self.territory is None or self.priors is None or self.seldom_missing is None:
-            return probabilities
-        unusual = np.zeros(prepared.shape[1], dtype=bool)
-        unusual[np.intersect1d(self.seldom_missing, self.territory.columns)] = True
-        gaps = np.isnan(measured) & unusual
         rows = np.flatnonzero(gaps.any(axis=1))
-        if not len(rows):
+        if self.territory is None or self.priors is None or not len(rows):
             return probabilities
-        distances = self.territory.clouds.distances(measured[rows][:, self.territory.columns])[:, :, 0]
-        chances = softmax(np.log(self.priors) - distances / 2, axis=1)
+        columns = self.territory.columns
+        evidence = self.territory.clouds.log_densities(measured[rows][:, columns]) + self._of_levels(measured[rows])
+        chances = softmax(np.log(self.priors) + evidence, axis=1)
         result = probabilities.copy()
         result[rows] = 0
-        for chance, values in zip(chances.T, self._likeliest(measured[rows]), strict=True):
-            result[rows] += chance[:, None] * self.model(np.where(gaps[rows], values, prepared[rows]))
+        for k, weight, values in self._possible(measured[rows]):
+            result[rows] += weight * chances[:, [k]] * self.model(np.where(gaps[rows], values, prepared[rows]))
         return result
 
     def hang(self, prepared: Floats, measured: Floats, probabilities: Floats) -> NDArray[np.bool_]:
@@ -57,21 +79,37 @@ class Gaps:
                 hanging[rows] = self.answering.classes(otherwise) != answers[rows]
         return hanging
 
+    @property
+    def _dummies(self) -> Ints:
+        return np.setdiff1d(self.used, self.territory.columns) if self.territory else self.used
+
+    def _of_levels(self, measured: Floats) -> Floats | float:
+        """(m, K) ln of the chance of the rows' categories in each class, as if they were independent."""
+        if self.class_means is None:
+            return 0.0
+        shares = self.class_means[:, self._dummies].clip(_RAREST, 1 - _RAREST)
+        levels = measured[:, self._dummies]
+        return np.asarray((levels == 1) @ np.log(shares).T + (levels == 0) @ np.log1p(-shares).T)
+
     def _stand_ins(self, measured: Floats) -> Iterator[Floats]:
-        """Each class's likeliest values, then each level of the categories. NaN leaves a column as it was filled."""
-        yield from self._likeliest(measured)
-        dummies = np.setdiff1d(self.used, self.territory.columns) if self.territory else self.used
+        """What each class might have, then each level of the categories. NaN leaves a column as it was filled."""
+        yield from (values for _, _, values in self._possible(measured))
+        dummies = self._dummies
         for level in range(len(dummies) + 1):
             values = np.full(measured.shape[1], np.nan)
             values[dummies] = np.arange(len(dummies)) == level
             yield values
 
-    def _likeliest(self, measured: Floats) -> Iterator[Floats]:
-        """For each class, what the rows' other values suggest for their measurements."""
+    def _possible(self, measured: Floats) -> Iterator[tuple[int, float, Floats]]:
+        """A class, a weight within it, and measurements that would fit the rows' other values in that class."""
         if self.territory is None:
             return
-        columns = self.territory.columns
-        for likeliest in self.territory.clouds.likeliest(measured[:, columns]):
-            values = np.full(measured.shape, np.nan)
-            values[:, columns] = likeliest
-            yield values
+        columns, clouds = self.territory.columns, self.territory.clouds
+        own = measured[:, columns]
+        # Several gaps share the distance from the mean.
+        shares = np.maximum(np.isnan(own).sum(axis=1, keepdims=True), 1) ** -0.5
+        for k, likeliest in enumerate(clouds.likeliest(own)):
+            for distance, weight in _POINTS:
+                values = np.full(measured.shape, np.nan)
+                values[:, columns] = likeliest + distance * shares * clouds.leeway[k]
+                yield k, weight, values

@@ -28,6 +28,8 @@ class Verdicts:
     missing: NDArray[np.int64]
     undecided: NDArray[np.bool_]
     """Whether a row's class hangs on a value that was filled in."""
+    is_weighed: NDArray[np.bool_]
+    """Whether its probabilities allow for all its gaps."""
     typicality: Floats
     far: NDArray[np.bool_]
     excess: Floats
@@ -64,10 +66,19 @@ class Judge:
         places = dict.fromkeys(place for place in (stored.whole_territory, model.territory) if place is not None)
         self.territories = [restore_territory(stored.territories[place]) for place in places]
         """That of all measured columns first, where there is one."""
-        own = self.territories[-1] if self.territories else None
-        self._gaps = Gaps(self._probabilities, self.answering, self._used, own, model.priors, stored.seldom_missing)
-        if stored.probes is not None:
-            self._check_plugins(self.preparation.apply(stored.probes))
+        probes = None if stored.probes is None else self.preparation.apply(stored.probes)
+        self._gaps = Gaps(
+            model=self._probabilities,
+            answering=self.answering,
+            used=self._used,
+            territory=self.territories[-1] if self.territories else None,
+            priors=model.priors,
+            inferable=stored.inferable,
+            class_means=probes,
+            spreads_gaps=not all(stage.keeps_gaps for stage in self.preparation.stages),
+        )
+        if probes is not None:
+            self._check_plugins(probes)
 
     def _check_plugins(self, probes: Floats) -> None:
         """A plugin may have been edited or upgraded since. Only its answers tell whether that matters."""
@@ -87,15 +98,21 @@ class Judge:
         """Without the rest of the verdicts. A row with no value gets some too."""
         return self._answered(X)[-1]
 
-    def _answered(self, X: Floats) -> tuple[Floats, Floats, Floats]:
-        """The rows as prepared and as measured, and their probabilities."""
+    def _answered(self, X: Floats) -> tuple[Floats, Floats, NDArray[np.bool_], Floats]:
+        """The rows as prepared and as measured, the gaps that are inferred, and the probabilities."""
         prepared = self.preparation.apply(np.where(self._is_needed, X, np.nan))
         measured = self.preparation.measured(X)
-        return prepared, measured, self._gaps.allowing_for(prepared, measured, self._probabilities(prepared))
+        gaps = self._gaps.to_infer(prepared, measured)
+        return (
+            prepared,
+            measured,
+            gaps,
+            self._gaps.allowing_for(gaps, prepared, measured, self._probabilities(prepared)),
+        )
 
     def __call__(self, X: Floats) -> Verdicts:
         """`X` has all the preparation's inputs, with NaN for those that are not at hand."""
-        prepared, measured, probabilities = self._answered(X)
+        prepared, measured, inferred, probabilities = self._answered(X)
         missing = np.isnan(X[:, self._is_needed]).sum(axis=1)
         # A row with no value at all would get the class of the medians.
         empty = missing == len(self.needed)
@@ -116,7 +133,8 @@ class Judge:
         filled = np.flatnonzero((missing > 0) & ~empty)
         if len(filled):
             undecided[filled] = self._gaps.hang(prepared[filled], measured[filled], probabilities[filled])
-        return Verdicts(probabilities, missing, undecided, typicality, far, excess, measured)
+        is_weighed = (inferred == np.isnan(measured))[:, self._used].all(axis=1)
+        return Verdicts(probabilities, missing, undecided, is_weighed, typicality, far, excess, measured)
 
     def _judged_by(self, measured: Floats) -> list[tuple[Territory, NDArray[np.bool_]]]:
         """Absent columns make the whole territory lenient, so a row that lacks many is held to the model's own too."""

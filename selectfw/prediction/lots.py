@@ -71,6 +71,8 @@ class Lot:
     """The rows that stand for one object."""
     groups: float = np.inf
     """The farms, frames or the like, each of which has error rates of its own."""
+    leanings: Sequence[tuple[float, Floats]] = ()
+    """Parts of the `hanging`: how many objects, and a (rows, K) sample of how well their values fit each class."""
 
     @property
     def decided(self) -> Floats:

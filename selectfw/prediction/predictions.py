@@ -28,8 +28,9 @@ from selectfw.prediction.thinning import Thinned
 from selectfw.results.model_file import StoredModels
 from selectfw.results.predictions import prediction_table
 
-_HIDDEN = _ORIGIN, _HANGING, _SAMPLE, _GROUP = "\0origin", "\0hanging", "\0sample", "\0group"
+_HIDDEN = _ORIGIN, _HANGING, _WEIGHED, _SAMPLE, _GROUP = "\0origin", "\0hanging", "\0weighed", "\0sample", "\0group"
 _BODY = {name: f"\0{name}" for name in ("area", "broken", "miscount")}
+_MOST_HANGING = 0.1
 _MIX_CELLS = 200_000
 
 
@@ -76,16 +77,23 @@ class Predictions:
             self._add(part)
         self._compare_with_training()
         if self._estimates_mix and self._old_mix is not None:
-            estimate = mix.estimated_mix(self._census.everything().decided, self._confusion, self._old_mix)
-            self._old_mix = mix.assumed_mix(self._ordinary_rows(), self._old_mix, estimate)
-            self.mix = estimate
+            self._estimate_mix(self._old_mix)
         self.notes[:0] = self._census.notes()
         if self._hanging:
             self.notes.insert(
                 0,
-                f"Rows whose class hangs on a value that was filled in: {self._hanging:,}. Shares are estimated "
-                "without them. Their intervals and the verdicts on purity allow for such rows being of any class.",
+                f"Rows whose class hangs on a value that was filled in: {self._hanging:,}. The intervals of the "
+                "shares, and the verdicts on purity, allow for such rows being of any class.",
             )
+
+    def _estimate_mix(self, old: Floats) -> None:
+        decided = self._census.everything().decided
+        # Whose class hangs on a gap depends on the class, so the other rows are no fair sample.
+        if self._hanging > _MOST_HANGING * (self._hanging + decided.sum()):
+            self.notes.append("Too many rows hang on a missing value to estimate the mix, so that of training is kept.")
+            return
+        self.mix = mix.estimated_mix(decided, self._confusion, old)
+        self._old_mix = mix.assumed_mix(self._ordinary_rows(), old, self.mix)
 
     def _add(self, part: Part) -> None:
         verdicts = self._judge(part.rows.X)
@@ -97,6 +105,7 @@ class Predictions:
         table[_ORIGIN] = np.broadcast_to(places, len(table))
         table[_HANGING] = verdicts.undecided & ~verdicts.far
         self._hanging += int(table[_HANGING].sum())
+        table[_WEIGHED] = verdicts.is_weighed
         table[_SAMPLE] = part.rows.is_sample
         table[_GROUP] = "" if part.rows.groups is None else part.rows.groups
         self._repeats.add(part.rows.X, self._plain_classes(table), table[_ORIGIN].to_numpy())
@@ -201,12 +210,18 @@ class Predictions:
         )
 
     def _answered(self, part: pd.DataFrame) -> Answered:
+        priors = self._stored.models[self._name].priors
+        leanings = np.ones((len(part), len(self.classes)))
+        if priors is not None:
+            weighed = part[_WEIGHED].to_numpy()
+            leanings[weighed] = part[self._probabilities].to_numpy()[weighed] / priors
         return Answered(
             origins=part[_ORIGIN].to_numpy(),
             answers=self._class_numbers(part),
             plain=self._plain_classes(part),
             far=part["far"].to_numpy(),
             hanging=part[_HANGING].to_numpy(),
+            leanings=leanings,
             is_sample=part[_SAMPLE].to_numpy(),
             groups=part[_GROUP].to_numpy(),
             bodies=part[list(_BODY.values())].set_axis(list(_BODY), axis=1) if self._sized else None,

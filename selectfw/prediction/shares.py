@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from selectfw.prediction.lots import BROKEN, REJECTED, SET_ASIDE, UNKNOWN, Lot, 
 COLUMNS = ("class", "count", "counted", "share", "low", "high", "far")
 _SPREAD = 0.25
 """The standard deviation of the areas of one kind, as a share of their mean, until the lot shows more."""
+_ROUNDS = 300
 _UNSEEN = 0.7
 """The doubt in the logarithm of the area of a kind that the lot does not show."""
 
@@ -43,12 +45,26 @@ def _of_lot(lot: Lot, classes: Sequence[str], confusion: Ints, steadiness: Stead
 
 
 def _mixture(lot: Lot, confusion: Ints, worth: Floats) -> Mixture:
-    """Filled values all point to one class, so the rows that hang on them are left out, unless all do."""
+    """The held-out errors do not cover the rows that hang on a gap, so those are left out, unless all do."""
     counts = lot.decided if lot.decided.any() else lot.plain
     # The other kinds are thinned alike, so that they keep their shares.
     kept = counts.sum() / lot.plain.sum() if counts.any() else 1.0
     far, *apart = kept * np.array([lot.far.sum(), *lot.apart]) / lot.replicates
-    return mixture(counts / lot.replicates, confusion, far, apart, worth)
+    found = mixture(counts / lot.replicates, confusion, far, apart, worth)
+    return replace(found, best_guess=_with_the_hanging(found.corrected, lot)) if np.any(lot.hanging) else found
+
+
+def _with_the_hanging(shares: Floats, lot: Lot) -> Floats:
+    """Which rows hang depends on their class. So they are dealt out by their leanings, in turn with the mix (EM)."""
+    K, leanings = len(lot.plain), np.vstack([sample for _, sample in lot.leanings])
+    hanging = np.concatenate([np.full(len(sample), objects / len(sample)) for objects, sample in lot.leanings])
+    hanging *= lot.replicates / lot.plain.sum()
+    known = shares[:K] / max(shares[:K].sum(), 1e-300)
+    mix = np.full(K, 1 / K) if lot.decided.any() else 0.99 * known + 0.01 / K
+    for _ in range(_ROUNDS):
+        odds = leanings * mix
+        mix = (1 - hanging.sum()) * known + hanging @ (odds / np.maximum(odds.sum(axis=1, keepdims=True), 1e-300))
+    return np.array([*(mix * shares[:K].sum()), *shares[K:]])
 
 
 def _figures(shares: Sequence[Share], prefix: str) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Counts answered rows by their origin, and adds origins up to lots."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -9,10 +10,13 @@ from numpy.typing import NDArray
 
 from selectfw.data.images.rows import Reject
 from selectfw.data.table import Texts
-from selectfw.plugin import Ints
+from selectfw.plugin import Floats, Ints
 from selectfw.prediction.lots import BROKEN, Lot, Matter
 from selectfw.prediction.sampling import Groups
+from selectfw.prediction.thinning import Thinned
 from selectfw.results.model_file import StoredModels
+
+_LEANING_CELLS = 200_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +30,8 @@ class Answered:
     """The answers under the priors of training."""
     far: NDArray[np.bool_]
     hanging: NDArray[np.bool_]
+    leanings: Floats
+    """(m, K) in proportion to the chance of its values in each class. Equal where that is unknown."""
     is_sample: NDArray[np.bool_]
     groups: Texts
     """Empty where a table does not name them."""
@@ -44,6 +50,9 @@ class Tally:
         """The near and the far."""
         self._objects = np.zeros((3, origins, self._classes))
         """The far, the plain and the hanging, as a `Lot` has them."""
+        most = max(100, _LEANING_CELLS // (max(origins, 1) * self._classes))
+        self._leanings = defaultdict[int, Thinned](lambda: Thinned(self._classes, most))
+        """By origin, those of a sample of the hanging rows."""
         self._totals = np.zeros((3, origins))
         """All rows, the objects that they stand for, and those of the objects that have no class."""
         self._matter = [Matter.empty(self._classes) for _ in range(origins)] if sized else []
@@ -60,6 +69,9 @@ class Tally:
         for objects, (members, classes) in zip(self._objects, layers, strict=True):
             counted = members & whole
             np.add.at(objects, (rows.origins[counted], classes[counted]), weights[counted])
+        hanging = rows.hanging & whole
+        for origin in np.unique(rows.origins[hanging]).tolist():
+            self._leanings[origin].add(rows.leanings[hanging & (rows.origins == origin)])
         if rows.bodies is not None:
             kinds = np.select([broken, rows.far], [self._classes + 1, self._classes], rows.answers)
             bodies = zip(rows.origins, kinds, rows.bodies["area"], rows.bodies["miscount"], strict=True)
@@ -82,4 +94,6 @@ class Tally:
         far, plain, hanging = replicates * self._objects[:, origins].sum(axis=1)
         matter = sum((self._matter[each] for each in origins), Matter.empty(self._classes)) if self._matter else None
         groups = self._groups.count(origins)
-        return Lot(name, rows, far, plain, matter, hanging, replicates * unanswered, replicates, groups)
+        samples = {each: self._leanings[each].rows for each in origins if each in self._leanings}
+        leanings = [(float(self._objects[2, each].sum()), sample) for each, sample in samples.items()]
+        return Lot(name, rows, far, plain, matter, hanging, replicates * unanswered, replicates, groups, leanings)

@@ -73,8 +73,11 @@ class Preparation:
             return np.where(np.isfinite(X), X, np.nan)
         outputs = self._transformed(X, self._fillings)
         rng = np.random.default_rng(0)
-        others = [each + (np.abs(each) + 1) * rng.uniform(1, 2, len(each)) for each in self._fillings]
-        same = np.isclose(outputs, self._transformed(X, others), rtol=1e-9, atol=0)
+        same = np.ones(outputs.shape, dtype=bool)
+        # Both ways, since a transform may clip one of them.
+        for sign in (1, -1):
+            others = [each + sign * (np.abs(each) + 1) * rng.uniform(1, 2, len(each)) for each in self._fillings]
+            same &= np.isclose(outputs, self._transformed(X, others), rtol=1e-9, atol=0)
         return np.where(same, outputs, np.nan)
 
     def undefined(self, X: Floats) -> int:

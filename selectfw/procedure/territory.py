@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TypeAlias
 
 import numpy as np
@@ -53,6 +54,24 @@ class Clouds:
             distances[:, k, 0] = along + _lengths(across)
             distances[:, k, 1] = _lengths(z @ self.contrasts[k])
         return distances
+
+    @cached_property
+    def _precisions(self) -> Floats:
+        """(K, s) the diagonal of each class's inverse covariance."""
+        whitener = self.axes / np.sqrt(self.variances[:-1])
+        across = np.maximum(1 - _lengths(self.axes), 0) / self.variances[-1]
+        return np.array([2 * _lengths(whitener) - _lengths(whitener @ shape) + across for shape in self.shapes])
+
+    @property
+    def leeway(self) -> Floats:
+        """(K, s) the standard deviation of each column in each class, where all other columns are known."""
+        return np.asarray(self.deviations / np.sqrt(self._precisions))
+
+    def log_densities(self, X: Floats) -> Floats:
+        """(m, K) of the values that the rows have, but for a constant of each row."""
+        narrowness = np.log(2 - np.square(self.shapes).sum(axis=1)).sum(axis=1)
+        of_gaps = np.isnan(X) @ np.log(self._precisions).T
+        return np.asarray((narrowness - of_gaps - self.distances(X)[:, :, 0]) / 2)
 
     def likeliest(self, X: Floats) -> Iterator[Floats]:
         """For each class, the (m, s) rows with the values in their gaps that their other values suggest."""

@@ -168,8 +168,8 @@ class StoredModels:
     """The mean of each class, before the preparation."""
     replicates: bool = False
     """Whether the rows of a group were measurements of one object."""
-    seldom_missing: Ints | None = None
-    """The prepared columns whose filled values the models have hardly seen."""
+    inferable: Ints | None = None
+    """The prepared columns whose gaps in new rows are judged by the other values."""
 
 
 Content = dict[str, Any]

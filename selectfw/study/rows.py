@@ -101,8 +101,10 @@ def reading_of(spec: Spec) -> str:
 
 
 def _class_means(X: Floats, y: Ints) -> Floats:
-    """(K, p) of rows that are sorted by class. NaN where a class has no value."""
-    parts = np.split(X, np.flatnonzero(np.diff(y)) + 1)
+    """(K, p) by the classes' numbers, of rows in which each class is one block. NaN where a class has no value."""
+    starts = np.flatnonzero(np.diff(y)) + 1
+    blocks = np.split(X, starts)
+    parts = [blocks[place] for place in np.argsort(y[np.append(0, starts)])]
     with np.errstate(all="ignore"):
         return np.array([part.sum(axis=0, where=~np.isnan(part)) / (~np.isnan(part)).sum(axis=0) for part in parts])
 

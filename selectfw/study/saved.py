@@ -64,7 +64,7 @@ def stored_models(plan: Plan, found: Findings) -> model_file.StoredModels:
         balanced=plan.selection.criterion == "balanced_error",
         probes=plan.training.unseen[plan.rows.probes],
         replicates=replicates is not None,
-        seldom_missing=plan.territories.seldom_missing,
+        inferable=plan.territories.inferable,
     )
 
 
@@ -74,15 +74,19 @@ def with_gaps_judged(plan: Plan, found: Findings) -> Findings:
     if not found.contenders or not has_new_rows:
         return found
     X, probes = plan.rows.unseen_as_read(), plan.rows.probes
-    step, seldom = max(1, CELLS // X.shape[1]), plan.territories.seldom_missing
+    step, inferable = max(1, CELLS // X.shape[1]), plan.territories.inferable
     parts = (plan.rows.preparation.measured(X[start : start + step]) for start in range(0, len(X), step))
-    is_gappy = np.concatenate([np.isnan(part[:, seldom]).any(axis=1) for part in parts])
+    is_gappy = np.concatenate([np.isnan(part[:, inferable]).any(axis=1) for part in parts])
     is_gappy[probes] = False
     if not is_gappy.any():
         return found
     gappy = np.flatnonzero(is_gappy)
     in_the_test = gappy[gappy >= probes.stop]
-    stored = replace(stored_models(plan, found), probes=None)
+    stored = stored_models(plan, found)
+    # No plugin has changed since its fit.
+    stored = replace(
+        stored, predictors={name: replace(each, on_probes=None) for name, each in stored.predictors.items()}
+    )
 
     def judged(model: C) -> C:
         # Only the winner's answers for unlabelled rows are shown.

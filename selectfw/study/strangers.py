@@ -17,7 +17,6 @@ _MOST_ROWS = 4000
 _MOST_CELLS = 2_000_000
 _FEWEST_ROWS = 500
 _FEWEST_OF_A_CLASS = 50
-_SELDOM = 0.05
 
 
 class Territories:
@@ -41,10 +40,11 @@ class Territories:
         self.whole = self.place_of(names)
 
     @property
-    def seldom_missing(self) -> Ints:
-        """The prepared columns that nearly every training row has."""
-        as_read = self._rows.dataset.X[self._rows.order[self._sample]]
-        return np.flatnonzero(np.isnan(self._rows.preparation.measured(as_read)).mean(axis=0) < _SELDOM)
+    def inferable(self) -> Ints:
+        """The prepared columns that most training rows have, unless their gaps go with the class and are foretold."""
+        preparation, X = self._rows.preparation, self._rows.training.X[self._sample]
+        X[:, [forecast.column for forecast in preparation.forecasts]] = np.nan
+        return np.flatnonzero(np.isnan(preparation.measured(X)).mean(axis=0) < 0.5)
 
     def place_of(self, features: Sequence[str]) -> int | None:
         """Where the territory of these features is among those `found`. None if all of them are categories."""

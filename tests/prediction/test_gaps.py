@@ -105,7 +105,7 @@ def test_gaps_that_go_with_the_class_keep_the_filling_that_the_folds_judged(tmp_
     table.loc[(table["kind"] == "red") & (np.arange(400) % 3 == 0), "u"] = np.nan
     study(table, out=tmp_path, **QUICK)
     stored = read_models(tmp_path / "model.npz")
-    assert [stored.preparation.outputs[j] for j in stored.seldom_missing] == ["g", "r"]
+    assert [stored.preparation.outputs[j] for j in stored.inferable] == ["g", "r"]
 
 
 def test_a_colour_that_lacks_a_band_is_filled_as_a_colour():
@@ -122,3 +122,64 @@ def test_a_result_that_is_undefined_counts_as_missing_and_makes_no_stranger(tmp_
     negative, blank = model.predict(lot.assign(oil=-0.01)), model.predict(lot.assign(oil=np.nan))
     pd.testing.assert_frame_equal(negative, blank)
     assert (negative["missing"] == 1).all()
+
+
+def test_a_lot_does_not_pass_for_lack_of_a_value_whose_spread_would_show_it(tmp_path):
+    def plants(seed, count):
+        rng, is_off = np.random.default_rng(seed), np.arange(count) % 5 == 0
+        length = rng.normal(10, 1, count) + is_off * rng.choice([-6, 6], count)
+        return pd.DataFrame({"length": length, "hue": rng.normal(size=count), "kind": np.where(is_off, "off", "good")})
+
+    study(plants(0, 800), ["qda"], tmp_path, **QUICK)
+    [verdict] = (
+        selectfw.load_model(tmp_path).purity(plants(1, 1000).assign(length=np.nan), 0.05, of="good").itertuples()
+    )
+    assert (verdict.verdict, verdict.obstacle) == ("too few to tell", "gaps")
+
+
+@pytest.mark.parametrize("names", [("bad", "good"), ("worse", "good")])
+def test_a_rows_category_counts_where_its_measurement_is_missing(names, tmp_path):
+    renamed = dict(zip(("bad", "good"), names, strict=True))
+    training, lot = (kernels(seed, 600, 400).replace({"kind": renamed}) for seed in (0, 1))
+    study(training, ["logistic"], tmp_path, data={"features": ["protein", "husk"]}, **QUICK)
+    predicted = selectfw.load_model(tmp_path).predict(lot.assign(protein=np.nan))["predicted"]
+    assert (predicted != lot["kind"]).mean() < 0.04
+
+
+def test_the_spread_of_a_class_does_not_draw_the_rows_with_a_gap(tmp_path):
+    def grains(seed):
+        rng, is_broad = np.random.default_rng(seed), np.arange(1000) % 2
+        table = pd.DataFrame(rng.normal(size=(1000, 7)) * (1 + is_broad[:, None])).add_prefix("x")
+        return table.assign(a=rng.normal(6 * is_broad), kind=np.where(is_broad, "broad", "tight"))
+
+    study(grains(0), ["qda"], tmp_path, **QUICK)
+    lot = grains(1)
+    assert (selectfw.load_model(tmp_path).predict(lot.assign(a=np.nan))["predicted"] != lot["kind"]).mean() < 0.17
+
+
+def test_shares_are_right_though_mostly_the_rows_of_one_class_hang(tmp_path):
+    """Without `protein`, a low `oil` rules out a bad kernel, but a high one does not rule out a good one."""
+
+    def oily(seed, good, bad):
+        table = kernels(seed, good, bad)
+        return table.assign(oil=np.where(table["kind"] == "bad", 9 + table["dust"] / 3, 5 + 3 * table["dust"]))
+
+    study(oily(0, 600, 600), ["qda"], tmp_path, data={"features": ["protein", "oil"]}, **QUICK)
+    model, lot = selectfw.load_model(tmp_path), oily(1, 1400, 600).assign(protein=np.nan)
+    assert model.composition(lot).set_index("class").loc["bad", "share"] == pytest.approx(0.3, abs=0.1)
+    pd.testing.assert_frame_equal(model.predict(lot, priors="estimate"), model.predict(lot))
+
+
+def test_a_blank_band_under_snv_gives_no_confident_wrong_class(tmp_path):
+    def spectra(seed):
+        rng, kind = np.random.default_rng(seed), np.arange(300) % 2
+        bands = np.linspace(1, 2, 20) + rng.normal(0, 0.01, (300, 20))
+        bands[:, 5:8] += 0.02 * kind[:, None]
+        bands += rng.normal(0, 0.5, (300, 1))
+        return pd.DataFrame(bands, columns=[f"{1000 + 10 * j} nm" for j in range(20)]).assign(kind=kind)
+
+    study(spectra(0), out=tmp_path, transforms=["snv"], **QUICK)
+    lot = spectra(1).assign(**{"1060 nm": np.nan})
+    predicted = selectfw.load_model(tmp_path).predict(lot)
+    is_sure = predicted[["p_0", "p_1"]].max(axis=1) > 0.95
+    assert (is_sure & (predicted["predicted"] != lot["kind"].astype(str))).mean() < 0.02

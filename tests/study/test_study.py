@@ -11,6 +11,7 @@ from selectfw.evaluation.comparison import beats_guessing
 from selectfw.evaluation.contender import Losses
 from selectfw.evaluation.statistics import paired_test
 from selectfw.report.few import signals_of
+from selectfw.results.model_file import read_models
 from selectfw.selection.criterion import Criterion
 from studies import study, table_of
 from tables import base_table
@@ -133,13 +134,13 @@ def test_with_more_columns_than_rows_only_penalised_models_take_them_all():
 def test_gaps_are_filled_from_training_rows_and_unlabelled_rows_are_predicted(tmp_path):
     X, y = base_table()
     table = table_of(X, y.astype(object))
-    table.loc[[3, 12, 40, 47], "x0"] = np.nan
+    table.loc[[3, 40], "x0"] = np.nan
     table.loc[[5, 55], "kind"] = None
     table.loc[[5, 55], "x0"] = [np.nan, 50]
     results = study(table, out=tmp_path)
     assert results.predictions["source"].value_counts().to_dict() == {"outer fold": 58, "final model": 2}
-    filled = table.fillna({"x0": table["x0"].drop([5, 55]).median()})
-    predicted = selectfw.load_model(tmp_path).predict(filled.drop(columns="kind"))
+    assert read_models(tmp_path / "model.npz").preparation.medians[0] == table["x0"].drop([5, 55]).median()
+    predicted = selectfw.load_model(tmp_path).predict(table.drop(columns="kind"))
     assert results.predictions["p_one"][5] == pytest.approx(predicted["p_one"][5])
 
 
