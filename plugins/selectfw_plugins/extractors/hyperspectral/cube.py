@@ -103,6 +103,13 @@ def clipped(stored: NDArray[Any]) -> NDArray[np.bool_] | None:
     return np.asarray(stored == top) if is_ceiling and top % 1 == 0 else None
 
 
+def unsaturated_means(sums: Floats, counts: Floats, at_ceiling: Floats) -> tuple[Floats, NDArray[np.bool_]]:
+    """The means, with NaN for those of no values and for the saturated; and which are saturated."""
+    saturated = at_ceiling > MOST_CLIPPED * counts
+    is_known = (counts > 0) & ~saturated
+    return sums / np.where(is_known, counts, np.nan), saturated
+
+
 def stretches(count: int, length: int) -> list[slice]:
     length = max(length, 1)
     return [slice(start, min(start + length, count)) for start in range(0, count, length)]

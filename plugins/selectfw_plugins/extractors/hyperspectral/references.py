@@ -8,7 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.plugin import InputError
-from selectfw_plugins.extractors.hyperspectral.cube import MOST_CLIPPED, Cube, Indices, Values, Window, clipped, picked
+from selectfw_plugins.extractors.hyperspectral.cube import (
+    Cube,
+    Indices,
+    Values,
+    Window,
+    clipped,
+    picked,
+    unsaturated_means,
+)
 
 _ON_THE_TILE = 0.75
 """A line shows the tile if it is so bright, beside the third brightest."""
@@ -56,8 +64,8 @@ class Reference:
             counts[:, window.bands] += known.sum(axis=0)
             if (full := clipped(stored)) is not None:
                 at_ceiling[:, window.bands] += (full & known).sum(axis=0)
-        saturated = at_ceiling > MOST_CLIPPED * counts
-        return np.asarray(sums / np.where((counts > 0) & ~saturated, counts, np.nan), np.float32), saturated
+        means, saturated = unsaturated_means(sums, counts, at_ceiling)
+        return means.astype(np.float32), saturated
 
     def _used_lines(self) -> NDArray[np.bool_]:
         """(lines,) without those in which the belt has yet to bring the tile, or has taken it away."""

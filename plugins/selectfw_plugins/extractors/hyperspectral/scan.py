@@ -12,7 +12,6 @@ from scipy.sparse import csc_array
 
 from selectfw.plugin import Floats, InputError
 from selectfw_plugins.extractors.hyperspectral.cube import (
-    MOST_CLIPPED,
     WINDOW,
     Cube,
     Indices,
@@ -21,6 +20,7 @@ from selectfw_plugins.extractors.hyperspectral.cube import (
     clipped,
     picked,
     stretches,
+    unsaturated_means,
 )
 from selectfw_plugins.extractors.hyperspectral.references import Reference
 
@@ -147,8 +147,7 @@ class Scan:
             counts[:, bands] += members @ known
             if (full := clipped(stored)) is not None:
                 at_ceiling[:, bands] += members @ (full & known)
-        saturated = at_ceiling > MOST_CLIPPED * counts
-        means = sums / np.where((counts > 0) & ~saturated, counts, np.nan)
+        means, saturated = unsaturated_means(sums, counts, at_ceiling)
         return means[:, self.used], np.asarray(saturated[:, self.used].any(axis=1))
 
 
