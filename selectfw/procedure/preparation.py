@@ -65,19 +65,22 @@ class Preparation:
 
     def apply(self, X: Floats) -> Floats:
         """(m, inputs) with gaps to (m, outputs) without."""
-        return self._transformed(forecast_gaps(X, self.forecasts), self._fillings)
+        return self._transformed(forecast_gaps(X, self.forecasts), self._fillings)[0]
 
     def measured(self, X: Floats) -> Floats:
         """The same with NaN for each output that is undefined or owes something to a gap, as other fillings show."""
         if not self.stages:
             return np.where(np.isfinite(X), X, np.nan)
-        outputs = self._transformed(X, self._fillings)
+        outputs, met_gaps = self._transformed(X, self._fillings)
+        if not met_gaps:
+            return outputs
         rng = np.random.default_rng(0)
         same = np.ones(outputs.shape, dtype=bool)
         # Both ways, since a transform may clip one of them.
         for sign in (1, -1):
             others = [each + sign * (np.abs(each) + 1) * rng.uniform(1, 2, len(each)) for each in self._fillings]
-            same &= np.isclose(outputs, self._transformed(X, others), rtol=1e-9, atol=0)
+            otherwise, _ = self._transformed(X, others)
+            same &= np.isclose(outputs, otherwise, rtol=1e-9, atol=0)
         return np.where(same, outputs, np.nan)
 
     def undefined(self, X: Floats) -> int:
@@ -93,10 +96,14 @@ class Preparation:
         """For the inputs, and after each stage."""
         return [self.medians, *(stage.medians for stage in self.stages)]
 
-    def _transformed(self, X: Floats, fillings: Sequence[Floats]) -> Floats:
+    def _transformed(self, X: Floats, fillings: Sequence[Floats]) -> tuple[Floats, bool]:
+        """The outputs, and whether there was a gap on the way to them."""
+        met_gaps = False
         for stage, before in zip(self.stages, fillings, strict=False):
+            met_gaps = met_gaps or not np.isfinite(X).all()
             X = stage.raw(X, before)
-        return _filled(X, fillings[-1])
+        outputs = _filled(X, fillings[-1])
+        return outputs, met_gaps or outputs is not X
 
     def needs(self, outputs: Sequence[str]) -> list[str]:
         """The inputs that these outputs depend on."""
