@@ -103,12 +103,9 @@ class Judge:
         prepared = self.preparation.apply(np.where(self._is_needed, X, np.nan))
         measured = self.preparation.measured(X)
         gaps = self._gaps.to_infer(prepared, measured)
-        return (
-            prepared,
-            measured,
-            gaps,
-            self._gaps.allowing_for(gaps, prepared, measured, self._probabilities(prepared)),
-        )
+        as_filled = self._probabilities(prepared)
+        probabilities = self._gaps.allowing_for(gaps, prepared, measured, as_filled)
+        return prepared, measured, gaps, probabilities
 
     def __call__(self, X: Floats) -> Verdicts:
         """`X` has all the preparation's inputs, with NaN for those that are not at hand."""

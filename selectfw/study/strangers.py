@@ -1,6 +1,7 @@
 """The territories of a study: on all its measured columns, and on those of each model."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -39,7 +40,7 @@ class Territories:
         self._places: dict[tuple[int, ...], int] = {}
         self.whole = self.place_of(names)
 
-    @property
+    @cached_property
     def inferable(self) -> Ints:
         """The prepared columns that most training rows have, unless their gaps go with the class and are foretold."""
         preparation, X = self._rows.preparation, self._rows.training.X[self._sample]
