@@ -1,16 +1,22 @@
-"""The error on new rows that lack one feature which training had, beside that with its median in the gap."""
+"""What gaps cost, in training rows and in new ones, beside the same gaps filled with medians."""
 
 import tempfile
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 import selectfw
-from benchmarks.commands import DATA
+from benchmarks.commands import DATA, in_processes
+from selectfw.prediction.model import SavedModel
 
 ARENA = ("wdbc", "sonar", "glass", "spam", "letter", "digits")
-SPEC = {"classifiers": ["lda", "rda", "knn", "forest"], "panels": {"sizes": [5]}, "importance": {"subsets": 0}}
+FOREST = {"forest": {"feature_power": 0.5, "min_samples_leaf": 1}}
+SPEC = {"classifiers": ["lda", "rda", "knn", FOREST], "panels": {"sizes": [5]}, "importance": {"subsets": 0}}
+OF_SPECTRA = {"classifiers": ["pda"], "selection": {"search": "none"}, "panels": {"sizes": []}}
 MOST_TRAINED, MOST_TESTED = 1000, 2000
+BLANK_CELLS = 0.05
+SPLITS = 3
 
 
 def _tables() -> dict[str, pd.DataFrame]:
@@ -20,28 +26,57 @@ def _tables() -> dict[str, pd.DataFrame]:
     return {name: table.rename(columns={"Class": "class"}) for name, table in tables.items()}
 
 
-def _errors(table: pd.DataFrame) -> tuple[float, float, float]:
-    """Of the panel of five: on whole rows, and the means over its features with a gap and with a median."""
-    table = table.sample(frac=1, random_state=0)
+def _split(table: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
+    table = table.sample(frac=1, random_state=seed)
     count = min(MOST_TRAINED, len(table) * 6 // 10)
-    training, new = table[:count], table[count : count + MOST_TESTED]
+    return table[:count], table[count : count + MOST_TESTED]
+
+
+def _trained(training: pd.DataFrame, spec: dict[str, Any]) -> tuple[SavedModel, float]:
+    """The panel, or the best model if there is none, with the error that the study gives for it."""
     with tempfile.TemporaryDirectory() as folder:
-        selectfw.run(SPEC | {"data": {"label": "class"}}, folder, data=training, jobs=0)
-        model = selectfw.load_model(folder, size=5)
+        results = selectfw.run(spec | {"data": {"label": "class"}}, folder, data=training, jobs=0)
+        if panels := results.document["panels"]:
+            return selectfw.load_model(folder, size=panels[0]["size"]), panels[0]["error"]
+        return selectfw.load_model(folder), results.best["error"]
 
-    def error(rows: pd.DataFrame) -> float:
-        predicted = model.predict(rows[model.features], anyway=True)["predicted"]
-        return float(np.mean(predicted.to_numpy() != rows["class"].astype(str).to_numpy()))
 
-    blank = [error(new.assign(**{name: np.nan})) for name in model.features]
-    median = [error(new.assign(**{name: training[name].median()})) for name in model.features]
-    return error(new), float(np.mean(blank)), float(np.mean(median))
+def _error(model: SavedModel, rows: pd.DataFrame) -> float:
+    predicted = model.predict(rows[model.columns], anyway=True)["predicted"]
+    return float(np.mean(predicted.to_numpy() != rows["class"].astype(str).to_numpy()))
+
+
+def _blanked(rows: pd.DataFrame, seed: int) -> pd.DataFrame:
+    is_blank = np.random.default_rng(seed).random(rows.shape) < BLANK_CELLS
+    return rows.mask(is_blank & (rows.columns != "class"))
+
+
+def _errors(task: tuple[pd.DataFrame, dict[str, Any], int]) -> dict[str, float]:
+    table, spec, seed = task
+    training, new = _split(table, seed)
+    model, _ = _trained(training, spec)
+    medians, columns = training.drop(columns="class").median(), model.columns[:: 1 + len(model.columns) // 10]
+    gappy = _blanked(training, seed)
+    with_gaps, promised = _trained(gappy, spec)
+    with_medians, _ = _trained(gappy.fillna(gappy.drop(columns="class").median()), spec)
+    return {
+        "no gaps": _error(model, new),
+        "new: gap": np.mean([_error(model, new.assign(**{column: np.nan})) for column in columns]),
+        "new: median": np.mean([_error(model, new.assign(**{column: medians[column]})) for column in columns]),
+        "training: gaps": _error(with_gaps, new),
+        "training: medians": _error(with_medians, new),
+        "both: promised": promised,
+        "both: error": _error(with_gaps, _blanked(new, SPLITS + seed)),
+    }
 
 
 def run() -> None:
     if not DATA.is_dir():
         print("Not measured: set DATA to the folder of the real data.")
         return
-    for name, table in _tables().items():
-        whole, blank, median = _errors(table)
-        print(f"{name}: whole rows {whole:.1%}, with a gap {blank:.1%}, with the median {median:.1%}", flush=True)
+    cases = {name: (table, SPEC) for name, table in _tables().items()}
+    sorghum = pd.read_csv(DATA / "grain/Sorghum.data.csv").dropna().rename(columns={"Predictor": "class"})
+    cases["sorghum under snv"] = sorghum, SPEC | OF_SPECTRA | {"transforms": ["snv"]}
+    tasks = [(*case, seed) for case in cases.values() for seed in range(SPLITS)]
+    errors = pd.DataFrame(in_processes(_errors, tasks), index=np.repeat(list(cases), SPLITS))
+    print((100 * errors.groupby(level=0, sort=False).mean()).round(1).to_string())

@@ -9,6 +9,8 @@ RIDGE = 1e-3
 """Added to each variance within the classes, so that rounding does not make strangers where columns are linked."""
 RIDGE_OF_SPECTRA = 1e-6
 """Spectra differ in their faintest directions."""
+RIDGE_OF_FILLINGS = 1e-11
+"""Only against rounding. A filled value must fit its row as closely as the measured ones do."""
 _AXES = 400
 _SHAPE_AXES = 120
 _CONTRASTS = 10

@@ -33,7 +33,7 @@ class Gaps:
     class_means: Floats | None
     """(K, prepared columns)"""
     spreads_gaps: bool
-    """Whether a transform is given filled values, so that one gap may taint many columns, but only a little."""
+    """Whether a transform is given medians for gaps, so that one may taint many columns, but only a little."""
 
     def to_infer(self, prepared: Floats, measured: Floats) -> NDArray[np.bool_]:
         """(m, prepared columns) the gaps that are judged by the other values. The rest stay as they were filled."""

@@ -1,12 +1,14 @@
 """What a stored model makes of each row: its probabilities, and how typical it is."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.errors import InputError
 from selectfw.plugin import Floats
+from selectfw.prediction.fillings import Fillings
 from selectfw.prediction.gaps import Gaps
 from selectfw.procedure.territory import Territory
 from selectfw.registry import Registry
@@ -38,6 +40,16 @@ class Verdicts:
     """(m, prepared columns), NaN for what is not at hand."""
 
 
+class _Answered(NamedTuple):
+    prepared: Floats
+    measured: Floats
+    inferred: NDArray[np.bool_]
+    """The gaps that are judged by the other prepared values."""
+    wavering: NDArray[np.bool_]
+    """The rows whose class depends on what was filled in for the transforms."""
+    probabilities: Floats
+
+
 class _Member:
     """One classifier's model, alone or in an average."""
 
@@ -66,6 +78,7 @@ class Judge:
         places = dict.fromkeys(place for place in (stored.whole_territory, model.territory) if place is not None)
         self.territories = [restore_territory(stored.territories[place]) for place in places]
         """That of all measured columns first, where there is one."""
+        self._fillings = Fillings(restore_territory(stored.of_inputs), self._is_needed) if stored.of_inputs else None
         probes = None if stored.probes is None else self.preparation.apply(stored.probes)
         self._gaps = Gaps(
             model=self._probabilities,
@@ -75,7 +88,7 @@ class Judge:
             priors=model.priors,
             inferable=stored.inferable,
             class_means=probes,
-            spreads_gaps=not all(stage.keeps_gaps for stage in self.preparation.stages),
+            spreads_gaps=self.preparation.spreads_gaps,
         )
         if probes is not None:
             self._check_plugins(probes)
@@ -96,20 +109,28 @@ class Judge:
 
     def probabilities(self, X: Floats) -> Floats:
         """Without the rest of the verdicts. A row with no value gets some too."""
-        return self._answered(X)[-1]
+        return self._answered(X).probabilities
 
-    def _answered(self, X: Floats) -> tuple[Floats, Floats, NDArray[np.bool_], Floats]:
-        """The rows as prepared and as measured, the gaps that are inferred, and the probabilities."""
-        prepared = self.preparation.apply(np.where(self._is_needed, X, np.nan))
-        measured = self.preparation.measured(X)
-        gaps = self._gaps.to_infer(prepared, measured)
-        as_filled = self._probabilities(prepared)
-        probabilities = self._gaps.allowing_for(gaps, prepared, measured, as_filled)
-        return prepared, measured, gaps, probabilities
+    def _answered(self, X: Floats) -> _Answered:
+        needed = np.where(self._is_needed, X, np.nan)
+        rows = self._fillings.rows_to_fill(needed) if self._fillings else np.empty(0, dtype=np.int64)
+        gappy, possible = needed[rows], []
+        if self._fillings and len(rows):
+            needed[rows] = self._fillings.likeliest(gappy)
+            X = np.where(self._is_needed, needed, X)
+            possible = [self._probabilities(self.preparation.apply(each)) for each in self._fillings.possible(gappy)]
+        prepared, measured = self.preparation.apply(needed), self.preparation.measured(X)
+        as_filled, wavering = self._probabilities(prepared), np.zeros(len(X), dtype=bool)
+        if possible:
+            as_filled[rows] = np.mean(possible, axis=0)
+            wavering[rows] = np.ptp([self.answering.classes(each) for each in possible], axis=0) > 0
+        inferred = self._gaps.to_infer(prepared, measured)
+        probabilities = self._gaps.allowing_for(inferred, prepared, measured, as_filled)
+        return _Answered(prepared, measured, inferred, wavering, probabilities)
 
     def __call__(self, X: Floats) -> Verdicts:
         """`X` has all the preparation's inputs, with NaN for those that are not at hand."""
-        prepared, measured, inferred, probabilities = self._answered(X)
+        prepared, measured, inferred, undecided, probabilities = self._answered(X)
         missing = np.isnan(X[:, self._is_needed]).sum(axis=1)
         # A row with no value at all would get the class of the medians.
         empty = missing == len(self.needed)
@@ -126,10 +147,9 @@ class Judge:
             typicality[rows] = np.fmin(typicality[rows], its_typicality)
             excess[rows] = np.fmax(excess[rows], remoteness / max(territory.edge, 1e-9))
             far[rows] |= territory.far(remoteness, its_typicality)
-        undecided = np.zeros(len(X), dtype=bool)
         filled = np.flatnonzero((missing > 0) & ~empty)
         if len(filled):
-            undecided[filled] = self._gaps.hang(prepared[filled], measured[filled], probabilities[filled])
+            undecided[filled] |= self._gaps.hang(prepared[filled], measured[filled], probabilities[filled])
         is_weighed = (inferred == np.isnan(measured))[:, self._used].all(axis=1)
         return Verdicts(probabilities, missing, undecided, is_weighed, typicality, far, excess, measured)
 

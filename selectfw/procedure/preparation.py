@@ -63,6 +63,11 @@ class Preparation:
     forecasts: list[Forecast] = field(default_factory=list)
     """For the gaps that go with the class, which a study has filled before any fold sees them."""
 
+    @property
+    def spreads_gaps(self) -> bool:
+        """Whether a transform is given filled values, so that one gap may taint many columns."""
+        return not all(stage.keeps_gaps for stage in self.stages)
+
     def apply(self, X: Floats) -> Floats:
         """(m, inputs) with gaps to (m, outputs) without."""
         return self._transformed(forecast_gaps(X, self.forecasts), self._fillings)[0]

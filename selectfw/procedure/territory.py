@@ -34,6 +34,11 @@ class Clouds:
     contrasts: Floats
     """(K, a, c) from z to the directions in which the classes differ, in units of the class's own spread."""
 
+    @property
+    def loadings(self) -> Floats:
+        """(s, a) L, such that the pooled covariance is L Lᵀ plus the last of the `variances` in every direction."""
+        return np.asarray(self.axes * np.sqrt(np.maximum(self.variances[:-1] - self.variances[-1], 0)))
+
     def offsets(self, X: Floats, k: int) -> Floats:
         with np.errstate(over="ignore"):
             return np.asarray(np.clip((X - self.means[k]) / self.deviations, -_LARGEST, _LARGEST))
@@ -84,7 +89,7 @@ class Clouds:
         patterns: dict[bytes, list[int]] = {}
         for row in np.flatnonzero(missing.any(axis=1)).tolist():
             patterns.setdefault(missing[row].tobytes(), []).append(row)
-        loadings = self.axes * np.sqrt(np.maximum(self.variances[:-1] - self.variances[-1], 0))
+        loadings = self.loadings
         whole = np.diag(np.maximum(self.variances[:-1], self.variances[-1]))
         fillers = []
         for rows in patterns.values():

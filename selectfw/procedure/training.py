@@ -15,7 +15,7 @@ _CELLS_AT_ONCE = 1 << 18
 @dataclass(frozen=True, eq=False)
 class Training:
     X: Floats
-    """(n, p) the labelled rows that count, sorted by class and value, with NaN for what is missing."""
+    """(n, p) the labelled rows that count, sorted by class and value, with NaN for the gaps that are left."""
     y: Ints
     """(n,) indices into `classes`."""
     groups: Ints | None

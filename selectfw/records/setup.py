@@ -35,6 +35,8 @@ class Filled:
     """How many values of the training rows were made up."""
 
     by_median: int
+    by_regression: int
+    """Those that their rows' other values foretold well."""
     by_drawing: int
     """Those of the features whose gaps go with the class."""
     after_transforms: int

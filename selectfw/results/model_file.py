@@ -170,6 +170,8 @@ class StoredModels:
     """Whether the rows of a group were measurements of one object."""
     inferable: Ints | None = None
     """The prepared columns whose gaps in new rows are judged by the other values."""
+    of_inputs: StoredTerritory | None = None
+    """Of all classes as one, before the preparation. It fills gaps for transforms that cannot take them."""
 
 
 Content = dict[str, Any]

@@ -14,6 +14,7 @@ from selectfw.files.archive import digest
 from selectfw.files.spill import on_disk
 from selectfw.plugin import Floats, Ints
 from selectfw.procedure.drawing import draw_gaps, forecast_gaps
+from selectfw.procedure.inferring import infer_gaps
 from selectfw.procedure.preparation import Preparation, prepare
 from selectfw.procedure.training import StudyTraining, Training
 from selectfw.registry import Registry
@@ -35,6 +36,8 @@ class TrainingRows:
     """A hash of where the rows come from, since ids may be mere row numbers."""
     edition: dict[str, str]
     """A hash of what was read, under one of how it was asked for."""
+    inferred: int
+    """How many gaps were filled from their rows' other values."""
 
     @cached_property
     def clusters(self) -> Ints | None:
@@ -114,6 +117,13 @@ def _unseen(dataset: Dataset, probes: Floats) -> Floats:
     return np.concatenate([dataset.X[dataset.y < 0], probes, *([dataset.test.X] if dataset.test else [])])
 
 
+def measurements(dataset: Dataset) -> Ints:
+    """The columns that are no category's, and whose gaps do not go with the class."""
+    sources = dataset.recipe.sources(dataset.features)
+    by_class = set(dataset.gaps_by_class)
+    return np.flatnonzero([sources[name] == name and name not in by_class for name in dataset.features])
+
+
 def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingRows:
     data = spec.data
     counted = np.flatnonzero(dataset.counted)
@@ -123,6 +133,7 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
     order = counted[arrange(X, by_name, dataset.y[counted], groups)[0]]
     X = np.ascontiguousarray(dataset.X[order])
     drawn = np.flatnonzero(np.isin(dataset.features, dataset.gaps_by_class)).tolist()
+    inferred = infer_gaps(X, measurements(dataset), by_name)
     forecasts = draw_gaps(X, drawn, by_name)
     y = dataset.y[order].astype(np.int64)
     training = StudyTraining(
@@ -147,4 +158,5 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
     edition = {reading_of(spec): training.digest}
     # From here on the study reads the training rows, and seldom the table.
     dataset = replace(dataset, X=on_disk(dataset.X))
-    return TrainingRows(dataset, training, order, replace(preparation, forecasts=forecasts), origin, edition)
+    preparation = replace(preparation, forecasts=forecasts)
+    return TrainingRows(dataset, training, order, preparation, origin, edition, inferred)

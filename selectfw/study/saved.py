@@ -46,6 +46,7 @@ def stored_models(plan: Plan, found: Findings) -> model_file.StoredModels:
     y, replicates = plan.training.y, plan.rows.replicates
     weights = None if replicates is None else even_weights(replicates)
     stored = {each.id.name: _stored_model(plan, each) for each in models}
+    of_inputs = plan.territories.of_inputs
     return model_file.StoredModels(
         format=model_file.FORMAT,
         classes=list(dataset.classes),
@@ -65,6 +66,7 @@ def stored_models(plan: Plan, found: Findings) -> model_file.StoredModels:
         probes=plan.training.unseen[plan.rows.probes],
         replicates=replicates is not None,
         inferable=plan.territories.inferable,
+        of_inputs=store_territory(of_inputs) if of_inputs else None,
     )
 
 

@@ -80,7 +80,12 @@ def _filled(plan: Plan) -> Filled:
     dataset = plan.dataset
     gaps = (~np.isfinite(dataset.X))[dataset.counted].sum(axis=0)
     drawn = np.isin(dataset.features, dataset.gaps_by_class)
-    return Filled(int(gaps[~drawn].sum()), int(gaps[drawn].sum()), plan.rows.preparation.undefined(plan.training.X))
+    return Filled(
+        by_median=int(gaps[~drawn].sum()) - plan.rows.inferred,
+        by_regression=plan.rows.inferred,
+        by_drawing=int(gaps[drawn].sum()),
+        after_transforms=plan.rows.preparation.undefined(plan.training.X),
+    )
 
 
 def groups_by_class(plan: Plan) -> dict[str, int]:

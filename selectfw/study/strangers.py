@@ -11,7 +11,7 @@ from selectfw.plugin import Floats, Ints
 from selectfw.procedure.territory import Territory
 from selectfw.selection.folds import stratified_folds
 from selectfw.selection.sample import name_order
-from selectfw.study.rows import TrainingRows
+from selectfw.study.rows import TrainingRows, measurements
 
 _FOLDS = 10
 _MOST_ROWS = 4000
@@ -46,6 +46,21 @@ class Territories:
         preparation, X = self._rows.preparation, self._rows.training.X[self._sample]
         X[:, [forecast.column for forecast in preparation.forecasts]] = np.nan
         return np.flatnonzero(np.isnan(preparation.measured(X)).mean(axis=0) < 0.5)
+
+    @cached_property
+    def of_inputs(self) -> Territory | None:
+        """Of all classes as one, on the measurements that most rows have. Only where a transform needs fillings."""
+        rows = self._rows
+        if not rows.preparation.spreads_gaps:
+            return None
+        X, names = rows.training.X[self._sample], rows.training.features
+        usual = np.intersect1d(measurements(rows.dataset), np.flatnonzero(np.isnan(X).mean(axis=0) < 0.5))
+        if not len(usual):
+            return None
+        by_name = name_order(names)
+        as_one = np.zeros(len(X), dtype=np.int64)
+        columns = by_name[np.isin(by_name, usual)]
+        return territories.territory(X, columns, as_one, as_one, territories.RIDGE_OF_FILLINGS)[0]
 
     def place_of(self, features: Sequence[str]) -> int | None:
         """Where the territory of these features is among those `found`. None if all of them are categories."""

@@ -110,11 +110,12 @@ def test_gaps_that_go_with_the_class_keep_the_filling_that_the_folds_judged(tmp_
 
 def test_a_colour_that_lacks_a_band_is_filled_as_a_colour():
     table = magnitudes(0, 600)
-    table.loc[np.random.default_rng(0).random(600) < 0.2, "u"] = np.nan
+    # Too many for the other bands to stand in.
+    table.loc[np.random.default_rng(0).random(600) < 0.6, "u"] = np.nan
     colours = [{"differences": {"columns": ["u", "g", "r"], "keep": False}}]
     by_hand = pd.DataFrame({"u-g": table["u"] - table["g"], "g-r": table["g"] - table["r"], "kind": table["kind"]})
     ours, theirs = study(table, transforms=colours, **QUICK), study(by_hand, **QUICK)
-    assert ours.document["comparison"][0]["loo_error"] == theirs.document["comparison"][0]["loo_error"] < 0.04
+    assert ours.document["comparison"][0]["loo_error"] == theirs.document["comparison"][0]["loo_error"] < 0.05
 
 
 def test_a_result_that_is_undefined_counts_as_missing_and_makes_no_stranger(tmp_path):
@@ -170,16 +171,48 @@ def test_shares_are_right_though_mostly_the_rows_of_one_class_hang(tmp_path):
     pd.testing.assert_frame_equal(model.predict(lot, priors="estimate"), model.predict(lot))
 
 
-def test_a_blank_band_under_snv_gives_no_confident_wrong_class(tmp_path):
-    def spectra(seed):
-        rng, kind = np.random.default_rng(seed), np.arange(300) % 2
-        bands = np.linspace(1, 2, 20) + rng.normal(0, 0.01, (300, 20))
-        bands[:, 5:8] += 0.02 * kind[:, None]
-        bands += rng.normal(0, 0.5, (300, 1))
-        return pd.DataFrame(bands, columns=[f"{1000 + 10 * j} nm" for j in range(20)]).assign(kind=kind)
+def spectra(seed, count=300):
+    """The classes differ faintly, from 1050 to 1070 nm."""
+    rng, kind = np.random.default_rng(seed), np.arange(count) % 2
+    bands = np.linspace(1, 2, 20) + rng.normal(0, 0.01, (count, 20))
+    bands[:, 5:8] += 0.02 * kind[:, None]
+    bands += rng.normal(0, 0.5, (count, 1))
+    return pd.DataFrame(bands, columns=[f"{1000 + 10 * j} nm" for j in range(20)]).assign(kind=kind.astype(str))
 
+
+PRETREATMENTS = [["snv"], ["msc"], ["detrend"], [{"savgol": {"window": 5}}, "snv"], [{"filters": {"width": 30}}]]
+
+
+@pytest.mark.parametrize("transforms", PRETREATMENTS)
+def test_blank_bands_do_not_spoil_the_rest_of_a_spectrum(transforms, tmp_path):
+    study(spectra(0), out=tmp_path, transforms=transforms, **QUICK)
+    model, lot = selectfw.load_model(tmp_path), spectra(1)
+    whole = (model.predict(lot)["predicted"] != lot["kind"]).mean()
+    gappy = lot.assign(**dict.fromkeys(["1000 nm", "1130 nm", "1140 nm", "1150 nm"], np.nan))
+    predicted = model.predict(gappy)
+    assert (predicted["predicted"] != lot["kind"]).mean() < whole + 0.03 < 0.2
+    pd.testing.assert_series_equal(model.predict(gappy[:7])["p_1"], predicted["p_1"][:7], atol=1e-6)
+
+
+def test_a_spectrum_without_its_telling_bands_gets_no_confident_class_and_passes_no_lot(tmp_path):
     study(spectra(0), out=tmp_path, transforms=["snv"], **QUICK)
-    lot = spectra(1).assign(**{"1060 nm": np.nan})
-    predicted = selectfw.load_model(tmp_path).predict(lot)
-    is_sure = predicted[["p_0", "p_1"]].max(axis=1) > 0.95
-    assert (is_sure & (predicted["predicted"] != lot["kind"].astype(str))).mean() < 0.02
+    model = selectfw.load_model(tmp_path)
+    lot = spectra(1).assign(**dict.fromkeys(["1050 nm", "1060 nm", "1070 nm"], np.nan))
+    assert (model.predict(lot)[["p_0", "p_1"]].max(axis=1) > 0.95).mean() < 0.02
+    [verdict] = model.purity(lot, 0.05, of="0").itertuples()
+    assert (verdict.verdict, verdict.obstacle) == ("too few to tell", "gaps")
+
+
+def test_a_blank_band_does_not_hide_that_spectra_are_unlike_training(tmp_path):
+    study(spectra(0), out=tmp_path, transforms=["snv"], **QUICK)
+    lot = spectra(1).assign(**{"1000 nm": np.nan, "1150 nm": lambda table: table["1150 nm"] + 0.3})
+    with pytest.raises(selectfw.Drift):
+        selectfw.load_model(tmp_path).predict(lot)
+
+
+def test_a_study_answers_its_unlabelled_spectra_with_gaps_as_predict_does(tmp_path):
+    lot = spectra(1, 40).assign(**{"1130 nm": np.nan})
+    table = pd.concat([spectra(0), lot.assign(kind="")], ignore_index=True)
+    results = study(table, out=tmp_path, transforms=["snv"], **QUICK)
+    expected = selectfw.load_model(tmp_path).predict(lot)["p_1"]
+    np.testing.assert_allclose(results.predictions["p_1"][300:], expected, atol=1e-9)

@@ -9,6 +9,7 @@ from selectfw.notes import Note, NoteKind
 from selectfw.plugin import Ints
 
 _FALSE_DISCOVERIES = 0.01
+_FILLED = "filled with the median of the training rows, unless a row's other values foretell them well"
 
 
 def gaps_by_class(gaps: Bools, y: Ints) -> Ints:
@@ -40,7 +41,7 @@ def about_gaps(dataset: Dataset, is_test: bool = False) -> list[Note]:
         return []
     sources = dataset.recipe.sources(dataset.features)
     columns = listing((sources[dataset.features[j]] for j in np.flatnonzero(gaps.any(axis=0))), 6)
-    fate = "treated as selectfw predict does" if is_test else "filled with the median of the training rows"
+    fate = "treated as selectfw predict does" if is_test else _FILLED
     text = f"Missing values, {fate}: {gaps.sum():,} ({_by_class(dataset, gaps.sum(axis=1))}), in the columns {columns}."
     if not is_test and gaps[dataset.y < 0].any():
         text += " Those of rows without a label are treated as selectfw predict does."

@@ -30,6 +30,11 @@ def _data(outcome: Outcome) -> Iterator[str]:
 
 
 def _gaps(filled: Filled) -> Iterator[str]:
+    if filled.by_regression:
+        yield (
+            f"Where a row's other values foretold them well, we filled {counted(filled.by_regression, 'missing value')}"
+            " by regression, once, before any validation and without the labels."
+        )
     if filled.by_median:
         yield f"We filled {counted(filled.by_median, 'missing value')} with the median of the training rows."
     if filled.by_drawing:

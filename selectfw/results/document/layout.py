@@ -94,6 +94,7 @@ class PluginUse(TypedDict):
 
 class Filled(TypedDict):
     by_median: int
+    by_regression: NotRequired[int]
     by_drawing: int
     after_transforms: int
 

@@ -105,6 +105,7 @@ def write_setup(setup: Setup) -> layout.Setup:
         "transforms": [_write_use(use) for use in setup.transforms],
         "filled": {
             "by_median": filled.by_median,
+            "by_regression": filled.by_regression,
             "by_drawing": filled.by_drawing,
             "after_transforms": filled.after_transforms,
         },
@@ -115,13 +116,22 @@ def write_setup(setup: Setup) -> layout.Setup:
     }
 
 
+def _read_filled(stored: layout.Filled) -> Filled:
+    return Filled(
+        by_median=stored["by_median"],
+        by_regression=stored.get("by_regression", 0),
+        by_drawing=stored["by_drawing"],
+        after_transforms=stored["after_transforms"],
+    )
+
+
 def read_setup(stored: layout.Setup) -> Setup:
     return Setup(
         classifiers=[ClassifierSetup(**row) for row in stored["classifiers"]],
         lenders=stored["lenders"],
         extractors=[PluginUse(**row) for row in stored["extractors"]],
         transforms=[PluginUse(**row) for row in stored["transforms"]],
-        filled=Filled(**stored["filled"]),
+        filled=_read_filled(stored["filled"]),
         classes_in_one_group=stored["classes_in_one_group"],
         max_features=stored["max_features"],
         choose=stored["choose"],
