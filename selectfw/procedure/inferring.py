@@ -1,16 +1,19 @@
-"""Fills the gaps that a row's other values foretell well. The labels play no part.
+"""Fills the gaps that a row's other values foretell well. No label has a part in what a gap gets.
 
 Among columns that follow one another closely, as bands and magnitudes do, a median lies far from what its row had.
 A few such spikes hide the faint directions in which the classes differ.
 """
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from selectfw.plugin import Floats, Ints
 
 _MOST_HELPERS = 8
+_FEWEST_HELPERS = 4
+"""A row takes those of the closest columns that it has. If they are fewer than this, it looks further."""
 _ROWS_FOR_A_HELPER = 5
 _FEWEST_ROWS = 10
 _MOST_ROWS = 2000
@@ -20,27 +23,69 @@ _BLOCK = 250
 _MOST_UNEXPLAINED = 0.25
 """Of a column's variance, in left-out rows. A forecast must miss by no more than half of what the mean does."""
 _RIDGE = 1e-12
+_LEVEL = 0.01
+"""Of the test of whether some class's rows have more gaps."""
 
 
-def infer_gaps(X: Floats, columns: Ints, order: Ints) -> int:
-    """Fill such gaps of these columns in place, and say how many. `order` sorts all columns by name."""
+@dataclass(frozen=True)
+class Inferred:
+    """Counts of values."""
+
+    gaps: int = 0
+    matched: int = 0
+    """Measured ones that were treated as gaps, so that every class has as many."""
+
+
+def infer_gaps(X: Floats, y: Ints, columns: Ints, order: Ints) -> Inferred:
+    """Fill such gaps of these columns in place. `order` sorts all columns by name."""
     gappy = [column for column in columns.tolist() if 0 < np.isnan(X[:, column]).mean() < 0.5]
     if not gappy:
-        return 0
+        return Inferred()
+    before = np.isnan(X).sum()
+    matched = _matching_gaps(X, y, gappy)
+    measured = X[matched]
+    X[matched] = np.nan
+    _fill(X, gappy, order)
+    is_foretold = ~np.isnan(X[matched])
+    X[matched] = np.where(is_foretold, X[matched], measured)
+    return Inferred(int(before - np.isnan(X).sum()), int(is_foretold.sum()))
+
+
+def _matching_gaps(X: Floats, y: Ints, columns: list[int]) -> tuple[Ints, Ints]:
+    """The rows and columns of further gaps, like those of the class that has the most. None unless one has more.
+
+    A filled value is never quite like a measured one, and a classifier would tell that class by them.
+    """
+    from scipy.stats import kruskal
+
+    gaps = np.zeros(X.shape, dtype=bool)
+    gaps[:, columns] = np.isnan(X)[:, columns]
+    counts, further = gaps.sum(axis=1), np.zeros_like(gaps)
+    by_class = [np.flatnonzero(y == k) for k in dict.fromkeys(y.tolist())]
+    if len(by_class) > 1 and np.ptp(counts) and kruskal(*(counts[rows] for rows in by_class)).pvalue < _LEVEL:
+        gappiest, rng = max(by_class, key=lambda rows: counts[rows].mean()), np.random.default_rng(0)
+        for rows in by_class:
+            share = 1 - counts[rows].mean() / counts[gappiest].mean()
+            taken = rows[rng.random(len(rows)) < share]
+            further[taken] = gaps[rng.choice(gappiest, len(taken))]
+    rows, places = np.nonzero(further & ~gaps)
+    return rows, places
+
+
+def _fill(X: Floats, columns: list[int], order: Ints) -> None:
     some = X[:: -(-len(X) // _MOST_ROWS)]
     # No filled value may pass for a measured one, so they go in at the end.
     found = [
         (rows, column, values)
-        for column, helpers in _helpers(some, gappy, order)
+        for column, helpers in _helpers(some, columns, order)
         for rows, values in _forecasts(X, some, column, helpers)
     ]
     for rows, column, values in found:
         X[rows, column] = values
-    return sum(len(rows) for rows, _, _ in found)
 
 
 def _helpers(X: Floats, columns: list[int], order: Ints) -> Iterator[tuple[int, Ints]]:
-    """Each column, with those that follow it most closely, the closest first."""
+    """Each column, with those that may help it, the closest first."""
     for start in range(0, len(order), _BLOCK):
         block = order[start : start + _BLOCK]
         block = block[np.isin(block, columns)]
@@ -50,7 +95,7 @@ def _helpers(X: Floats, columns: list[int], order: Ints) -> Iterator[tuple[int, 
         shares = _shared_variance(X[:, block], X[:, candidates])
         for column, its in zip(block.tolist(), shares, strict=True):
             its[candidates == column] = 0
-            closest = np.argsort(-its, kind="stable")[:_MOST_HELPERS]
+            closest = np.argsort(-its, kind="stable")
             yield column, candidates[closest[its[closest] > 0]]
 
 
@@ -77,15 +122,17 @@ def _tamed(X: Floats) -> Floats:
 def _forecasts(X: Floats, some: Floats, column: int, helpers: Ints) -> Iterator[tuple[Ints, Floats]]:
     """Rows with a gap in the column, and values for them. Rows that have the same helpers share a regression."""
     gaps = np.flatnonzero(np.isnan(X[:, column]))
-    measured = some[:, [column, *helpers]]
-    measured = measured[~np.isnan(measured[:, 0])]
+    measured = np.flatnonzero(~np.isnan(some[:, column]))
     # A transform, such as a logarithm, may be undefined beyond what was measured.
     low, high = np.nanmin(X[:, column]), np.nanmax(X[:, column])
-    patterns = ~np.isnan(X[np.ix_(gaps, helpers)]) @ (1 << np.arange(len(helpers)))
-    for pattern in np.unique(patterns).tolist():
-        rows = gaps[patterns == pattern]
-        at_hand = np.flatnonzero(pattern >> np.arange(len(helpers)) & 1)
-        values = _regressed(measured[:, 0], measured[:, 1 + at_hand], X[np.ix_(rows, helpers[at_hand])])
+    is_taken = ~np.isnan(X[np.ix_(gaps, helpers)])
+    is_taken &= (np.arange(len(helpers)) < _MOST_HELPERS) | (is_taken.cumsum(axis=1) <= _FEWEST_HELPERS)
+    alike: dict[bytes, list[int]] = {}
+    for place, pattern in enumerate(is_taken):
+        alike.setdefault(pattern.tobytes(), []).append(place)
+    for places in alike.values():
+        rows, taken = gaps[places], helpers[is_taken[places[0]]]
+        values = _regressed(some[measured, column], some[np.ix_(measured, taken)], X[np.ix_(rows, taken)])
         if values is not None:
             yield rows, values.clip(low, high)
 

@@ -37,6 +37,8 @@ class Filled:
     by_median: int
     by_regression: int
     """Those that their rows' other values foretold well."""
+    matched: int
+    """Measured ones that were replaced likewise, so that every class has as many."""
     by_drawing: int
     """Those of the features whose gaps go with the class."""
     after_transforms: int

@@ -14,7 +14,7 @@ from selectfw.files.archive import digest
 from selectfw.files.spill import on_disk
 from selectfw.plugin import Floats, Ints
 from selectfw.procedure.drawing import draw_gaps, forecast_gaps
-from selectfw.procedure.inferring import infer_gaps
+from selectfw.procedure.inferring import Inferred, infer_gaps
 from selectfw.procedure.preparation import Preparation, prepare
 from selectfw.procedure.training import StudyTraining, Training
 from selectfw.registry import Registry
@@ -36,8 +36,7 @@ class TrainingRows:
     """A hash of where the rows come from, since ids may be mere row numbers."""
     edition: dict[str, str]
     """A hash of what was read, under one of how it was asked for."""
-    inferred: int
-    """How many gaps were filled from their rows' other values."""
+    inferred: Inferred
 
     @cached_property
     def clusters(self) -> Ints | None:
@@ -133,9 +132,9 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
     order = counted[arrange(X, by_name, dataset.y[counted], groups)[0]]
     X = np.ascontiguousarray(dataset.X[order])
     drawn = np.flatnonzero(np.isin(dataset.features, dataset.gaps_by_class)).tolist()
-    inferred = infer_gaps(X, measurements(dataset), by_name)
-    forecasts = draw_gaps(X, drawn, by_name)
     y = dataset.y[order].astype(np.int64)
+    inferred = infer_gaps(X, y, measurements(dataset), by_name)
+    forecasts = draw_gaps(X, drawn, by_name)
     training = StudyTraining(
         X=X,
         y=y,

@@ -81,8 +81,9 @@ def _filled(plan: Plan) -> Filled:
     gaps = (~np.isfinite(dataset.X))[dataset.counted].sum(axis=0)
     drawn = np.isin(dataset.features, dataset.gaps_by_class)
     return Filled(
-        by_median=int(gaps[~drawn].sum()) - plan.rows.inferred,
-        by_regression=plan.rows.inferred,
+        by_median=int(gaps[~drawn].sum()) - plan.rows.inferred.gaps,
+        by_regression=plan.rows.inferred.gaps,
+        matched=plan.rows.inferred.matched,
         by_drawing=int(gaps[drawn].sum()),
         after_transforms=plan.rows.preparation.undefined(plan.training.X),
     )

@@ -27,7 +27,9 @@ def with_gaps(table, share, seed=0):
 
 def inferred(X):
     filled, every = X.copy(), np.arange(X.shape[1])
-    assert infer_gaps(filled, every, every) == np.isnan(X).sum() - np.isnan(filled).sum()
+    assert (
+        infer_gaps(filled, np.zeros(len(X), dtype=int), every, every).gaps == np.isnan(X).sum() - np.isnan(filled).sum()
+    )
     return filled
 
 
@@ -82,6 +84,43 @@ def test_a_filling_is_that_of_a_plain_regression_on_the_closest_columns(seed, co
     expected = np.clip(forecast(designs[np.argmin(misses)], rows, 0), target.min(), target.max())
     X[0, 0] = np.nan
     assert inferred(X * unit)[0, 0] / unit == pytest.approx(expected, abs=1e-8)
+
+
+def smooth_spectra(seed, count, bands):
+    """Of many shapes, with little noise."""
+    rng, axis = np.random.default_rng(seed), np.linspace(0, 3, bands)
+    shapes = np.cos(np.arange(25)[:, None] * axis) / np.arange(1, 26)[:, None] ** 2
+    return rng.normal(size=(count, 25)) @ shapes + rng.normal(0, 1e-5, (count, bands))
+
+
+def test_scattered_gaps_in_one_class_do_not_mark_it(tmp_path):
+    errors = []
+    for seed in range(3):
+        X, y = smooth_spectra(seed, 240, 30), np.arange(240) % 2
+        X[(np.random.default_rng(seed).random(X.shape) < 0.03) & (y[:, None] == 1)] = np.nan
+        results = study(pd.DataFrame(X).add_suffix(" nm").assign(kind=y), ["qda"], tmp_path, **ALL)
+        errors.append(results.best["error"])
+    assert np.mean(errors) > 0.44
+    filled = results.document["setup"]["filled"]
+    assert filled["matched"] == pytest.approx(filled["by_regression"], rel=0.4)
+    assert f"we replaced {filled['matched']} measured values" in (tmp_path / "report.html").read_text()
+
+
+def test_measured_values_stay_where_gaps_fall_evenly_or_nothing_foretells_them():
+    rng, y, every = np.random.default_rng(0), np.arange(200) // 100, np.arange(20)
+    even = np.where(rng.random((200, 20)) < 0.05, np.nan, smooth_spectra(0, 200, 20))
+    uneven = np.where(rng.random((200, 20)) < 0.05 * y[:, None], np.nan, rng.normal(size=(200, 20)))
+    for X in (even, uneven):
+        filled = X.copy()
+        assert infer_gaps(filled, y, every, every).matched == 0
+        np.testing.assert_array_equal(filled[~np.isnan(X)], X[~np.isnan(X)])
+
+
+def test_a_long_stretch_of_gaps_is_filled_from_the_bands_beyond_it():
+    whole = smooth_spectra(0, 100, 200)
+    X = whole.copy()
+    X[0, 80:110] = np.nan
+    assert np.abs(inferred(X) - whole).max() < 0.05
 
 
 def test_gaps_that_nothing_foretells_are_left_for_the_median():

@@ -35,6 +35,11 @@ def _gaps(filled: Filled) -> Iterator[str]:
             f"Where a row's other values foretold them well, we filled {counted(filled.by_regression, 'missing value')}"
             " by regression, once, before any validation and without the labels."
         )
+    if filled.matched:
+        yield (
+            f"One class had more gaps, so we replaced {counted(filled.matched, 'measured value')} of the others in the"
+            " same way, lest the fillings mark that class."
+        )
     if filled.by_median:
         yield f"We filled {counted(filled.by_median, 'missing value')} with the median of the training rows."
     if filled.by_drawing:

@@ -95,6 +95,7 @@ class PluginUse(TypedDict):
 class Filled(TypedDict):
     by_median: int
     by_regression: NotRequired[int]
+    matched: NotRequired[int]
     by_drawing: int
     after_transforms: int
 
