@@ -1,26 +1,30 @@
 """Input columns that are carried through to the predictions. They travel as text, and end as what they all are."""
 
 from collections.abc import Collection
+from typing import Any
 
 import pandas as pd
 
 _WHOLE = r"[+-]?(0|[1-9]\d*)"
 _NUMBER = r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?"
+_TRUTHS = {"true": True, "false": False}
 _ABSENT = ("", "nan", "NaN", "NA")
 _DIGITS = 17
 """The most that a float holds."""
 
 
 class Kind:
-    """Whether all of a column's cells so far are whole numbers, or numbers. A code such as 007 is neither."""
+    """Whether all of a column's cells so far are truths, whole numbers, or numbers. A code such as 007 is none."""
 
     def __init__(self) -> None:
+        self.truths = True
         self.whole = True
         self.numbers = True
         self._has_long = False
 
     def see(self, cells: "pd.Series[str]") -> None:
         cells = cells[~cells.isin(_ABSENT)]
+        self.truths = self.truths and bool(cells.str.lower().isin(_TRUTHS).all())
         if not self.numbers or cells.empty:
             return
         whole = cells.str.fullmatch(_WHOLE)
@@ -29,9 +33,9 @@ class Kind:
         self._has_long |= bool(long)
         self.numbers = self.whole or (bool(cells.str.fullmatch(_NUMBER).all()) and not self._has_long)
 
-    def typed(self, cells: "pd.Series[str]") -> "pd.Series[str] | pd.Series[int] | pd.Series[float]":
+    def typed(self, cells: "pd.Series[str]") -> "pd.Series[Any]":
         if not self.numbers:
-            return cells
+            return cells.str.lower().map(_TRUTHS).astype("boolean") if self.truths else cells
         convert = int if self.whole else float
         values = [None if cell in _ABSENT else convert(cell) for cell in cells]
         return pd.Series(values, index=cells.index, dtype="Int64" if self.whole else "float64")

@@ -185,6 +185,17 @@ def test_kept_numbers_are_numbers_in_any_notation(model, tmp_path, separator, de
     assert predicted[["weight", "bag"]].iloc[0].tolist() == [1200.5, "007"]
 
 
+def test_kept_truths_can_select_rows(model, tmp_path):
+    new = rows(9, 4).assign(checked=[True, False, False, True], typed=["TRUE", "false", "", "True"])
+    new = new.assign(remark=["true", "false", "doubtful", "true"])
+    new.to_csv(tmp_path / "new.csv", index=False)
+    for source in (new, tmp_path / "new.csv"):
+        predicted = model.predict(source, keep=["checked", "typed", "remark"])
+        assert predicted[predicted["checked"]].index.tolist() == [0, 3]
+        assert predicted["typed"].tolist() == [True, False, pd.NA, True]
+        assert predicted["remark"].tolist() == new["remark"].tolist()
+
+
 def test_a_lot_does_not_pass_on_the_rows_that_have_values(home):
     model, lot = selectfw.load_model(home, size=1), rows(7, 3000, share=0.7)
     rye = lot["kind"] == "rye"
