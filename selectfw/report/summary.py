@@ -147,6 +147,8 @@ def _questions(study: StudyOutcome) -> Iterator[str]:
         yield said
     if column := purity_column(study):
         yield f"A row without a value of {column}, or with a code such as 99 for none, is in no range: do not take it."
+    if study.panels and any(cut.reached for cut in study.purity):
+        yield "That holds for the best model alone. For a panel's thresholds, run a study on its features."
     if study.suspect_count:
         yield f"{counted(study.suspect_count, 'label')} may deserve a second look: see suspects.csv."
 

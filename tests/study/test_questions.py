@@ -1,5 +1,7 @@
 """Cuts, bins, rivals and ranges of bands, on columns that are not as tidy as they might be."""
 
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -7,7 +9,7 @@ import pytest
 from lots import rows
 from selectfw.evaluation.classes import in_bins
 from selectfw.evaluation.thresholds import stretches
-from studies import study
+from studies import command, study
 
 BARE = {"importance": {"subsets": 0}, "panels": {"sizes": []}}
 
@@ -61,3 +63,14 @@ def test_no_signal_or_interval_spans_a_gap_in_the_spectrum(order):
     assert len(outcome.data.blocks) == 4
     for bands in (*outcome.data.blocks.values(), *(signal.features for signal in outcome.signals)):
         assert len({int(band[:4]) < 1500 for band in bands}) == 1
+
+
+@pytest.mark.parametrize("sizes", [[], [1]])
+def test_the_summary_says_that_a_threshold_is_not_for_a_panel(sizes, tmp_path):
+    rows(0, 600).to_csv(tmp_path / "kernels.csv", index=False)
+    spec = {"data": {"path": "kernels.csv", "label": "kind"}, "classifiers": "lda", "importance": {"subsets": 0}}
+    spec |= {"panels": {"sizes": sizes}, "report": {"purity": {"wheat": 0.8}}}
+    (tmp_path / "s.yaml").write_text(json.dumps(spec))
+    summary = " ".join(command("run", "s.yaml", "--jobs", 0, cwd=tmp_path).stdout.split())
+    assert "take p ≥" in summary
+    assert ("That holds for the best model alone." in summary) == bool(sizes)
