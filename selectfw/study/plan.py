@@ -35,7 +35,7 @@ _QUICK_RANKING = 120.0
 """Seconds for a ranking that never count as slow."""
 _NOT_SPARED = 0.7
 """Classifiers foretell each task done in full, on a slow processor. Whole studies take about this share of the sum."""
-_NOT_SPARED_IF_WIDE = 0.42
+_NOT_SPARED_IF_WIDE = 0.37
 """The same where searches have many candidates, of which they can drop most early."""
 _WIDE = 100
 _OVERHEAD = 3.0
