@@ -19,7 +19,7 @@ FIRST = Path(__file__).parent / "format_1"
 SECOND = FIRST.with_name("format_2")
 
 
-@pytest.mark.parametrize("folder", [FIRST / "study", SECOND / "study", SECOND / "campaign"])
+@pytest.mark.parametrize("folder", [FIRST / "study", SECOND / "study", SECOND / "campaign", SECOND / "spectra"])
 def test_every_model_predicts_as_it_did(folder):
     for name, expected in pd.read_csv(folder / "expected.csv").items():
         predicted = selectfw.load_model(folder, name).predict(folder / "new.csv")
@@ -45,6 +45,13 @@ def test_results_of_format_2_open_with_their_found_group():
     assert results.document["data"]["group"] == "bag"
     assert len(results.predictions) == 60
     assert results.best["classifier"] in results._repr_html_()
+
+
+def test_a_campaign_of_format_2_opens_with_its_priors_and_its_fillings():
+    document = selectfw.load_results(SECOND / "spectra").document
+    assert document["datasets"][0]["in_other_mix"]
+    assert document["effects"][0]["mean_criterion"] == 0.15
+    assert (document["setup"]["filled"]["by_regression"], document["setup"]["filled"]["matched"]) == (8, 18)
 
 
 def test_a_record_opens_with_its_units_and_leaders(tmp_path, capsys):
