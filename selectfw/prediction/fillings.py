@@ -24,10 +24,10 @@ class Fillings:
     is_needed: NDArray[np.bool_]
 
     def rows_to_fill(self, X: Floats) -> Ints:
-        """Those that lack some of the needed values, but have most."""
+        """Those that lack some of the needed values, but not all."""
         columns = self.territory.columns
         gaps = np.isnan(X[:, columns[self.is_needed[columns]]])
-        return np.flatnonzero(gaps.any(axis=1) & (2 * gaps.sum(axis=1) < gaps.shape[1]))
+        return np.flatnonzero(gaps.any(axis=1) & ~gaps.all(axis=1))
 
     def likeliest(self, X: Floats) -> Floats:
         columns, filled = self.territory.columns, X.copy()

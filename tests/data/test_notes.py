@@ -20,7 +20,7 @@ def test_gaps_and_repeats_are_housekeeping_and_a_missing_label_is_a_caution(B, l
     dataset = load(untidy(B))
     assert openings(dataset, NoteKind.CAUTION) == ["Rows without a label"]
     assert openings(dataset, NoteKind.HOUSEKEEPING) == [
-        "Missing values, filled with the median of the training rows",
+        "Missing values, filled with the median of the training rows, unless a row's other values foretell them well",
         "Rows that repeat another",
     ]
 

@@ -194,13 +194,26 @@ def test_blank_bands_do_not_spoil_the_rest_of_a_spectrum(transforms, tmp_path):
     pd.testing.assert_series_equal(model.predict(gappy[:7])["p_1"], predicted["p_1"][:7], atol=1e-6)
 
 
-def test_a_spectrum_without_its_telling_bands_gets_no_confident_class_and_passes_no_lot(tmp_path):
+@pytest.mark.parametrize("blank", [range(1050, 1080, 10), range(1000, 1170, 10)])
+def test_a_spectrum_without_its_telling_bands_gets_no_confident_class_and_passes_no_lot(blank, tmp_path):
     study(spectra(0), out=tmp_path, transforms=["snv"], **QUICK)
     model = selectfw.load_model(tmp_path)
-    lot = spectra(1).assign(**dict.fromkeys(["1050 nm", "1060 nm", "1070 nm"], np.nan))
+    lot = spectra(1).assign(**{f"{band} nm": np.nan for band in blank})
     assert (model.predict(lot)[["p_0", "p_1"]].max(axis=1) > 0.95).mean() < 0.02
     [verdict] = model.purity(lot, 0.05, of="0").itertuples()
     assert (verdict.verdict, verdict.obstacle) == ("too few to tell", "gaps")
+
+
+def test_a_band_without_a_logarithm_gives_no_confident_wrong_class_under_snv(tmp_path):
+    def raised(seed):
+        table = spectra(seed)
+        return table.assign(**{band: table[band] + 3 for band in table.columns[:-1]})
+
+    study(raised(0), out=tmp_path, transforms=["log", "snv"], **QUICK)
+    lot = raised(1).assign(**{"1060 nm": 0.0})
+    predicted = selectfw.load_model(tmp_path).predict(lot)
+    is_sure = predicted[["p_0", "p_1"]].max(axis=1) > 0.95
+    assert (is_sure & (predicted["predicted"] != lot["kind"])).mean() < 0.02
 
 
 def test_a_blank_band_does_not_hide_that_spectra_are_unlike_training(tmp_path):
