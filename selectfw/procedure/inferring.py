@@ -1,7 +1,8 @@
 """Fills the gaps that a row's other values foretell well. No label has a part in what a gap gets.
 
 Among columns that follow one another closely, as bands and magnitudes do, a median lies far from what its row had.
-A few such spikes hide the faint directions in which the classes differ.
+A few such spikes hide the faint directions in which the classes differ. A forecast alone would lack the column's own
+noise, and so seem better than a measurement. Each gap therefore also gets the residual of a measured row.
 """
 
 from collections.abc import Iterator
@@ -74,11 +75,13 @@ def _matching_gaps(X: Floats, y: Ints, columns: list[int]) -> tuple[Ints, Ints]:
 
 def _fill(X: Floats, columns: list[int], order: Ints) -> None:
     some = X[:: -(-len(X) // _MOST_ROWS)]
+    # All gaps of a row take the residuals of one other, as far as it has them, so that they fit together.
+    donors = np.random.default_rng(1).integers(len(some), size=len(X))
     # No filled value may pass for a measured one, so they go in at the end.
     found = [
         (rows, column, values)
         for column, helpers in _helpers(some, columns, order)
-        for rows, values in _forecasts(X, some, column, helpers)
+        for rows, values in _fillings(X, some, donors, column, helpers)
     ]
     for rows, column, values in found:
         X[rows, column] = values
@@ -119,10 +122,9 @@ def _tamed(X: Floats) -> Floats:
     return np.asarray((X - low) / np.where(high > low, high - low, 1))
 
 
-def _forecasts(X: Floats, some: Floats, column: int, helpers: Ints) -> Iterator[tuple[Ints, Floats]]:
+def _fillings(X: Floats, some: Floats, donors: Ints, column: int, helpers: Ints) -> Iterator[tuple[Ints, Floats]]:
     """Rows with a gap in the column, and values for them. Rows that have the same helpers share a regression."""
     gaps = np.flatnonzero(np.isnan(X[:, column]))
-    measured = np.flatnonzero(~np.isnan(some[:, column]))
     # A transform, such as a logarithm, may be undefined beyond what was measured.
     low, high = np.nanmin(X[:, column]), np.nanmax(X[:, column])
     is_taken = ~np.isnan(X[np.ix_(gaps, helpers)])
@@ -132,19 +134,27 @@ def _forecasts(X: Floats, some: Floats, column: int, helpers: Ints) -> Iterator[
         alike.setdefault(pattern.tobytes(), []).append(place)
     for places in alike.values():
         rows, taken = gaps[places], helpers[is_taken[places[0]]]
-        values = _regressed(some[measured, column], some[np.ix_(measured, taken)], X[np.ix_(rows, taken)])
-        if values is not None:
-            yield rows, values.clip(low, high)
+        if regression := _regressed(some[:, column], some[:, taken], X[np.ix_(rows, taken)]):
+            nearest = np.searchsorted(regression.rows, donors[rows]) % len(regression.rows)
+            yield rows, (regression.forecasts + regression.residuals[nearest]).clip(low, high)
 
 
-def _regressed(target: Floats, helpers: Floats, new: Floats) -> Floats | None:
+@dataclass(frozen=True, eq=False)
+class _Regression:
+    forecasts: Floats
+    rows: Ints
+    """Those that it was fitted to."""
+    residuals: Floats
+
+
+def _regressed(target: Floats, helpers: Floats, new: Floats) -> _Regression | None:
     """The target for `new` values of the helpers, by as many of the first as foretell it best. None if none do well."""
-    has_first = np.logical_and.accumulate(~np.isnan(helpers), axis=1)
+    has_first = np.logical_and.accumulate(~np.isnan(helpers), axis=1) & ~np.isnan(target)[:, None]
     needed = np.maximum(_ROWS_FOR_A_HELPER * np.arange(1, helpers.shape[1] + 1), _FEWEST_ROWS)
     count = int((has_first.sum(axis=0) >= needed).sum())
     if not count:
         return None
-    rows = has_first[:, count - 1]
+    rows = np.flatnonzero(has_first[:, count - 1])
     table = np.column_stack([helpers[rows, :count], target[rows]])
     centres, ranges = table.mean(axis=0), np.ptp(table, axis=0)
     ranges[ranges == 0] = np.inf
@@ -161,4 +171,5 @@ def _regressed(target: Floats, helpers: Floats, new: Floats) -> Floats | None:
     if not misses[used - 1] < _MOST_UNEXPLAINED * (y @ y):
         return None
     weights = np.linalg.solve(R[:used, :used], along[:used])
-    return np.asarray(centres[-1] + ranges[-1] * ((new[:, :used] - centres[:used]) / ranges[:used] @ weights))
+    forecasts = (new[:, :used] - centres[:used]) / ranges[:used] @ weights
+    return _Regression(centres[-1] + ranges[-1] * forecasts, rows, ranges[-1] * residuals[:, used - 1])

@@ -67,9 +67,20 @@ def test_fillings_make_no_signal_of_noise():
     assert np.mean(errors) > 0.45
 
 
+def test_a_column_does_not_seem_better_for_having_gaps():
+    """Eight others together foretell it better than it tells the class itself."""
+    rng, y, every = np.random.default_rng(0), np.arange(20_000) // 10_000, np.arange(9)
+    X = 2.0 * y[:, None] + rng.normal(0, 0.5, (len(y), 9))
+    is_gap = rng.random(len(y)) < 0.4
+    X[is_gap, 0] = np.nan
+    assert infer_gaps(X, y, every, every).gaps == is_gap.sum()
+    is_wrong = (X[:, 0] > 1) != y
+    assert is_wrong[is_gap].mean() > 0.8 * is_wrong[~is_gap].mean()
+
+
 @settings(max_examples=25, derandomize=True, deadline=None)
 @given(st.integers(0, 2**32), st.integers(1, 6), st.sampled_from([1e-150, 1.0, 1e150]))
-def test_a_filling_is_that_of_a_plain_regression_on_the_closest_columns(seed, count, unit):
+def test_a_filling_is_a_plain_regression_on_the_closest_columns_plus_one_of_its_residuals(seed, count, unit):
     rng = np.random.default_rng(seed)
     X = rng.normal(size=(80, 1)) + rng.normal(0, rng.uniform(0.02, 0.3, count + 1), (80, count + 1))
     target, helpers = X[1:, 0], X[:, 1:]
@@ -81,9 +92,10 @@ def test_a_filling_is_that_of_a_plain_regression_on_the_closest_columns(seed, co
     rows = np.arange(1, 80)
     designs = [np.column_stack([np.ones(80), helpers[:, :used]]) for used in range(1, count + 1)]
     misses = [sum((X[row, 0] - forecast(each, rows[rows != row], row)) ** 2 for row in rows) for each in designs]
-    expected = np.clip(forecast(designs[np.argmin(misses)], rows, 0), target.min(), target.max())
+    design = designs[np.argmin(misses)]
+    possible = forecast(design, rows, 0) + target - forecast(design, rows, rows)
     X[0, 0] = np.nan
-    assert inferred(X * unit)[0, 0] / unit == pytest.approx(expected, abs=1e-8)
+    assert np.abs(possible.clip(target.min(), target.max()) - inferred(X * unit)[0, 0] / unit).min() < 1e-8
 
 
 def smooth_spectra(seed, count, bands):
@@ -120,7 +132,7 @@ def test_a_long_stretch_of_gaps_is_filled_from_the_bands_beyond_it():
     whole = smooth_spectra(0, 100, 200)
     X = whole.copy()
     X[0, 80:110] = np.nan
-    assert np.abs(inferred(X) - whole).max() < 0.05
+    assert np.abs(inferred(X) - whole).max() < 0.3 * whole[:, 80:110].std()
 
 
 def test_gaps_that_nothing_foretells_are_left_for_the_median():

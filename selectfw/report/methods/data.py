@@ -33,7 +33,7 @@ def _gaps(filled: Filled) -> Iterator[str]:
     if filled.by_regression:
         yield (
             f"Where a row's other values foretold them well, we filled {counted(filled.by_regression, 'missing value')}"
-            " by regression, once, before any validation and without the labels."
+            " by regression with a drawn residual, once, before any validation and without the labels."
         )
     if filled.matched:
         yield (
