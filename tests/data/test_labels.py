@@ -276,6 +276,6 @@ def test_a_code_keeps_its_last_zero_but_a_padded_number_does_not(B, load, writte
 
 def test_a_gap_in_a_category_counts_once(B, load):
     colour = np.where(ROWS % 20 == 0, "", np.tile(list("pqrst"), 12))
-    assert ": 3 (2 in 'galaxy', 1 in 'star'), in the columns colour." in said(
+    assert "them well: 3 (2 in 'galaxy', 1 in 'star'), in the columns colour." in said(
         load(B.assign(colour=colour), features=["*", "colour"])
     )

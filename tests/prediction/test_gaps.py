@@ -115,7 +115,7 @@ def test_a_colour_that_lacks_a_band_is_filled_as_a_colour():
     colours = [{"differences": {"columns": ["u", "g", "r"], "keep": False}}]
     by_hand = pd.DataFrame({"u-g": table["u"] - table["g"], "g-r": table["g"] - table["r"], "kind": table["kind"]})
     ours, theirs = study(table, transforms=colours, **QUICK), study(by_hand, **QUICK)
-    assert ours.document["comparison"][0]["loo_error"] == theirs.document["comparison"][0]["loo_error"] < 0.05
+    assert ours.document["comparison"][0]["loo_error"] == theirs.document["comparison"][0]["loo_error"] < 0.04
 
 
 def test_a_result_that_is_undefined_counts_as_missing_and_makes_no_stranger(tmp_path):
