@@ -35,9 +35,9 @@ class Fillings:
         filled[:, columns] = np.where(np.isnan(X[:, columns]), values, X[:, columns])
         return filled
 
-    def possible(self, X: Floats) -> Iterator[Floats]:
-        """The likeliest values, plus and minus what they would miss in drawn rows with the same gaps."""
-        likeliest, gaps = self.likeliest(X), np.isnan(X)
+    def possible(self, X: Floats, likeliest: Floats) -> Iterator[Floats]:
+        """The `likeliest` values, plus and minus what they would miss in drawn rows with the same gaps."""
+        gaps = np.isnan(X)
         for row in self._drawn(X.shape[1]):
             misses = np.nan_to_num(row - self.likeliest(np.where(gaps, np.nan, row)))
             yield likeliest + misses

@@ -114,11 +114,13 @@ class Judge:
     def _answered(self, X: Floats) -> _Answered:
         needed = np.where(self._is_needed, X, np.nan)
         rows = self._fillings.rows_to_fill(needed) if self._fillings else np.empty(0, dtype=np.int64)
-        gappy, possible = needed[rows], []
+        possible = []
         if self._fillings and len(rows):
-            needed[rows] = self._fillings.likeliest(gappy)
+            likeliest = self._fillings.likeliest(needed[rows])
+            for each in self._fillings.possible(needed[rows], likeliest):
+                possible.append(self._probabilities(self.preparation.apply(each)))
+            needed[rows] = likeliest
             X = np.where(self._is_needed, needed, X)
-            possible = [self._probabilities(self.preparation.apply(each)) for each in self._fillings.possible(gappy)]
         prepared, measured = self.preparation.apply(needed), self.preparation.measured(X)
         as_filled, wavering = self._probabilities(prepared), np.zeros(len(X), dtype=bool)
         if possible:

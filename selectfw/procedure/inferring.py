@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from selectfw.plugin import Floats, Ints
+from selectfw.procedure.territory import rows_by_pattern
 
 _MOST_HELPERS = 8
 _FEWEST_HELPERS = 4
@@ -129,10 +130,7 @@ def _fillings(X: Floats, some: Floats, donors: Ints, column: int, helpers: Ints)
     low, high = np.nanmin(X[:, column]), np.nanmax(X[:, column])
     is_taken = ~np.isnan(X[np.ix_(gaps, helpers)])
     is_taken &= (np.arange(len(helpers)) < _MOST_HELPERS) | (is_taken.cumsum(axis=1) <= _FEWEST_HELPERS)
-    alike: dict[bytes, list[int]] = {}
-    for place, pattern in enumerate(is_taken):
-        alike.setdefault(pattern.tobytes(), []).append(place)
-    for places in alike.values():
+    for places in rows_by_pattern(is_taken):
         rows, taken = gaps[places], helpers[is_taken[places[0]]]
         if regression := _regressed(some[:, column], some[:, taken], X[np.ix_(rows, taken)]):
             nearest = np.searchsorted(regression.rows, donors[rows]) % len(regression.rows)

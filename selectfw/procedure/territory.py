@@ -86,17 +86,24 @@ class Clouds:
 
     def _fillers(self, missing: NDArray[np.bool_]) -> list[_Filler]:
         """For each pattern of gaps, what gives them their likeliest values, so that they add no distance."""
-        patterns: dict[bytes, list[int]] = {}
-        for row in np.flatnonzero(missing.any(axis=1)).tolist():
-            patterns.setdefault(missing[row].tobytes(), []).append(row)
+        gappy = np.flatnonzero(missing.any(axis=1))
         loadings = self.loadings
         whole = np.diag(np.maximum(self.variances[:-1], self.variances[-1]))
         fillers = []
-        for rows in patterns.values():
+        for places in rows_by_pattern(missing[gappy]):
+            rows = gappy[places]
             gaps = missing[rows[0]]
             lost = loadings[gaps]
-            fillers.append((np.array(rows), gaps, loadings, np.linalg.solve(whole - lost.T @ lost, lost.T)))
+            fillers.append((rows, gaps, loadings, np.linalg.solve(whole - lost.T @ lost, lost.T)))
         return fillers
+
+
+def rows_by_pattern(marks: NDArray[np.bool_]) -> list[list[int]]:
+    """The sets of rows that are marked alike."""
+    alike: dict[bytes, list[int]] = {}
+    for row, pattern in enumerate(marks):
+        alike.setdefault(pattern.tobytes(), []).append(row)
+    return list(alike.values())
 
 
 def _completed(offsets: Floats, fillers: list[_Filler]) -> Floats:

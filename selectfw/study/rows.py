@@ -133,7 +133,7 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
     X = np.ascontiguousarray(dataset.X[order])
     drawn = np.flatnonzero(np.isin(dataset.features, dataset.gaps_by_class)).tolist()
     y = dataset.y[order].astype(np.int64)
-    inferred = infer_gaps(X, y, measurements(dataset), by_name)
+    inferred = infer_gaps(X, y, measurements(dataset), by_name) if dataset.has_gaps else Inferred()
     forecasts = draw_gaps(X, drawn, by_name)
     training = StudyTraining(
         X=X,
