@@ -19,7 +19,7 @@ BLANK_CELLS = 0.05
 SPLITS = 3
 
 
-def _tables() -> dict[str, pd.DataFrame]:
+def real_tables() -> dict[str, pd.DataFrame]:
     tables = {"SDSS magnitudes": pd.read_csv(DATA / "stars/skyserver_dr14.csv")[[*"ugriz", "class"]]}
     tables["dates"] = pd.read_excel(DATA / "grain/Date_Fruit_Datasets.xlsx", engine="calamine")
     tables |= {name: pd.read_csv(DATA / f"arena/{name}.csv.gz") for name in ARENA}
@@ -74,7 +74,7 @@ def run() -> None:
     if not DATA.is_dir():
         print("Not measured: set DATA to the folder of the real data.")
         return
-    cases = {name: (table, SPEC) for name, table in _tables().items()}
+    cases = {name: (table, SPEC) for name, table in real_tables().items()}
     sorghum = pd.read_csv(DATA / "grain/Sorghum.data.csv").dropna().rename(columns={"Predictor": "class"})
     cases["sorghum under snv"] = sorghum, SPEC | OF_SPECTRA | {"transforms": ["snv"]}
     tasks = [(*case, seed) for case in cases.values() for seed in range(SPLITS)]

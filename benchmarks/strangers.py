@@ -43,7 +43,7 @@ def experiment(name: str) -> pd.DataFrame:
     return _table(read(EXPERIMENTS / f"{name}.yaml"))
 
 
-def _tables() -> Iterator[tuple[str, pd.DataFrame]]:
+def real_tables() -> Iterator[tuple[str, pd.DataFrame]]:
     yield from ((name, arena._table(name)) for name in arena.TABLES)
     yield from ((name, experiment(name)) for name in SPECS)
     yield from ((Path(name).stem, _table(WrittenSpec({"data": {"path": str(DATA / name)}}))) for name in PLAIN)
@@ -135,7 +135,7 @@ def run() -> None:
         print("Not measured: set DATA to the folder that the specs in experiments/ describe.")
         return
     print("Ordinary held-out rows (target: at most 3% far, and no batch refused)")
-    print(pd.DataFrame({name: ordinary(table) for name, table in _tables()}).T.round(1))
+    print(pd.DataFrame({name: ordinary(table) for name, table in real_tables()}).T.round(1))
     flagged = withheld_varieties()
     print(f"Rice strangers flagged, in percent: {flagged.round().to_dict()}, mean {flagged.mean():.1f} (target 80)")
     for degree, way in ((1, "straight lines"), (3, "cubics")):

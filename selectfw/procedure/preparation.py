@@ -14,7 +14,7 @@ from selectfw.spec.base import Use
 _CELLS = 1 << 18
 
 
-def _medians(X: Floats) -> Floats:
+def column_medians(X: Floats) -> Floats:
     """Of each column's finite values, and 0 where it has none."""
     medians = np.zeros(X.shape[1])
     step = max(1, _CELLS // max(len(X), 1))
@@ -125,7 +125,7 @@ def prepare(
     X: Floats, features: Sequence[str], uses: Sequence[Use], shelf: Shelf[Transform]
 ) -> tuple[Preparation, Floats]:
     """The preparation that these training rows give, and the rows after it."""
-    names, medians, stages = list(features), _medians(X), []
+    names, medians, stages = list(features), column_medians(X), []
     fillings = medians
     for use in uses:
         transform = shelf[use.name]
@@ -140,6 +140,6 @@ def prepare(
                 f"The transform '{use.name}' gave the shape {np.shape(X)}, where its rows and its `outputs` call for "
                 f"{wanted}. Mend that plugin, or leave it out."
             )
-        names, fillings = outputs, _medians(X)
+        names, fillings = outputs, column_medians(X)
         stages.append(replace(stage, medians=fillings))
     return Preparation(list(features), medians, stages, names), _filled(X, fillings)

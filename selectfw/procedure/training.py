@@ -8,6 +8,7 @@ import numpy as np
 from selectfw.files.archive import digest
 from selectfw.files.spill import Spilling
 from selectfw.plugin import Floats, Ints
+from selectfw.procedure.wild import NO_CELLS, Cells
 
 _CELLS_AT_ONCE = 1 << 18
 
@@ -27,6 +28,8 @@ class Training:
     """Those whose gaps were filled by drawing."""
     undrawn: Floats | None = None
     """(n, those) with each gap filled as that of a new row is."""
+    wild: Cells = NO_CELLS
+    """The values that `X` has as gaps, or filled, because they lie far beyond the others."""
 
     def by_column(self, rows: Ints) -> Floats:
         """A column-major copy of some rows. A table on disk is read a part at a time, and so never held whole."""
@@ -41,6 +44,8 @@ class Training:
         X = np.ascontiguousarray(self.by_column(rows))
         if self.undrawn is not None:
             X[:, self.drawn_columns] = self.undrawn[rows]
+        wild = self.wild.in_rows(rows)
+        X[wild.rows, wild.columns] = wild.values
         return X
 
     @cached_property

@@ -22,7 +22,7 @@ class GroupSpread:
 
 
 @dataclass(frozen=True)
-class WildValue:
+class Cell:
     feature: str
     row: str
     """Its id."""
@@ -51,8 +51,10 @@ class Setting:
     """The rows on which a very long table's subsets and parameters are chosen."""
     inner_folds: Mapping[ModelId, int]
     """Of the models for which they stand in for leave-one-out."""
-    wild: Sequence[WildValue]
-    """The values that each make up nearly all the variance of a feature."""
+    wild: Sequence[Cell]
+    """The values that training takes for gaps."""
+    dominant: Sequence[Cell]
+    """Others that each make up nearly all the variance of a feature."""
     rival_feature: str | None
     """The rival score, if it is a candidate too."""
 

@@ -39,6 +39,8 @@ class Filled:
     """Those that their rows' other values foretold well."""
     matched: int
     """Measured ones that were replaced likewise, so that every class has as many."""
+    wild: int
+    """Measured ones that lay far beyond the others. They are among the gaps that the other fields count."""
     by_drawing: int
     """Those of the features whose gaps go with the class."""
     after_transforms: int

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from selectfw.errors import listing
 from selectfw.notes import Note, NoteKind
 from selectfw.records.basics import ModelId
-from selectfw.records.circumstances import Course, GroupSpread, Guess, SelectionEffect, Setting, UnevenReplicates
+from selectfw.records.circumstances import Cell, Course, GroupSpread, Guess, SelectionEffect, Setting, UnevenReplicates
 from selectfw.records.classes import Detection, RivalResult
 from selectfw.records.data import CriterionName
 from selectfw.records.models import Best
@@ -52,13 +52,22 @@ def _about_the_plan(setting: Setting) -> Iterator[str]:
             f" {setting.choice_rows:,} of its rows. Every model is then fitted to all rows, and judged on all."
         )
     if setting.wild:
-        cells = listing((f"{each.value:.6g} in '{each.feature}' (row {each.row})" for each in setting.wild), 4)
         yield (
-            f"A single value makes up nearly all the spread of its feature, which most classifiers then cannot use:"
-            f" {cells}. If it comes from a slip, correct or blank that. If it is real, try the transform log."
+            f"Training treats {counted(len(setting.wild), 'value')} far beyond the rest of a column as missing:"
+            f" {_cells(setting.wild)}. Look for a slip there. To train on such values, set data.wild_values: keep."
+        )
+    if setting.dominant:
+        yield (
+            "A single value makes up nearly all the spread of its feature, which most classifiers then cannot use:"
+            f" {_cells(setting.dominant)}. If it comes from a slip, correct or blank that. If it is real, try the"
+            " transform log."
         )
     if setting.rival_feature:
         yield f"The rival score '{setting.rival_feature}' is also a candidate feature, so the models may build on it."
+
+
+def _cells(cells: Sequence[Cell]) -> str:
+    return listing((f"{each.value:.6g} in '{each.feature}' (row {each.row})" for each in cells), 4)
 
 
 def _overrules(setting: Setting) -> Iterator[str]:

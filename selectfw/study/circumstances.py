@@ -7,13 +7,13 @@ from selectfw.evaluation.statistics import LEVEL, paired_test, share_estimate
 from selectfw.procedure.method import Source
 from selectfw.records.basics import Variant
 from selectfw.records.circumstances import (
+    Cell,
     Course,
     GroupSpread,
     Guess,
     SelectionEffect,
     Setting,
     UnevenReplicates,
-    WildValue,
 )
 from selectfw.study.plan import Plan
 from selectfw.study.setup import groups_by_class, is_fixed, titles_of
@@ -21,7 +21,7 @@ from selectfw.study.stages import Findings
 
 _LEAST_GAP, _LEAST_RATIO = 0.01, 1.15
 """From which the error by rows and that by objects are both worth telling."""
-_WILD = 0.98
+_DOMINANT = 0.98
 """The share of a feature's sum of squares."""
 _FEWEST_TO_JUDGE, _CELLS = 50, 1 << 20
 
@@ -43,11 +43,19 @@ def setting_of(plan: Plan) -> Setting:
         choice_rows=max(each.method.choice_rows for each in models) or None,
         inner_folds={each.id: each.method.inner_folds for each in models if each.method.inner_folds},
         wild=_wild_values(plan),
+        dominant=_dominant_values(plan),
         rival_feature=rival.column if rival and rival.column in plan.dataset.features else None,
     )
 
 
-def _wild_values(plan: Plan) -> list[WildValue]:
+def _wild_values(plan: Plan) -> list[Cell]:
+    wild, dataset = plan.training.wild, plan.dataset
+    cells = zip(wild.columns.tolist(), plan.rows.order[wild.rows].tolist(), wild.values.tolist(), strict=True)
+    found = [Cell(dataset.features[column], dataset.ids[row], value) for column, row, value in cells]
+    return sorted(found, key=lambda each: each.feature)
+
+
+def _dominant_values(plan: Plan) -> list[Cell]:
     X, found = plan.rows.prepared(), []
     if len(X) < _FEWEST_TO_JUDGE:
         return []
@@ -58,10 +66,10 @@ def _wild_values(plan: Plan) -> list[WildValue]:
         # Scaled, so that no square overflows.
         offsets = np.abs(part - middles[1])
         shares = 1 / np.square(offsets / np.maximum(offsets.max(axis=0), 1e-300)).sum(axis=0).clip(1)
-        for column in np.flatnonzero((shares > _WILD) & (middles[0] < middles[2])).tolist():
+        for column in np.flatnonzero((shares > _DOMINANT) & (middles[0] < middles[2])).tolist():
             row = int(offsets[:, column].argmax())
             name = plan.dataset.ids[plan.rows.order[row]]
-            found.append(WildValue(plan.features[start + column], name, float(part[row, column])))
+            found.append(Cell(plan.features[start + column], name, float(part[row, column])))
     return sorted(found, key=lambda each: each.feature)
 
 

@@ -17,6 +17,7 @@ from selectfw.procedure.drawing import draw_gaps, forecast_gaps
 from selectfw.procedure.inferring import Inferred, infer_gaps
 from selectfw.procedure.preparation import Preparation, prepare
 from selectfw.procedure.training import StudyTraining, Training
+from selectfw.procedure.wild import NO_CELLS, Cells, wild_cells
 from selectfw.registry import Registry
 from selectfw.selection.folds import stratified_folds
 from selectfw.selection.sample import arrange, by_first_appearance, leavable_groups, name_order
@@ -68,6 +69,7 @@ class TrainingRows:
         whole = self.training
         groups = None if whole.groups is None else by_first_appearance(whole.groups[rows])
         training = replace(whole, X=whole.X[rows], y=whole.y[rows], groups=groups, unseen=whole.unseen[:0].copy())
+        training = replace(training, wild=whole.wild.in_rows(rows))
         if whole.undrawn is not None:
             training = replace(training, undrawn=whole.undrawn[rows])
         return replace(self, training=training, order=self.order[rows])
@@ -123,6 +125,28 @@ def measurements(dataset: Dataset) -> Ints:
     return np.flatnonzero([sources[name] == name and name not in by_class for name in dataset.features])
 
 
+def _prepared(X: Floats, dataset: Dataset, spec: Spec, registry: Registry) -> tuple[Preparation, Floats]:
+    try:
+        return prepare(X, dataset.features, spec.transforms, registry.transforms)
+    except InputError as error:
+        raise SpecFault(("transforms",), str(error)) from None
+    except Exception as error:
+        if not spec.transforms or isinstance(error, MemoryError):
+            raise
+        raise SpecFault(("transforms",), f"{described(error)}. Mend that plugin, or leave it out.") from error
+
+
+def _wild(X: Floats, y: Ints, dataset: Dataset, spec: Spec, registry: Registry) -> Cells:
+    """Not those of a row that the transforms make ordinary, as `snv` does a bright spectrum."""
+    if spec.data.wild_values == "keep":
+        return NO_CELLS
+    wild = wild_cells(X, y)
+    if not len(wild) or not spec.transforms:
+        return wild
+    _, transformed = _prepared(X, dataset, spec, registry)
+    return wild.only(wild_cells(transformed, y).rows)
+
+
 def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingRows:
     data = spec.data
     counted = np.flatnonzero(dataset.counted)
@@ -133,7 +157,9 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
     X = np.ascontiguousarray(dataset.X[order])
     drawn = np.flatnonzero(np.isin(dataset.features, dataset.gaps_by_class)).tolist()
     y = dataset.y[order].astype(np.int64)
-    inferred = infer_gaps(X, y, measurements(dataset), by_name) if dataset.has_gaps else Inferred()
+    wild = _wild(X, y, dataset, spec, registry)
+    X[wild.rows, wild.columns] = np.nan
+    inferred = infer_gaps(X, y, measurements(dataset), by_name) if dataset.has_gaps or len(wild) else Inferred()
     forecasts = draw_gaps(X, drawn, by_name)
     training = StudyTraining(
         X=X,
@@ -144,16 +170,10 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
         unseen=forecast_gaps(_unseen(dataset, _class_means(X, y)), forecasts),
         drawn_columns=tuple(drawn),
         undrawn=forecast_gaps(dataset.X[order], forecasts)[:, drawn] if drawn else None,
+        wild=wild,
     )
     origin = digest((data.path, data.example, data.sheet))
-    try:
-        preparation, _ = prepare(training.X, dataset.features, spec.transforms, registry.transforms)
-    except InputError as error:
-        raise SpecFault(("transforms",), str(error)) from None
-    except Exception as error:
-        if not spec.transforms or isinstance(error, MemoryError):
-            raise
-        raise SpecFault(("transforms",), f"{described(error)}. Mend that plugin, or leave it out.") from error
+    preparation, _ = _prepared(training.X, dataset, spec, registry)
     edition = {reading_of(spec): training.digest}
     # From here on the study reads the training rows, and seldom the table.
     dataset = replace(dataset, X=on_disk(dataset.X))

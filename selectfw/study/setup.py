@@ -79,11 +79,14 @@ def _extractor(plan: Plan, use: Use) -> PluginUse:
 def _filled(plan: Plan) -> Filled:
     dataset = plan.dataset
     gaps = (~np.isfinite(dataset.X))[dataset.counted].sum(axis=0)
+    wild = plan.training.wild
+    gaps += np.bincount(wild.columns, minlength=len(gaps))
     drawn = np.isin(dataset.features, dataset.gaps_by_class)
     return Filled(
         by_median=int(gaps[~drawn].sum()) - plan.rows.inferred.gaps,
         by_regression=plan.rows.inferred.gaps,
         matched=plan.rows.inferred.matched,
+        wild=len(wild),
         by_drawing=int(gaps[drawn].sum()),
         after_transforms=plan.rows.preparation.undefined(plan.training.X),
     )

@@ -93,6 +93,8 @@ class Territories:
         if self.whole is not None:
             whole = self.found[self.whole]
             typicality[self._sample] = whole.typicality(self._held_out[self.whole], among_reference=True)
+        odd = np.unique(training.wild.rows)
+        typicality[odd] = self.of_new_rows(training.held_out(odd))
         return typicality
 
 

@@ -30,6 +30,11 @@ def _data(outcome: Outcome) -> Iterator[str]:
 
 
 def _gaps(filled: Filled) -> Iterator[str]:
+    if filled.wild:
+        yield (
+            f"In training, we took {counted(filled.wild, 'lone value')} far beyond the rest of a column for missing."
+            " Held-out rows were judged as measured."
+        )
     if filled.by_regression:
         yield (
             f"Where a row's other values foretold them well, we filled {counted(filled.by_regression, 'missing value')}"

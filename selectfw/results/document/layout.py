@@ -96,6 +96,7 @@ class Filled(TypedDict):
     by_median: int
     by_regression: NotRequired[int]
     matched: NotRequired[int]
+    wild: NotRequired[int]
     by_drawing: int
     after_transforms: int
 

@@ -107,6 +107,7 @@ def write_setup(setup: Setup) -> layout.Setup:
             "by_median": filled.by_median,
             "by_regression": filled.by_regression,
             "matched": filled.matched,
+            "wild": filled.wild,
             "by_drawing": filled.by_drawing,
             "after_transforms": filled.after_transforms,
         },
@@ -122,6 +123,7 @@ def _read_filled(stored: layout.Filled) -> Filled:
         by_median=stored["by_median"],
         by_regression=stored.get("by_regression", 0),
         matched=stored.get("matched", 0),
+        wild=stored.get("wild", 0),
         by_drawing=stored["by_drawing"],
         after_transforms=stored["after_transforms"],
     )

@@ -1,0 +1,97 @@
+"""Finds the lone values that lie far beyond all others of their column, as one with a slipped decimal point does.
+
+One of them outweighs all other rows in a variance, and so sends the best feature to the foot of the ranking.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from selectfw.plugin import Floats, Ints
+from selectfw.procedure.preparation import column_medians
+
+_FEWEST_ROWS = 20
+_FEW, _MOST_SHARE = 3, 0.01
+"""A column may have so many wild values, or this share of its rows. More are a part of what it measures."""
+_LEAST_LEAP = 3
+"""How many times as far from the median they are as the farthest of the others."""
+_TAIL = 10
+"""The next farthest values, which show how long the column's own tail is."""
+_TAIL_LEVEL = 0.05
+"""The chance that such a tail leaps so far. A real value that is lost costs little, and a slip that is kept much."""
+_CLASS_LEVEL = 0.01
+"""The chance that so many of the values fall to one class."""
+_CELLS = 1 << 18
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Some values of a table, and their places."""
+
+    rows: Ints
+    columns: Ints
+    values: Floats
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def only(self, rows: Ints) -> "Cells":
+        is_kept = np.isin(self.rows, rows)
+        return Cells(self.rows[is_kept], self.columns[is_kept], self.values[is_kept])
+
+    def in_rows(self, rows: Ints) -> "Cells":
+        """Those in the table that these rows make."""
+        if not len(self):
+            return self
+        kept, order = self.only(rows), np.argsort(rows)
+        return replace(kept, rows=order[np.searchsorted(rows, kept.rows, sorter=order)])
+
+
+NO_CELLS = Cells(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
+
+
+def wild_cells(X: Floats, y: Ints) -> Cells:
+    """Of a table that may have gaps. The labels can only spare values."""
+    found: list[tuple[int, int]] = []
+    step = max(1, _CELLS // len(X))
+    for start in range(0, X.shape[1], step):
+        part = X[:, start : start + step]
+        # Halves, since a difference could overflow.
+        distances = np.abs(part / 2 - column_medians(part) / 2).T
+        counts = _wild_counts(distances)
+        for at in np.flatnonzero(counts).tolist():
+            rows = np.argsort(-distances[at])[: counts[at]]
+            if not _mark_a_class(y[rows], y):
+                found += [(row, start + at) for row in sorted(rows.tolist())]
+    rows, columns = np.array(found, dtype=np.int64).reshape(-1, 2).T
+    return Cells(rows, columns, X[rows, columns])
+
+
+def _wild_counts(distances: Floats) -> Ints:
+    """(p,) how many of each column's (p, n) distances from its median are wild."""
+    measured = np.isfinite(distances).sum(axis=1, keepdims=True)
+    allowed = np.where(measured < _FEWEST_ROWS, 0, np.maximum(_FEW, _MOST_SHARE * measured)).astype(np.int64)
+    most = int(allowed.max())
+    if not most:
+        return np.zeros(len(distances), np.int64)
+    farthest = np.sort(np.nan_to_num(distances), axis=1)[:, ::-1][:, : most + _TAIL + 1]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        logs = np.log(farthest)
+        leaps = logs[:, :most] - logs[:, 1 : most + 1]
+        # Hill's estimate of a power law, from the values that would remain. A column of mostly one value has none.
+        windows = np.lib.stride_tricks.sliding_window_view(logs[:, 1:], _TAIL, axis=1)[:, :most]
+        tails = windows.sum(axis=2) - _TAIL * logs[:, _TAIL + 1 :]
+        chances = (1 + leaps / tails) ** -_TAIL
+    counts = np.arange(1, most + 1)
+    is_gulf = (leaps > np.log(_LEAST_LEAP)) & (chances < _TAIL_LEVEL) & (counts <= allowed)
+    return np.asarray((counts * is_gulf).max(axis=1))
+
+
+def _mark_a_class(classes: Ints, y: Ints) -> bool:
+    """Whether the rows of these `classes` are half of a class, or more of one than chance explains."""
+    from scipy.stats import hypergeom
+
+    sizes = np.bincount(y)
+    counts = np.bincount(classes, minlength=len(sizes))
+    chances = hypergeom.sf(counts - 1, len(y), sizes, len(classes))
+    return bool(((chances < _CLASS_LEVEL) | ((counts > 0) & (2 * counts >= sizes))).any())
