@@ -1,4 +1,4 @@
-"""What one slipped decimal point does to the ranking, and how many values of real tables are taken for such slips."""
+"""What a slipped decimal point or some zeros do to the ranking, and how many real values are taken for slips."""
 
 import numpy as np
 import pandas as pd
@@ -11,24 +11,28 @@ from selectfw.procedure.wild import wild_cells
 SPEC = {"classifiers": ["lda", "rda"], "selection": {"search": "none"}, "panels": {"sizes": []}}
 TABLES = ("SDSS magnitudes", "dates", "wdbc", "sonar", "glass")
 FACTORS = (10, 1000, 0.1)
-MOST_ROWS, DRAWS = 300, 5
+MOST_ROWS, DRAWS, ZEROS = 300, 5, 0.05
+CHOICES = {"as written": {"wild_values": "keep", "sentinels": False}, "default": {}}
 
 
-def _ranking(table: pd.DataFrame, wild_values: str) -> list[str]:
-    data = {"label": "class", "wild_values": wild_values}
+def _ranking(table: pd.DataFrame, choice: str) -> list[str]:
+    data = {"label": "class"} | CHOICES[choice]
     return [row.name for row in selectfw.run(SPEC | {"data": data}, data=table, jobs=0).outcome.ranking]
 
 
 def _ranks(task: tuple[pd.DataFrame, int]) -> dict[str, int]:
-    """Of the best feature, once one of its values is wrong."""
+    """Of the best feature, once some of its values are wrong."""
     table, seed = task
     table = table.sample(min(len(table), MOST_ROWS), random_state=seed).reset_index(drop=True)
-    best = _ranking(table, "fill")[0]
-    row, ranks = table[best].ne(0).idxmax(), {}
-    for factor in FACTORS:
-        slipped = table.assign(**{best: table[best] * np.where(table.index == row, factor, 1)})
-        for choice in ("keep", "fill"):
-            ranks[f"× {factor}: {choice}"] = _ranking(slipped, choice).index(best) + 1
+    best = _ranking(table, "default")[0]
+    is_slipped = table.index == table[best].ne(0).idxmax()
+    faults = {f"× {factor}": np.where(is_slipped, factor, 1) for factor in FACTORS}
+    faults["zeros"] = table.index >= ZEROS * len(table)
+    ranks = {}
+    for fault, factors in faults.items():
+        faulty = table.assign(**{best: table[best] * factors})
+        for choice in CHOICES:
+            ranks[f"{fault}: {choice}"] = _ranking(faulty, choice).index(best) + 1
     return ranks
 
 

@@ -103,7 +103,7 @@ def test_the_map_has_the_rank_correlations_with_each_signal_in_one_box():
 def test_far_outliers_are_ringed_and_explained_inside_the_figure(features):
     frame = table(features, ["x", "y"], 60)
     frame.loc[5, "a"] = 1e4
-    plot = run(frame, **BARE).plot("pair")
+    plot = run(frame, data={"wild_values": "keep"}, **BARE).plot("pair")
     [note] = [text for text in plot.texts if text.get_text().startswith("Far out")]
     assert len(plot.axes[0].lines[-1].get_xdata()) == 1
     with styled():

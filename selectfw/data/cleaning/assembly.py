@@ -14,6 +14,7 @@ from selectfw.data.cleaning.giveaways import about_giveaways
 from selectfw.data.cleaning.group_names import IMAGE, STEM, image_group, implied_names, may_name_groups
 from selectfw.data.cleaning.groups import GroupSearch, find_group, find_lots, read_groups, with_replicates
 from selectfw.data.cleaning.labels import id_column, read_labels, row_ids
+from selectfw.data.cleaning.placeholders import blank_placeholders
 from selectfw.data.cleaning.repeats import find_repeats
 from selectfw.data.cleaning.resaved import once_in_all_files
 from selectfw.data.cleaning.screening import Screening, screen
@@ -73,6 +74,9 @@ def assemble(
         guesses.append("The objects of one image are left out together (data.group).")
     groups = read_groups(table, group, y, guessed=data.group is None) if group else None
 
+    if data.sentinels:
+        written = [name for name in screening.numeric if name not in (declared or ())]
+        sentinels = sentinels.joined(blank_placeholders(table, written, y))
     recipe = _recipe(table, data, screening, sentinels)
     recipe = recipe.model_copy(update={"order": list(order), "label": label, "id": key, "group": group})
     features = _features(table, screening, recipe)

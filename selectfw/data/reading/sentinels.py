@@ -31,6 +31,10 @@ class Sentinels:
     """Numbers, and the columns in which they would mean a missing value, whether or not they occur."""
     notes: tuple[str, ...]
 
+    def joined(self, other: "Sentinels") -> "Sentinels":
+        codes = {key: [*self.codes.get(key, ()), *other.codes.get(key, ())] for key in (*self.codes, *other.codes)}
+        return Sentinels(codes, (*self.notes, *other.notes))
+
 
 def blank_sentinels(table: Table, names: Sequence[str], reading: Reading) -> Sentinels:
     """Put NaN in place of the sentinels of these columns."""
