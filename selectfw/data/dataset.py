@@ -110,6 +110,14 @@ class Dataset:
         # The largest value is NaN if any is, and finding it takes no memory.
         return bool(np.isnan(self.X.max(initial=0)))
 
+    def place(self, row: int) -> str:
+        """Where a user finds a row: by its id or, without one, by its line."""
+        where = self.whereabouts
+        if where is None or not isinstance(self.ids, RowNumbers):
+            return f"row {self.ids[row]}"
+        line = f"column {where.lines[row]}" if where.transposed else f"row {where.lines[row]}"
+        return line if where.files[0] == where.files[-1] else f"{line} of {where.files[row]}"
+
     @property
     def counted(self) -> Bools:
         """(n,) the rows that are trained on."""

@@ -24,8 +24,8 @@ class GroupSpread:
 @dataclass(frozen=True)
 class Cell:
     feature: str
-    row: str
-    """Its id."""
+    place: str
+    """Of its row, in words."""
     value: float
 
 

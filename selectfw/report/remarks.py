@@ -67,7 +67,7 @@ def _about_the_plan(setting: Setting) -> Iterator[str]:
 
 
 def _cells(cells: Sequence[Cell]) -> str:
-    return listing((f"{each.value:.6g} in '{each.feature}' (row {each.row})" for each in cells), 4)
+    return listing((f"{each.value:.6g} in '{each.feature}' ({each.place})" for each in cells), 4)
 
 
 def _overrules(setting: Setting) -> Iterator[str]:

@@ -51,7 +51,7 @@ def setting_of(plan: Plan) -> Setting:
 def _wild_values(plan: Plan) -> list[Cell]:
     wild, dataset = plan.training.wild, plan.dataset
     cells = zip(wild.columns.tolist(), plan.rows.order[wild.rows].tolist(), wild.values.tolist(), strict=True)
-    found = [Cell(dataset.features[column], dataset.ids[row], value) for column, row, value in cells]
+    found = [Cell(dataset.features[column], dataset.place(row), value) for column, row, value in cells]
     return sorted(found, key=lambda each: each.feature)
 
 
@@ -68,8 +68,8 @@ def _dominant_values(plan: Plan) -> list[Cell]:
         shares = 1 / np.square(offsets / np.maximum(offsets.max(axis=0), 1e-300)).sum(axis=0).clip(1)
         for column in np.flatnonzero((shares > _DOMINANT) & (middles[0] < middles[2])).tolist():
             row = int(offsets[:, column].argmax())
-            name = plan.dataset.ids[plan.rows.order[row]]
-            found.append(Cell(plan.features[start + column], name, float(part[row, column])))
+            place = plan.dataset.place(plan.rows.order[row])
+            found.append(Cell(plan.features[start + column], place, float(part[row, column])))
     return sorted(found, key=lambda each: each.feature)
 
 

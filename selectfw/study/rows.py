@@ -23,6 +23,7 @@ from selectfw.selection.folds import stratified_folds
 from selectfw.selection.sample import arrange, by_first_appearance, leavable_groups, name_order
 from selectfw.spec.base import SpecFault
 from selectfw.spec.study import Spec, Validation
+from selectfw.study.scales import ignores_scale, on_two_scales, refusal
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,6 +160,9 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
     y = dataset.y[order].astype(np.int64)
     wild = _wild(X, y, dataset, spec, registry)
     X[wild.rows, wild.columns] = np.nan
+    mixed = on_two_scales(X, y) if data.check_scales and not dataset.extraction else []
+    if mixed and not ignores_scale(_prepared(X, dataset, spec, registry)[0]):
+        raise refusal(mixed, dataset, order)
     inferred = infer_gaps(X, y, measurements(dataset), by_name) if dataset.has_gaps or len(wild) else Inferred()
     forecasts = draw_gaps(X, drawn, by_name)
     training = StudyTraining(
