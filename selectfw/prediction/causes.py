@@ -9,7 +9,8 @@ from selectfw.data.spectrum import spectrum
 from selectfw.errors import listing
 from selectfw.plugin import Floats
 from selectfw.prediction.ranges import Excursion
-from selectfw.procedure.territory import Clouds, Territory
+from selectfw.procedure.clouds import Clouds
+from selectfw.procedure.territory import Territory
 
 _MOVED = 2.0
 """Standard deviations within the classes, by which a median must lie beyond all the classes' means."""

@@ -11,8 +11,6 @@ from selectfw.plugin import Floats, Ints
 from selectfw.procedure.answering import Answering
 from selectfw.procedure.territory import Territory
 
-_POINTS = ((0.0, 2 / 3), (-(3**0.5), 1 / 6), (3**0.5, 1 / 6))
-"""Standard deviations from the mean, and weights, which together stand for a Gaussian (Gauss and Hermite's rule)."""
 _RAREST = 0.01
 """The least chance of a level in a class."""
 
@@ -104,12 +102,8 @@ class Gaps:
         """A class, a weight within it, and measurements that would fit the rows' other values in that class."""
         if self.territory is None:
             return
-        columns, clouds = self.territory.columns, self.territory.clouds
-        own = measured[:, columns]
-        # Several gaps share the distance from the mean.
-        shares = np.maximum(np.isnan(own).sum(axis=1, keepdims=True), 1) ** -0.5
-        for k, likeliest in enumerate(clouds.likeliest(own)):
-            for distance, weight in _POINTS:
-                values = np.full(measured.shape, np.nan)
-                values[:, columns] = likeliest + distance * shares * clouds.leeway[k]
-                yield k, weight, values
+        columns = self.territory.columns
+        for k, weight, own in self.territory.clouds.possible(measured[:, columns]):
+            values = np.full(measured.shape, np.nan)
+            values[:, columns] = own
+            yield k, weight, values

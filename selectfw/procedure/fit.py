@@ -12,6 +12,7 @@ from selectfw.files.spill import Spilling, on_disk
 from selectfw.plugin import Floats, Ints, Model
 from selectfw.procedure.choice import Choice, choose
 from selectfw.procedure.decisions import as_judged
+from selectfw.procedure.held_out import NewRows
 from selectfw.procedure.linear import linear_scores
 from selectfw.procedure.method import Method
 from selectfw.procedure.offers import Offer
@@ -79,9 +80,7 @@ def fit_each(
         prepared = prepare_problem(training, method, held)
     except CannotFit as error:
         return [Refusal(str(error))] * len(lots)
-    new = training.unseen if held is None else training.held_out(held)
-    if len(new):
-        new = prepared.preparation.apply(new)
+    new = NewRows.of(training, held, prepared.preparation)
     return [_fit(prepared, method, offers, new, held is None, on_training_rows) for offers in lots]
 
 
@@ -89,7 +88,7 @@ def _fit(
     prepared: PreparedProblem,
     method: Method,
     offers: Sequence[Offer],
-    new: Floats,
+    new: NewRows,
     is_final: bool,
     on_training_rows: bool,
 ) -> Fit | Refusal:
@@ -100,7 +99,7 @@ def _fit(
         # First, so that its memory is free again for the model.
         left_out = on_disk(trainable.left_out()) if is_final and on_training_rows else None
         model = trainable.fit()
-        probabilities = trainable.scaling().probabilities(model, new)
+        probabilities = new.probabilities(trainable, model, has_all_columns=choice.features is None and not method.only)
         final = _final(choice, trainable, model, left_out) if is_final else None
     except CannotFit as error:
         return Refusal(str(error))

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from selectfw.plugin import Floats, Ints
-from selectfw.procedure.territory import rows_by_pattern
+from selectfw.procedure.cells import NO_CELLS, Cells
+from selectfw.procedure.clouds import rows_by_pattern
 
 _MOST_HELPERS = 8
 _FEWEST_HELPERS = 4
@@ -29,13 +30,19 @@ _LEVEL = 0.01
 """Of the test of whether some class's rows have more gaps."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Inferred:
-    """Counts of values."""
+    cells: Cells = NO_CELLS
+    """Those that were filled, each with the value that it had."""
 
-    gaps: int = 0
-    matched: int = 0
-    """Measured ones that were treated as gaps, so that every class has as many."""
+    @property
+    def gaps(self) -> int:
+        return int(np.isnan(self.cells.values).sum())
+
+    @property
+    def matched(self) -> int:
+        """The measured values that were treated as gaps, so that every class has as many."""
+        return len(self.cells) - self.gaps
 
 
 def infer_gaps(X: Floats, y: Ints, columns: Ints, order: Ints) -> Inferred:
@@ -43,14 +50,15 @@ def infer_gaps(X: Floats, y: Ints, columns: Ints, order: Ints) -> Inferred:
     gappy = [column for column in columns.tolist() if 0 < np.isnan(X[:, column]).mean() < 0.5]
     if not gappy:
         return Inferred()
-    before = np.isnan(X).sum()
-    matched = _matching_gaps(X, y, gappy)
-    measured = X[matched]
-    X[matched] = np.nan
+    is_gap = np.isnan(X)
+    is_gap[_matching_gaps(X, y, gappy)] = True
+    rows, places = np.nonzero(is_gap)
+    before = X[rows, places]
+    X[rows, places] = np.nan
     _fill(X, gappy, order)
-    is_foretold = ~np.isnan(X[matched])
-    X[matched] = np.where(is_foretold, X[matched], measured)
-    return Inferred(int(before - np.isnan(X).sum()), int(is_foretold.sum()))
+    is_foretold = ~np.isnan(X[rows, places])
+    X[rows, places] = np.where(is_foretold, X[rows, places], before)
+    return Inferred(Cells(rows[is_foretold], places[is_foretold], before[is_foretold]))
 
 
 def _matching_gaps(X: Floats, y: Ints, columns: list[int]) -> tuple[Ints, Ints]:

@@ -8,7 +8,7 @@ import numpy as np
 from selectfw.files.archive import digest
 from selectfw.files.spill import Spilling
 from selectfw.plugin import Floats, Ints
-from selectfw.procedure.wild import NO_CELLS, Cells
+from selectfw.procedure.cells import NO_CELLS, Cells
 
 _CELLS_AT_ONCE = 1 << 18
 
@@ -30,6 +30,8 @@ class Training:
     """(n, those) with each gap filled as that of a new row is."""
     wild: Cells = NO_CELLS
     """The values that `X` has as gaps, or filled, because they lie far beyond the others."""
+    inferred: Cells = NO_CELLS
+    """The gaps that `X` has filled from their rows' other values."""
 
     def by_column(self, rows: Ints) -> Floats:
         """A column-major copy of some rows. A table on disk is read a part at a time, and so never held whole."""

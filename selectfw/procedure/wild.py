@@ -3,11 +3,10 @@
 One of them outweighs all other rows in a variance, and so sends the best feature to the foot of the ranking.
 """
 
-from dataclasses import dataclass, replace
-
 import numpy as np
 
 from selectfw.plugin import Floats, Ints
+from selectfw.procedure.cells import Cells
 from selectfw.procedure.preparation import column_medians
 
 _FEWEST_ROWS = 20
@@ -22,32 +21,6 @@ _TAIL_LEVEL = 0.05
 _CLASS_LEVEL = 0.01
 """The chance that so many of the values fall to one class."""
 _CELLS = 1 << 18
-
-
-@dataclass(frozen=True, eq=False)
-class Cells:
-    """Some values of a table, and their places."""
-
-    rows: Ints
-    columns: Ints
-    values: Floats
-
-    def __len__(self) -> int:
-        return len(self.rows)
-
-    def only(self, rows: Ints) -> "Cells":
-        is_kept = np.isin(self.rows, rows)
-        return Cells(self.rows[is_kept], self.columns[is_kept], self.values[is_kept])
-
-    def in_rows(self, rows: Ints) -> "Cells":
-        """Those in the table that these rows make."""
-        if not len(self):
-            return self
-        kept, order = self.only(rows), np.argsort(rows)
-        return replace(kept, rows=order[np.searchsorted(rows, kept.rows, sorter=order)])
-
-
-NO_CELLS = Cells(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0))
 
 
 def wild_cells(X: Floats, y: Ints) -> Cells:

@@ -2,10 +2,11 @@
 
 from selectfw.plugin import Sample, Transform
 from selectfw.procedure.answering import Answering, Calibration
+from selectfw.procedure.clouds import Clouds
 from selectfw.procedure.drawing import Forecast
 from selectfw.procedure.predictor import Predictor, Scaling
 from selectfw.procedure.preparation import Preparation, Stage
-from selectfw.procedure.territory import Clouds, Territory
+from selectfw.procedure.territory import Territory
 from selectfw.registry import Shelf
 from selectfw.results.model_file import (
     StoredAnswering,

@@ -25,7 +25,7 @@ def shortlisted(problem: Problem, subsets: Sequence[Sequence[str]], count: int) 
     sample, candidates = problem.sample, problem.candidates
     screened = screen(sample)
     places = {name: j for j, name in enumerate(sample.names)}
-    offered = _in_turn([places[name] for name in subset] for subset in subsets)
+    offered = _in_turn([places[name] for name in subset if name in places] for subset in subsets)
     paired = list(dict.fromkeys(screened.pairs.ravel().tolist()))
     # Other searches and pairs have two turns each, since they know of more than one column at a time.
     queues = [offered[::2], offered[1::2], paired[::2], paired[1::2]]

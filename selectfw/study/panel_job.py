@@ -72,12 +72,22 @@ def _searchers(plan: Plan, models: Sequence[Contender], best: Contender) -> list
     return [Tuned(method.entry.name, method, [method.entry.params] * (1 + len(plan.held)))] if method else []
 
 
+def _without_fillings(plan: Plan, searcher: Tuned) -> Tuned | None:
+    """A search cannot tell a filled value from a measured one, but a panel's new rows will have gaps there."""
+    method = searcher.method
+    needed = set(method.selection.keep).union(*method.blocks.values())
+    shunned = plan.rows.often_filled - needed
+    rest = [name for name in plan.features if name not in shunned]
+    return replace(searcher, method=replace(method, only=rest)) if shunned else None
+
+
 def _search(
     plan: Plan, models: Sequence[Contender], best: Contender, setbacks: Setbacks, ahead: float
 ) -> Job[list[list[Offers]]]:
     """For each size, what each search offers. The quickest search comes first: as a rule it estimates the least."""
     sizes, searchers = plan.panels.sizes, _searchers(plan, models, best)
     searchers.sort(key=lambda each: (plan.timing.procedure(each.method), each.label))
+    searchers += [whole for each in searchers[:1] if (whole := _without_fillings(plan, each))]
     units = []
     for place, held in enumerate([None, *plan.held]):
         known = list(filter(None, ([model.fit.features, *model.fold_features][place] for model in models)))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -13,17 +14,20 @@ from selectfw.evaluation.composition import are_replicates
 from selectfw.files.archive import digest
 from selectfw.files.spill import on_disk
 from selectfw.plugin import Floats, Ints
+from selectfw.procedure.cells import NO_CELLS, Cells
 from selectfw.procedure.drawing import draw_gaps, forecast_gaps
 from selectfw.procedure.inferring import Inferred, infer_gaps
 from selectfw.procedure.preparation import Preparation, prepare
 from selectfw.procedure.training import StudyTraining, Training
-from selectfw.procedure.wild import NO_CELLS, Cells, wild_cells
+from selectfw.procedure.wild import wild_cells
 from selectfw.registry import Registry
 from selectfw.selection.folds import stratified_folds
 from selectfw.selection.sample import arrange, by_first_appearance, leavable_groups, name_order
 from selectfw.spec.base import SpecFault
 from selectfw.spec.study import Spec, Validation
 from selectfw.study.scales import ignores_scale, on_two_scales, refusal
+
+_OFTEN, _ROWS_TO_COUNT = 0.02, 5000
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,12 +69,25 @@ class TrainingRows:
         features = set(self.preparation.outputs)
         return {name: list(dummies) for name, dummies in self.dataset.blocks.items() if features.issuperset(dummies)}
 
+    @cached_property
+    def often_filled(self) -> set[str]:
+        """The prepared columns that owe far more of their values to other columns than the rest do."""
+        if not len(self.training.inferred) or self.preparation.spreads_gaps:
+            return set()
+        rows = np.arange(0, len(self.order), -(-len(self.order) // _ROWS_TO_COUNT))
+        X = self.training.by_column(rows)
+        X = np.where(np.isnan(X), self.preparation.medians, X)
+        filled = self.training.inferred.in_rows(rows)
+        X[filled.rows, filled.columns] = np.nan
+        shares = np.isnan(self.preparation.measured(X)).mean(axis=0)
+        return set(compress(self.preparation.outputs, shares > _OFTEN + 2 * shares.min()))
+
     def only(self, rows: Ints) -> "TrainingRows":
         """With these of the training rows, and no unseen ones."""
         whole = self.training
         groups = None if whole.groups is None else by_first_appearance(whole.groups[rows])
         training = replace(whole, X=whole.X[rows], y=whole.y[rows], groups=groups, unseen=whole.unseen[:0].copy())
-        training = replace(training, wild=whole.wild.in_rows(rows))
+        training = replace(training, wild=whole.wild.in_rows(rows), inferred=whole.inferred.in_rows(rows))
         if whole.undrawn is not None:
             training = replace(training, undrawn=whole.undrawn[rows])
         return replace(self, training=training, order=self.order[rows])
@@ -175,6 +192,7 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
         drawn_columns=tuple(drawn),
         undrawn=forecast_gaps(dataset.X[order], forecasts)[:, drawn] if drawn else None,
         wild=wild,
+        inferred=inferred.cells,
     )
     origin = digest((data.path, data.example, data.sheet))
     preparation, _ = _prepared(training.X, dataset, spec, registry)

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from selectfw.data.spectrum import spectrum
 from selectfw.evaluation import territories
 from selectfw.plugin import Floats, Ints
+from selectfw.procedure.clouds import RIDGE_OF_FILLINGS, ridge_for
 from selectfw.procedure.territory import Territory
 from selectfw.selection.folds import stratified_folds
 from selectfw.selection.sample import name_order
@@ -26,7 +26,7 @@ class Territories:
         training, recipe, names = rows.training, rows.dataset.recipe, rows.preparation.outputs
         coded = {feature for feature, column in recipe.sources(names).items() if feature != column}
         self._measurements = [j for j in name_order(names) if names[j] not in coded]
-        self._ridge = territories.RIDGE_OF_SPECTRA if spectrum(names) else territories.RIDGE
+        self._ridge = ridge_for(names)
 
         self._sample = _evenly(training.y, min(_MOST_ROWS, max(_MOST_CELLS // len(names), _FEWEST_ROWS)))
         self._X = rows.preparation.measured(training.X[self._sample])
@@ -60,7 +60,7 @@ class Territories:
         by_name = name_order(names)
         as_one = np.zeros(len(X), dtype=np.int64)
         columns = by_name[np.isin(by_name, usual)]
-        return territories.territory(X, columns, as_one, as_one, territories.RIDGE_OF_FILLINGS)[0]
+        return territories.territory(X, columns, as_one, as_one, RIDGE_OF_FILLINGS)[0]
 
     def place_of(self, features: Sequence[str]) -> int | None:
         """Where the territory of these features is among those `found`. None if all of them are categories."""

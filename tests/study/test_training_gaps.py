@@ -154,3 +154,21 @@ def test_neighbouring_gaps_of_a_wide_spectrum_are_filled_from_measured_bands():
     whole = rng.normal(size=(80, 3)) @ [np.ones(900), np.sin(axis), np.cos(axis)] + rng.normal(0, 1e-3, (80, 900))
     X = np.where(rng.random(whole.shape) < 0.1, np.nan, whole)
     assert np.quantile(np.abs(inferred(X) - whole)[np.isnan(X)], 0.95) < 0.01
+
+
+@pytest.mark.parametrize("transforms", [[], ["log"]])
+@pytest.mark.parametrize(("keep", "expected"), [([], "ui"), (["z"], "uz")])
+def test_a_panel_is_not_credited_with_the_columns_that_filled_its_gaps(transforms, keep, expected, tmp_path):
+    """Whole, u and z make the best colour, and i foretells z well."""
+
+    def partly_covered(seed, count):
+        table = magnitudes(seed, count)[["u", "i", "z", "kind"]]
+        return table.assign(z=table["z"].mask(np.random.default_rng(seed + 10).random(count) < 0.35))
+
+    named = "log({})".format if transforms else str
+    spec = {"transforms": transforms, "panels": {"sizes": [2]}, "selection": {"keep": list(map(named, keep))}}
+    results = study(partly_covered(0, 1000), out=tmp_path, **spec)
+    [panel], fresh = results.document["panels"], partly_covered(1, 10_000)
+    error = (selectfw.load_model(tmp_path, size=2).predict(fresh)["predicted"] != fresh["kind"]).mean()
+    assert set(panel["features"]) == set(map(named, expected))
+    assert panel["error"] == pytest.approx(error, abs=0.03)

@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import selectfw
-from selectfw.procedure.wild import Cells, wild_cells
+from selectfw.procedure.cells import Cells
+from selectfw.procedure.wild import wild_cells
 from studies import study
 
 ALL = {"selection": {"search": "none"}, "importance": {"subsets": 0}}
