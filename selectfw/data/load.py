@@ -16,7 +16,7 @@ from selectfw.data.cleaning.joining import join_labels, read_label_table
 from selectfw.data.cleaning.labels import label_column, match_labels, row_ids
 from selectfw.data.cleaning.namesakes import refuse_ids_that_start_again
 from selectfw.data.cleaning.new_rows import matched_parts, new_id_column
-from selectfw.data.cleaning.rounding import evenly_rounded
+from selectfw.data.cleaning.rounding import Rounding
 from selectfw.data.dataset import Dataset
 from selectfw.data.images import Extraction, extract
 from selectfw.data.images.inputs import NoLabelColumn
@@ -59,15 +59,30 @@ def load_dataset(
     try:
         if extractors:
             dataset = _from_images(data, registry, extractors, jobs, progress)
-        elif frame is None and (files := list_spectra(expanded(data.path or ()), registry, data)):
-            dataset = _from_spectra(files, data, registry)
+        elif data.round_alike:
+            dataset = _evenly_rounded(data, registry, frame)
         else:
-            dataset = _from_tables(data, registry, frame)
-        if data.round_alike and not extractors:
-            dataset = evenly_rounded(dataset)
+            dataset = _as_written(data, registry, frame)
     except MemoryError:
         raise InputError("The data does not fit in memory. Use a sample of its rows.") from None
     return replace(dataset, notes=(Note(note), *dataset.notes)) if note else dataset
+
+
+def _as_written(data: DataSpec, registry: Registry, frame: pd.DataFrame | None) -> Dataset:
+    if frame is None and (files := list_spectra(expanded(data.path or ()), registry, data)):
+        return _from_spectra(files, data, registry)
+    return _from_tables(data, registry, frame)
+
+
+def _evenly_rounded(data: DataSpec, registry: Registry, frame: pd.DataFrame | None) -> Dataset:
+    """The columns that cannot be rounded alike are left out, and the rest are read again without them."""
+    rounding = Rounding(_as_written(data, registry, frame))
+    erased = {each.column: each for each in rounding.erased()}
+    if not erased:
+        return rounding.evened()
+    fewer = data.model_copy(update={"ignore": [*data.ignore, *erased]})
+    dataset = Rounding(_as_written(fewer, registry, frame)).evened()
+    return replace(dataset, set_aside=tuple(erased.get(each.column, each) for each in dataset.set_aside))
 
 
 def _from_tables(data: DataSpec, registry: Registry, frame: pd.DataFrame | None) -> Dataset:

@@ -17,7 +17,8 @@ ID_NAME = re.compile(
 )
 SURVEY_NAME = re.compile(
     r"(plate|run|rerun|camcol|i?field|fib(er|re)(?=[_ ]?(id|n))|tile|ccd|chip|ext|exp(?=[_ ]?(id|n))|frame|slice|"
-    r"parent|batch|lot|plot|rep|replicate|scan|year|healpix|htm)[_ ]?(id|no|num|number)?|skyversion"
+    r"parent|batch|lot|plot|rep|replicate|scan|year|tract|brick|visit(?=id)|patch(?=id))(id|no|num|number)?|"
+    r"(healpix|hpix|hpx|htm)(id|nest|ring)?\d*|skyversion"
 )
 
 

@@ -60,6 +60,18 @@ def test_rounding_spares_a_narrow_class_and_makes_no_zero(load):
     np.testing.assert_array_equal(z[160:], stars)
 
 
+@pytest.mark.parametrize("centre", [0.0072, 0.002, 0.985])
+def test_a_column_that_rounding_has_erased_in_one_class_is_set_aside(centre, load):
+    rng, is_coarse = np.random.default_rng(0), np.arange(200) < 100
+    awn = np.where(is_coarse, 0, rng.normal(60, 5, 200))
+    table = pd.DataFrame({"length": rng.normal(6, 0.2, 200), "shape": rng.normal(centre, 5e-4, 200), "awn": awn})
+    table[is_coarse] = table[is_coarse].round(2)
+    dataset = load(table.assign(label=np.where(is_coarse, "oat", "rye")))
+    assert dataset.features == ("length", "awn")
+    assert [each.reason for each in dataset.set_aside] == ["all but erased in 'oat', which is saved in steps of 0.01"]
+    np.testing.assert_allclose(dataset.X[:, 0], table["length"].round(2))
+
+
 def test_the_codes_of_hybrids_are_no_finer_measurements(load):
     rng = np.random.default_rng(0)
     table = noise().assign(dosage=np.r_[rng.choice([1, 2, 3], 100), rng.choice([1.5, 2.5], 100)])

@@ -327,3 +327,18 @@ def test_a_named_group_is_not_widened_to_what_its_names_share(load, save):
     frame["plant"] = [f"P{each}_{row % 3}" for row, each in enumerate(plot)]
     later = save(frame[2::3], "later.csv")
     assert load(frame.drop(index=frame.index[2::3]), test=str(later), group="plant").test.scored.all()
+
+
+@pytest.mark.parametrize("sizes", [(2,), (1, 2, 3)])
+@pytest.mark.parametrize("names", [lambda number: number // 3, lambda number: [f"K{each // 3}" for each in number]])
+def test_replicates_that_are_numbered_anew_in_each_class_are_found(names, sizes):
+    frame, number = samples(count=90, sizes=sizes, alike=0.9, classes=3)
+    frame = frame.assign(sample=names(number))
+    dataset = loaded(frame, label="label")
+    assert (dataset.group, len(set(dataset.groups))) == ("sample (within each label)", 90)
+
+
+def test_a_field_that_shows_in_one_feature_of_every_class_is_no_replicate():
+    frame, number = samples(count=90, sizes=(3,), alike=0, classes=3)
+    seeing = np.random.default_rng(1).normal(size=30)[number // 3]
+    assert loaded(frame.assign(field=number // 3, a=frame["a"] / 5 + seeing), label="label").group is None

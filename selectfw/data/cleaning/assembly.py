@@ -11,7 +11,7 @@ from selectfw.data.cleaning.bookkeeping import bookkeeping, is_extracted
 from selectfw.data.cleaning.features import category_levels, matrix
 from selectfw.data.cleaning.gaps import about_gaps, about_gaps_by_class, gaps_by_class
 from selectfw.data.cleaning.giveaways import about_giveaways
-from selectfw.data.cleaning.group_names import IMAGE, STEM, image_group, implied_names, may_name_groups
+from selectfw.data.cleaning.group_names import IMAGE, STEM, image_group, implied_names, may_name_groups, numbered_anew
 from selectfw.data.cleaning.groups import GroupSearch, find_group, find_lots, read_groups, with_replicates
 from selectfw.data.cleaning.labels import id_column, read_labels, row_ids
 from selectfw.data.cleaning.placeholders import blank_placeholders
@@ -180,7 +180,8 @@ def _search(
     if scans:
         candidates = [name for name in candidates if name not in screening.quantities]
     if not extraction and not scans:
-        candidates += implied_names(table, [name for name in candidates if name not in quantities], y)
+        names = [name for name in candidates if name not in quantities]
+        candidates += [*implied_names(table, names, y), *numbered_anew(table, names, label, y)]
     elif "frame" not in table.index:
         # The names of cutouts, which tell their frames, are another matter: a frame has objects of every class.
         candidates.append(IMAGE + STEM)

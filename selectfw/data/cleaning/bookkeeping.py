@@ -19,21 +19,25 @@ from selectfw.plugin import Floats
 from selectfw.text import folded
 
 _SUMMARY = r"mean|median|avg|stack"
-_FRAME = rf"[_ ]?(j?2000|b?1950|icrs|deg|degrees|fk5|obj|{_SUMMARY}|\d)?"
+_FRAME = rf"[_ ]?(j?2000|b?1950|icrs|[fm]?deg|degrees|fk5|obj|cen|cent(er|re)|{_SUMMARY}|\d)?"
 _SOURCE = r"(win|peak|psf|model|min|max)?"
 LONGITUDE = re.compile(
     rf"(.*[_ ])?_?ra{_FRAME}|right[_ ]ascension|alpha({_SOURCE}_(j2000|b1950|sky))?|x{_SOURCE}_world|"
-    r"([ge]|ecl_)?lon|long(itude)?|l"
+    r"([ge]|ecl_)?lon|long(itude)?|gal(actic)?[_ ]?l(on)?|l"
 )
 LATITUDE = re.compile(
     rf"(.*[_ ])?_?de(c|cl|clination)?{_FRAME}|delta({_SOURCE}_(j2000|b1950|sky))?|y{_SOURCE}_world|"
-    r"([ge]|ecl_)?lat|latitude|b"
+    r"([ge]|ecl_)?lat|latitude|gal(actic)?[_ ]?b|gal(actic)?[_ ]?lat|b"
 )
 ANGLE = re.compile(f"{LONGITUDE.pattern}|{LATITUDE.pattern}|c[xyz]")
 EVERYDAY = re.compile(rf"(.*[_ ])?(ra|de)(\d|[_ ]?({_SUMMARY}))?|alpha|delta|l|b")
 """Names of coordinates that are also those of a roughness, a colour or an index."""
 UNMISTAKABLE = re.compile(r".*(2000|1950|icrs|_sky|_world|itude)|([ge]|ecl_)(lon|lat)")
 """Those that need no partner."""
+_PROPER_MOTION = re.compile(r"(.*[_ ])?(pm|mu)[_ ].*|.*[_ ]pm")
+_MERGED = re.compile(r"(?<=\w\w)(_[xy]|\.[xy]|_left|_right)$")
+"""What pandas, R and polars add to a name that both tables of a join have."""
+_TAGGED = re.compile(r"ra([_. ].+)")
 PIXEL = re.compile(
     r"[xy](win|peak|psf|model|min|max)?_(image|focal)(_dbl)?|(objc_)?(rowc|colc)|[xy]_?(centroid|pos|pix|cent(er|re))|"
     r"cent(roid|er|re)[_ -]?[xy012]|bbox[_-](\d|[xy]m(in|ax))|.*(location_)?center_[xy]|feret[xy]|[xy]start"
@@ -99,7 +103,8 @@ def bookkeeping(table: Table, names: Sequence[str]) -> dict[str, str]:
 
 
 def _plain_names(table: Table) -> dict[str, str]:
-    return {name: _SUFFIX.sub("", folded(name)) for name in table.names}
+    words = {name: _SUFFIX.sub("", folded(name)) for name in table.names}
+    return {name: word if PIXEL.fullmatch(word) else _MERGED.sub("", word) for name, word in words.items()}
 
 
 def coordinate_pairs(table: Table) -> list[tuple[str, str]]:
@@ -118,6 +123,7 @@ def _numbers(table: Table, name: str) -> Floats:
 
 def _coordinates(table: Table, plain: Mapping[str, str]) -> set[str]:
     """The columns that are angles on a sphere, by their names and their ranges."""
+    plain = {name: word for name, word in plain.items() if not _PROPER_MOTION.fullmatch(word)}
     numbers = {name: _numbers(table, name) for name, word in plain.items() if ANGLE.fullmatch(word)}
     longitudes = [name for name in numbers if LONGITUDE.fullmatch(plain[name]) and _within(numbers[name], 360)]
     latitudes = [name for name in numbers if LATITUDE.fullmatch(plain[name]) and _within(numbers[name], 90)]
@@ -130,10 +136,23 @@ def _coordinates(table: Table, plain: Mapping[str, str]) -> set[str]:
         everyday = all(EVERYDAY.fullmatch(plain[name]) for name in (along, across))
         if not everyday or _lie_on_the_sky(numbers[along], numbers[across]):
             found |= {along, across}
+    found |= _tagged_coordinates(table, plain)
     # l and b are also lightness and yellowness, so they count only beside other coordinates.
     if not found - {name for name in found if plain[name] in ("l", "b")}:
         return set()
     return found | {name for name, word in plain.items() if word in ("cx", "cy", "cz") and _within(numbers[name], 1)}
+
+
+def _tagged_coordinates(table: Table, plain: Mapping[str, str]) -> set[str]:
+    """Pairs such as ra_gaia and dec_gaia. Only their values tell them from ra_error and dec_error."""
+    named = {word: name for name, word in plain.items()}
+    found = set()
+    for word, along in named.items():
+        if (tag := _TAGGED.fullmatch(word)) and (across := named.get(f"dec{tag[1]}") or named.get(f"de{tag[1]}")):
+            longitudes, latitudes = _numbers(table, along), _numbers(table, across)
+            if _within(longitudes, 360) and _within(latitudes, 90) and _lie_on_the_sky(longitudes, latitudes):
+                found |= {along, across}
+    return found
 
 
 def _within(values: Floats, limit: float) -> bool:

@@ -18,6 +18,9 @@ FILLED = " (filled down)"
 STEM = " (without its ending)"
 BARE = " (without its suffix)"
 IMAGE = "image"
+WITHIN = re.compile(r"(.+) \(within each (.+)\)")
+"""Numbers that start again in each class, with the column of the classes."""
+_MOST_REPLICATES = 10
 _WITH_ENDING = re.compile(r"(.+?)(?:[_ ./-]+[a-z]{0,9}\d{0,6}|[_ -]*\(\d+\))|(.*\d)[a-z]\d?", re.IGNORECASE)
 """Such as S01_2, S01-rep2, S01 (2) and S01b."""
 _SUFFIX = re.compile(r"(?<=.)\.[a-z]{2,4}(\.(gz|bz2|fz))?$", re.IGNORECASE)
@@ -33,7 +36,30 @@ def group_cells(table: Table, group: str) -> Texts | None:
     for ending, derive in ((FILLED, _filled_down), (STEM, sample_names), (BARE, without_suffixes)):
         if group.endswith(ending) and (own := table.lookup.get(group.removesuffix(ending))):
             return derive(table.spelling(own))
+    if (parts := WITHIN.fullmatch(group)) and (own := table.lookup.get(parts[1])):
+        return _within_classes(table, own, table.lookup.get(parts[2]))
     return None
+
+
+def _within_classes(table: Table, name: str, label: str | None) -> Texts:
+    """Rows to predict have no labels, so their numbers must do."""
+    cells = table.spelling(name)
+    if label is None:
+        return cells
+    labels = table.spelling(label)
+    keys = {text: spelling_key(text) for text in set(labels)}
+    return np.array([cell and f"{keys[text]}/{cell}" for text, cell in zip(labels, cells, strict=True)], dtype=object)
+
+
+def numbered_anew(table: Table, names: Sequence[str], label: str, y: Ints) -> list[str]:
+    """For those of these columns whose values recur in other classes, but in a few rows of each."""
+    found = []
+    for name in names:
+        codes = pd.factorize(table.text[name] if name in table.text else table.column(name))[0]
+        sets = len(np.unique((codes * (y.max() + 1) + y)[y >= 0]))
+        if sets > 1.5 * (codes.max() + 1) and 1.2 * sets < (y >= 0).sum() <= _MOST_REPLICATES * sets:
+            found.append(f"{name} (within each {label})")
+    return found
 
 
 def new_groups(table: Table, group: str) -> Texts | None:

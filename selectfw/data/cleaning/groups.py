@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, chdtr
 
-from selectfw.data.cleaning.group_names import IMAGE, group_cells, has_dotted_codes
+from selectfw.data.cleaning.group_names import IMAGE, WITHIN, group_cells, has_dotted_codes
 from selectfw.data.cleaning.labels import holds_names
 from selectfw.data.cleaning.likeness import class_ranks, likeness, set_means
 from selectfw.data.cleaning.screening import Screening
@@ -25,6 +25,7 @@ _PURITY = 0.8
 _PURITY_OF_REPLICATES = 0.6
 """Enough for named sets that explain much of a feature's variance: a few wrong labels do not hide replicates."""
 _SHARE_IN_REPLICATES = 0.4
+_USUAL_SHARE_IN_REPLICATES = 0.5
 _SHARED = 0.2
 """The share of the rows whose value another row must have."""
 _SHARED_IN_A_QUANTITY = 0.5
@@ -198,6 +199,9 @@ def find_group(
         measure = likeness(others, cut.y, cut.sets)
         alike = measure.p_value < level
         if cut.purity < _PURITY and measure.share < _SHARE_IN_REPLICATES:
+            continue
+        # A field or a day recurs in every class too, but makes its rows alike in only some features.
+        if WITHIN.fullmatch(cut.name) and measure.usual_share < _USUAL_SHARE_IN_REPLICATES:
             continue
         if not alike and cut.name not in features:
             continue

@@ -18,9 +18,11 @@ class Likeness:
     p_value: float
     share: float
     """The most of any column's variance within the classes that the sets explain, beyond chance."""
+    usual_share: float
+    """The median column's, of what chance leaves to explain."""
 
 
-UNLIKE = Likeness(1.0, 0.0)
+UNLIKE = Likeness(1.0, 0.0, 0.0)
 
 
 def class_ranks(X: Floats, y: Ints) -> Floats:
@@ -59,8 +61,10 @@ def likeness(ranks: Floats, y: Ints, sets: Ints, trend: Floats | None = None) ->
     axes, singular, _ = np.linalg.svd(residuals / np.sqrt(left), full_matrices=False)
     count = max(1, min(_COMPONENTS, int((singular > 1e-6 * singular[0]).sum()), (between + within) // 3))
     of_all = betaincc(count * between / 2, count * within / 2, min(explained(axes[:, :count]).mean(), 1))
-    beyond = (shares - between / (between + within)) * left / totals
-    return Likeness(min(1.0, 2 * float(min(of_one, of_all))), float(beyond.max()))
+    by_chance = between / (between + within)
+    beyond = (shares - by_chance) * left / totals
+    p_value = min(1.0, 2 * float(min(of_one, of_all)))
+    return Likeness(p_value, float(beyond.max()), float(np.median(beyond) / (1 - by_chance)))
 
 
 def _detrended(ranks: Floats, y: Ints, trend: Floats) -> tuple[Floats, int]:

@@ -4,12 +4,13 @@ Classes often come from files of their own, each saved in its own way. Neighbour
 round, and models of covariance which spectra are rough. They tell the classes apart where the measurements do not.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
 from selectfw.data.cleaning.steps import DECIMALS, GRIDS, Grid, powers
-from selectfw.data.dataset import Dataset
+from selectfw.data.dataset import Dataset, SetAside
 from selectfw.errors import listing
 from selectfw.notes import Note
 from selectfw.plugin import Floats
@@ -18,36 +19,68 @@ _NEARLY_ALL, _FEW, _MOST = 0.9, 0.4, 0.7
 """The shares of round values in the coarse class; and in the fine one, where they overlap and in all."""
 _FEWEST_ROUND, _FEWEST_FINE = 3, 10
 """Different values. With fewer they may be codes, as of a genotype."""
+_SWALLOWED = 0.1
+"""The share of a fine class that rounding would put on the one or two values of a coarse one."""
 _SIGNIFICANCE = 1e-3
 _GLANCE, _LOOK = 40, 2000
 """The rows of each class that rule most columns out, and those that decide."""
 
 
-def evenly_rounded(dataset: Dataset) -> Dataset:
-    """With every such column rounded as its coarsest class has it, and a note on that."""
-    counted, classes = dataset.counted, range(len(dataset.classes))
-    members = [np.flatnonzero(counted & (dataset.y == k)) for k in classes]
-    level = _SIGNIFICANCE / (len(dataset.features) * len(members))
-    X, cases = dataset.X, []
-    for column in _suspects([X[rows[:: 1 + len(rows) // _GLANCE]] for rows in members]):
-        by_class = [_numbers(X[rows[:: 1 + len(rows) // _LOOK], column]) for rows in members]
-        if not (found := _coarse_class(by_class, level)):
-            continue
-        coarse, grid = found
-        X = X.copy() if X is dataset.X else X
-        narrow = [k for k in classes if _is_narrow(by_class[k], grid)]
-        rounded = grid.nearest(X[:, column])
-        # A zero that the table never had would stop a logarithm.
-        stays = np.isin(dataset.y, narrow) | ((rounded == 0) & by_class[coarse].all())
-        X[~stays, column] = rounded[~stays]
-        cases.append(f"'{dataset.features[column]}' has {grid} in '{dataset.classes[coarse]}'")
-    if not cases:
-        return dataset
-    note = Note(
-        f"Some columns are rounder in one class than in another: {listing(cases, 6)}. That would give the class away,"
-        " so the others were rounded alike. To use the finer values, save every class with them (data.round_alike)."
-    )
-    return replace(dataset, X=X, notes=(*dataset.notes, note))
+class Rounding:
+    """The columns of a dataset that one class has in coarser steps than another."""
+
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+        counted = dataset.counted
+        self._members = [np.flatnonzero(counted & (dataset.y == k)) for k in range(len(dataset.classes))]
+        level = _SIGNIFICANCE / (len(dataset.features) * len(self._members))
+        suspects = _suspects([dataset.X[rows[:: 1 + len(rows) // _GLANCE]] for rows in self._members])
+        found = {column: _coarse_class(self._by_class(column), level) for column in suspects}
+        self._coarse = {column: each for column, each in found.items() if each}
+
+    def _by_class(self, column: int) -> list[Floats]:
+        return [_numbers(self._dataset.X[rows[:: 1 + len(rows) // _LOOK], column]) for rows in self._members]
+
+    def erased(self) -> Iterator[SetAside]:
+        """The further columns, of which such steps have left a class only one or two values."""
+        steps = dict.fromkeys(each for each in self._coarse.values() if not each[1].digits)
+        for column, name in enumerate(self._dataset.features if steps else ()):
+            by_class = [] if column in self._coarse else self._by_class(column)
+            for coarse, grid in steps:
+                if by_class and _is_erased(by_class, coarse, grid):
+                    label = self._dataset.classes[coarse]
+                    yield SetAside(name, f"all but erased in '{label}', which is saved in {grid}")
+                    break
+
+    def evened(self) -> Dataset:
+        """With every such column rounded as its coarsest class has it, and a note on that."""
+        dataset = self._dataset
+        if not self._coarse:
+            return dataset
+        X, cases = dataset.X.copy(), []
+        for column, (coarse, grid) in self._coarse.items():
+            by_class = self._by_class(column)
+            narrow = [k for k, values in enumerate(by_class) if _is_narrow(values, grid)]
+            rounded = grid.nearest(X[:, column])
+            # A zero that the table never had would stop a logarithm.
+            stays = np.isin(dataset.y, narrow) | ((rounded == 0) & by_class[coarse].all())
+            X[~stays, column] = rounded[~stays]
+            cases.append(f"'{dataset.features[column]}' has {grid} in '{dataset.classes[coarse]}'")
+        note = Note(
+            f"Some columns are rounder in one class than in another: {listing(cases, 6)}. That would give the class"
+            " away, so the others were rounded alike. To use the finer values, save every class with them"
+            " (data.round_alike)."
+        )
+        return replace(dataset, X=X, notes=(*dataset.notes, note))
+
+
+def _is_erased(by_class: list[Floats], coarse: int, grid: Grid) -> bool:
+    """Not where the other classes lie elsewhere, since the few values may then be real."""
+    levels = np.unique(by_class[coarse])
+    if len(levels) >= _FEWEST_ROUND or not grid.holds(levels).all():
+        return False
+    fine = [each for each in by_class if len(np.unique(each)) >= _FEWEST_FINE and grid.holds(each).mean() <= _FEW]
+    return any(np.isin(grid.nearest(each), grid.nearest(levels)).mean() >= _SWALLOWED for each in fine)
 
 
 def _numbers(values: Floats) -> Floats:
