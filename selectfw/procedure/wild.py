@@ -10,21 +10,26 @@ from selectfw.procedure.cells import Cells
 from selectfw.procedure.preparation import column_medians
 
 _FEWEST_ROWS = 20
-_FEW, _MOST_SHARE = 3, 0.01
-"""A column may have so many wild values, or this share of its rows. More are a part of what it measures."""
 _LEAST_LEAP = 3
 """How many times as far from the median they are as the farthest of the others."""
 _TAIL = 10
 """The next farthest values, which show how long the column's own tail is."""
 _TAIL_LEVEL = 0.05
 """The chance that such a tail leaps so far. A real value that is lost costs little, and a slip that is kept much."""
-_CLASS_LEVEL = 0.01
+_CLASS_LEVEL = 0.001
 """The chance that so many of the values fall to one class."""
 _CELLS = 1 << 18
 
 
 def wild_cells(X: Floats, y: Ints) -> Cells:
-    """Of a table that may have gaps. The labels can only spare values."""
+    """Those of the `far_cells` that mark no class."""
+    far = far_cells(X)
+    telling = [j for j in np.unique(far.columns) if _mark_a_class(y[far.rows[far.columns == j]], y)]
+    return far.where(~np.isin(far.columns, telling))
+
+
+def far_cells(X: Floats) -> Cells:
+    """Of a table that may have gaps."""
     found: list[tuple[int, int]] = []
     step = max(1, _CELLS // len(X))
     for start in range(0, X.shape[1], step):
@@ -34,8 +39,7 @@ def wild_cells(X: Floats, y: Ints) -> Cells:
         counts = _wild_counts(distances)
         for at in np.flatnonzero(counts).tolist():
             rows = np.argsort(-distances[at])[: counts[at]]
-            if not _mark_a_class(y[rows], y):
-                found += [(row, start + at) for row in sorted(rows.tolist())]
+            found += [(row, start + at) for row in sorted(rows.tolist())]
     rows, columns = np.array(found, dtype=np.int64).reshape(-1, 2).T
     return Cells(rows, columns, X[rows, columns])
 
@@ -43,7 +47,8 @@ def wild_cells(X: Floats, y: Ints) -> Cells:
 def _wild_counts(distances: Floats) -> Ints:
     """(p,) how many of each column's (p, n) distances from its median are wild."""
     measured = np.isfinite(distances).sum(axis=1, keepdims=True)
-    allowed = np.where(measured < _FEWEST_ROWS, 0, np.maximum(_FEW, _MOST_SHARE * measured)).astype(np.int64)
+    # 5% of a short column and 1% of a long one. More are a part of what it measures.
+    allowed = np.maximum((measured // 20).clip(3, 10), measured // 100) * (measured >= _FEWEST_ROWS)
     most = int(allowed.max())
     if not most:
         return np.zeros(len(distances), np.int64)

@@ -53,8 +53,8 @@ class Setting:
     """Of the models for which they stand in for leave-one-out."""
     wild: Sequence[Cell]
     """The values that training takes for gaps."""
-    dominant: Sequence[Cell]
-    """Others that each make up nearly all the variance of a feature."""
+    outlying: Sequence[Cell]
+    """Those far beyond the rest of their feature that it takes as they are."""
     rival_feature: str | None
     """The rival score, if it is a candidate too."""
 

@@ -56,11 +56,11 @@ def _about_the_plan(setting: Setting) -> Iterator[str]:
             f"Training treats {counted(len(setting.wild), 'value')} far beyond the rest of a column as missing:"
             f" {_cells(setting.wild)}. Look for a slip there. To train on such values, set data.wild_values: keep."
         )
-    if setting.dominant:
+    if setting.outlying:
         yield (
-            "A single value makes up nearly all the spread of its feature, which most classifiers then cannot use:"
-            f" {_cells(setting.dominant)}. If it comes from a slip, correct or blank that. If it is real, try the"
-            " transform log."
+            "Trained on as measured, though far beyond the rest of a feature, which most classifiers then cannot use:"
+            f" {_cells(setting.outlying)}. Correct or blank what comes from a slip. For a long tail, try the transform"
+            " log."
         )
     if setting.rival_feature:
         yield f"The rival score '{setting.rival_feature}' is also a candidate feature, so the models may build on it."

@@ -94,8 +94,8 @@ class DataSpec(Reading):
     """Whether a column that one class has with fewer decimals is rounded so in the others too."""
     wild_values: Literal["fill", "keep"] = "fill"
     """Whether a lone value far beyond all others of its column is trained on as a gap, or as it is."""
-    check_scales: bool = True
-    """Whether a column whose values seem to come in two units is refused."""
+    two_scales: Many[str] = Field(default_factory=list)
+    """Names or patterns of columns whose values are right, though they seem to come in two units."""
     merge_labels: bool = True
     """Whether labels that are clearly slips in letter case, such as Star and STAR, are one class."""
     test: str | None = None

@@ -1,10 +1,14 @@
 """Gathers what qualifies a study's results, for `report/remarks.py` to put into words."""
 
+from collections.abc import Iterable, Iterator, Sequence
+
 import numpy as np
 
 from selectfw.evaluation.comparison import cheapest_guess
 from selectfw.evaluation.statistics import LEVEL, paired_test, share_estimate
+from selectfw.plugin import Floats
 from selectfw.procedure.method import Source
+from selectfw.procedure.wild import far_cells
 from selectfw.records.basics import Variant
 from selectfw.records.circumstances import (
     Cell,
@@ -42,25 +46,27 @@ def setting_of(plan: Plan) -> Setting:
         search_rows={each.id.classifier: each.method.search_rows for each in choosers if each.method.search_rows},
         choice_rows=max(each.method.choice_rows for each in models) or None,
         inner_folds={each.id: each.method.inner_folds for each in models if each.method.inner_folds},
-        wild=_wild_values(plan),
-        dominant=_dominant_values(plan),
+        wild=_named(plan, plan.training.wild, plan.dataset.features),
+        outlying=_outlying(plan),
         rival_feature=rival.column if rival and rival.column in plan.dataset.features else None,
     )
 
 
-def _wild_values(plan: Plan) -> list[Cell]:
-    wild, dataset = plan.training.wild, plan.dataset
-    cells = zip(wild.columns.tolist(), plan.rows.order[wild.rows].tolist(), wild.values.tolist(), strict=True)
-    found = [Cell(dataset.features[column], dataset.place(row), value) for column, row, value in cells]
+def _named(plan: Plan, cells: Iterable[tuple[int, int, float]], features: Sequence[str]) -> list[Cell]:
+    """From each one's training row, column and value."""
+    found = [Cell(features[column], plan.dataset.place(plan.rows.order[row]), value) for row, column, value in cells]
     return sorted(found, key=lambda each: each.feature)
 
 
-def _dominant_values(plan: Plan) -> list[Cell]:
-    X, found = plan.rows.prepared(), []
-    if len(X) < _FEWEST_TO_JUDGE:
-        return []
+def _outlying(plan: Plan) -> list[Cell]:
+    X = plan.rows.prepared()
+    return _named(plan, sorted({*far_cells(X), *_dominant(X)}), plan.features)
+
+
+def _dominant(X: Floats) -> Iterator[tuple[int, int, float]]:
+    """The values that each make up nearly all the variance of their column, as the end of a long tail may."""
     step = 1 + _CELLS // len(X)
-    for start in range(0, X.shape[1], step):
+    for start in range(0, X.shape[1] if len(X) >= _FEWEST_TO_JUDGE else 0, step):
         part = X[:, start : start + step]
         middles = np.quantile(part[:: 1 + len(X) // 1000], [0.25, 0.5, 0.75], axis=0)
         # Scaled, so that no square overflows.
@@ -68,9 +74,7 @@ def _dominant_values(plan: Plan) -> list[Cell]:
         shares = 1 / np.square(offsets / np.maximum(offsets.max(axis=0), 1e-300)).sum(axis=0).clip(1)
         for column in np.flatnonzero((shares > _DOMINANT) & (middles[0] < middles[2])).tolist():
             row = int(offsets[:, column].argmax())
-            place = plan.dataset.place(plan.rows.order[row])
-            found.append(Cell(plan.features[start + column], place, float(part[row, column])))
-    return sorted(found, key=lambda each: each.feature)
+            yield row, start + column, float(part[row, column])
 
 
 def _group_spread(plan: Plan) -> GroupSpread | None:

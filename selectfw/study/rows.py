@@ -9,10 +9,12 @@ import numpy as np
 from selectfw.culprits import described
 from selectfw.data.cleaning.group_names import BARE, IMAGE
 from selectfw.data.dataset import Dataset
+from selectfw.data.names import Names
 from selectfw.errors import InputError
 from selectfw.evaluation.composition import are_replicates
 from selectfw.files.archive import digest
 from selectfw.files.spill import on_disk
+from selectfw.notes import Note
 from selectfw.plugin import Floats, Ints
 from selectfw.procedure.cells import NO_CELLS, Cells
 from selectfw.procedure.drawing import draw_gaps, forecast_gaps
@@ -25,7 +27,7 @@ from selectfw.selection.folds import stratified_folds
 from selectfw.selection.sample import arrange, by_first_appearance, leavable_groups, name_order
 from selectfw.spec.base import SpecFault
 from selectfw.spec.study import Spec, Validation
-from selectfw.study.scales import ignores_scale, on_two_scales, refusal
+from selectfw.study import scales
 
 _OFTEN, _ROWS_TO_COUNT = 0.02, 5000
 
@@ -165,6 +167,21 @@ def _wild(X: Floats, y: Ints, dataset: Dataset, spec: Spec, registry: Registry) 
     return wild.only(wild_cells(transformed, y).rows)
 
 
+def _with_scales_checked(X: Floats, y: Ints, order: Ints, dataset: Dataset, spec: Spec, registry: Registry) -> Dataset:
+    """With a note on the columns that may be in two units. Those that surely are, are refused."""
+    names = Names(dataset.features)
+    patterns = enumerate(spec.data.two_scales)
+    exempt = {name for at, pattern in patterns for name in names.matching(pattern, "two_scales", at)}
+    found = [] if dataset.extraction else scales.on_two_scales(X, y)
+    found = [each for each in found if dataset.features[each.column] not in exempt]
+    if not found or scales.ignores_scale(_prepared(X, dataset, spec, registry)[0]):
+        return dataset
+    text = scales.described(found, dataset, order)
+    if any(each.is_sure for each in found):
+        raise InputError(text)
+    return replace(dataset, notes=(*dataset.notes, Note(text)))
+
+
 def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingRows:
     data = spec.data
     counted = np.flatnonzero(dataset.counted)
@@ -177,9 +194,7 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
     y = dataset.y[order].astype(np.int64)
     wild = _wild(X, y, dataset, spec, registry)
     X[wild.rows, wild.columns] = np.nan
-    mixed = on_two_scales(X, y) if data.check_scales and not dataset.extraction else []
-    if mixed and not ignores_scale(_prepared(X, dataset, spec, registry)[0]):
-        raise refusal(mixed, dataset, order)
+    dataset = _with_scales_checked(X, y, order, dataset, spec, registry)
     inferred = infer_gaps(X, y, measurements(dataset), by_name) if dataset.has_gaps or len(wild) else Inferred()
     forecasts = draw_gaps(X, drawn, by_name)
     training = StudyTraining(

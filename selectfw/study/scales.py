@@ -1,4 +1,4 @@
-"""Finds a telling column whose values come in two units, which would hide it from every classifier."""
+"""Finds the columns whose values come on two scales, as in two units. That hides a feature, or makes a false one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -7,25 +7,24 @@ import numpy as np
 
 from selectfw.data.dataset import Dataset
 from selectfw.data.table import Bools
-from selectfw.errors import InputError, listing
+from selectfw.errors import listing
 from selectfw.plugin import Floats, Ints
 from selectfw.procedure.preparation import Preparation
 
-_FACTORS = np.array([25.4, *10.0 ** np.arange(1, 10)])
+_OTHER_FACTORS = np.array([2.54, 25.4, 60, 3600])
+"""Of inches and of angles. With these, too many real leaps would be near some factor to refuse them."""
 _MOST_ROWS = 5000
 _FEWEST, _LEAST_SHARE = 4, 0.01
 """Of the values on each scale. Fewer are slips."""
 _FEWEST_LEVELS = 10
 """Different values on the commoner scale. Doses and dilutions have few, and are ten times apart on purpose."""
-_GULF = 2
-"""Between the scales, in standard deviations of the logarithms on one scale."""
-_LEAST_LEAP = 2
+_LEAST_LEAP = 1.5
 """From the largest value of one scale to the smallest of the other."""
-_UNLIKE_SPREADS = 3
+_GULF = 3
+"""The same, in standard deviations of the logarithms on one scale."""
+_UNLIKE_SPREADS = 4
 """Other units leave the spread of the logarithms as it is. A floor, or a gene that is off, does not."""
-_MIXED = 0.25
-"""The share of the scales' variance that lies within the classes. With less, the scale is a mark of the class."""
-_SLACK = 0.05
+_SLACK = 0.04
 """By which the logarithm of a factor may be missed, since two lots differ in any case."""
 _LEVEL = 0.001
 
@@ -34,20 +33,23 @@ _LEVEL = 0.001
 class TwoScales:
     column: int
     factor: float
+    is_sure: bool
+    """Whether the factor is a power of ten, and well measured."""
     rows: tuple[int, int]
     """A typical one on the smaller scale, and on the larger."""
 
 
-def refusal(found: Sequence[TwoScales], dataset: Dataset, order: Ints) -> InputError:
+def described(found: Sequence[TwoScales], dataset: Dataset, order: Ints) -> str:
     """`order` has the place in the dataset of each row that was looked at."""
-    first, *others = sorted(found, key=lambda each: dataset.features[each.column])
+    first, *others = sorted(found, key=lambda each: (not each.is_sure, dataset.features[each.column]))
+    name = dataset.features[first.column]
     small, large = (f"{dataset.X[row, first.column]:.6g} ({dataset.place(row)})" for row in order[list(first.rows)])
     names = listing((repr(dataset.features[each.column]) for each in others), 6)
-    likewise = f" The same holds for {names}." if others else ""
-    return InputError(
-        f"Column '{dataset.features[first.column]}' has values on two scales, like {small} and like {large}. Within the"
-        f" same classes they are {first.factor:,.10g} times apart, as after a change of units or the loss of a decimal"
-        f" mark.{likewise} Bring all rows to one scale or, if the values are right, set data.check_scales: false."
+    likewise = f" Two scales also show in {names}." if others else ""
+    return (
+        f"Column '{name}' has values on two scales, like {small} and like {large}. Within the same classes they are"
+        f" {first.factor:,.10g} times apart, as after a change of units or the loss of a decimal mark.{likewise} Bring"
+        f" all rows to one scale or, if the values are right, say so with data.two_scales: ['{name}']."
     )
 
 
@@ -59,23 +61,22 @@ def ignores_scale(preparation: Preparation) -> bool:
 
 
 def on_two_scales(X: Floats, y: Ints) -> list[TwoScales]:
-    """The columns that have them within the same classes, and that would separate the classes on one."""
+    """The columns that have both within a class, where that matters."""
     step = -(-len(y) // _MOST_ROWS)
     X, y = X[::step], y[::step]
     found = []
-    for column, border in _borders(X):
+    for column, low, high in _gulfs(X):
         rows = np.flatnonzero(np.abs(X[:, column]) > 0)
         logs = np.log10(np.abs(X[rows, column]))
-        is_large = logs > border
-        factor = _factor(logs, is_large, y[rows])
-        if factor and _separates(logs - is_large * np.log10(factor), y[rows]):
+        is_large = logs > (low + high) / 2
+        if _are_copies(logs, is_large, y[rows], gulf=high - low) and (verdict := _verdict(logs, is_large, y[rows])):
             small, large = (_typical(rows[side], logs[side]) * step for side in (~is_large, is_large))
-            found.append(TwoScales(column, factor, (small, large)))
+            found.append(TwoScales(column, *verdict, (small, large)))
     return found
 
 
-def _borders(X: Floats) -> list[tuple[int, float]]:
-    """Each column of one sign whose logarithms have a gulf, with the middle of that."""
+def _gulfs(X: Floats) -> list[tuple[int, float, float]]:
+    """Each column of one sign whose logarithms have a wide leap, with the two ends of that."""
     fewest = max(_FEWEST, int(_LEAST_SHARE * len(X)))
     if len(X) < 2 * fewest:
         return []
@@ -84,33 +85,43 @@ def _borders(X: Floats) -> list[tuple[int, float]]:
     leaps = np.diff(logs, axis=0)[fewest - 1 : len(X) - fewest]
     leaps = np.where(np.isnan(logs[2 * fewest - 1 :]), 0, leaps)
     has_one_sign = ~((X > 0).any(axis=0) & (X < 0).any(axis=0))
-    borders = []
-    for column in np.flatnonzero(has_one_sign & (leaps.max(axis=0) > np.log10(_LEAST_LEAP))).tolist():
-        values, place = logs[~np.isnan(logs[:, column]), column], fewest + int(leaps[:, column].argmax())
-        lower, upper = values[:place], values[place:]
-        spread = np.concatenate([lower - lower.mean(), upper - upper.mean()]).std()
-        levels = len(np.unique(max(lower, upper, key=len)))
-        narrower, wider = sorted([lower.std(), upper.std()])
-        is_alike = wider < _UNLIKE_SPREADS * narrower
-        if upper[0] - lower[-1] > _GULF * spread and levels >= _FEWEST_LEVELS and is_alike:
-            borders.append((column, float(upper[0] + lower[-1]) / 2))
-    return borders
+    places = fewest + leaps.argmax(axis=0)
+    columns = np.flatnonzero(has_one_sign & (leaps.max(axis=0) > np.log10(_LEAST_LEAP))).tolist()
+    return [(column, logs[places[column] - 1, column], logs[places[column], column]) for column in columns]
 
 
-def _factor(logs: Floats, is_large: Bools, y: Ints) -> float | None:
-    """The one between two units that fits the leap within the classes, if any does."""
-    sizes = np.maximum(np.bincount(y), 1)
-    side = is_large - (np.bincount(y, is_large) / sizes)[y]
-    within = logs - (np.bincount(y, logs) / sizes)[y]
-    if side.var() < _MIXED * is_large.var():
-        return None
-    leap = side @ within / (side @ side)
-    standard_error = (within - leap * side).std() / np.sqrt(side @ side)
-    misses = np.abs(np.log10(_FACTORS) - leap)
-    return float(_FACTORS[misses.argmin()]) if misses.min() < _SLACK + 3 * standard_error else None
+def _centred(values: Floats, sets: Ints) -> Floats:
+    means = np.bincount(sets, values) / np.maximum(np.bincount(sets), 1)
+    return np.asarray(values - means[sets])
 
 
-def _separates(values: Floats, y: Ints) -> bool:
+def _are_copies(logs: Floats, is_large: Bools, y: Ints, gulf: float) -> bool:
+    """Whether some class has values on both sides, which spread alike and stay well clear of the gulf."""
+    both = np.minimum(np.bincount(y, is_large), np.bincount(y, ~is_large))
+    if both.sum() < _FEWEST or len(np.unique(max(logs[is_large], logs[~is_large], key=len))) < _FEWEST_LEVELS:
+        return False
+    residuals = _centred(logs, 2 * y + is_large)
+    narrower, wider = sorted(residuals[side & (both > 0)[y]].std() for side in (is_large, ~is_large))
+    return bool(wider < _UNLIKE_SPREADS * narrower and gulf > _GULF * residuals.std())
+
+
+def _verdict(logs: Floats, is_large: Bools, y: Ints) -> tuple[float, bool] | None:
+    """The factor, and whether it is sure. None unless it hides what tells the classes, or itself seems to."""
+    side, within = _centred(is_large.astype(float), y), _centred(logs, y)
+    leap = float(side @ within / (side @ side))
+    doubt = 2 * (within - leap * side).std() / np.sqrt(side @ side)
+    factors = np.append(10.0 ** max(round(leap), 1), _OTHER_FACTORS)
+    misses = np.abs(np.log10(factors) - leap)
+    hides = _differ(logs - is_large * leap, y)
+    if misses.min() > _SLACK + doubt:
+        return (float(f"{10**leap:.2g}"), False) if hides else None
+    is_decimal = bool(misses.argmin() == 0)
+    misleads = is_decimal and _differ(is_large.astype(float), y)
+    return (float(factors[misses.argmin()]), bool(is_decimal and doubt < 2 * _SLACK)) if hides or misleads else None
+
+
+def _differ(values: Floats, y: Ints) -> bool:
+    """Between the classes."""
     from scipy.stats import kruskal
 
     by_class = [values[y == k] for k in np.unique(y)]

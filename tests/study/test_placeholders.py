@@ -26,7 +26,7 @@ def notes(table, **keys):
     return [note for note in study(table, **ALL, **keys).notes if note.startswith("Far from all other values")]
 
 
-@pytest.mark.parametrize(("column", "code"), [("length", 0), ("length", -1), ("magnitude", 0)])
+@pytest.mark.parametrize(("column", "code"), [("length", 0), ("length", -1), ("length", -9), ("magnitude", 0)])
 def test_a_table_gives_what_it_would_with_empty_cells(column, code, tmp_path):
     table, blank = coded(kernels(), column, SOME, code), coded(kernels(), column, SOME, np.nan)
     results, expected = study(table, out=tmp_path), study(blank)
@@ -39,11 +39,11 @@ def test_a_table_gives_what_it_would_with_empty_cells(column, code, tmp_path):
 
 
 def test_a_spec_can_say_that_they_were_measured():
-    results = study(coded(kernels(), "length", SOME, 0), data={"sentinels": False})
+    results = study(coded(kernels(), "length", SOME, 0), data={"sentinels": False, "wild_values": "keep"})
     assert results.outcome.ranking[0].name == "width"
 
 
-@pytest.mark.parametrize("awnless", [range(0, 200, 2), range(0, 40, 2)])
+@pytest.mark.parametrize("awnless", [range(0, 200, 2), range(0, 40, 2), [*range(0, 300, 2), *range(1, 60, 2)]])
 def test_zeros_that_go_with_the_class_are_its_evidence(awnless):
     table = kernels(300).assign(awn=np.random.default_rng(1).normal(70, 5, 300))
     [note] = notes(coded(table, "awn", awnless, 0))
@@ -80,6 +80,13 @@ def test_failed_scans_are_one_piece_of_evidence_in_all_their_bands():
 )
 def test_a_zero_among_its_neighbours_is_measured(values):
     assert not notes(kernels().assign(other=values(np.random.default_rng(2))))
+
+
+def test_zeros_are_found_below_a_skewed_column():
+    rng = np.random.default_rng(1)
+    fwhm = np.where(np.arange(200) % 2, rng.normal(1, 0.03, 200), 1 + rng.lognormal(0.5, 0.7, 200))
+    [note] = notes(coded(kernels().assign(fwhm=fwhm), "fwhm", SOME, 0))
+    assert "read as missing, 8 in all: 0 in fwhm" in note
 
 
 def test_a_stray_value_in_the_gap_hides_no_zeros():

@@ -23,12 +23,29 @@ def scaled(table, column, rows, factor):
     return table.assign(**{column: table[column] * np.where(rows, factor, 1)})
 
 
-@pytest.mark.parametrize(("factor", "said"), [(10, "10"), (0.01, "100"), (1 / 25.4, "25.4"), (1000, "1,000")])
+@pytest.mark.parametrize(("factor", "said"), [(10, "10"), (0.01, "100"), (1000, "1,000")])
 def test_a_lot_in_other_units_is_refused(factor, said):
     table = scaled(kernels(), "length", IS_LATER, factor)
     with pytest.raises(InputError, match=f"'length' has values on two scales.* are {said} times apart"):
         study(table, **ALL)
-    assert study(table, data={"check_scales": False}).outcome.ranking[0].name == "width"
+    assert study(table, data={"two_scales": "len*"}).outcome.ranking[0].name == "width"
+    with pytest.raises(InputError, match="'length' has values on two scales"):
+        study(table, data={"two_scales": "width"}, **ALL)
+
+
+@pytest.mark.parametrize(("factor", "said"), [(1 / 2.54, "2.54"), (25.4, "25.4"), (1 / 3600, "3,600"), (5, "5")])
+def test_another_factor_gets_a_note(factor, said):
+    notes = study(scaled(kernels(), "length", IS_LATER, factor), **ALL).notes
+    assert any("'length' has values on two scales" in note and f"are {said} times" in note for note in notes)
+
+
+@pytest.mark.parametrize("column", ["length", "dust"])
+@pytest.mark.parametrize("start", [15, 90, 110, 185])
+def test_a_change_of_units_is_found_anywhere_in_a_table_that_is_sorted_by_class(column, start):
+    """It hides a telling column, and makes a useless one tell."""
+    table = kernels().sort_values("kind", ignore_index=True)
+    with pytest.raises(InputError, match=f"'{column}' has values on two scales"):
+        study(scaled(table, column, table.index >= start, 10), **ALL)
 
 
 def test_lost_decimal_marks_are_found_beside_gaps_and_slips():
@@ -37,7 +54,7 @@ def test_lost_decimal_marks_are_found_beside_gaps_and_slips():
         table = scaled(table, column, table[column] != table[column].round(2), 1000)
     table.loc[::7, "length"] = np.nan
     table.loc[3, "length"] = 6e6
-    with pytest.raises(InputError, match=r"'length' has values on two scales.* The same holds for 'width'\."):
+    with pytest.raises(InputError, match=r"'length' has values on two scales.* Two scales also show in 'width'\."):
         study(table, **ALL)
 
 
@@ -69,13 +86,20 @@ def test_spectra_in_percent_and_in_fractions_pass_only_under_a_transform_that_ig
     "values",
     [
         lambda length: length * np.where(IS_RYE, 10, 1),
-        lambda length: length * np.where(IS_RYE ^ (np.arange(200) < 6), 10, 1),
-        lambda length: length * np.where(IS_LATER, 5, 1),
+        lambda length: length * np.where(IS_RYE ^ (np.arange(200) < 3), 10, 1),
+        lambda length: (length - 0.8 * IS_RYE) * np.where(IS_RYE | IS_LATER, 5, 1),
         lambda length: np.where(IS_LATER, 0.64, length),
         lambda length: np.sort(length)[::-1] * np.where(np.arange(200) % 10 < 4, 10, 1),
         lambda length: (1 + IS_RYE / 5) * np.where(IS_LATER, 10, 1),
     ],
-    ids=["classes of other sizes", "with wrong labels", "no unit's factor", "a floor", "a useless column", "doses"],
+    ids=[
+        "classes of other sizes",
+        "with wrong labels",
+        "a marker that is on or off",
+        "a floor",
+        "a useless column",
+        "doses",
+    ],
 )
 def test_two_real_sets_of_values_are_left_alone(values):
     assert not on_two_scales(values(kernels()["length"].to_numpy())[:, None], IS_RYE)

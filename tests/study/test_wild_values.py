@@ -33,19 +33,23 @@ def wild_rows(values, y=None):
     return wild_cells(np.asarray(values, dtype=float)[:, None], y).rows.tolist()
 
 
-@pytest.mark.parametrize("factors", [{17: 10}, {17: 1000}, {17: -1}, {17: 0.1}, {4: 10, 17: 100, 30: 10}])
+@pytest.mark.parametrize(
+    "factors", [{17: 10}, {17: 1000}, {17: -1}, {17: 0.1}, {4: 10, 17: 100, 30: 0.1, 55: 0.1, 96: 10, 133: 1000}]
+)
 def test_a_slip_leaves_the_best_feature_at_the_top_and_in_the_panel(factors):
     results = study(slipped(kernels(), factors), panels={"sizes": [1]})
     assert results.outcome.ranking[0].name == "length"
     assert results.document["panels"][0]["features"] == ["length"]
-    assert any("as missing" in note and "in 'length' (row K17)" in note for note in results.notes)
+    named = [note for note in results.notes if "as missing" in note and "in 'length' (row K" in note]
+    assert len(named) == 1
+    assert len(factors) > 1 or "(row K17)" in named[0]
     assert results.document["setup"]["filled"]["wild"] == len(factors)
 
 
 def test_a_kept_value_is_trained_on_and_named():
     results = study(slipped(kernels(), {17: 1000}), data={"wild_values": "keep"})
     assert results.outcome.ranking[0].name == "width"
-    assert any("nearly all the spread" in note and "(row K17)" in note for note in results.notes)
+    assert any("Trained on as measured" in note and "(row K17)" in note for note in results.notes)
 
 
 def test_a_held_out_row_is_judged_as_it_was_measured(tmp_path):
@@ -82,6 +86,14 @@ def test_values_that_mark_a_rare_class_are_its_evidence(size):
     assert wild_rows(values) == [0, 1]
     y[:size] = 1
     assert wild_rows(values, y) == []
+
+
+def test_values_that_are_spared_for_their_class_are_named():
+    table = slipped(kernels(), {0: 10, 1: 10})
+    table.loc[[0, 1, 2], "kind"] = "stone"
+    results = study(table, **ALL)
+    assert results.document["setup"]["filled"]["wild"] == 0
+    assert any("Trained on as measured" in note and "(row K1)" in note for note in results.notes)
 
 
 def test_many_far_values_are_part_of_what_is_measured():

@@ -1,4 +1,4 @@
-"""A 0 or −1 that stands for "not measured", as spreadsheets and instruments write it.
+"""A 0, −1 or −9 that stands for "not measured", as spreadsheets and instruments write it.
 
 Unlike −9999, these can be real: an awnless wheat has awns of length 0. So the labels have a say.
 """
@@ -14,11 +14,13 @@ from selectfw.data.table import Bools, Table
 from selectfw.errors import listing
 from selectfw.plugin import Floats, Ints
 
-_CODES = (0.0, -1.0)
+_CODES = (0.0, -1.0, -9.0)
 _FEWEST_VALUES = 10
 """Different ones. A column with fewer is a score or a category, of which 0 is one more level."""
 _STEPS = 3
 """The gap to a code is so many times that between the two values nearest to it. In a count it is one."""
+_QUARTERS = 1.5
+"""And so many times the span of the nearest quarter of the values."""
 _STRAYS = 0.01
 """The share of the values that may lie in the gap, or beyond the code."""
 _LEVEL = 0.01
@@ -39,9 +41,10 @@ def blank_placeholders(table: Table, names: Sequence[str], y: Ints) -> Sentinels
     if not suspects:
         return Sentinels({}, ())
     is_coded = np.column_stack([each.rows(table) for each in suspects])
-    is_real = _tell_the_class(is_coded[y >= 0], y[y >= 0])
+    is_telling = _tell_the_class(is_coded[y >= 0], y[y >= 0])
+    is_real = is_telling | _are_usual(is_coded)
     blanked = [each for each, real in zip(suspects, is_real, strict=True) if not real]
-    kept = [each for each, real in zip(suspects, is_real, strict=True) if real]
+    kept = [each for each, tells in zip(suspects, is_telling, strict=True) if tells]
     for each in blanked:
         table.column(each.column)[each.rows(table)] = np.nan
     notes = []
@@ -80,10 +83,10 @@ def _suspects(table: Table, names: Sequence[str]) -> list[_Suspect]:
 
 
 def _stands_apart(code: float, column: Floats) -> bool:
-    """Whether the gap to the other values is wider than their nearer half, and than their middle half."""
+    """Whether the gap to the other values is wider than the thin end by which they come towards it."""
     offsets = column[~np.isnan(column) & ~np.isin(column, _CODES)] - code
     coded = int((column == code).sum())
-    if len(offsets) <= coded:
+    if len(offsets) < _FEWEST_VALUES:
         return False
     # Where the code only ends a thin tail, the values in the gap outnumber it.
     strays = min(int(_STRAYS * len(offsets)), coded // 2)
@@ -92,8 +95,13 @@ def _stands_apart(code: float, column: Floats) -> bool:
     if len(levels) < _FEWEST_VALUES:
         return False
     gap, step = levels[0], levels[1] - levels[0]
-    lower, median, upper = np.quantile(distances, [0.25, 0.5, 0.75])
-    return bool(gap > max(median - gap, upper - lower, _STEPS * step))
+    nearest_quarter = np.quantile(distances, 0.25) - gap
+    return bool(gap > max(_QUARTERS * nearest_quarter, _STEPS * step))
+
+
+def _are_usual(is_coded: Bools) -> Bools:
+    """What most rows have is no exception, and may be what a sparse table measures."""
+    return np.asarray(is_coded.mean(axis=0) >= 0.5)
 
 
 def _tell_the_class(is_coded: Bools, y: Ints) -> Bools:
@@ -102,11 +110,11 @@ def _tell_the_class(is_coded: Bools, y: Ints) -> Bools:
 
     classes, sizes = np.unique(y, return_counts=True)
     counts = np.array([is_coded[y == k].sum(axis=0) for k in classes])
-    tells = np.asarray((2 * counts > sizes[:, None]).any(axis=0))
+    tells = np.asarray((2 * counts > sizes[:, None]).any(axis=0) & ~_are_usual(is_coded))
     tells[gaps_by_class(is_coded, y)] = True
     # A failed scan marks the same rows in every band, which is one piece of evidence.
     _, distinct = np.unique(is_coded, axis=1, return_index=True)
-    rest = counts[:, distinct[~tells[distinct] & is_coded[:, distinct].any(axis=0)]]
+    rest = counts[:, distinct[~tells[distinct] & (np.ptp(is_coded[:, distinct] * 1, axis=0) > 0)]]
     if rest.shape[1] > 1 and len(classes) > 1:
         shares = rest.sum(axis=0) / len(y)
         expected = sizes[:, None] * shares
