@@ -6,7 +6,7 @@ import pandas as pd
 import selectfw
 from benchmarks import gaps, strangers
 from benchmarks.commands import DATA, in_processes
-from selectfw.procedure.wild import wild_cells
+from selectfw.study.wild import wild_cells
 
 SPEC = {"classifiers": ["lda", "rda"], "selection": {"search": "none"}, "panels": {"sizes": []}}
 TABLES = ("SDSS magnitudes", "dates", "wdbc", "sonar", "glass")

@@ -16,6 +16,7 @@ from selectfw.files.spool import Spool
 from selectfw.plugin import Floats, Ints
 from selectfw.prediction import mix
 from selectfw.prediction.census import Census
+from selectfw.prediction.codes import Codes
 from selectfw.prediction.drift import Batch
 from selectfw.prediction.judge import Judge, Verdicts
 from selectfw.prediction.kept import Kept
@@ -57,6 +58,8 @@ class Predictions:
         """All rows together, once there are several batches."""
         self._kept = Kept()
         self._repeats = Repeats(compares=stored.data.get("repeats") != "keep")
+        was_typed = bool(judge.territories) and stored.image_recipe is None
+        self._codes = Codes(judge.territories[0], judge.preparation.outputs) if was_typed else None
         self._hanging = 0
         self._rejects: list[tuple[Origin, Reject]] = []
         self._sized = False
@@ -78,7 +81,7 @@ class Predictions:
         self._compare_with_training()
         if self._estimates_mix and self._old_mix is not None:
             self._estimate_mix(self._old_mix)
-        self.notes[:0] = self._census.notes()
+        self.notes[:0] = [*(self._codes.notes() if self._codes else ()), *self._census.notes()]
         if self._hanging:
             self.notes.insert(
                 0,
@@ -99,6 +102,8 @@ class Predictions:
         verdicts = self._judge(part.rows.X)
         places = [self._origins.setdefault(origin, len(self._origins)) for origin in part.origins]
         self._add_to_batches(verdicts, [origin.batch for origin in part.origins])
+        if self._codes:
+            self._codes.add(verdicts.measured)
 
         table = pd.DataFrame(verdicts.probabilities, columns=self._probabilities)
         table = table.assign(far=verdicts.far, missing=verdicts.missing, typicality=verdicts.typicality)

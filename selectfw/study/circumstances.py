@@ -8,7 +8,6 @@ from selectfw.evaluation.comparison import cheapest_guess
 from selectfw.evaluation.statistics import LEVEL, paired_test, share_estimate
 from selectfw.plugin import Floats
 from selectfw.procedure.method import Source
-from selectfw.procedure.wild import far_cells
 from selectfw.records.basics import Variant
 from selectfw.records.circumstances import (
     Cell,
@@ -22,6 +21,7 @@ from selectfw.records.circumstances import (
 from selectfw.study.plan import Plan
 from selectfw.study.setup import groups_by_class, is_fixed, titles_of
 from selectfw.study.stages import Findings
+from selectfw.study.wild import far_cells
 
 _LEAST_GAP, _LEAST_RATIO = 0.01, 1.15
 """From which the error by rows and that by objects are both worth telling."""

@@ -1,7 +1,8 @@
 """The rows that a study trains on, in an order that owes nothing to the file's."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import compress
 
 import numpy as np
@@ -9,25 +10,21 @@ import numpy as np
 from selectfw.culprits import described
 from selectfw.data.cleaning.group_names import BARE, IMAGE
 from selectfw.data.dataset import Dataset
-from selectfw.data.names import Names
 from selectfw.errors import InputError
 from selectfw.evaluation.composition import are_replicates
 from selectfw.files.archive import digest
 from selectfw.files.spill import on_disk
-from selectfw.notes import Note
 from selectfw.plugin import Floats, Ints
-from selectfw.procedure.cells import NO_CELLS, Cells
 from selectfw.procedure.drawing import draw_gaps, forecast_gaps
 from selectfw.procedure.inferring import Inferred, infer_gaps
 from selectfw.procedure.preparation import Preparation, prepare
 from selectfw.procedure.training import StudyTraining, Training
-from selectfw.procedure.wild import wild_cells
 from selectfw.registry import Registry
 from selectfw.selection.folds import stratified_folds
 from selectfw.selection.sample import arrange, by_first_appearance, leavable_groups, name_order
 from selectfw.spec.base import SpecFault
 from selectfw.spec.study import Spec, Validation
-from selectfw.study import scales
+from selectfw.study.slips import wild_values, with_scales_checked
 
 _OFTEN, _ROWS_TO_COUNT = 0.02, 5000
 
@@ -145,41 +142,15 @@ def measurements(dataset: Dataset) -> Ints:
     return np.flatnonzero([sources[name] == name and name not in by_class for name in dataset.features])
 
 
-def _prepared(X: Floats, dataset: Dataset, spec: Spec, registry: Registry) -> tuple[Preparation, Floats]:
+def _prepared(features: Sequence[str], spec: Spec, registry: Registry, X: Floats) -> tuple[Preparation, Floats]:
     try:
-        return prepare(X, dataset.features, spec.transforms, registry.transforms)
+        return prepare(X, features, spec.transforms, registry.transforms)
     except InputError as error:
         raise SpecFault(("transforms",), str(error)) from None
     except Exception as error:
         if not spec.transforms or isinstance(error, MemoryError):
             raise
         raise SpecFault(("transforms",), f"{described(error)}. Mend that plugin, or leave it out.") from error
-
-
-def _wild(X: Floats, y: Ints, dataset: Dataset, spec: Spec, registry: Registry) -> Cells:
-    """Not those of a row that the transforms make ordinary, as `snv` does a bright spectrum."""
-    if spec.data.wild_values == "keep":
-        return NO_CELLS
-    wild = wild_cells(X, y)
-    if not len(wild) or not spec.transforms:
-        return wild
-    _, transformed = _prepared(X, dataset, spec, registry)
-    return wild.only(wild_cells(transformed, y).rows)
-
-
-def _with_scales_checked(X: Floats, y: Ints, order: Ints, dataset: Dataset, spec: Spec, registry: Registry) -> Dataset:
-    """With a note on the columns that may be in two units. Those that surely are, are refused."""
-    names = Names(dataset.features)
-    patterns = enumerate(spec.data.two_scales)
-    exempt = {name for at, pattern in patterns for name in names.matching(pattern, "two_scales", at)}
-    found = [] if dataset.extraction else scales.on_two_scales(X, y)
-    found = [each for each in found if dataset.features[each.column] not in exempt]
-    if not found or scales.ignores_scale(_prepared(X, dataset, spec, registry)[0]):
-        return dataset
-    text = scales.described(found, dataset, order)
-    if any(each.is_sure for each in found):
-        raise InputError(text)
-    return replace(dataset, notes=(*dataset.notes, Note(text)))
 
 
 def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingRows:
@@ -192,9 +163,10 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
     X = np.ascontiguousarray(dataset.X[order])
     drawn = np.flatnonzero(np.isin(dataset.features, dataset.gaps_by_class)).tolist()
     y = dataset.y[order].astype(np.int64)
-    wild = _wild(X, y, dataset, spec, registry)
+    preparer = partial(_prepared, dataset.features, spec, registry)
+    wild = wild_values(X, y, spec, preparer)
     X[wild.rows, wild.columns] = np.nan
-    dataset = _with_scales_checked(X, y, order, dataset, spec, registry)
+    dataset = with_scales_checked(X, y, order, dataset, spec, preparer)
     inferred = infer_gaps(X, y, measurements(dataset), by_name) if dataset.has_gaps or len(wild) else Inferred()
     forecasts = draw_gaps(X, drawn, by_name)
     training = StudyTraining(
@@ -210,7 +182,7 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
         inferred=inferred.cells,
     )
     origin = digest((data.path, data.example, data.sheet))
-    preparation, _ = _prepared(training.X, dataset, spec, registry)
+    preparation, _ = preparer(training.X)
     edition = {reading_of(spec): training.digest}
     # From here on the study reads the training rows, and seldom the table.
     dataset = replace(dataset, X=on_disk(dataset.X))

@@ -92,3 +92,15 @@ def test_zeros_are_found_below_a_skewed_column():
 def test_a_stray_value_in_the_gap_hides_no_zeros():
     [note] = notes(coded(coded(kernels(), "length", SOME, 0), "length", [5], 0.06))
     assert "read as missing, 8 in all" in note
+
+
+@pytest.mark.parametrize("code", [0, -1])
+def test_predict_names_a_code_that_training_did_not_have(code, tmp_path):
+    table = kernels().assign(cracks=np.random.default_rng(1).poisson(1, 200))
+    study(table, out=tmp_path, **ALL)
+    model = selectfw.load_model(tmp_path)
+    model.predict(table)
+    assert not any(note.startswith("Exactly") for note in model.notes)
+    assert model.predict(coded(table, "width", SOME, code))["far"][SOME].all()
+    [note] = [note for note in model.notes if note.startswith("Exactly")]
+    assert note.startswith(f"Exactly {code}, which lies outside the range of training, stands in width (8 rows).")

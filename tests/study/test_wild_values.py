@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import selectfw
 from selectfw.procedure.cells import Cells
-from selectfw.procedure.wild import wild_cells
+from selectfw.study.wild import wild_cells
 from studies import study
 
 ALL = {"selection": {"search": "none"}, "importance": {"subsets": 0}}

@@ -14,7 +14,7 @@ from selectfw.data.table import Bools, Table
 from selectfw.errors import listing
 from selectfw.plugin import Floats, Ints
 
-_CODES = (0.0, -1.0, -9.0)
+CODES = (0.0, -1.0, -9.0)
 _FEWEST_VALUES = 10
 """Different ones. A column with fewer is a score or a category, of which 0 is one more level."""
 _STEPS = 3
@@ -75,7 +75,7 @@ def _places(suspects: Sequence[_Suspect]) -> str:
 def _suspects(table: Table, names: Sequence[str]) -> list[_Suspect]:
     found = []
     for some, values in table.in_blocks(names):
-        for code in _CODES:
+        for code in CODES:
             for at in np.flatnonzero((values == code).any(axis=0)).tolist():
                 if _stands_apart(code, values[:, at]):
                     found.append(_Suspect(some[at], code))
@@ -84,7 +84,7 @@ def _suspects(table: Table, names: Sequence[str]) -> list[_Suspect]:
 
 def _stands_apart(code: float, column: Floats) -> bool:
     """Whether the gap to the other values is wider than the thin end by which they come towards it."""
-    offsets = column[~np.isnan(column) & ~np.isin(column, _CODES)] - code
+    offsets = column[~np.isnan(column) & ~np.isin(column, CODES)] - code
     coded = int((column == code).sum())
     if len(offsets) < _FEWEST_VALUES:
         return False
