@@ -26,17 +26,21 @@ _UNLIKE_SPREADS = 4
 """Other units leave the spread of the logarithms as it is. A floor, or a gene that is off, does not."""
 _SLACK = 0.04
 """By which the logarithm of a factor may be missed, since two lots differ in any case."""
+_SLACK_OF_CLASSES = 0.1
+"""The same, where each class keeps to one scale."""
 _LEVEL = 0.001
 
 
 @dataclass(frozen=True)
 class TwoScales:
     column: int
-    factor: float
-    is_sure: bool
-    """Whether the factor is a power of ten, and well measured."""
     rows: tuple[int, int]
     """A typical one on the smaller scale, and on the larger."""
+    factor: float
+    is_sure: bool = False
+    """Whether the factor is a power of ten, and well measured within the classes."""
+    is_by_class: bool = False
+    """Whether each class keeps to one scale."""
 
 
 def described(found: Sequence[TwoScales], dataset: Dataset, order: Ints) -> str:
@@ -46,10 +50,11 @@ def described(found: Sequence[TwoScales], dataset: Dataset, order: Ints) -> str:
     small, large = (f"{dataset.X[row, first.column]:.6g} ({dataset.place(row)})" for row in order[list(first.rows)])
     names = listing((repr(dataset.features[each.column]) for each in others), 6)
     likewise = f" Two scales also show in {names}." if others else ""
+    how = "Each class keeps to one, and they are about" if first.is_by_class else "Within the same classes they are"
     return (
-        f"Column '{name}' has values on two scales, like {small} and like {large}. Within the same classes they are"
-        f" {first.factor:,.10g} times apart, as after a change of units or the loss of a decimal mark.{likewise} Bring"
-        f" all rows to one scale or, if the values are right, say so with data.two_scales: ['{name}']."
+        f"Column '{name}' has values on two scales, like {small} and like {large}. {how} {first.factor:,.10g} times"
+        f" apart, as after a change of units or the loss of a decimal mark.{likewise} Bring all rows to one scale or,"
+        f" if the values are right, say so with data.two_scales: ['{name}']."
     )
 
 
@@ -61,7 +66,7 @@ def ignores_scale(preparation: Preparation) -> bool:
 
 
 def on_two_scales(X: Floats, y: Ints) -> list[TwoScales]:
-    """The columns that have both within a class, where that matters."""
+    """The columns that have them, where that matters."""
     step = -(-len(y) // _MOST_ROWS)
     X, y = X[::step], y[::step]
     found = []
@@ -69,9 +74,15 @@ def on_two_scales(X: Floats, y: Ints) -> list[TwoScales]:
         rows = np.flatnonzero(np.abs(X[:, column]) > 0)
         logs = np.log10(np.abs(X[rows, column]))
         is_large = logs > (low + high) / 2
-        if _are_copies(logs, is_large, y[rows], gulf=high - low) and (verdict := _verdict(logs, is_large, y[rows])):
-            small, large = (_typical(rows[side], logs[side]) * step for side in (~is_large, is_large))
-            found.append(TwoScales(column, *verdict, (small, large)))
+        if not _are_copies(logs, is_large, y[rows], gulf=high - low):
+            continue
+        small, large = (_typical(rows[side], logs[side]) * step for side in (~is_large, is_large))
+        if not _in_both(is_large, y[rows]).any():
+            leap = logs[is_large].mean() - logs[~is_large].mean()
+            if abs(leap - round(leap)) < _SLACK_OF_CLASSES:
+                found.append(TwoScales(column, (small, large), 10.0 ** round(leap), is_by_class=True))
+        elif verdict := _verdict(logs, is_large, y[rows]):
+            found.append(TwoScales(column, (small, large), *verdict))
     return found
 
 
@@ -95,13 +106,20 @@ def _centred(values: Floats, sets: Ints) -> Floats:
     return np.asarray(values - means[sets])
 
 
+def _in_both(is_large: Bools, y: Ints) -> Bools:
+    """(n,) the rows of the classes that have values on both scales. None, if they are only a few wrong labels."""
+    rarer = np.minimum(np.bincount(y, is_large), np.bincount(y, ~is_large))
+    return np.asarray((rarer > 0)[y] & (rarer.sum() >= _FEWEST))
+
+
 def _are_copies(logs: Floats, is_large: Bools, y: Ints, gulf: float) -> bool:
-    """Whether some class has values on both sides, which spread alike and stay well clear of the gulf."""
-    both = np.minimum(np.bincount(y, is_large), np.bincount(y, ~is_large))
-    if both.sum() < _FEWEST or len(np.unique(max(logs[is_large], logs[~is_large], key=len))) < _FEWEST_LEVELS:
+    """Whether the values on both sides spread alike, and stay well clear of the gulf."""
+    if len(np.unique(max(logs[is_large], logs[~is_large], key=len))) < _FEWEST_LEVELS:
         return False
     residuals = _centred(logs, 2 * y + is_large)
-    narrower, wider = sorted(residuals[side & (both > 0)[y]].std() for side in (is_large, ~is_large))
+    in_both = _in_both(is_large, y)
+    compared = in_both if in_both.any() else True
+    narrower, wider = sorted(residuals[side & compared].std() for side in (is_large, ~is_large))
     return bool(wider < _UNLIKE_SPREADS * narrower and gulf > _GULF * residuals.std())
 
 

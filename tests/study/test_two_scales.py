@@ -39,6 +39,12 @@ def test_another_factor_gets_a_note(factor, said):
     assert any("'length' has values on two scales" in note and f"are {said} times" in note for note in notes)
 
 
+def test_a_class_that_may_be_in_other_units_gets_a_note():
+    notes = study(scaled(kernels(), "dust", IS_RYE, 100), **ALL).notes
+    [note] = [note for note in notes if "'dust' has values on two scales" in note]
+    assert "Each class keeps to one, and they are about 100 times apart" in note
+
+
 @pytest.mark.parametrize("column", ["length", "dust"])
 @pytest.mark.parametrize("start", [15, 90, 110, 185])
 def test_a_change_of_units_is_found_anywhere_in_a_table_that_is_sorted_by_class(column, start):
@@ -85,8 +91,8 @@ def test_spectra_in_percent_and_in_fractions_pass_only_under_a_transform_that_ig
 @pytest.mark.parametrize(
     "values",
     [
-        lambda length: length * np.where(IS_RYE, 10, 1),
-        lambda length: length * np.where(IS_RYE ^ (np.arange(200) < 3), 10, 1),
+        lambda length: length * np.where(IS_RYE, 4, 1),
+        lambda length: length * np.where(IS_RYE ^ (np.arange(200) < 3), 4, 1),
         lambda length: (length - 0.8 * IS_RYE) * np.where(IS_RYE | IS_LATER, 5, 1),
         lambda length: np.where(IS_LATER, 0.64, length),
         lambda length: np.sort(length)[::-1] * np.where(np.arange(200) % 10 < 4, 10, 1),
