@@ -77,12 +77,17 @@ def _as_written(data: DataSpec, registry: Registry, frame: pd.DataFrame | None) 
 def _evenly_rounded(data: DataSpec, registry: Registry, frame: pd.DataFrame | None) -> Dataset:
     """The columns that cannot be rounded alike are left out, and the rest are read again without them."""
     rounding = Rounding(_as_written(data, registry, frame))
-    erased = {each.column: each for each in rounding.erased()}
+    erased = {each.column: each for each in rounding.erased() if each.column not in (data.features or ())}
     if not erased:
         return rounding.evened()
     fewer = data.model_copy(update={"ignore": [*data.ignore, *erased]})
     dataset = Rounding(_as_written(fewer, registry, frame)).evened()
-    return replace(dataset, set_aside=tuple(erased.get(each.column, each) for each in dataset.set_aside))
+    aside = tuple(erased.get(each.column, each) for each in dataset.set_aside)
+    note = Note(
+        f"Set aside, since one class is saved with too few decimals to show them: {listing(erased, 6)}. Save it with"
+        " more, or name them in data.features."
+    )
+    return replace(dataset, set_aside=aside, notes=(*dataset.notes, note))
 
 
 def _from_tables(data: DataSpec, registry: Registry, frame: pd.DataFrame | None) -> Dataset:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtrit
+from scipy.special import ndtr, ndtri, stdtrit
 
 from selectfw.plugin import Floats, Ints
 from selectfw.procedure.territory import FAR
@@ -36,6 +36,8 @@ class Steadiness:
     """(K,) the independent rows that each rate is worth."""
     likeness: Floats
     """(K,) the correlation between the mistakes on two rows of one group."""
+    doubted: Floats | None = None
+    """(K, K) the share of each kind of mistake that may be a wrong label instead. None if there is none."""
 
     def worth(self, groups: float) -> Floats:
         """(K,) in rows. A lot of few `groups`, such as frames, has rates of its own, however large training was."""
@@ -79,6 +81,32 @@ def steadiness(y: Ints, predicted: Ints, groups: Ints | None) -> Steadiness:
             rows[k] /= effect
             likeness[k] = (effect - 1) / (usual_size - 1)
     return Steadiness(rows, likeness)
+
+
+def doubted_mistakes(y: Ints, predicted: Ints, probabilities: Floats) -> Floats | None:
+    """(K, K) shares, from (n,) held-out answers and their (n, K) probabilities.
+
+    A model errs near its borders. A row with a wrong label lies as deep in its true class as the others there, so
+    about half of those lie deeper than the median. Two Gaussians with the same errors would put a few there too.
+    """
+    sizes = np.bincount(y)
+    doubted = np.zeros((len(sizes), len(sizes)))
+    for k, size in enumerate(sizes):
+        is_given = predicted == k
+        is_found = is_given & (y == k)
+        if not is_found.any():
+            continue
+        is_deep = is_given & (probabilities[:, k] >= np.median(probabilities[is_found, k]))
+        given, deep = (np.bincount(y[rows], minlength=len(sizes)) for rows in (is_given, is_deep))
+        rates = (given + 0.5) / (sizes + 1)
+        distances = ndtri(rates[k]) - ndtri(rates)
+        expected = sizes * ndtr(ndtri((deep[k] + 0.5) / (size + 1)) - distances)
+        excess = np.maximum(deep - expected, 0)
+        # With a standard error on top, since by chance fewer of the wrong labels may lie so deep.
+        wrong = (excess + np.sqrt(excess)) * given[k] / deep[k]
+        doubted[:, k] = np.minimum(wrong / np.maximum(given, 1), 1)
+    np.fill_diagonal(doubted, 0)
+    return doubted if doubted.any() else None
 
 
 def _unmixed(predicted: Floats, rates: Floats) -> Floats:
@@ -128,7 +156,7 @@ class Mixture:
 
 def mixture(
     counts: Ints | Floats,
-    confusion: Ints,
+    confusion: Ints | Floats,
     far: float | None = None,
     apart: Sequence[float] = (),
     worth: Floats | None = None,

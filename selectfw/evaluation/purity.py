@@ -39,6 +39,7 @@ class Obstacle(StrEnum):
     PILES = "piles"
     GAPS = "gaps"
     MODEL = "model"
+    LABELS = "labels"
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from functools import cached_property
 from scipy.special import betainc
 
 from selectfw.prediction.causes import beyond_range, explanation
+from selectfw.prediction.coarseness import Coarseness, coarseness
 from selectfw.prediction.judge import Judge, Verdicts
 from selectfw.prediction.ranges import Excursion, Ranges
 from selectfw.prediction.thinning import Thinned
@@ -20,6 +21,11 @@ _REMOTE = 3.0
 _LARGEST_GROUP = 4
 """However large a group is, its rows count for at least one in so many."""
 _CELLS = 100_000
+_ROWS_TO_TRY = 200
+_SOME_CHANGED, _MANY_CHANGED = 0.05, 0.2
+"""The shares of rows whose class hangs on digits that they lack, for a note and for drift."""
+_TYPED = 20
+"""So many round values may be those of a made-up row or two."""
 
 
 class Batch:
@@ -34,6 +40,8 @@ class Batch:
         self._remote = 0
         columns = len(judge.preparation.outputs)
         self._strangers = Thinned(columns, max(50, _CELLS // columns))
+        self._steps, inputs = stored.steps, len(judge.preparation.inputs)
+        self._inputs = Thinned(inputs, min(_ROWS_TO_TRY, max(50, _CELLS // inputs)))
         self._ranges = None
         # An extractor knows better how far the conditions of an image may move.
         if judge.territories and stored.image_recipe is None:
@@ -45,6 +53,8 @@ class Batch:
         self._far += int(verdicts.far.sum())
         self._remote += int((verdicts.excess > _REMOTE).sum())
         self._strangers.add(verdicts.measured[verdicts.far])
+        if self._steps is not None:
+            self._inputs.add(verdicts.inputs[verdicts.excess >= 0])
         if self._ranges:
             self._ranges.add(verdicts.measured)
             self._sample.add(verdicts.measured)
@@ -68,13 +78,22 @@ class Batch:
     def _excursion(self) -> Excursion | None:
         return self._ranges.excursion() if self._ranges else None
 
+    @cached_property
+    def _coarseness(self) -> Coarseness | None:
+        if self._steps is None or not len(self._inputs.rows):
+            return None
+        found = coarseness(self._inputs.rows, self._steps, self._judge)
+        return found if found and found.changed > _SOME_CHANGED else None
+
     @property
     def is_doubtful(self) -> bool:
-        return self._has_many_far or self._excursion is not None
+        return self._has_many_far or self._excursion is not None or self._coarseness is not None
 
     @property
     def has_drifted(self) -> bool:
         if self.is_mostly_far and self._has_many_far:
+            return True
+        if (coarse := self._coarseness) and coarse.changed > _MANY_CHANGED and coarse.values > _TYPED:
             return True
         # Of few groups, a new one may well be the most extreme in some column.
         if self._excursion and self._excursion.share > 0.5 and self._group_rows == 1:
@@ -84,6 +103,13 @@ class Batch:
     def verdict(self) -> str:
         """On a batch that is doubtful or has drifted."""
         outputs = self._judge.preparation.outputs
+        coarse = self._coarseness
+        if coarse and (coarse.changed > _MANY_CHANGED or not self.is_mostly_far):
+            return (
+                f"{self.name}: the values have fewer digits than in training, as in '{coarse.column}' with its steps of"
+                f" {coarse.step:g}. The lost digits decide the class of {coarse.changed:.0%} of the rows. Save the"
+                " table with all its digits, or train on one that is rounded alike."
+            )
         if self._ranges and self._excursion and not self.is_mostly_far:
             said = beyond_range(self._excursion, self._sample.rows, self._ranges.territory, outputs)
             return f"{self.name}: {self._excursion.rows:,} of {self._rows:,} rows {said}"

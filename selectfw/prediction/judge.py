@@ -38,6 +38,8 @@ class Verdicts:
     """How many times as remote each is as the farthest held-out training row."""
     measured: Floats
     """(m, prepared columns), NaN for what is not at hand."""
+    inputs: Floats
+    """(m, the preparation's inputs)"""
 
 
 class _Answered(NamedTuple):
@@ -153,7 +155,7 @@ class Judge:
         if len(filled):
             undecided[filled] |= self._gaps.hang(prepared[filled], measured[filled], probabilities[filled])
         is_weighed = (inferred == np.isnan(measured))[:, self._used].all(axis=1)
-        return Verdicts(probabilities, missing, undecided, is_weighed, typicality, far, excess, measured)
+        return Verdicts(probabilities, missing, undecided, is_weighed, typicality, far, excess, measured, X)
 
     def _judged_by(self, measured: Floats) -> list[tuple[Territory, NDArray[np.bool_]]]:
         """Absent columns make the whole territory lenient, so a row that lacks many is held to the model's own too."""

@@ -59,7 +59,7 @@ class Predictions:
         self._kept = Kept()
         self._repeats = Repeats(compares=stored.data.get("repeats") != "keep")
         was_typed = bool(judge.territories) and stored.image_recipe is None
-        self._codes = Codes(judge.territories[0], judge.preparation.outputs) if was_typed else None
+        self._codes = Codes(judge.territories[0], judge.preparation) if was_typed else None
         self._hanging = 0
         self._rejects: list[tuple[Origin, Reject]] = []
         self._sized = False
@@ -238,12 +238,12 @@ class Predictions:
 
     def purity(self, source: str, limits: Limits) -> pd.DataFrame:
         held_out = held_out_rows(self._confusion, self._steadiness, self._stored.group_rows)
-        return purity_table(self._census.lots, self.classes, held_out, self._steadiness.likeness, limits, source)
+        return purity_table(self._census.lots, self.classes, held_out, self._steadiness, limits, source)
 
     @property
     def _steadiness(self) -> Steadiness:
         model = self._stored.models[self._name]
-        return Steadiness(model.effective_rows, model.likeness)
+        return Steadiness(model.effective_rows, model.likeness, model.doubted)
 
     @property
     def _confusion(self) -> Ints:

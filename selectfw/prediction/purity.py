@@ -11,7 +11,7 @@ import pandas as pd
 
 from selectfw.errors import InputError, nearest
 from selectfw.evaluation.composition import Steadiness
-from selectfw.evaluation.purity import Evidence, Obstacle, Rate, Verdict, company, needed, rule
+from selectfw.evaluation.purity import Evidence, Obstacle, Rate, Ruling, Verdict, company, needed, rule
 from selectfw.plugin import Floats, Ints
 from selectfw.prediction.lots import BROKEN, UNKNOWN, Lot
 from selectfw.procedure.territory import FAR
@@ -90,21 +90,40 @@ def held_out_rows(confusion: Ints, steadiness: Steadiness, group_rows: float) ->
 
 
 def purity_table(
-    lots: Sequence[Lot], classes: Sequence[str], held_out: Floats, likeness: Floats, limits: Limits, source: str
+    lots: Sequence[Lot], classes: Sequence[str], held_out: Floats, steadiness: Steadiness, limits: Limits, source: str
 ) -> pd.DataFrame:
     """A row for each limit on each lot. `source` heads the column of the lots' names."""
     rows = []
+    # A wrong label passes for a false alarm, and as many true alarms would then be explained away.
+    readings = [held_out] if steadiness.doubted is None else [held_out, held_out * (1 - steadiness.doubted)]
     for lot in lots:
         of = limits.of_class or classes[int((lot.plain + lot.far / (lot.size + 1)).argmax())]
         for what, limit in limits.shares.items():
-            evidence = evidence_of(lot, what, classes, classes.index(of), held_out, likeness)
-            ruling = rule(evidence, limit)
-            sample = round(evidence.alarms), round(evidence.objects)
-            more = needed(evidence, limit) if ruling.verdict is Verdict.TOO_FEW else None
+            evidence = [
+                evidence_of(lot, what, classes, classes.index(of), each, steadiness.likeness) for each in readings
+            ]
+            ruling, more = _ruled(evidence, limit)
+            sample = round(evidence[0].alarms), round(evidence[0].objects)
             advice = (None, more.value) if isinstance(more, Obstacle) else (more, "")
             outcome = ruling.low, ruling.high, *advice
             rows.append((lot.name, of, what or OTHER, limit, ruling.verdict.value, *sample, *outcome))
     return pd.DataFrame(rows, columns=[source, *COLUMNS]).astype({"needed": "Int64"})
+
+
+def _ruled(readings: Sequence[Evidence], limit: float) -> tuple[Ruling, int | Obstacle | None]:
+    """What holds under all these readings of the held-out mistakes and, if nothing does, what it would take."""
+    rulings = [rule(each, limit) for each in readings]
+    low, high = min(each.low for each in rulings), max(each.high for each in rulings)
+    verdicts = {each.verdict for each in rulings}
+    if len(verdicts) == 1 and Verdict.TOO_FEW not in verdicts:
+        return Ruling(verdicts.pop(), low, high), None
+    open_ones = [each for each, ruling in zip(readings, rulings, strict=True) if ruling.verdict is Verdict.TOO_FEW]
+    more = [needed(each, limit) for each in open_ones]
+    obstacles = [each for each in more if isinstance(each, Obstacle)]
+    middles = [(each.low + each.high) / 2 for each in rulings]
+    if not more or (min(middles) < limit < max(middles) and np.ptp(middles) > limit / 5):
+        obstacles = [Obstacle.LABELS]
+    return Ruling(Verdict.TOO_FEW, low, high), obstacles[0] if obstacles else max(more)
 
 
 def evidence_of(

@@ -39,12 +39,15 @@ def _of_lot(lot: Lot, classes: Sequence[str], confusion: Ints, steadiness: Stead
     miscounted = float(lot.matter.miscounts.sum()) if lot.matter else 0.0
     slack = min((miscounted + lot.undecided) / lot.size, 1)
     table = pd.DataFrame({"class": kinds, "count": counts, "counted": (counts / lot.size).round(6)})
-    table = table.join(_figures(mix.shares(slack), ""))
+    mixes = [mix]
+    if steadiness.doubted is not None:
+        mixes.append(_mixture(lot, confusion * (1 - steadiness.doubted), steadiness.worth(lot.groups)))
+    table = table.join(_figures([each.shares(slack) for each in mixes], ""))
     table["far"] = [*far, strangers, *[0] * len(lot.apart)]
-    return _with_matter(table, lot.matter, mix, slack, classes) if lot.matter else table
+    return _with_matter(table, lot.matter, mixes, slack, classes) if lot.matter else table
 
 
-def _mixture(lot: Lot, confusion: Ints, worth: Floats) -> Mixture:
+def _mixture(lot: Lot, confusion: Ints | Floats, worth: Floats) -> Mixture:
     """The held-out errors do not cover the rows that hang on a gap, so those are left out, unless all do."""
     counts = lot.decided if lot.decided.any() else lot.plain
     # The other kinds are thinned alike, so that they keep their shares.
@@ -67,16 +70,20 @@ def _with_the_hanging(shares: Floats, lot: Lot) -> Floats:
     return np.array([*(mix * shares[:K].sum()), *shares[K:]])
 
 
-def _figures(shares: Sequence[Share], prefix: str) -> pd.DataFrame:
-    rows = [(share.corrected, share.interval.low, share.interval.high) for share in shares]
+def _figures(readings: Sequence[Sequence[Share]], prefix: str) -> pd.DataFrame:
+    """The shares by the labels of training as they are, with intervals that hold those of all the `readings`."""
+    rows = [
+        (kind[0].corrected, min(each.interval.low for each in kind), max(each.interval.high for each in kind))
+        for kind in zip(*readings, strict=True)
+    ]
     return pd.DataFrame(rows, columns=[prefix + name for name in ("share", "low", "high")])
 
 
 def _with_matter(
-    table: pd.DataFrame, matter: Matter, mix: Mixture, slack: float, classes: Sequence[str]
+    table: pd.DataFrame, matter: Matter, mixes: Sequence[Mixture], slack: float, classes: Sequence[str]
 ) -> pd.DataFrame:
     table["area"] = matter.sums[1].round(3)
-    table = table.join(_figures(mix.weighted(*_mean_areas(matter)).shares(slack), "area_"))
+    table = table.join(_figures([each.weighted(*_mean_areas(matter)).shares(slack) for each in mixes], "area_"))
     table["miscount"] = np.ceil(matter.miscounts).astype(int)
     table["reasons"] = [""] * (len(table) - 1) + [_listed(matter.rejected)]
     aside = {"class": own_label(SET_ASIDE, classes), "count": matter.set_aside.total(), "far": 0, "miscount": 0}

@@ -130,6 +130,8 @@ class StoredModel:
     effective_rows: Floats
     likeness: Floats
     """For each class, the independent rows that its error rate is worth, and how alike a group's mistakes are."""
+    doubted: Floats | None = None
+    """By class and answer, the share of the held-out mistakes that may be wrong labels."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,6 +174,8 @@ class StoredModels:
     """The prepared columns whose gaps in new rows are judged by the other values."""
     of_inputs: StoredTerritory | None = None
     """Of all classes as one, before the preparation. It fills gaps for transforms that cannot take them."""
+    steps: Floats | None = None
+    """To which each input was rounded, or 0. None for the features of images."""
 
 
 Content = dict[str, Any]

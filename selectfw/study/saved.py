@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from selectfw.data.cleaning.steps import steps_of
 from selectfw.evaluation.average import Average
 from selectfw.evaluation.classes import confusion
-from selectfw.evaluation.composition import even_weights, rows_in_a_group, steadiness
+from selectfw.evaluation.composition import doubted_mistakes, even_weights, rows_in_a_group, steadiness
 from selectfw.evaluation.contender import C, Competitor, Contender
 from selectfw.prediction.judge import CELLS, Judge
 from selectfw.procedure.fit import with_its_rows
@@ -16,6 +17,9 @@ from selectfw.spec.data import DataSpec, Reading
 from selectfw.study.fitting import shares_and_costs
 from selectfw.study.plan import Plan
 from selectfw.study.stages import Findings
+
+_GLANCE = 16
+"""The rows that show how a table is rounded."""
 
 
 def _stored_model(plan: Plan, model: Competitor) -> model_file.StoredModel:
@@ -29,6 +33,7 @@ def _stored_model(plan: Plan, model: Competitor) -> model_file.StoredModel:
         territory=plan.territories.place_of(model.features),
         effective_rows=rates.rows,
         likeness=rates.likeness,
+        doubted=doubted_mistakes(plan.training.y, model.answers.predicted[0], model.answers.held_out[0]),
     )
 
 
@@ -67,6 +72,7 @@ def stored_models(plan: Plan, found: Findings) -> model_file.StoredModels:
         replicates=replicates is not None,
         inferable=plan.territories.inferable,
         of_inputs=store_territory(of_inputs) if of_inputs else None,
+        steps=None if images else steps_of(np.nan_to_num(dataset.X[plan.rows.order[:: 1 + len(y) // _GLANCE]])),
     )
 
 

@@ -9,7 +9,6 @@ from selectfw.data.dataset import Dataset
 from selectfw.data.table import Bools
 from selectfw.errors import listing
 from selectfw.plugin import Floats, Ints
-from selectfw.procedure.preparation import Preparation
 
 _OTHER_FACTORS = np.array([2.54, 25.4, 60, 3600])
 """Of inches and of angles. With these, too many real leaps would be near some factor to refuse them."""
@@ -34,6 +33,8 @@ _LEVEL = 0.001
 @dataclass(frozen=True)
 class TwoScales:
     column: int
+    border: float
+    """A size between the two."""
     rows: tuple[int, int]
     """A typical one on the smaller scale, and on the larger."""
     factor: float
@@ -50,19 +51,33 @@ def described(found: Sequence[TwoScales], dataset: Dataset, order: Ints) -> str:
     small, large = (f"{dataset.X[row, first.column]:.6g} ({dataset.place(row)})" for row in order[list(first.rows)])
     names = listing((repr(dataset.features[each.column]) for each in others), 6)
     likewise = f" Two scales also show in {names}." if others else ""
+    exempt = [dataset.features[each.column] for each in (first, *others)] if len(others) < 6 else ["*"]
     how = "Each class keeps to one, and they are about" if first.is_by_class else "Within the same classes they are"
     return (
         f"Column '{name}' has values on two scales, like {small} and like {large}. {how} {first.factor:,.10g} times"
         f" apart, as after a change of units or the loss of a decimal mark.{likewise} Bring all rows to one scale or,"
-        f" if the values are right, say so with data.two_scales: ['{name}']."
+        f" if the values are right, say so with data.two_scales: {exempt}."
     )
 
 
-def ignores_scale(preparation: Preparation) -> bool:
-    """Whether a row comes out the same in any units, as under `snv`."""
-    row = preparation.medians[None]
-    plain, scaled = preparation.apply(row), preparation.apply(100 * row)
-    return bool(np.abs(plain - scaled).max() <= 1e-6 * np.abs(plain).max())
+def still_showing(found: Sequence[TwoScales], X: Floats, transformed: Floats) -> list[TwoScales]:
+    """Those whose rows still fall into the same two sets in some column after the transforms. `snv` may end that."""
+    step = -(-len(X) // _MOST_ROWS)
+    X, transformed, verdicts, showing = X[::step], transformed[::step], dict[bytes, bool](), []
+    for each in found:
+        sizes = np.abs(X[:, each.column])
+        is_small, is_large = (sizes > 0) & (sizes < each.border), sizes > each.border
+        if (key := is_small.tobytes() + is_large.tobytes()) not in verdicts:
+            verdicts[key] = _lie_apart(transformed[is_small], transformed[is_large])
+        if verdicts[key]:
+            showing.append(each)
+    return showing
+
+
+def _lie_apart(some: Floats, others: Floats) -> bool:
+    """Whether in any column a gulf lies between them, by the spread of the narrower."""
+    gulfs = np.maximum(some.min(axis=0) - others.max(axis=0), others.min(axis=0) - some.max(axis=0))
+    return bool((gulfs > _GULF * np.minimum(some.std(axis=0), others.std(axis=0))).any())
 
 
 def on_two_scales(X: Floats, y: Ints) -> list[TwoScales]:
@@ -73,16 +88,17 @@ def on_two_scales(X: Floats, y: Ints) -> list[TwoScales]:
     for column, low, high in _gulfs(X):
         rows = np.flatnonzero(np.abs(X[:, column]) > 0)
         logs = np.log10(np.abs(X[rows, column]))
-        is_large = logs > (low + high) / 2
+        middle = (low + high) / 2
+        is_large = logs > middle
         if not _are_copies(logs, is_large, y[rows], gulf=high - low):
             continue
         small, large = (_typical(rows[side], logs[side]) * step for side in (~is_large, is_large))
         if not _in_both(is_large, y[rows]).any():
             leap = logs[is_large].mean() - logs[~is_large].mean()
             if abs(leap - round(leap)) < _SLACK_OF_CLASSES:
-                found.append(TwoScales(column, (small, large), 10.0 ** round(leap), is_by_class=True))
+                found.append(TwoScales(column, 10**middle, (small, large), 10.0 ** round(leap), is_by_class=True))
         elif verdict := _verdict(logs, is_large, y[rows]):
-            found.append(TwoScales(column, (small, large), *verdict))
+            found.append(TwoScales(column, 10**middle, (small, large), *verdict))
     return found
 
 

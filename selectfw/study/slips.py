@@ -5,10 +5,9 @@ from dataclasses import replace
 from typing import TypeAlias
 
 from selectfw.data.dataset import Dataset
-from selectfw.data.names import Names
 from selectfw.errors import InputError
 from selectfw.notes import Note
-from selectfw.plugin import Floats, Ints
+from selectfw.plugin import Floats, Ints, match_columns
 from selectfw.procedure.cells import NO_CELLS, Cells
 from selectfw.procedure.preparation import Preparation
 from selectfw.spec.study import Spec
@@ -32,16 +31,14 @@ def wild_values(X: Floats, y: Ints, spec: Spec, prepare: Preparer) -> Cells:
 
 def with_scales_checked(X: Floats, y: Ints, order: Ints, dataset: Dataset, spec: Spec, prepare: Preparer) -> Dataset:
     """With a note on the columns that may be in two units. Those that surely are, are refused."""
-    names = Names(dataset.features)
-    patterns = enumerate(spec.data.two_scales)
-    exempt = {name for at, pattern in patterns for name in names.matching(pattern, "two_scales", at)}
+    exempt = set(match_columns(spec.data.two_scales, dataset.features, "data.two_scales"))
     found = [] if dataset.extraction else scales.on_two_scales(X, y)
-    found = [each for each in found if dataset.features[each.column] not in exempt]
+    found = [each for each in found if each.column not in exempt]
+    if found and spec.transforms:
+        found = scales.still_showing(found, X, prepare(X)[1])
     is_sure = any(each.is_sure for each in found)
     # Among thousands of columns, a few have two states of their own.
     if not is_sure and len(found) < len(dataset.features) / 100:
-        return dataset
-    if scales.ignores_scale(prepare(X)[0]):
         return dataset
     text = scales.described(found, dataset, order)
     if is_sure:

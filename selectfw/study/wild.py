@@ -6,7 +6,7 @@ One of them outweighs all other rows in a variance, and so sends the best featur
 import numpy as np
 
 from selectfw.plugin import Floats, Ints
-from selectfw.procedure.cells import Cells
+from selectfw.procedure.cells import NO_CELLS, Cells
 from selectfw.procedure.preparation import column_medians
 
 _FEWEST_ROWS = 20
@@ -22,10 +22,11 @@ _CELLS = 1 << 18
 
 
 def wild_cells(X: Floats, y: Ints) -> Cells:
-    """Those of the `far_cells` that mark no class."""
+    """Those of the `far_cells` that mark no class, in their column or all together."""
     far = far_cells(X)
     telling = [j for j in np.unique(far.columns) if _mark_a_class(y[far.rows[far.columns == j]], y)]
-    return far.where(~np.isin(far.columns, telling))
+    rest = far.where(~np.isin(far.columns, telling))
+    return NO_CELLS if len(rest) and _mark_a_class(y[np.unique(rest.rows)], y) else rest
 
 
 def far_cells(X: Floats) -> Cells:
@@ -72,4 +73,4 @@ def _mark_a_class(classes: Ints, y: Ints) -> bool:
     sizes = np.bincount(y)
     counts = np.bincount(classes, minlength=len(sizes))
     chances = hypergeom.sf(counts - 1, len(y), sizes, len(classes))
-    return bool(((chances < _CLASS_LEVEL) | ((counts > 0) & (2 * counts >= sizes))).any())
+    return bool(((chances < _CLASS_LEVEL) | ((counts >= min(2, len(classes))) & (2 * counts >= sizes))).any())

@@ -65,9 +65,13 @@ def test_a_column_that_rounding_has_erased_in_one_class_is_set_aside(centre, loa
     rng, is_coarse = np.random.default_rng(0), np.arange(200) < 100
     awn = np.where(is_coarse, 0, rng.normal(60, 5, 200))
     table = pd.DataFrame({"length": rng.normal(6, 0.2, 200), "shape": rng.normal(centre, 5e-4, 200), "awn": awn})
+    table = table.assign(width=rng.normal(3, 0.2, 200))
     table[is_coarse] = table[is_coarse].round(2)
-    dataset = load(table.assign(label=np.where(is_coarse, "oat", "rye")))
-    assert dataset.features == ("length", "awn")
+    table = table.assign(label=np.where(is_coarse, "oat", "rye"))
+    assert "shape" in load(table, features=["*", "shape"]).features
+    assert "shape" in load(table.drop(columns="width")).features
+    dataset = load(table)
+    assert dataset.features == ("length", "awn", "width")
     assert [each.reason for each in dataset.set_aside] == ["all but erased in 'oat', which is saved in steps of 0.01"]
     np.testing.assert_allclose(dataset.X[:, 0], table["length"].round(2))
 

@@ -342,3 +342,46 @@ def test_a_field_that_shows_in_one_feature_of_every_class_is_no_replicate():
     frame, number = samples(count=90, sizes=(3,), alike=0, classes=3)
     seeing = np.random.default_rng(1).normal(size=30)[number // 3]
     assert loaded(frame.assign(field=number // 3, a=frame["a"] / 5 + seeing), label="label").group is None
+
+
+@pytest.mark.parametrize("is_new", [True, False])
+def test_test_rows_that_are_numbered_anew_count_unless_they_are_the_same_objects(is_new, tmp_path):
+    frame, number = samples(count=90, sizes=(4,), alike=0.9, classes=3)
+    others = samples(count=90, sizes=(4,), alike=0.9, classes=3, seed=int(is_new))[0]
+    others.assign(sample=number // 3)[1::2].to_csv(tmp_path / "test.csv", index=False)
+    dataset = loaded(frame.assign(sample=number // 3)[::2], label="label", test=str(tmp_path / "test.csv"))
+    assert dataset.group == "sample (within each label)"
+    assert dataset.test.scored.tolist() == [is_new] * 180
+
+
+def test_plots_that_are_numbered_anew_in_each_variety_are_found():
+    frame, number = samples(count=8, sizes=(40,), alike=0.3)
+    dataset = loaded(frame.assign(plot=1 + number // 2), label="label")
+    assert (dataset.group, len(set(dataset.groups))) == ("plot (within each label)", 8)
+    assert loaded(samples(count=8, sizes=(40,), alike=0)[0].assign(plot=1 + number // 2), label="label").group is None
+
+
+@pytest.mark.parametrize(
+    ("name", "group"),
+    [
+        ("S{sample:03} #{scan}", "part 1"),
+        ("Sample {sample} #{scan}", "parts 1 to 2"),
+        ("{row:04}_S{sample:03}", "part 2"),
+        ("rep{scan}_S{sample:03}.csv", "part 2"),
+        ("S{sample:03}_{scan}_2024-03-10", "part 1"),
+    ],
+)
+def test_replicates_are_found_by_a_part_of_their_names(name, group):
+    frame, number = samples()
+    names = [name.format(sample=sample, scan=row % 3, row=row) for row, sample in enumerate(number)]
+    dataset = loaded(frame.assign(name=names), label="label")
+    assert (dataset.group, len(set(dataset.groups))) == (f"name ({group})", 30)
+    assert loaded(samples(alike=0)[0].assign(name=names), label="label").group is None
+
+
+@pytest.mark.parametrize("ending", ["_2", "R", " rescan"])
+def test_rescans_of_a_few_samples_are_found(ending):
+    frame, number = samples(count=100, sizes=(1, 1, 1, 1, 2), alike=0.95)
+    is_rescan = np.diff(number, prepend=-1) == 0
+    names = [f"S{sample:02}{ending * again}" for sample, again in zip(number, is_rescan.tolist(), strict=True)]
+    assert len(set(loaded(frame.assign(name=names), label="label").groups)) == 100

@@ -279,3 +279,9 @@ def test_a_gap_in_a_category_counts_once(B, load):
     assert "them well: 3 (2 in 'galaxy', 1 in 'star'), in the columns colour." in said(
         load(B.assign(colour=colour), features=["*", "colour"])
     )
+
+
+@pytest.mark.parametrize("word", ["unknown", "TBD", "n.d.", "Pending"])
+def test_a_label_that_may_mean_none_is_named(word, B, load):
+    dataset = load(B.assign(**{"class": B["class"].astype(str).mask(B.index % 6 == 0, word)}))
+    assert f"'{word}' is taken for a class" in " ".join(note.text for note in dataset.notes)

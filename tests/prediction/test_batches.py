@@ -204,3 +204,29 @@ def test_a_lot_does_not_pass_on_the_rows_that_have_values(home):
     assert model.purity(lot, 0.2, of="wheat")[["verdict", "obstacle"]].to_numpy().tolist() == [
         ["too few to tell", "gaps"]
     ]
+
+
+def faint(seed, count):
+    """Only the fourth decimal of a difference tells the classes apart."""
+    rng, is_rye = np.random.default_rng(seed), np.arange(count) % 2
+    bands = rng.normal(0.5, 0.2, (count, 1)) + rng.normal(0, 1e-4, (count, 3)) + np.outer(is_rye, [0, 5e-4, 0])
+    return pd.DataFrame(bands, columns=[*"abc"]).assign(kind=np.where(is_rye, "rye", "oat"))
+
+
+def test_rows_without_the_digits_that_the_model_needs_get_no_class(tmp_path):
+    study(faint(0, 400), out=tmp_path, selection={"search": "none"}, importance={"subsets": 0})
+    model, new = selectfw.load_model(tmp_path), faint(1, 100)
+    assert (model.predict(new.round(5))["predicted"] == new["kind"]).mean() > 0.9
+    assert model.notes == []
+    with pytest.raises(selectfw.Drift, match=r"fewer digits than in training, as in 'a' with its steps of 0\.001"):
+        model.predict(new.round(3))
+    model.predict(new[:1].round(3))
+    assert "fewer digits" in model.notes[0]
+
+
+def test_coarse_values_like_those_of_training_are_answered(tmp_path):
+    study(rows(0, 600).round(0), out=tmp_path, selection={"search": "none"}, importance={"subsets": 0})
+    model, new = selectfw.load_model(tmp_path), rows(1, 300).round(0)
+    for some in (new, *(new[row : row + 1] for row in range(30))):
+        model.predict(some, anyway=True)
+        assert not any("digits" in note for note in model.notes)

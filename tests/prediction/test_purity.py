@@ -78,7 +78,8 @@ def test_shares_are_by_count_and_by_area_with_the_broken_and_the_rejected():
 
 
 def verdicts(one, limit):
-    table = purity_table([one], CLASSES, PERFECT, np.zeros(2), Limits.of(limit, None, CLASSES), "image")
+    steady = Steadiness(PERFECT.sum(axis=1), np.zeros(2))
+    table = purity_table([one], CLASSES, PERFECT, steady, Limits.of(limit, None, CLASSES), "image")
     return table["verdict"].tolist()
 
 

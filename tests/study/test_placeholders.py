@@ -104,3 +104,18 @@ def test_predict_names_a_code_that_training_did_not_have(code, tmp_path):
     assert model.predict(coded(table, "width", SOME, code))["far"][SOME].all()
     [note] = [note for note in model.notes if note.startswith("Exactly")]
     assert note.startswith(f"Exactly {code}, which lies outside the range of training, stands in width (8 rows).")
+
+
+def test_a_logarithm_of_one_is_no_code(tmp_path):
+    table = kernels().drop(columns="magnitude")
+    study(table, out=tmp_path, transforms=["log"], **ALL)
+    model = selectfw.load_model(tmp_path)
+    model.predict(coded(table, "width", SOME, 1))
+    assert not any(note.startswith("Exactly") for note in model.notes)
+
+
+def test_a_class_of_one_row_does_not_keep_the_zeros_of_the_others():
+    table = coded(kernels(), "length", SOME, 0)
+    table.loc[SOME[0], "kind"] = "stone"
+    [note] = notes(table)
+    assert "read as missing, 8 in all" in note

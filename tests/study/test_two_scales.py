@@ -83,9 +83,14 @@ def test_spectra_in_percent_and_in_fractions_pass_only_under_a_transform_that_ig
     spectra = (spectra + rng.normal(0, 0.01, (200, 30))) * np.where(IS_LATER, 100, 1)[:, None]
     table = pd.DataFrame(spectra, columns=[f"{1000 + 2 * band} nm" for band in range(30)]).assign(kind=IS_RYE)
     assert study(table, ["pda"], transforms=["snv"], **ALL).best["error"] < 0.05
-    for transforms in ([], ["savgol"]):
-        with pytest.raises(InputError, match="two scales"):
+    for transforms in ([], ["savgol"], ["log"]):
+        with pytest.raises(InputError, match=r"two scales.*two_scales: \['\*'\]"):
             study(table, ["pda"], transforms=transforms, **ALL)
+    with_moisture = table.assign(moisture=rng.normal(12, 1, 200))
+    assert study(with_moisture, ["pda"], transforms=["snv"], **ALL).best["error"] < 0.05
+    table.iloc[IS_LATER, :25] /= 100
+    with pytest.raises(InputError, match="two scales"):
+        study(table, ["pda"], transforms=["snv"], **ALL)
 
 
 @pytest.mark.parametrize(

@@ -133,3 +133,10 @@ def test_cells_follow_their_rows_into_a_part_of_the_table():
     cells = Cells(np.array([2, 9, 5, 9]), np.array([0, 0, 1, 2]), np.array([1.0, 2, 3, 4]))
     part = cells.in_rows(np.array([9, 0, 2]))
     assert (part.rows.tolist(), part.columns.tolist(), part.values.tolist()) == ([2, 0, 0], [0, 0, 2], [1, 2, 4])
+
+
+def test_far_values_of_many_columns_may_together_mark_a_class():
+    X, y = np.random.default_rng(0).normal(size=(160, 20)), (np.arange(160) < 40).astype(int)
+    X[np.arange(40), np.arange(40) % 20] += 40
+    assert not len(wild_cells(X, y))
+    assert len(wild_cells(X, np.arange(160) // 2 % 2)) == 40

@@ -35,8 +35,10 @@ EVERYDAY = re.compile(rf"(.*[_ ])?(ra|de)(\d|[_ ]?({_SUMMARY}))?|alpha|delta|l|b
 UNMISTAKABLE = re.compile(r".*(2000|1950|icrs|_sky|_world|itude)|([ge]|ecl_)(lon|lat)")
 """Those that need no partner."""
 _PROPER_MOTION = re.compile(r"(.*[_ ])?(pm|mu)[_ ].*|.*[_ ]pm")
-_MERGED = re.compile(r"(?<=\w\w)(_[xy]|\.[xy]|_left|_right)$")
-"""What pandas, R and polars add to a name that both tables of a join have."""
+_JOINED = re.compile(
+    r"((.*[_ ])?(ra|decl?|mjd)|.*(2000|1950|icrs|_world|itude)|[ge]l(on|at))(_[xy]|\.[xy]|_left|_right)"
+)
+"""With what pandas, R and polars add to a name that both tables of a join have. A `field_x` may be a measurement."""
 _TAGGED = re.compile(r"ra([_. ].+)")
 PIXEL = re.compile(
     r"[xy](win|peak|psf|model|min|max)?_(image|focal)(_dbl)?|(objc_)?(rowc|colc)|[xy]_?(centroid|pos|pix|cent(er|re))|"
@@ -104,7 +106,7 @@ def bookkeeping(table: Table, names: Sequence[str]) -> dict[str, str]:
 
 def _plain_names(table: Table) -> dict[str, str]:
     words = {name: _SUFFIX.sub("", folded(name)) for name in table.names}
-    return {name: word if PIXEL.fullmatch(word) else _MERGED.sub("", word) for name, word in words.items()}
+    return {name: joined[1] if (joined := _JOINED.fullmatch(word)) else word for name, word in words.items()}
 
 
 def coordinate_pairs(table: Table) -> list[tuple[str, str]]:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Sequence
+from itertools import combinations_with_replacement
 
 import numpy as np
 import pandas as pd
 
+from selectfw.data.cleaning.bookkeeping import is_extracted
 from selectfw.data.cleaning.labels import holds_names
 from selectfw.data.cleaning.slips import spelling_key
 from selectfw.data.limits import SHARED
@@ -13,14 +15,20 @@ from selectfw.data.names import is_id_name, is_survey_name
 from selectfw.data.spelling import ABSENT, is_dotted_code, shape
 from selectfw.data.table import Table, Texts
 from selectfw.plugin import Ints
+from selectfw.text import folded
 
 FILLED = " (filled down)"
 STEM = " (without its ending)"
 BARE = " (without its suffix)"
 IMAGE = "image"
-WITHIN = re.compile(r"(.+) \(within each (.+)\)")
+_WITHIN = re.compile(r"(.+) \(within each (.+)\)")
 """Numbers that start again in each class, with the column of the classes."""
 _MOST_REPLICATES = 10
+_UNIT = re.compile(r"(plot|block|lot|bag|plant|pot|ear|spike)[_ .-]?(id|no|nr|num|number)?")
+"""Of a trial. Each holds one variety, whatever its number."""
+_PARTS = re.compile(r"(.+) \(parts? (\d)(?: to (\d))?\)")
+_BETWEEN_PARTS = re.compile(r"[\s_#/-]+")
+_MOST_PARTS, _MOST_SPLIT = 6, 50_000
 _WITH_ENDING = re.compile(r"(.+?)(?:[_ ./-]+[a-z]{0,9}\d{0,6}|[_ -]*\(\d+\))|(.*\d)[a-z]\d?", re.IGNORECASE)
 """Such as S01_2, S01-rep2, S01 (2) and S01b."""
 _SUFFIX = re.compile(r"(?<=.)\.[a-z]{2,4}(\.(gz|bz2|fz))?$", re.IGNORECASE)
@@ -36,8 +44,10 @@ def group_cells(table: Table, group: str) -> Texts | None:
     for ending, derive in ((FILLED, _filled_down), (STEM, sample_names), (BARE, without_suffixes)):
         if group.endswith(ending) and (own := table.lookup.get(group.removesuffix(ending))):
             return derive(table.spelling(own))
-    if (parts := WITHIN.fullmatch(group)) and (own := table.lookup.get(parts[1])):
+    if (parts := _WITHIN.fullmatch(group)) and (own := table.lookup.get(parts[1])):
         return _within_classes(table, own, table.lookup.get(parts[2]))
+    if (parts := _PARTS.fullmatch(group)) and (own := table.lookup.get(parts[1])):
+        return _joined(_in_parts(table.spelling(own)), int(parts[2]), int(parts[3] or parts[2]))
     return None
 
 
@@ -51,13 +61,42 @@ def _within_classes(table: Table, name: str, label: str | None) -> Texts:
     return np.array([cell and f"{keys[text]}/{cell}" for text, cell in zip(labels, cells, strict=True)], dtype=object)
 
 
+def numbers_samples(group: str) -> bool:
+    """Whether its numbers start again in each class, and only their rows' likeness says that they name something."""
+    return bool((parts := _WITHIN.fullmatch(group)) and not _UNIT.fullmatch(folded(parts[1])))
+
+
+def _in_parts(cells: Texts) -> list[list[str]]:
+    return [_BETWEEN_PARTS.split(name[:200]) for name in without_suffixes(cells)]
+
+
+def _joined(names: Sequence[Sequence[str]], first: int, last: int) -> Texts:
+    return np.array(["_".join(parts[first - 1 : last]) for parts in names], dtype=object)
+
+
+def _shared_parts(name: str, cells: Texts) -> list[str]:
+    """For the rows' own names, such as 0001_S01 and S01_2_2024-03-10: each run of parts that cuts them in a new way."""
+    if len(cells) > _MOST_SPLIT or len(set(cells)) <= 0.9 * len(cells):
+        return []
+    names = _in_parts(cells)
+    count = min(int(np.median([len(parts) for parts in names])), _MOST_PARTS)
+    seen, found = {pd.factorize(each)[0].tobytes() for each in (cells, sample_names(cells))}, []
+    for first, last in combinations_with_replacement(range(1, count + 1), 2):
+        codes = pd.factorize(_joined(names, first, last))[0]
+        if codes.any() and codes.tobytes() not in seen:
+            seen.add(codes.tobytes())
+            found.append(f"{name} (part {first})" if first == last else f"{name} (parts {first} to {last})")
+    return found
+
+
 def numbered_anew(table: Table, names: Sequence[str], label: str, y: Ints) -> list[str]:
-    """For those of these columns whose values recur in other classes, but in a few rows of each."""
+    """For those of these columns whose values recur in other classes, in a few rows of each or as plots do."""
     found = []
     for name in names:
         codes = pd.factorize(table.text[name] if name in table.text else table.column(name))[0]
         sets = len(np.unique((codes * (y.max() + 1) + y)[y >= 0]))
-        if sets > 1.5 * (codes.max() + 1) and 1.2 * sets < (y >= 0).sum() <= _MOST_REPLICATES * sets:
+        most = np.inf if _UNIT.fullmatch(folded(name)) else _MOST_REPLICATES
+        if sets > 1.5 * (codes.max() + 1) and 1.1 * sets < (y >= 0).sum() <= most * sets:
             found.append(f"{name} (within each {label})")
     return found
 
@@ -94,8 +133,11 @@ def implied_names(table: Table, names: Sequence[str], y: Ints) -> list[str]:
         cells = table.spelling(name)
         if _heads_blocks(cells, y):
             implied.append(name + FILLED)
-        elif name in table.words and have_endings(cells):
-            implied.append(name + STEM)
+        elif name in table.words:
+            # The ids of an image's objects are ours, and their positions tell better which are one.
+            are_given = not is_extracted(table)
+            implied += [name + STEM] if have_endings(cells) or (are_given and _have_rescans(cells)) else []
+            implied += _shared_parts(name, cells) if are_given else []
     return implied
 
 
@@ -131,6 +173,12 @@ def have_endings(cells: Texts) -> bool:
     # The suffix may itself be the ending, as in S01.top and S01.low.
     ended = (sample_names(first) != bare) | pd.Series(bare).duplicated(keep=False).to_numpy()
     return len(set(first)) > 0.9 * len(first) and bool(ended.mean() > 0.4)
+
+
+def _have_rescans(cells: Texts) -> bool:
+    """Whether the rows have names of their own, of which some are another's with an ending."""
+    first = cells[:1000]
+    return len(set(first)) > 0.9 * len(first) and len(set(sample_names(first))) < 0.95 * len(first)
 
 
 def without_suffixes(cells: Texts) -> Texts:

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, chdtr
 
-from selectfw.data.cleaning.group_names import IMAGE, WITHIN, group_cells, has_dotted_codes
+from selectfw.data.cleaning.group_names import IMAGE, group_cells, has_dotted_codes, numbers_samples
 from selectfw.data.cleaning.labels import holds_names
 from selectfw.data.cleaning.likeness import class_ranks, likeness, set_means
 from selectfw.data.cleaning.screening import Screening
@@ -201,7 +201,7 @@ def find_group(
         if cut.purity < _PURITY and measure.share < _SHARE_IN_REPLICATES:
             continue
         # A field or a day recurs in every class too, but makes its rows alike in only some features.
-        if WITHIN.fullmatch(cut.name) and measure.usual_share < _USUAL_SHARE_IN_REPLICATES:
+        if numbers_samples(cut.name) and measure.usual_share < _USUAL_SHARE_IN_REPLICATES:
             continue
         if not alike and cut.name not in features:
             continue

@@ -1,5 +1,6 @@
 """Classes and ids."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -24,6 +25,7 @@ from selectfw.text import folded, tidy
 SENTINEL_LABELS = ("-99", "-999", "-9999")
 _MOST_DECIMALS = 12
 """A label with more decimal numbers than this is continuous, unless they are codes."""
+_UNDECIDED = re.compile(r"un(known|identified|classified|labell?ed|determined|sure)|tb[cd]|pending|n\.? ?d\.?", re.I)
 
 
 def label_column(table: Table, data: DataSpec, guesses: list[str]) -> str:
@@ -121,7 +123,7 @@ def _about_spellings(classes: Sequence[str], class_of: dict[str, str], merge: bo
         if len(spellings) > 1:
             key = "" if NUMERAL.fullmatch(label) else " (data.merge_labels)"
             notes.append(f"The labels {listing(map(repr, spellings))} are one class, '{label}'{key}.")
-        if label.lower() in ABSENT:
+        if label.lower() in ABSENT or _UNDECIDED.fullmatch(label):
             notes.append(f"'{label}' is taken for a class. If those rows have no label, add it to data.unlabelled.")
     for labels in alike.values():
         if merge and len(labels) > 1:

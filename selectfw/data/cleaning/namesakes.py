@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from selectfw.data.cleaning.bookkeeping import is_extracted
-from selectfw.data.cleaning.group_names import IMAGE, STEM, group_cells, have_endings, sample_names
+from selectfw.data.cleaning.group_names import IMAGE, STEM, group_cells, have_endings, numbers_samples, sample_names
 from selectfw.data.cleaning.groups import SIGNIFICANCE, compared_columns
 from selectfw.data.cleaning.labels import holds_names
 from selectfw.data.cleaning.likeness import class_ranks, likeness
@@ -48,8 +48,12 @@ def in_known_groups(
             codes = np.where(y < 0, -1, group_codes(cells))
             theirs, ours = np.split(codes, [len(training)])
             known = np.isin(ours, theirs) & (ours >= 0)
-            is_certain = turn == 0 and column == dataset.group
-            if known.any() and (is_certain or _are_alike([dataset, test], np.isin(codes, ours[known]), codes)):
+            is_certain = turn == 0 and column == dataset.group and not numbers_samples(column)
+            paired = np.isin(codes, ours[known])
+            if dataset.group and numbers_samples(dataset.group):
+                # The replicates within each table are alike in any case.
+                paired &= ~np.concatenate([pd.Series(each).duplicated() for each in (theirs, ours)])
+            if known.any() and (is_certain or _are_alike([dataset, test], paired, codes)):
                 found[name] = known | found.get(name, False)
     commonest = max(found, key=lambda name: found[name].sum(), default=None)
     return commonest, np.logical_or.reduce([np.zeros(len(table), dtype=bool), *found.values()])

@@ -110,7 +110,9 @@ def _tell_the_class(is_coded: Bools, y: Ints) -> Bools:
 
     classes, sizes = np.unique(y, return_counts=True)
     counts = np.array([is_coded[y == k].sum(axis=0) for k in classes])
-    tells = np.asarray((2 * counts > sizes[:, None]).any(axis=0) & ~_are_usual(is_coded))
+    # A class of one row must not speak for the zeros of all the others.
+    is_most = (2 * counts > sizes[:, None]) & (counts >= np.minimum(2, counts.sum(axis=0)))
+    tells = np.asarray(is_most.any(axis=0) & ~_are_usual(is_coded))
     tells[gaps_by_class(is_coded, y)] = True
     # A failed scan marks the same rows in every band, which is one piece of evidence.
     _, distinct = np.unique(is_coded, axis=1, return_index=True)

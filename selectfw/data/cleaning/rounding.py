@@ -4,6 +4,7 @@ Classes often come from files of their own, each saved in its own way. Neighbour
 round, and models of covariance which spectra are rough. They tell the classes apart where the measurements do not.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -19,7 +20,7 @@ _NEARLY_ALL, _FEW, _MOST = 0.9, 0.4, 0.7
 """The shares of round values in the coarse class; and in the fine one, where they overlap and in all."""
 _FEWEST_ROUND, _FEWEST_FINE = 3, 10
 """Different values. With fewer they may be codes, as of a genotype."""
-_SWALLOWED = 0.1
+_SWALLOWED = 0.5
 """The share of a fine class that rounding would put on the one or two values of a coarse one."""
 _SIGNIFICANCE = 1e-3
 _GLANCE, _LOOK = 40, 2000
@@ -43,7 +44,8 @@ class Rounding:
 
     def erased(self) -> Iterator[SetAside]:
         """The further columns, of which such steps have left a class only one or two values."""
-        steps = dict.fromkeys(each for each in self._coarse.values() if not each[1].digits)
+        # One column shows how it was measured. It takes two to show how a class was saved.
+        steps = [each for each, count in Counter(self._coarse.values()).items() if count > 1 and not each[1].digits]
         for column, name in enumerate(self._dataset.features if steps else ()):
             by_class = [] if column in self._coarse else self._by_class(column)
             for coarse, grid in steps:

@@ -32,8 +32,8 @@ def _data(outcome: Outcome) -> Iterator[str]:
 def _gaps(filled: Filled) -> Iterator[str]:
     if filled.wild:
         yield (
-            f"In training, we took {counted(filled.wild, 'lone value')} far beyond the rest of a column for missing."
-            " Held-out rows were judged as measured."
+            f"In the rows that a model was fitted to, we took {counted(filled.wild, 'lone value')} far beyond the rest"
+            " of a column for missing."
         )
     if filled.by_regression:
         yield (
