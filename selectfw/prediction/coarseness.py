@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from selectfw.data.cleaning.steps import steps_of
+from selectfw.data.cleaning.steps import DECIMALS, steps_of
 from selectfw.plugin import Floats
 from selectfw.prediction.judge import Judge
 
@@ -32,7 +32,7 @@ def coarseness(X: Floats, trained_steps: Floats, judge: Judge) -> Coarseness | N
     """Of some rows with the preparation's inputs. None if the model's columns are as fine as in training."""
     columns = np.flatnonzero(np.isin(judge.preparation.inputs, judge.needed))
     ordered = np.sort(np.nan_to_num(X[:, columns]), axis=0)
-    steps = steps_of(ordered)
+    steps = steps_of(ordered, DECIMALS)
     levels = ((np.diff(ordered, axis=0, prepend=np.nan) != 0) & (ordered != 0)).sum(axis=0)
     # No step is seen that is finer than single precision.
     finest = np.maximum(trained_steps[columns], 1e-7 * np.abs(ordered).max(axis=0) + 1e-300)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from selectfw.data.cleaning.steps import steps_of
+from selectfw.data.cleaning.steps import DECIMALS, steps_of
 from selectfw.evaluation.average import Average
 from selectfw.evaluation.classes import confusion
 from selectfw.evaluation.composition import doubted_mistakes, even_weights, rows_in_a_group, steadiness
@@ -52,6 +52,7 @@ def stored_models(plan: Plan, found: Findings) -> model_file.StoredModels:
     weights = None if replicates is None else even_weights(replicates)
     stored = {each.id.name: _stored_model(plan, each) for each in models}
     of_inputs = plan.territories.of_inputs
+    some_rows = dataset.X[plan.rows.order[:: 1 + len(y) // _GLANCE]]
     return model_file.StoredModels(
         format=model_file.FORMAT,
         classes=list(dataset.classes),
@@ -72,7 +73,7 @@ def stored_models(plan: Plan, found: Findings) -> model_file.StoredModels:
         replicates=replicates is not None,
         inferable=plan.territories.inferable,
         of_inputs=store_territory(of_inputs) if of_inputs else None,
-        steps=None if images else steps_of(np.nan_to_num(dataset.X[plan.rows.order[:: 1 + len(y) // _GLANCE]])),
+        steps=None if images else steps_of(np.nan_to_num(some_rows), DECIMALS),
     )
 
 

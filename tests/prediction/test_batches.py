@@ -230,3 +230,11 @@ def test_coarse_values_like_those_of_training_are_answered(tmp_path):
     for some in (new, *(new[row : row + 1] for row in range(30))):
         model.predict(some, anyway=True)
         assert not any("digits" in note for note in model.notes)
+
+
+def test_scores_that_end_at_ten_are_not_taken_for_tens(tmp_path):
+    scores = rows(0, 600)[["length", "width", "kind"]].assign(length=lambda t: t["length"] - 12).round(0)
+    study(scores, out=tmp_path, selection={"search": "none"}, importance={"subsets": 0})
+    model = selectfw.load_model(tmp_path)
+    model.predict(scores[(scores["length"] <= 10) & (scores["width"] <= 10)])
+    assert not any("digits" in note for note in model.notes)

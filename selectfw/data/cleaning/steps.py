@@ -1,5 +1,6 @@
 """The steps to which a file may have rounded its numbers."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -40,9 +41,9 @@ def powers(values: Floats) -> Floats:
     return np.asarray(np.floor(np.log10(np.where(np.abs(values) > 1e-100, np.abs(values), 1))))
 
 
-def steps_of(X: Floats) -> Floats:
+def steps_of(X: Floats, grids: Sequence[Grid] = GRIDS) -> Floats:
     """(p,) the coarsest step that each column keeps to, or 0. With so many digits, it is that of its largest value."""
     largest, steps = np.abs(X).max(axis=0), np.zeros(X.shape[1])
-    for grid in GRIDS:
+    for grid in grids:
         steps = np.maximum(steps, grid.holds(X).all(axis=0) / grid.steps_in_one(largest))
     return steps
