@@ -76,7 +76,12 @@ def _suspects(table: Table, names: Sequence[str]) -> list[_Suspect]:
     found = []
     for some, values in table.in_blocks(names):
         for code in CODES:
-            for at in np.flatnonzero((values == code).any(axis=0)).tolist():
+            is_code = values == code
+            if not is_code.any():
+                continue
+            is_other = ~np.isin(values, CODES)
+            rarer_side = np.minimum(((values < code) & is_other).sum(axis=0), ((values > code) & is_other).sum(axis=0))
+            for at in np.flatnonzero(is_code.any(axis=0) & (rarer_side <= _STRAYS * len(values))).tolist():
                 if _stands_apart(code, values[:, at]):
                     found.append(_Suspect(some[at], code))
     return found
@@ -115,8 +120,9 @@ def _tell_the_class(is_coded: Bools, y: Ints) -> Bools:
     tells = np.asarray(is_most.any(axis=0) & ~_are_usual(is_coded))
     tells[gaps_by_class(is_coded, y)] = True
     # A failed scan marks the same rows in every band, which is one piece of evidence.
-    _, distinct = np.unique(is_coded, axis=1, return_index=True)
-    rest = counts[:, distinct[~tells[distinct] & (np.ptp(is_coded[:, distinct] * 1, axis=0) > 0)]]
+    is_open = ~tells & is_coded.any(axis=0) & ~is_coded.all(axis=0)
+    distinct = {is_coded[:, j].tobytes(): j for j in np.flatnonzero(is_open).tolist()}
+    rest = counts[:, list(distinct.values())]
     if rest.shape[1] > 1 and len(classes) > 1:
         shares = rest.sum(axis=0) / len(y)
         expected = sizes[:, None] * shares
