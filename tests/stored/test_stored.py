@@ -19,7 +19,7 @@ FIRST = Path(__file__).parent / "format_1"
 SECOND = FIRST.with_name("format_2")
 
 
-@pytest.mark.parametrize("folder", [FIRST / "study", SECOND / "study", SECOND / "campaign", SECOND / "spectra"])
+@pytest.mark.parametrize("folder", [FIRST / "study", *sorted(path.parent for path in SECOND.glob("*/new.csv"))])
 def test_every_model_predicts_as_it_did(folder):
     for name, expected in pd.read_csv(folder / "expected.csv").items():
         predicted = selectfw.load_model(folder, name).predict(folder / "new.csv")
@@ -52,6 +52,13 @@ def test_a_campaign_of_format_2_opens_with_its_priors_and_its_fillings():
     assert document["datasets"][0]["in_other_mix"]
     assert document["effects"][0]["mean_criterion"] == 0.15
     assert (document["setup"]["filled"]["by_regression"], document["setup"]["filled"]["matched"]) == (8, 18)
+
+
+def test_a_study_of_format_2_opens_with_its_slips_and_its_wrong_labels():
+    assert selectfw.load_results(SECOND / "slips").document["setup"]["filled"]["wild"] == 1
+    stored = selectfw.load_model(SECOND / "slips").stored
+    assert stored.steps.tolist() == [0.001, 0.001]
+    assert stored.models["lda:all"].doubted.max() > 0.5
 
 
 def test_a_record_opens_with_its_units_and_leaders(tmp_path, capsys):

@@ -28,7 +28,9 @@ _UNIT = re.compile(r"(plot|block|lot|bag|plant|pot|ear|spike)[_ .-]?(id|no|nr|nu
 """Of a trial. Each holds one variety, whatever its number."""
 _PARTS = re.compile(r"(.+) \(parts? (\d)(?: to (\d))?\)")
 _BETWEEN_PARTS = re.compile(r"[\s_#/-]+")
-_MOST_PARTS, _MOST_SPLIT = 6, 50_000
+_MOST_PARTS = 6
+_MOST_ROWS = 50_000
+"""Of a table in which replicates are looked for by these slower means."""
 _WITH_ENDING = re.compile(r"(.+?)(?:[_ ./-]+[a-z]{0,9}\d{0,6}|[_ -]*\(\d+\))|(.*\d)[a-z]\d?", re.IGNORECASE)
 """Such as S01_2, S01-rep2, S01 (2) and S01b."""
 _SUFFIX = re.compile(r"(?<=.)\.[a-z]{2,4}(\.(gz|bz2|fz))?$", re.IGNORECASE)
@@ -76,7 +78,7 @@ def _joined(names: Sequence[Sequence[str]], first: int, last: int) -> Texts:
 
 def _shared_parts(name: str, cells: Texts) -> list[str]:
     """For the rows' own names, such as 0001_S01 and S01_2_2024-03-10: each run of parts that cuts them in a new way."""
-    if len(cells) > _MOST_SPLIT or len(set(cells)) <= 0.9 * len(cells):
+    if len(cells) > _MOST_ROWS or len(set(cells)) <= 0.9 * len(cells):
         return []
     names = _in_parts(cells)
     count = min(int(np.median([len(parts) for parts in names])), _MOST_PARTS)
@@ -93,9 +95,11 @@ def numbered_anew(table: Table, names: Sequence[str], label: str, y: Ints) -> li
     """For those of these columns whose values recur in other classes, in a few rows of each or as plots do."""
     found = []
     for name in names:
+        most = np.inf if _UNIT.fullmatch(folded(name)) else _MOST_REPLICATES
+        if len(y) > _MOST_ROWS and most < np.inf:
+            continue
         codes = pd.factorize(table.text[name] if name in table.text else table.column(name))[0]
         sets = len(np.unique((codes * (y.max() + 1) + y)[y >= 0]))
-        most = np.inf if _UNIT.fullmatch(folded(name)) else _MOST_REPLICATES
         if sets > 1.5 * (codes.max() + 1) and 1.1 * sets < (y >= 0).sum() <= most * sets:
             found.append(f"{name} (within each {label})")
     return found
