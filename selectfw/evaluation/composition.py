@@ -39,6 +39,14 @@ class Steadiness:
     doubted: Floats | None = None
     """(K, K) the share of each kind of mistake that may be a wrong label instead. None if there is none."""
 
+    def readings(self, confusion: Ints | Floats) -> list[Floats]:
+        """The held-out mistakes as they were counted and, if some are doubted, without those.
+
+        A wrong label passes for a false alarm, and as many true alarms would then be explained away.
+        """
+        counted = confusion.astype(np.float64)
+        return [counted] if self.doubted is None else [counted, counted * (1 - self.doubted)]
+
     def worth(self, groups: float) -> Floats:
         """(K,) in rows. A lot of few `groups`, such as frames, has rates of its own, however large training was."""
         return 1 / (1 / self.rows + self.likeness / groups)

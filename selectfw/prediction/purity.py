@@ -94,8 +94,7 @@ def purity_table(
 ) -> pd.DataFrame:
     """A row for each limit on each lot. `source` heads the column of the lots' names."""
     rows = []
-    # A wrong label passes for a false alarm, and as many true alarms would then be explained away.
-    readings = [held_out] if steadiness.doubted is None else [held_out, held_out * (1 - steadiness.doubted)]
+    readings = steadiness.readings(held_out)
     for lot in lots:
         of = limits.of_class or classes[int((lot.plain + lot.far / (lot.size + 1)).argmax())]
         for what, limit in limits.shares.items():

@@ -35,19 +35,16 @@ def _of_lot(lot: Lot, classes: Sequence[str], confusion: Ints, steadiness: Stead
     strangers = int(far.sum())
     kinds = [*classes, *(own_label(kind, classes) for kind in (UNKNOWN, BROKEN, REJECTED)[: 1 + len(lot.apart)])]
     counts = np.array([*near, strangers, *lot.apart])
-    mix = _mixture(lot, confusion, steadiness.worth(lot.groups))
+    mixes = [_mixture(lot, each, steadiness.worth(lot.groups)) for each in steadiness.readings(confusion)]
     miscounted = float(lot.matter.miscounts.sum()) if lot.matter else 0.0
     slack = min((miscounted + lot.undecided) / lot.size, 1)
     table = pd.DataFrame({"class": kinds, "count": counts, "counted": (counts / lot.size).round(6)})
-    mixes = [mix]
-    if steadiness.doubted is not None:
-        mixes.append(_mixture(lot, confusion * (1 - steadiness.doubted), steadiness.worth(lot.groups)))
     table = table.join(_figures([each.shares(slack) for each in mixes], ""))
     table["far"] = [*far, strangers, *[0] * len(lot.apart)]
     return _with_matter(table, lot.matter, mixes, slack, classes) if lot.matter else table
 
 
-def _mixture(lot: Lot, confusion: Ints | Floats, worth: Floats) -> Mixture:
+def _mixture(lot: Lot, confusion: Floats, worth: Floats) -> Mixture:
     """The held-out errors do not cover the rows that hang on a gap, so those are left out, unless all do."""
     counts = lot.decided if lot.decided.any() else lot.plain
     # The other kinds are thinned alike, so that they keep their shares.

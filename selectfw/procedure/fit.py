@@ -12,7 +12,7 @@ from selectfw.files.spill import Spilling, on_disk
 from selectfw.plugin import Floats, Ints, Model
 from selectfw.procedure.choice import Choice, choose
 from selectfw.procedure.decisions import as_judged
-from selectfw.procedure.held_out import NewRows
+from selectfw.procedure.held_out import RowsToPredict
 from selectfw.procedure.linear import linear_scores
 from selectfw.procedure.method import Method
 from selectfw.procedure.offers import Offer
@@ -80,7 +80,7 @@ def fit_each(
         prepared = prepare_problem(training, method, held)
     except CannotFit as error:
         return [Refusal(str(error))] * len(lots)
-    new = NewRows.of(training, held, prepared.preparation)
+    new = RowsToPredict.of(training, held, prepared.preparation)
     return [_fit(prepared, method, offers, new, held is None, on_training_rows) for offers in lots]
 
 
@@ -88,7 +88,7 @@ def _fit(
     prepared: PreparedProblem,
     method: Method,
     offers: Sequence[Offer],
-    new: NewRows,
+    new: RowsToPredict,
     is_final: bool,
     on_training_rows: bool,
 ) -> Fit | Refusal:

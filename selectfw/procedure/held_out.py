@@ -4,7 +4,6 @@ A gap in training is filled from all of its row's columns. A new row of a model 
 Judged by its filling, a held-out row would bring in the other columns, and the model's error would be too low.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -22,33 +21,34 @@ _NEGLIGIBLE = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class NewRows:
-    """Those that a fit is to predict."""
-
+class RowsToPredict:
     prepared: Floats
     gappy: Ints
     """The held-out ones that had gaps."""
     measured: Floats
     """(those, prepared columns) with NaN for all that owes something to a gap."""
-    names: Sequence[str]
-    """Of the prepared columns."""
+    ridge: float = 0
+    """Of the Gaussians that judge those gaps."""
 
     @classmethod
-    def of(cls, training: Training, held: Ints | None, preparation: Preparation) -> "NewRows":
+    def of(cls, training: Training, held: Ints | None, preparation: Preparation) -> "RowsToPredict":
         """The rows that are `held` out, or else the unseen ones."""
         X = training.unseen if held is None else training.held_out(held)
         prepared = preparation.apply(X) if len(X) else X
+        without_gaps = cls(prepared, np.empty(0, dtype=np.int64), prepared[:0])
         # A transform that cannot take gaps has them filled from all its inputs in new rows too.
         if held is None or preparation.spreads_gaps:
-            return cls(prepared, np.empty(0, dtype=np.int64), prepared[:0], preparation.outputs)
+            return without_gaps
         is_gap = np.isnan(X)
         filled = training.inferred.in_rows(held)
         is_gap[filled.rows, filled.columns] = True
         wild = training.wild.in_rows(held)
         is_gap[wild.rows, wild.columns] = False
         gappy = np.flatnonzero(is_gap.any(axis=1))
-        measured = preparation.measured(np.where(is_gap[gappy], np.nan, X[gappy])) if len(gappy) else prepared[:0]
-        return cls(prepared, gappy, measured, preparation.outputs)
+        if not len(gappy):
+            return without_gaps
+        measured = preparation.measured(np.where(is_gap[gappy], np.nan, X[gappy]))
+        return cls(prepared, gappy, measured, ridge_for(preparation.outputs))
 
     def probabilities(self, trainable: Trainable, model: Model, has_all_columns: bool) -> Floats:
         """Gaps are judged by the model's own columns, as `predict` does. Where it has all, the fillings are that."""
@@ -59,7 +59,7 @@ class NewRows:
         X = scaling.rows(self.measured)
         has_gap = np.isnan(X).any(axis=1)
         if has_gap.any():
-            weighed = partial(_weighed, trainable.sample, model, ridge_for(self.names))
+            weighed = partial(_weighed, trainable.sample, model, self.ridge)
             result[self.gappy[has_gap]] = scaling.answers(weighed, X[has_gap])
         return result
 

@@ -65,8 +65,10 @@ def _outlying(plan: Plan) -> list[Cell]:
 
 def _dominant(X: Floats) -> Iterator[tuple[int, int, float]]:
     """The values that each make up nearly all the variance of their column, as the end of a long tail may."""
+    if len(X) < _FEWEST_TO_JUDGE:
+        return
     step = 1 + _CELLS // len(X)
-    for start in range(0, X.shape[1] if len(X) >= _FEWEST_TO_JUDGE else 0, step):
+    for start in range(0, X.shape[1], step):
         part = X[:, start : start + step]
         middles = np.quantile(part[:: 1 + len(X) // 1000], [0.25, 0.5, 0.75], axis=0)
         # Scaled, so that no square overflows.

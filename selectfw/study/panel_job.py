@@ -87,7 +87,8 @@ def _search(
     """For each size, what each search offers. The quickest search comes first: as a rule it estimates the least."""
     sizes, searchers = plan.panels.sizes, _searchers(plan, models, best)
     searchers.sort(key=lambda each: (plan.timing.procedure(each.method), each.label))
-    searchers += [whole for each in searchers[:1] if (whole := _without_fillings(plan, each))]
+    if searchers and (on_measured := _without_fillings(plan, searchers[0])):
+        searchers.append(on_measured)
     units = []
     for place, held in enumerate([None, *plan.held]):
         known = list(filter(None, ([model.fit.features, *model.fold_features][place] for model in models)))

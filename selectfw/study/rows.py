@@ -41,7 +41,6 @@ class TrainingRows:
     """A hash of where the rows come from, since ids may be mere row numbers."""
     edition: dict[str, str]
     """A hash of what was read, under one of how it was asked for."""
-    inferred: Inferred
 
     @cached_property
     def clusters(self) -> Ints | None:
@@ -187,4 +186,4 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
     # From here on the study reads the training rows, and seldom the table.
     dataset = replace(dataset, X=on_disk(dataset.X))
     preparation = replace(preparation, forecasts=forecasts)
-    return TrainingRows(dataset, training, order, preparation, origin, edition, inferred)
+    return TrainingRows(dataset, training, order, preparation, origin, edition)

@@ -63,7 +63,10 @@ def described(found: Sequence[TwoScales], dataset: Dataset, order: Ints) -> str:
 def still_showing(found: Sequence[TwoScales], X: Floats, transformed: Floats) -> list[TwoScales]:
     """Those whose rows still fall into the same two sets in some column after the transforms. `snv` may end that."""
     step = -(-len(X) // _MOST_ROWS)
-    X, transformed, verdicts, showing = X[::step], transformed[::step], dict[bytes, bool](), []
+    X, transformed = X[::step], transformed[::step]
+    # The bands of a spectrum all cut the rows alike.
+    verdicts: dict[bytes, bool] = {}
+    showing = []
     for each in found:
         sizes = np.abs(X[:, each.column])
         is_small, is_large = (sizes > 0) & (sizes < each.border), sizes > each.border
@@ -151,7 +154,10 @@ def _verdict(logs: Floats, is_large: Bools, y: Ints) -> tuple[float, bool] | Non
         return (float(f"{10**leap:.2g}"), False) if hides else None
     is_decimal = bool(misses.argmin() == 0)
     misleads = is_decimal and _differ(is_large.astype(float), y)
-    return (float(factors[misses.argmin()]), bool(is_decimal and doubt < 2 * _SLACK)) if hides or misleads else None
+    if not hides and not misleads:
+        return None
+    is_sure = bool(is_decimal and doubt < 2 * _SLACK)
+    return float(factors[misses.argmin()]), is_sure
 
 
 def _differ(values: Floats, y: Ints) -> bool:

@@ -5,6 +5,7 @@ import json
 import numpy as np
 
 from selectfw.plugin import Params
+from selectfw.procedure.inferring import Inferred
 from selectfw.records.setup import ClassifierSetup, Filled, PluginUse, Priors, Setup
 from selectfw.selection.criterion import cost_matrix
 from selectfw.selection.sample import prior_values
@@ -79,13 +80,13 @@ def _extractor(plan: Plan, use: Use) -> PluginUse:
 def _filled(plan: Plan) -> Filled:
     dataset = plan.dataset
     gaps = (~np.isfinite(dataset.X))[dataset.counted].sum(axis=0)
-    wild = plan.training.wild
+    wild, inferred = plan.training.wild, Inferred(plan.training.inferred)
     gaps += np.bincount(wild.columns, minlength=len(gaps))
     drawn = np.isin(dataset.features, dataset.gaps_by_class)
     return Filled(
-        by_median=int(gaps[~drawn].sum()) - plan.rows.inferred.gaps,
-        by_regression=plan.rows.inferred.gaps,
-        matched=plan.rows.inferred.matched,
+        by_median=int(gaps[~drawn].sum()) - inferred.gaps,
+        by_regression=inferred.gaps,
+        matched=inferred.matched,
         wild=len(wild),
         by_drawing=int(gaps[drawn].sum()),
         after_transforms=plan.rows.preparation.undefined(plan.training.X),

@@ -78,7 +78,7 @@ def _joined(names: Sequence[Sequence[str]], first: int, last: int) -> Texts:
 
 def _shared_parts(name: str, cells: Texts) -> list[str]:
     """For the rows' own names, such as 0001_S01 and S01_2_2024-03-10: each run of parts that cuts them in a new way."""
-    if len(cells) > _MOST_ROWS or len(set(cells)) <= 0.9 * len(cells):
+    if len(cells) > _MOST_ROWS or not _are_own_names(cells):
         return []
     names = _in_parts(cells)
     count = min(int(np.median([len(parts) for parts in names])), _MOST_PARTS)
@@ -93,14 +93,15 @@ def _shared_parts(name: str, cells: Texts) -> list[str]:
 
 def numbered_anew(table: Table, names: Sequence[str], label: str, y: Ints) -> list[str]:
     """For those of these columns whose values recur in other classes, in a few rows of each or as plots do."""
-    found = []
+    found, rows = [], int((y >= 0).sum())
     for name in names:
-        most = np.inf if _UNIT.fullmatch(folded(name)) else _MOST_REPLICATES
-        if len(y) > _MOST_ROWS and most < np.inf:
+        is_unit = bool(_UNIT.fullmatch(folded(name)))
+        if len(y) > _MOST_ROWS and not is_unit:
             continue
         codes = pd.factorize(table.text[name] if name in table.text else table.column(name))[0]
         sets = len(np.unique((codes * (y.max() + 1) + y)[y >= 0]))
-        if sets > 1.5 * (codes.max() + 1) and 1.1 * sets < (y >= 0).sum() <= most * sets:
+        recur = sets > 1.5 * (codes.max() + 1)
+        if recur and rows > 1.1 * sets and (is_unit or rows <= _MOST_REPLICATES * sets):
             found.append(f"{name} (within each {label})")
     return found
 
@@ -140,8 +141,10 @@ def implied_names(table: Table, names: Sequence[str], y: Ints) -> list[str]:
         elif name in table.words:
             # The ids of an image's objects are ours, and their positions tell better which are one.
             are_given = not is_extracted(table)
-            implied += [name + STEM] if have_endings(cells) or (are_given and _have_rescans(cells)) else []
-            implied += _shared_parts(name, cells) if are_given else []
+            if have_endings(cells) or (are_given and _have_rescans(cells)):
+                implied.append(name + STEM)
+            if are_given:
+                implied += _shared_parts(name, cells)
     return implied
 
 
@@ -170,19 +173,24 @@ def _filled_down(cells: Texts) -> Texts:
     return np.asarray(cells[last_named])
 
 
+def _are_own_names(cells: Texts) -> bool:
+    """Whether nearly every row has one to itself."""
+    return len(set(cells)) > 0.9 * len(cells)
+
+
 def have_endings(cells: Texts) -> bool:
     """Whether the rows have names of their own, many of which end as a replicate's does."""
     first = cells[:1000]
     bare = without_suffixes(first)
     # The suffix may itself be the ending, as in S01.top and S01.low.
     ended = (sample_names(first) != bare) | pd.Series(bare).duplicated(keep=False).to_numpy()
-    return len(set(first)) > 0.9 * len(first) and bool(ended.mean() > 0.4)
+    return _are_own_names(first) and bool(ended.mean() > 0.4)
 
 
 def _have_rescans(cells: Texts) -> bool:
     """Whether the rows have names of their own, of which some are another's with an ending."""
     first = cells[:1000]
-    return len(set(first)) > 0.9 * len(first) and len(set(sample_names(first))) < 0.95 * len(first)
+    return _are_own_names(first) and len(set(sample_names(first))) < 0.95 * len(first)
 
 
 def without_suffixes(cells: Texts) -> Texts:

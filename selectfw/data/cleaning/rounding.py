@@ -46,10 +46,14 @@ class Rounding:
         """The further columns, of which such steps have left a class only one or two values."""
         # One column shows how it was measured. It takes two to show how a class was saved.
         steps = [each for each, count in Counter(self._coarse.values()).items() if count > 1 and not each[1].digits]
-        for column, name in enumerate(self._dataset.features if steps else ()):
-            by_class = [] if column in self._coarse else self._by_class(column)
+        if not steps:
+            return
+        for column, name in enumerate(self._dataset.features):
+            if column in self._coarse:
+                continue
+            by_class = self._by_class(column)
             for coarse, grid in steps:
-                if by_class and _is_erased(by_class, coarse, grid):
+                if _is_erased(by_class, coarse, grid):
                     label = self._dataset.classes[coarse]
                     yield SetAside(name, f"all but erased in '{label}', which is saved in {grid}")
                     break
