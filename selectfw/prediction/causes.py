@@ -32,7 +32,7 @@ def explanation(measured: Floats, territory: Territory, outputs: Sequence[str]) 
     beyond = np.maximum(medians - clouds.means.max(axis=0), clouds.means.min(axis=0) - medians) / clouds.deviations
     moved = [j for j in np.argsort(-beyond, kind="stable").tolist() if beyond[j] > _MOVED]
 
-    nearest = (clouds.distances(X) @ territory.weights / territory.reaches).argmin(axis=1)
+    nearest = territory.from_classes(X).argmin(axis=1)
     offsets = np.nan_to_num((X - clouds.means[nearest]) / clouds.deviations).clip(-1e9, 1e9)
     cause = _shifted_axis(offsets, clouds, names, outputs)
     if not moved:

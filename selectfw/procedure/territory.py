@@ -6,10 +6,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.plugin import Floats, Ints
+from selectfw.procedure.bends import Bends
 from selectfw.procedure.clouds import Clouds
 
 FAR = 0.01
 """The typicality below which a row is far."""
+
+
+@dataclass(frozen=True, eq=False)
+class BentClouds:
+    """The clouds of rows whose long tails are drawn in."""
+
+    bends: Bends
+    clouds: Clouds
+
+    def distances(self, X: Floats) -> Floats:
+        return self.clouds.distances(self.bends.apply(X))
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,11 +38,17 @@ class Territory:
     """The remoteness of held-out rows, ascending. Without any, what lies beyond 1 is far."""
     ranges: Floats
     """(2, s) in each column, no class has more than 1% of its rows below the first or above the second."""
+    bent: BentClouds | None = None
+    """Where there are any, they give the distances. Gaps are always judged by the straight `clouds`."""
+
+    def from_classes(self, X: Floats) -> Floats:
+        """(m, K) the remoteness from each, for rows of its own columns."""
+        return np.asarray((self.bent or self.clouds).distances(X) @ self.weights / self.reaches)
 
     def remoteness(self, measured: Floats) -> Floats:
         """(m,) from the nearest class, for rows of all prepared columns. NaN for a row with none of its own."""
         X = measured[:, self.columns]
-        nearest = (self.clouds.distances(X) @ self.weights / self.reaches).min(axis=1)
+        nearest = self.from_classes(X).min(axis=1)
         return np.where(np.isnan(X).all(axis=1), np.nan, nearest)
 
     def typicality(self, remoteness: Floats, among_reference: bool = False) -> Floats:

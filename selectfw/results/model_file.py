@@ -64,18 +64,31 @@ class StoredScaling:
 
 
 @dataclass(frozen=True, eq=False)
-class StoredTerritory:
-    columns: Ints
+class StoredClouds:
     means: Floats
     deviations: Floats
     axes: Floats
     variances: Floats
     shapes: Floats
     contrasts: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class StoredBentClouds(StoredClouds):
+    places: Ints
+    centres: Floats
+    widths: Floats
+    ends: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class StoredTerritory(StoredClouds):
+    columns: Ints
     weights: Floats
     reaches: Floats
     reference: Floats
     ranges: Floats
+    bent: StoredBentClouds | None = None
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,15 +2,18 @@
 
 from selectfw.plugin import Sample, Transform
 from selectfw.procedure.answering import Answering, Calibration
+from selectfw.procedure.bends import Bends
 from selectfw.procedure.clouds import Clouds
 from selectfw.procedure.drawing import Forecast
 from selectfw.procedure.predictor import Predictor, Scaling
 from selectfw.procedure.preparation import Preparation, Stage
-from selectfw.procedure.territory import Territory
+from selectfw.procedure.territory import BentClouds, Territory
 from selectfw.registry import Shelf
 from selectfw.results.model_file import (
     StoredAnswering,
+    StoredBentClouds,
     StoredCalibration,
+    StoredClouds,
     StoredForecast,
     StoredPredictor,
     StoredPreparation,
@@ -151,11 +154,32 @@ def store_territory(territory: Territory) -> StoredTerritory:
         reaches=territory.reaches,
         reference=territory.reference,
         ranges=territory.ranges,
+        bent=_store_bent(territory.bent) if territory.bent else None,
     )
 
 
-def restore_territory(stored: StoredTerritory) -> Territory:
-    clouds = Clouds(
+def _store_bent(bent: BentClouds) -> StoredBentClouds:
+    return StoredBentClouds(
+        means=bent.clouds.means,
+        deviations=bent.clouds.deviations,
+        axes=bent.clouds.axes,
+        variances=bent.clouds.variances,
+        shapes=bent.clouds.shapes,
+        contrasts=bent.clouds.contrasts,
+        places=bent.bends.places,
+        centres=bent.bends.centres,
+        widths=bent.bends.widths,
+        ends=bent.bends.ends,
+    )
+
+
+def _restore_bent(stored: StoredBentClouds) -> BentClouds:
+    bends = Bends(places=stored.places, centres=stored.centres, widths=stored.widths, ends=stored.ends)
+    return BentClouds(bends, _restore_clouds(stored))
+
+
+def _restore_clouds(stored: StoredClouds) -> Clouds:
+    return Clouds(
         means=stored.means,
         deviations=stored.deviations,
         axes=stored.axes,
@@ -163,13 +187,17 @@ def restore_territory(stored: StoredTerritory) -> Territory:
         shapes=stored.shapes,
         contrasts=stored.contrasts,
     )
+
+
+def restore_territory(stored: StoredTerritory) -> Territory:
     return Territory(
         columns=stored.columns,
-        clouds=clouds,
+        clouds=_restore_clouds(stored),
         weights=stored.weights,
         reaches=stored.reaches,
         reference=stored.reference,
         ranges=stored.ranges,
+        bent=_restore_bent(stored.bent) if stored.bent else None,
     )
 
 

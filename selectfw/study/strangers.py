@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from selectfw.data.spectrum import spectrum
 from selectfw.evaluation import territories
 from selectfw.plugin import Floats, Ints
 from selectfw.procedure.clouds import RIDGE_OF_FILLINGS, ridge_for
@@ -27,6 +28,8 @@ class Territories:
         coded = {feature for feature, column in recipe.sources(names).items() if feature != column}
         self._measurements = [j for j in name_order(names) if names[j] not in coded]
         self._ridge = ridge_for(names)
+        # Bends would loosen the close ties between the bands of a spectrum.
+        self._may_bend = not spectrum(names)
 
         self._sample = _evenly(training.y, min(_MOST_ROWS, max(_MOST_CELLS // len(names), _FEWEST_ROWS)))
         self._X = rows.preparation.measured(training.X[self._sample])
@@ -69,7 +72,9 @@ class Territories:
         repeated = {j for j, k in self._copies.tolist() if names[k] < names[j] and names[k] in wanted}
         columns = tuple(j for j in taken if j not in repeated)
         if columns and columns not in self._places:
-            found, held_out = territories.territory(self._X, np.array(columns), self._y, self._folds, self._ridge)
+            found, held_out = territories.territory(
+                self._X, np.array(columns), self._y, self._folds, self._ridge, self._may_bend
+            )
             self._places[columns] = len(self.found)
             self.found.append(found)
             self._held_out.append(held_out)

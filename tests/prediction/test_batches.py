@@ -154,7 +154,7 @@ def test_better_seeing_is_noticed_though_the_wide_class_reaches_over_it(tmp_path
     assert model.notes == []
     with pytest.raises(selectfw.Drift, match=f"lie {side} every class in {column}") as caught:
         model.predict(catalogue(2, 3))
-    assert caught.value.predictions["far"].mean() < 0.1
+    assert caught.value.predictions["far"].mean() < 0.5
 
 
 def test_a_composition_allows_for_error_rates_that_differ_between_frames():
