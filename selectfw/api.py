@@ -16,6 +16,7 @@ from selectfw.campaign.campaign import run_campaign
 from selectfw.errors import InputError
 from selectfw.evaluation.contender import Competitor
 from selectfw.files.spill import VERY_LONG
+from selectfw.fingerprint import refuse_edited_code
 from selectfw.frames import as_frame, is_table
 from selectfw.plugin import Plugin
 from selectfw.processes.pool import may_start_workers
@@ -60,6 +61,7 @@ def run(
     `jobs` is the number of worker processes: by default the cores that this process may use, and with 0 none. In a
     dictionary, an object may stand for the name of a classifier or a search.
     """
+    refuse_edited_code()
     objects: list[Plugin] = []
     if isinstance(spec, Mapping):
         section = spec.get("data")

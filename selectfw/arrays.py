@@ -62,7 +62,7 @@ def refuse_missing(values: Any, what: str) -> None:
         raise InputError(f"{what} is missing in row {missing.argmax()}. Leave that row out, or use selectfw.run.")
 
 
-def _refuse_another_order(X: Any, values: Any, what: str) -> None:
+def refuse_another_order(X: Any, values: Any, what: str) -> None:
     """A Series with the index of X in another order may be meant by its index, or by position."""
     if not hasattr(X, "iloc") or not hasattr(values, "to_frame") or X.index.equals(getattr(values, "index", X.index)):
         return
@@ -163,12 +163,12 @@ def checked_arguments(
         X = as_frame(X)
     table, columns = _table(X)
     labels, codes = _codes(y, len(table), "y")
-    _refuse_another_order(X, y, "y")
+    refuse_another_order(X, y, "y")
     classes = _classes(labels, len(table))
     name, registry = named_classifier(classifier)
     entry = _entry(registry.classifiers[name], params, _priors(priors, classes))
     group_codes = None if groups is None else _codes(groups, len(table), "groups")[1]
-    _refuse_another_order(X, groups, "groups")
+    refuse_another_order(X, groups, "groups")
     training = Training(table, codes, group_codes, tuple(columns), classes, unseen=table[:0])
     method = Method(entry, [], _ALL_FEATURES, {}, _NO_TUNING, seed, registry)
     return CheckedArguments(training, method, columns, labels)

@@ -8,12 +8,15 @@ from functools import cache
 from importlib.metadata import PackageNotFoundError, distributions, version
 from pathlib import Path
 
+from selectfw.errors import InputError
 from selectfw.plugin import Plugin
 
 _LIBRARIES = ("selectfw", "numpy", "scipy", "numba", "optuna", "scikit-learn")
 _LARGE = 1 << 24
 _IMPORT = re.compile(rb"\n[ \t]*(?:from|import) +(\w+)")
 _LITTER = re.compile(r"[.#].*|__pycache__|.*(~|\.pyc|\.log)|Thumbs\.db")
+_as_imported: dict[Path, int] = {}
+"""A hash of each file of code that has been hashed."""
 
 
 @cache
@@ -46,10 +49,20 @@ def _source_hash(package: str) -> str:
             content = _content(file)
             hashed.update(content)
             if file.suffix == ".py":
+                _as_imported[file] = hash(content)
                 imported.update(_IMPORT.findall(b"\n" + content))
         helpers = (_helper(part.parent, name.decode()) for name in sorted(imported))
         parts += [helper for helper in helpers if helper and helper not in parts]
     return hashed.hexdigest()
+
+
+def refuse_edited_code() -> None:
+    """This process would keep the old code and its hashes, while new workers would import the new code."""
+    for file, imported in _as_imported.items():
+        if file.is_file() and hash(_content(file)) != imported:
+            raise InputError(
+                f"{file} has changed since Python imported it. Restart Python, or the notebook's kernel, and run again."
+            )
 
 
 def _files(part: Path) -> list[Path]:

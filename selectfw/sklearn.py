@@ -12,8 +12,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from selectfw import plugin
-from selectfw.arrays import as_numbers, checked_arguments, named_classifier, refuse_missing, select
-from selectfw.errors import InputError
+from selectfw.arrays import (
+    as_numbers,
+    checked_arguments,
+    named_classifier,
+    refuse_another_order,
+    refuse_missing,
+    select,
+)
+from selectfw.errors import InputError, listing
 from selectfw.frames import as_frame
 from selectfw.plugin import Floats, Params, decide
 from selectfw.spec.study import DEFAULT_SEARCH, SELECTION_KEYS
@@ -46,19 +53,27 @@ class _Adapter(BaseEstimator):  # type: ignore[misc]
     def _training(self, X: Any, y: Any) -> tuple[pd.DataFrame, NDArray[Any]]:
         if isinstance(y, np.ma.MaskedArray):
             refuse_missing(y, "y")
+        refuse_another_order(X, y, "y")
         values, y = validate_data(self, _unmasked(X), y, dtype=np.float64)
         check_classification_targets(y)
         # scikit-learn keeps names only if they are text, and a DataFrame's may be numbers.
         names = X.columns if isinstance(X, pd.DataFrame) else getattr(self, "feature_names_in_", None)
         self._columns = list(X.columns) if isinstance(X, pd.DataFrame) else []
-        return pd.DataFrame(values, columns=names, copy=False), y
+        index = X.index if isinstance(X, pd.DataFrame) else None
+        return pd.DataFrame(values, index, names, copy=False), y
 
     def _check_order(self, X: Any) -> None:
         """scikit-learn does this only for names that are text."""
         if not isinstance(X, pd.DataFrame) or hasattr(self, "feature_names_in_"):
             return
-        if list(X.columns) != self._columns and set(X.columns) == set(self._columns):
+        if not self._columns or list(X.columns) == self._columns:
+            return
+        if set(X.columns) == set(self._columns):
             raise InputError("X has the columns that `fit` saw, but in another order. Put them in that order.")
+        raise InputError(
+            f"X has the columns {listing(X.columns)}, but `fit` saw {listing(self._columns)}."
+            " Give those, or X.to_numpy() to take them by position."
+        )
 
 
 class Selector(SelectorMixin, _Adapter):  # type: ignore[misc]

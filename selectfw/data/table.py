@@ -39,6 +39,8 @@ class Table:
     """(n,) the name of that file."""
     categories: frozenset[str] = frozenset()
     """Columns that the file declares to be categories."""
+    row_names: frozenset[str] = frozenset()
+    """Columns that it declares to be the index of its rows."""
     written: Mapping[str, str] = field(default_factory=dict)
     """The header's name for each column that `data.columns` renamed."""
     twins: Mapping[str, str] = field(default_factory=dict)
@@ -181,6 +183,7 @@ def stacked(parts: Sequence[Table]) -> Table:
         lines=np.concatenate([part.lines for part in parts]),
         files=np.concatenate([part.files for part in parts]),
         categories=first.categories,
+        row_names=frozenset().union(*(part.row_names for part in parts)),
         written=first.written,
         twins=first.twins,
         units=first.units,

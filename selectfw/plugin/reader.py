@@ -102,6 +102,8 @@ class Columns:
     """How many values the file says it holds, so that too large a table is refused before it is read."""
     units: Mapping[str, str] = field(default_factory=dict)
     """By the names of the columns that declare one. A new table must have the units of training."""
+    index: Collection[str] = ()
+    """The columns that the format declares to name the rows. They are no candidates unless the spec lists them."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -80,3 +80,19 @@ def test_a_series_in_another_order_is_refused():
     with pytest.raises(selectfw.InputError, match="groups has the index of X in another order"):
         selectfw.select(X, Y, groups=pd.Series(np.arange(60) // 2)[::-1])
     np.testing.assert_array_equal(selectfw.leave_one_out(X.set_axis(X.index + 100), Y), selectfw.leave_one_out(X, Y))
+
+
+@pytest.mark.parametrize("kind", [Classifier, Selector])
+def test_the_adapters_refuse_it_too_but_take_a_shuffled_table(kind):
+    with pytest.raises(selectfw.InputError, match=r"y\.loc\[X\.index\]"):
+        kind().fit(X, Y.sort_values())
+    rows, groups = X.sample(frac=1, random_state=0), pd.Series(np.arange(60) // 2)
+    assert kind().fit(rows, Y.loc[rows.index], groups.loc[rows.index]).n_features_in_ == 3
+    with pytest.raises(selectfw.InputError, match="groups has the index of X in another order"):
+        kind().fit(rows, Y.loc[rows.index], groups)
+
+
+@pytest.mark.parametrize(("kind", "method"), [(Classifier, "predict"), (Selector, "transform")])
+def test_columns_that_numbers_name_must_be_the_same_ones(kind, method):
+    with pytest.raises(selectfw.InputError, match="has the columns 910, 920, 930, but `fit` saw 900, 910, 920"):
+        getattr(kind().fit(X, Y), method)(X.set_axis([910, 920, 930], axis=1))

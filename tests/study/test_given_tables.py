@@ -81,3 +81,27 @@ def test_results_do_not_name_a_file_that_was_not_read(tmp_path):
     spec = QUICK | {"data": {"label": "kind"}, "campaign": {"vary": {"data.path": ["one.csv", "two.csv"]}}}
     with pytest.raises(selectfw.InputError, match="varies the file"):
         selectfw.run(spec, data=FRAME, jobs=0)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.Index(np.arange(60) ** 2, name="spectrum"),
+        pd.Index(np.arange(60) * 0.37),
+        pd.MultiIndex.from_arrays([np.arange(60) ** 2, np.arange(60) * 0.37], names=["line", "when"]),
+    ],
+    ids=["named", "floats", "two levels"],
+)
+@pytest.mark.parametrize("is_saved", [False, True])
+def test_an_index_is_no_candidate(index, is_saved, tmp_path):
+    frame = FRAME.set_axis(index).sample(frac=1, random_state=0)
+    frame.to_parquet(tmp_path / "table.parquet")
+    spec = QUICK | {"data": {"label": "kind", "path": str(tmp_path / "table.parquet")}}
+    results = selectfw.run(spec, data=None if is_saved else frame, jobs=0)
+    assert results.comparison.equals(comparison(FRAME))
+    assert any(note.startswith("Not taken for measurements") for note in results.notes)
+
+
+def test_an_index_is_a_candidate_if_the_spec_names_it():
+    data = {"label": "kind", "features": ["*", "x0"]}
+    assert selectfw.run(QUICK | {"data": data}, data=FRAME.set_index("x0"), jobs=0).comparison.equals(comparison(FRAME))

@@ -23,7 +23,10 @@ class Parquet(Reader):
         import pyarrow.parquet
 
         about = pyarrow.parquet.read_metadata(source.path)
-        return Columns(_batches(source.path), about.num_rows * about.num_columns)
+        of_pandas = about.schema.to_arrow_schema().pandas_metadata or {}
+        # An index that only counts is described there, and has no column.
+        index = [name for name in of_pandas.get("index_columns", ()) if isinstance(name, str)]
+        return Columns(_batches(source.path), about.num_rows * about.num_columns, index=index)
 
 
 def _batches(path: Path) -> Iterator[list[tuple[str, NDArray[Any]]]]:

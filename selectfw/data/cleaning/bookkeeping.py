@@ -101,7 +101,9 @@ def bookkeeping(table: Table, names: Sequence[str]) -> dict[str, str]:
         elif _are_shuffled_counts(values):
             shuffled.append(name)
     # A table of ranks has many such columns, and they are its measurements.
-    return reasons | dict.fromkeys(shuffled if len(shuffled) <= 2 else (), "a row counter")
+    reasons |= dict.fromkeys(shuffled if len(shuffled) <= 2 else (), "a row counter")
+    of_index = [name for name in names if name in table.row_names and name not in table.words]
+    return dict.fromkeys(of_index, "the table's index") | reasons
 
 
 def _plain_names(table: Table) -> dict[str, str]:

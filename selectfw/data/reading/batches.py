@@ -162,6 +162,8 @@ class Batcher:
                 model = replace(
                     model, units={new: (unit,) for new, unit in zip(model.names, units, strict=True) if unit}
                 )
+                row_names = (new for old, new in zip(names, model.names, strict=True) if old in content.index)
+                model = replace(model, row_names=frozenset(row_names))
                 verbatim = self._verbatim(model)
             elif names != header:
                 raise InputError(f"its columns change at row {done + 1}. Choose one table with data.sheet.")

@@ -154,7 +154,9 @@ def read_parts(
 
 def _frame_parts(frame: pd.DataFrame, job: Batcher) -> Iterator[Table]:
     with blaming(job.title, None):
-        yield from job.parts(Columns([_frame_columns(frame)], units=frame.attrs.get(UNITS, {})))
+        columns = _frame_columns(frame)
+        index = [name for name, _ in columns[frame.shape[1] :]]
+        yield from job.parts(Columns([columns], units=frame.attrs.get(UNITS, {}), index=index))
 
 
 def _file_parts(path: Path, registry: Registry, job: Batcher) -> Iterator[Table]:
@@ -172,6 +174,7 @@ def _file_parts(path: Path, registry: Registry, job: Batcher) -> Iterator[Table]
 
 
 def _frame_columns(frame: pd.DataFrame) -> list[tuple[str, NDArray[Any]]]:
+    """Its own, then the levels of its index."""
     columns = [(" ".join(map(str, name)) if isinstance(name, tuple) else str(name), c) for name, c in frame.items()]
     if any(frame.index.names) or not frame.index.equals(pd.RangeIndex(len(frame))):
         levels = [(str(name or "index"), frame.index.get_level_values(i)) for i, name in enumerate(frame.index.names)]
