@@ -45,6 +45,8 @@ class Condition:
     """The factor by which it may differ between two classes of training, before a note says that it gives them away."""
     intolerable: float = math.inf
     """For one that is `alike`: the factor between two lots of training objects at which a study is refused."""
+    presumed: float | None = None
+    """What training is taken to have had, if none of its frames tells."""
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, UnidentifiedImageError
+from PIL import ExifTags, Image, JpegImagePlugin, UnidentifiedImageError
 
 from selectfw.errors import InputError
 from selectfw.plugin import profiles, tiff
@@ -50,6 +50,8 @@ class Picture:
     """Across and down, as stored, if a scanner seems to have stated them."""
     step: float = 0.0
     """The mean step to which JPEG has rounded its brightness: about 6 at a quality of 95, and 29 at 75."""
+    sharing: int = 1
+    """How many pixels JPEG has given one colour: 2 at 4:2:2, and 4 at 4:2:0."""
 
     @property
     def opaque(self) -> NDArray[np.bool_] | None:
@@ -152,7 +154,9 @@ def _read_plain(path: Path, band: int | None, deep: bool, as_stored: bool, forma
         orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
         dpi = _scanners(path, *image.info.get("dpi", (0, 0)))
         step = float(np.mean(getattr(image, "quantization", {}).get(0, 0)))
-    return replace(_turned(picture, orientation), profile=profile, dpi=dpi, step=step)
+        # Pillow numbers 4:2:2 and 4:2:0 as 1 and 2.
+        sharing = {1: 2, 2: 4}.get(JpegImagePlugin.get_sampling(image), 1)
+    return replace(_turned(picture, orientation), profile=profile, dpi=dpi, step=step, sharing=sharing)
 
 
 def _scanners(path: Path, across: float, down: float) -> tuple[float, float] | None:

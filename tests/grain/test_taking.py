@@ -56,6 +56,8 @@ PLAIN = saving(".png", dpi=(150, 150))
     [
         (saving(".tif", dpi=(300, 300)), "it is 150 dpi for 'a', and 300 for 'b'"),
         (saving(".jpg", quality=60), "JPEG compression"),
+        (saving(".jpg", quality=95, subsampling=0), "JPEG compression"),
+        (lambda seed, path: scan(seed).quantize(256).save(path.with_suffix(".png")), "24 for 'a'"),
         (saving(".png", {"background": (15, 15, 15)}), "background's"),
         (in_12_bits, "12 bits"),
     ],
@@ -67,14 +69,34 @@ def test_conditions_that_go_with_the_class_are_named(tmp_path, other, words):
 @pytest.mark.parametrize(
     "other",
     [
-        saving(".jpg", quality=92, dpi=(150, 150)),
+        saving(".tif", dpi=(150, 150)),
         saving(".png", dpi=(96, 96)),
         saving(".png", variety=replace(WHEAT, colour=(70, 35, 25))),
-        from_a_camera,
     ],
 )
 def test_what_does_not_matter_is_not_named(tmp_path, other):
     assert not two_classes(tmp_path, PLAIN, other)
+
+
+@pytest.mark.parametrize(
+    ("other", "words"),
+    [
+        (saving(".jpg", quality=90), "JPEG compression"),
+        (saving(".jpg", quality=95, subsampling=0), "gives one colour"),
+        (from_a_camera, None),
+    ],
+)
+def test_fine_jpeg_files_must_be_alike_too(tmp_path, other, words):
+    said = two_classes(tmp_path, saving(".jpg", quality=95, dpi=(150, 150)), other)
+    assert words in said[0] if words else not said
+
+
+def test_a_given_resolution_holds_though_no_training_file_stated_it(tmp_path):
+    scan(0).save(trained := tmp_path / "trained.png")
+    recipe = measured(trained, dpi=150).recipe
+    for tags, is_withheld in (({"dpi": (180, 180)}, True), ({"dpi": (150, 150)}, False), ({}, False)):
+        scan(1).save(new := tmp_path / "new.tif", **tags)
+        assert any(extract_new([new], installed(), recipe).drifted) == is_withheld
 
 
 @pytest.mark.parametrize(("params", "mended"), [({}, False), ({"dpi": 150}, True)])

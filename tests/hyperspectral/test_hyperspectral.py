@@ -102,8 +102,9 @@ def test_named_references_come_first(tmp_path):
 
 
 def test_white_wheat_is_no_reference(tmp_path):
-    table = measured(save(tmp_path, white=TRUTH, white_2=TRUTH, red=TRUTH)).table
-    assert set(table["image"]) == {"white.hdr", "white_2.hdr", "red.hdr"}
+    found = measured(save(tmp_path, white=TRUTH, white_2=TRUTH, red=TRUTH))
+    assert set(found.table["image"]) == {"white.hdr", "white_2.hdr", "red.hdr"}
+    assert "The cube 'white' is taken for a scan. If it is a reference, name it white_ref" in said(found)
 
 
 @pytest.mark.parametrize("given", ["cubes", "list.csv"])

@@ -25,9 +25,18 @@ def test_clutter_and_results_are_skipped_and_other_files_are_counted(bench):
     assert found.notes == (Note("Files that the extractor does not read were left out: 1 .heic."),)
 
 
-def test_train_and_test_folders_are_not_classes(bench):
-    bench.put("train/oats/a.png", 10), bench.put("Test/rye/a.png", 20)
+@pytest.mark.parametrize(("one", "other"), [("train", "Test"), ("training_set", "Validation data")])
+def test_train_and_test_folders_are_not_classes(bench, one, other):
+    bench.put(f"{one}/oats/a.png", 10), bench.put(f"{other}/rye/a.png", 20)
     assert sorted(bench.extract().table["label"]) == ["oats", "rye"]
+
+
+@pytest.mark.parametrize("mask", ["oats/a_mask.png", "oats/A-Mask.bmp", "oats/masks/a.png", "Masks/oats/a_mask.png"])
+def test_masks_among_the_images_are_no_images(bench, mask):
+    bench.put("oats/a.png", 10), bench.put(mask, 255), bench.put("rye/b_mask.png", 20)
+    found = bench.extract()
+    assert list(found.table["id"]) == ["oats/a.png", "rye/b_mask.png"]
+    assert f"masks of others were left out: {mask}." in found.notes[0].text
 
 
 def test_each_of_several_folders_is_a_class(bench):

@@ -127,6 +127,16 @@ def test_a_wrong_setting_is_explained(sky, tmp_path, settings, words):
         extract_new([tmp_path / "old.fits"], installed(), recipe, settings=settings)
 
 
+def test_a_new_image_can_be_said_to_be_a_frame(sky, tmp_path):
+    found, recipe = trained(sky, tmp_path)
+    recipe = recipe.model_copy(update={"images": recipe.images.model_copy(update={"objects": "auto"})})
+    paths = [tmp_path / "old.fits"]
+    assert len(extract_new(paths, installed(), recipe).table) == 1
+    assert len(extract_new(paths, installed(), recipe, settings={"objects": "Many"}).table) == len(found.table)
+    with pytest.raises(InputError, match="objects cannot be 'several'"):
+        extract_new(paths, installed(), recipe, settings={"objects": "several"})
+
+
 def test_two_listed_stars_give_the_psf_of_a_frame(sky, tmp_path):
     ra, dec = WCS(sky.header()).pixel_to_world_values(*np.transpose(PLACES[22:]))
     pd.DataFrame({"RA": ra, "Dec": dec}).to_csv(tmp_path / "stars.csv", index=False)

@@ -74,11 +74,15 @@ def test_zeros_that_pad_a_cutout_are_not_sky(sky, tmp_path):
 
 
 @pytest.mark.parametrize("level", [0, 100])
-@pytest.mark.parametrize("gap", ["corners", "between chips"])
+@pytest.mark.parametrize("gap", ["corners", "between chips", "masked star"])
 def test_zeros_in_a_frame_are_read_as_no_data(sky, tmp_path, gap, level):
     pixels = sky.frame(STARS + GALAXIES) - 100 + level
     down, across = np.indices(pixels.shape)
-    empty = abs(across - 120) + abs(down - 100) > 165 if gap == "corners" else abs(down - 120) < 8
+    empty = {
+        "corners": abs(across - 120) + abs(down - 100) > 165,
+        "between chips": abs(down - 120) < 8,
+        "masked star": np.hypot(across - 120, down - 100) < 30,
+    }[gap]
     for name, fill in (("nan", np.nan), ("zero", 0)):
         fits.writeto(tmp_path / f"{name}.fits", np.where(empty, fill, pixels))
     blank, padded = (sky.extract(tmp_path / f"{name}.fits", objects="many").table for name in ("nan", "zero"))

@@ -1,7 +1,7 @@
 """Compares the conditions of each new frame, such as its seeing, with their range in training, and those of
 training with one another."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -28,7 +28,15 @@ def ranges_of(toolkit: Toolkit, values: Mapping[str, Floats], frames: Sequence[F
             low, high = np.nanquantile(condition.values, _ENDS, method="nearest").tolist()
             lowest, highest = ranges.get(condition.name, (low, high))
             ranges[condition.name] = min(low, lowest), max(high, highest)
-    return ranges
+    presumed = {each.name: (each.presumed, each.presumed) for each in _of_training(toolkit, values) if each.presumed}
+    return presumed | ranges
+
+
+def _of_training(toolkit: Toolkit, values: Mapping[str, Floats]) -> Iterator[Condition]:
+    """The conditions of all its objects together."""
+    for tool in toolkit.tools:
+        if values and tool.overrides("conditions"):
+            yield from tool.extractor.conditions(values, None, tool.params)
 
 
 def drifted(toolkit: Toolkit, values: Mapping[str, Floats], frames: Sequence[Frame], ranges: Ranges) -> tuple[str, ...]:
@@ -55,12 +63,10 @@ def rifts(
 ) -> list[str]:
     """Where the conditions of training differ: between the classes, or between some objects and the rest."""
     by_advice: dict[str, str] = {}
-    for tool in toolkit.tools:
-        if values and tool.overrides("conditions"):
-            for condition in tool.extractor.conditions(values, None, tool.params):
-                rift = _rift(condition, np.array(images)) if condition.alike else ""
-                if rift := _between_classes(condition, labels) or rift:
-                    by_advice.setdefault(condition.advice, rift)
+    for condition in _of_training(toolkit, values):
+        rift = _rift(condition, np.array(images)) if condition.alike else ""
+        if rift := _between_classes(condition, labels) or rift:
+            by_advice.setdefault(condition.advice, rift)
     return list(by_advice.values())
 
 

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from selectfw.data.images.references import ROLES
-from selectfw.data.images.sources import ImageFile, Listing, stem_of
+from selectfw.data.images.sources import MASK_ENDING, ImageFile, Listing, stem_of
 from selectfw.data.images.toolkit import Tool
 from selectfw.data.reading.folders import class_folder, files_under, split_folder
 from selectfw.errors import InputError, listing
@@ -37,6 +37,8 @@ def list_images(paths: Sequence[Path], finder: Tool, masks: Path | None, referen
     used = {path for files in gathered for path in _paths(files)}
     if apart:
         gathered = [files for files in gathered if not apart & {path.resolve() for path in _own_paths(files)}]
+    stray_masks = _masks_among([files.path for files in gathered], survey, suffixes)
+    gathered = [files for files in gathered if files.path not in stray_masks]
     if not gathered:
         raise InputError(
             f"{listing(paths)} holds no image. The extractor reads names that end in {listing(suffixes, 30)}."
@@ -55,9 +57,29 @@ def list_images(paths: Sequence[Path], finder: Tool, masks: Path | None, referen
             f"The folders {listing(sorted(survey.pooled))} are pooled, and those inside them are the classes. "
             "To hold one out, give it as data.test and the other as data.path."
         )
+    if stray_masks:
+        found.notes.append(
+            f"Files that are named as the masks of others were left out: {listing(stray_masks.values(), 3)}. "
+            "To use them, give a folder of their own as data.images.masks."
+        )
     if others := [path for path in survey.others if path not in used and path.resolve() not in apart]:
         found.notes.append(_about_other_files(others))
     return found
+
+
+def _masks_among(paths: Sequence[Path], survey: _Survey, suffixes: tuple[str, ...]) -> dict[Path, str]:
+    """With their names: `x_mask` beside an image `x`, and the namesakes of images in a folder `masks`."""
+    stems = {path: stem_of(path.name, suffixes).casefold() for path in paths if path in survey.names}
+    in_masks = {path for path in stems if "masks" in survey.names[path].casefold().split("/")}
+    anywhere = {stem for path, stem in stems.items() if path not in in_masks}
+    by_folder = {(path.parent, stem) for path, stem in stems.items()}
+    masks = {}
+    for path, stem in stems.items():
+        of = MASK_ENDING.sub("", stem)
+        is_beside = of != stem and (path.parent, of) in by_folder
+        if is_beside or (path in in_masks and of in anywhere):
+            masks[path] = survey.names[path]
+    return masks
 
 
 def _columns_of(gathered: Sequence[Files]) -> pd.DataFrame:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from selectfw.data.images.extraction import ImageRecipe
 from selectfw.errors import InputError, listing, nearest
@@ -10,10 +10,13 @@ from selectfw.registry import Registry
 from selectfw.spec.base import SpecFault, Use
 from selectfw.spec.checking import fold
 from selectfw.spec.entries import fixed_parameters
+from selectfw.spec.images import ImagesSpec
+
+_OBJECTS = get_args(ImagesSpec.model_fields["objects"].annotation)
 
 
 def with_settings(recipe: ImageRecipe, settings: Mapping[str, Any], registry: Registry) -> ImageRecipe:
-    """`settings` may hold the extractors' `frame_parameters`, and the files `stars`, `white` and `dark`."""
+    """`settings` may hold the extractors' `frame_parameters`, `objects`, and the files `stars`, `white` and `dark`."""
     if not settings:
         return recipe
     if recipe.as_stored:
@@ -21,7 +24,7 @@ def with_settings(recipe: ImageRecipe, settings: Mapping[str, Any], registry: Re
     given = {fold(name): value for name, value in settings.items()}
     extractors = [registry.extractors[use.name] for use in recipe.extractors]
     files = ["stars", *(role for extractor in extractors for role in extractor.references)]
-    known = [*files, *(name for extractor in extractors for name in extractor.frame_parameters)]
+    known = ["objects", *files, *(name for extractor in extractors for name in extractor.frame_parameters)]
     for name in given:
         if name not in known:
             raise InputError(f"'{name}' cannot be set for new images. {nearest(name, known)}")
@@ -40,5 +43,8 @@ def with_settings(recipe: ImageRecipe, settings: Mapping[str, Any], registry: Re
                 "Leave that out, or train with such a setting too."
             )
     paths = {name: str(Path(given[name]).absolute()) for name in files if name in given}
-    images = recipe.images.model_copy(update=paths)
+    objects = fold(str(given.get("objects", recipe.images.objects)))
+    if objects not in _OBJECTS:
+        raise InputError(f"objects cannot be '{objects}'. {nearest(objects, _OBJECTS)}")
+    images = recipe.images.model_copy(update=paths | {"objects": objects})
     return recipe.model_copy(update={"extractors": uses, "images": images})

@@ -12,6 +12,8 @@ from selectfw.data.reading.folders import files_under
 from selectfw.errors import InputError, listing
 from selectfw.plugin import Files, Floats, Hints
 
+MASK_ENDING = re.compile(r"[-_. ]masks?$")
+
 
 @dataclass(frozen=True, eq=False)
 class ImageFile:
@@ -92,7 +94,7 @@ def add_masks(found: Listing, folder: Path, suffixes: tuple[str, ...]) -> None:
     for path in files_under(folder):
         if path.name.lower().endswith(suffixes):
             stem = stem_of(path.name, suffixes).casefold()
-            for key in {stem, re.sub(r"[-_. ]masks?$", "", stem)}:
+            for key in {stem, MASK_ENDING.sub("", stem)}:
                 by_path.setdefault((path.relative_to(folder).parent / key).as_posix().casefold(), []).append(path)
                 by_stem.setdefault(key, []).append(path)
     namesakes = Counter(stem for stem, _ in {(source.stem.casefold(), source.path) for source in found.sources})

@@ -1,6 +1,7 @@
 """Finds the spectra among a user's files and folders."""
 
 import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -12,7 +13,7 @@ from selectfw.plugin import Claim, SpectrumReader
 from selectfw.registry import Registry
 from selectfw.spec.data import Reading
 
-SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation"}
+_SPLIT = re.compile(r"(train|training|test|testing|val|valid|validation)([-_ ]?(set|data|dataset|images))?")
 MARKER = ".selectfw-overlays"
 """An empty file that keeps a folder of overlays from being read as a class."""
 CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "@__thumb", "#recycle", "@recycle", "$recycle.bin"}
@@ -128,7 +129,7 @@ def _has_one_claimant(path: Path, registry: Registry) -> bool:
 def split_folder(path: Path, home: Path) -> str:
     """A folder such as `train`, between the user's own path and the folder of a file's class; or ""."""
     folders = path.relative_to(home).parts[:-1]
-    return folders[0] if len(folders) > 1 and folders[0].lower() in SPLITS else ""
+    return folders[0] if len(folders) > 1 and _SPLIT.fullmatch(folders[0].lower()) else ""
 
 
 def class_folder(path: Path, home: Path, name: str, several: bool) -> str:

@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 
 from selectfw.plugin import Condition, Floats, Image, InputError, Params, Segment
 
-_FINE_STEP = 6.0
-"""JPEG's mean step at a quality of 95. Finer ones leave no more trace in the features."""
 _DARK = 30.0
 """Of 255. Backgrounds that are darker in a colour count as equal."""
 _COLOURS = ("red", "green", "blue")
@@ -27,6 +25,9 @@ class Taking:
     dpi: float | None = None
     step: float = 0.0
     """Of its compression."""
+    sharing: int = 1
+    """How many pixels it gives one colour."""
+    has_palette: bool = False
     top: float = 100.0
     """The percentage of its scale that it can reach."""
 
@@ -46,7 +47,8 @@ def read_image(path: Path, params: Params) -> Image:
             " resample it, with one resolution."
         )
     has_12_bits = pixels.dtype == np.uint16 and pixels.max() < 2**12
-    taking = Taking(picture.opaque, across, picture.step, top=100 / 2**4 if has_12_bits else 100)
+    top = 100 / 2**4 if has_12_bits else 100
+    taking = Taking(picture.opaque, across, picture.step, picture.sharing, picture.indices is not None, top)
     return Image(_without_false_colours(pixels), taking, picture.orientation)
 
 
@@ -64,7 +66,9 @@ def about(segment: Segment) -> dict[str, float]:
     taking = segment.image.header if segment.image else None
     if not isinstance(taking, Taking):
         return {}
-    values = {"stated dpi": taking.dpi or np.nan, "step": max(taking.step, _FINE_STEP), "top": taking.top}
+    values = {"stated dpi": taking.dpi or np.nan, "step": max(taking.step, 1), "top": taking.top}
+    if segment.pixels.ndim == 3:
+        values |= {"sharing": taking.sharing, "depth": 8 if taking.has_palette else 24}
     around = segment.pixels[~segment.mask]
     height, width = segment.mask.shape
     box = np.s_[segment.top : segment.top + height, segment.left : segment.left + width]
@@ -79,7 +83,10 @@ def about(segment: Segment) -> dict[str, float]:
 def conditions(values: Mapping[str, Floats], params: Params) -> list[Condition]:
     found = _resolution(values.get("stated dpi", np.nan), params)
     advice = "save all pictures alike, best without loss"
-    found.append(Condition("JPEG compression's step", values.get("step", np.nan), "", np.inf, advice, parity=2.5))
+    found.append(Condition("JPEG compression's step", values.get("step", np.nan), "", np.inf, advice, parity=1.2))
+    sharing = values.get("sharing", np.nan)
+    found.append(Condition("number of pixels that JPEG gives one colour", sharing, "", np.inf, advice, parity=1.2))
+    found.append(Condition("colour depth", values.get("depth", np.nan), "bits", np.inf, advice, parity=2))
     advice = "some have 12 bits in a file of 16, and do not say so. Save all with white at the top"
     found.append(Condition("top of the scale", values.get("top", np.nan), "percent", 2, advice, alike=True, parity=2))
     advice = "take all pictures on one background, in one light"
@@ -97,4 +104,5 @@ def _resolution(stated: Floats | float, params: Params) -> list[Condition]:
     if params["dpi"]:
         stated, unit = stated / params["dpi"], "times the given dpi"
         advice += ", or give that of new scans with --set dpi=NUMBER"
-    return [Condition("resolution that the file states", stated, unit, 1.1, advice, alike=True, parity=1.1)]
+    name, presumed = "resolution that the file states", 1.0 if params["dpi"] else None
+    return [Condition(name, stated, unit, 1.1, advice, alike=True, parity=1.1, presumed=presumed)]

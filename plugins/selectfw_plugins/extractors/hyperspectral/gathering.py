@@ -103,6 +103,9 @@ def gather(paths: Sequence[Path]) -> list[Files]:
         for role in ROLES:
             if found := here.reference(role, _stem(path)) or _shared_reference(files, role, folders):
                 files = _with_reference(files, role, found)
+        if (role := _stem(path)) in ROLES and role not in files.beside:
+            remedy = f"If it is a reference, name it {role}_ref (data.images.{role})."
+            files = replace(files, guess=f"The cube '{role}' is taken for a scan. {remedy}")
         cubes.setdefault(files.path, files)
     return list(cubes.values())
 

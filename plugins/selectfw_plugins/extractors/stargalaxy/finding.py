@@ -22,7 +22,7 @@ _LARGE_CUTOUT = 128
 """The side beyond which a cutout with an empty centre may well be a small frame."""
 _EMPTY = (
     f"Images of up to {LARGEST_CUTOUT} pixels a side were taken for cutouts, and some have nothing in their centre. "
-    "If they are small frames, set data.images.objects to many."
+    "If they are small frames, set data.images.objects to many or, for a prediction, --set objects=many."
 )
 _NEIGHBOURS = (
     "Where a cutout's mask has several objects, that nearest to the centre was measured. "

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from selectfw.plugin import Params
-from selectfw.plugin.masks import rim
 from selectfw_plugins.extractors.stargalaxy.asinh import from_magnitudes
 from selectfw_plugins.extractors.stargalaxy.chips import Chip
 from selectfw_plugins.extractors.stargalaxy.exposure import NANOMAGGY, Exposure, exposure_of
@@ -120,13 +119,12 @@ def blank_padding(pixels: NDArray[Any], as_stored: bool = False) -> None:
 
 
 def _blank_patches(pixels: NDArray[Any]) -> None:
-    """Such as the corners of a frame that was turned, and the gaps between chips."""
+    """Such as the corners of a frame that was turned, the gaps between chips, and masked stars."""
     zeros = pixels == 0
     if not _PATCH <= np.count_nonzero(zeros) < 2 / 3 * pixels.size:
         return
     labels, _ = ndimage.label(zeros)
     is_patch = np.bincount(labels[zeros]) >= _PATCH
-    is_patch &= np.isin(np.arange(len(is_patch)), rim(labels))
     patches = zeros & is_patch[labels]
     data = ~patches & ~np.isnan(pixels)
     if not patches.any() or np.count_nonzero(zeros & data) > 0.01 * np.count_nonzero(data):
