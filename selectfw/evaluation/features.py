@@ -7,18 +7,12 @@ from typing import TypeVar
 
 import numpy as np
 
-from selectfw.evaluation.columns import Columns, standardised
 from selectfw.evaluation.gains import Roles
 from selectfw.evaluation.importance import Ranking
 from selectfw.records.basics import Interval
 from selectfw.records.features import FeatureRow, Gain, RankingRow
 
 R = TypeVar("R", bound=RankingRow)
-
-_ALIKE = 0.95
-"""Features whose correlation is this strong stand in for one another under any classifier."""
-_ROWS = 20_000
-_MOST_STAND_INS = 12
 
 
 def known(value: float) -> float | None:
@@ -98,31 +92,6 @@ def best_first(rows: Sequence[R]) -> list[R]:
         return -(row.selection_frequency or 0), 1 if alone is None else alone
 
     return [replace(row, rank=place) for place, row in enumerate(sorted(rows, key=key), 1)]
-
-
-def stand_ins(
-    columns: Columns,
-    leading: Sequence[str],
-    chosen: Sequence[str],
-    roles: Roles | None,
-    signals: Mapping[str, str],
-) -> dict[str, list[str]]:
-    """For each leading feature, those of its signal that can take its place. `columns` go by their names.
-
-    Where swaps in the chosen subset were tried, they decide. Elsewhere a stand-in must nearly repeat the feature.
-    """
-    names = columns.names
-    swaps = {names[member]: [names[j] for j in others] for member, others in (roles.swaps if roles else ())}
-    Z = standardised(columns.thinned(_ROWS))
-    found = {}
-    for name in leading:
-        strengths = np.abs(Z[:, names.index(name)] @ Z / len(Z)).round(6)
-        alike = [names[j] for j in np.argsort(-strengths, kind="stable")[: (strengths >= _ALIKE).sum()]]
-        # Members of the subset were not tried in each other's place.
-        able = [*swaps[name], *(other for other in alike if other in chosen)] if name in swaps else alike
-        others = [other for other in able if other != name and signals[other] == signals[name]]
-        found[name] = others[:_MOST_STAND_INS]
-    return found
 
 
 def in_signals(subsets: Sequence[Sequence[str]], signals: Mapping[str, str]) -> list[list[str]]:

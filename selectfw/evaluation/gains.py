@@ -24,14 +24,19 @@ _GOLDEN = (5**0.5 - 1) / 2
 """Its multiples lie evenly between 0 and 1."""
 
 
-def _by_class(scores: Scores, rows: int) -> Floats:
+def _row_weights(sample: Sample, method: Method) -> Floats:
+    """(K,) what a row of each class counts for in a mean Brier score, which is for the mix of the study's priors."""
+    return np.array([method.class_weights.get(label, 1.0) / len(sample.y) for label in sample.classes])
+
+
+def _by_class(scores: Scores, weights: Floats) -> Floats:
     """(m, K) each class's part of the mean Brier score, NaN for a skipped candidate."""
-    briers = scores.brier / rows
+    briers = scores.brier * weights
     briers[[*scores.skipped]] = np.nan
     return briers
 
 
-def _base(problem: Problem, wanted: list[int]) -> tuple[Ints, Floats] | None:
+def _base(problem: Problem, wanted: list[int], weights: Floats) -> tuple[Ints, Floats] | None:
     """The part of a subset that can be used and its (K,) Brier score, or None if it cannot be scored."""
     sample, blocks, subset = problem.sample, problem.candidates.blocks, np.array(wanted, dtype=np.int64)
     try:
@@ -40,9 +45,9 @@ def _base(problem: Problem, wanted: list[int]) -> tuple[Ints, Floats] | None:
     except CannotFit:
         return None
     if not len(subset):
-        return subset, (np.square(sample.priors).sum() - 2 * sample.priors + 1) * sample.counts / len(sample.y)
+        return subset, (np.square(sample.priors).sum() - 2 * sample.priors + 1) * sample.counts * weights
     scores = score_subsets(problem.classifier, sample, problem.params, blocks, [subset])
-    return None if scores.skipped else (subset, _by_class(scores, len(sample.y))[0])
+    return None if scores.skipped else (subset, _by_class(scores, weights)[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +61,7 @@ class Gains:
 
 def gains(training: Training, method: Method, subsets: list[list[int]], cap: int) -> Gains:
     prepared = prepare_problem(training, method)
-    found = _gains(prepared.problem, subsets, cap)
+    found = _gains(prepared.problem, method, subsets, cap)
     return replace(found, values=found.values[:, :, np.argsort(prepared.arranged.classes)])
 
 
@@ -67,7 +72,7 @@ def gap_between_halves(training: Training, method: Method, subsets: list[list[in
     for half in (0, 1):
         try:
             problem = prepare_problem(training, method, np.flatnonzero(halves == half)).problem
-            totals.append(_gains(problem, subsets, cap).values.sum(axis=2))
+            totals.append(_gains(problem, method, subsets, cap).values.sum(axis=2))
         except CannotFit:
             return np.empty(0)
     gaps = totals[0] - totals[1]
@@ -75,13 +80,13 @@ def gap_between_halves(training: Training, method: Method, subsets: list[list[in
         return np.asarray(np.nansum(gaps, axis=0) / np.isfinite(gaps).sum(axis=0))
 
 
-def _gains(problem: Problem, subsets: list[list[int]], cap: int) -> Gains:
+def _gains(problem: Problem, method: Method, subsets: list[list[int]], cap: int) -> Gains:
     """By the sample's own classes."""
-    n = len(problem.sample.y)
+    weights = _row_weights(problem.sample, method)
     blocks = problem.candidates.blocks
     scorer = scorer_for(problem.classifier, problem.sample, blocks, problem.params)
     values = np.full((len(subsets), len(blocks), len(problem.sample.priors)), np.nan)
-    bases = [_base(problem, wanted) for wanted in subsets]
+    bases = [_base(problem, wanted, weights) for wanted in subsets]
     for row, wanted, base in zip(values, subsets, bases, strict=True):
         if base is None:
             continue
@@ -89,9 +94,9 @@ def _gains(problem: Problem, subsets: list[list[int]], cap: int) -> Gains:
         outside = np.delete(np.arange(len(blocks)), wanted)
         if len(wanted) < cap:
             # A candidate that cannot join, as a copy of a member cannot, gains nothing.
-            row[outside] = np.nan_to_num(brier - _by_class(scorer.additions(subset, outside), n))
+            row[outside] = np.nan_to_num(brier - _by_class(scorer.additions(subset, outside), weights))
         if len(subset) == len(wanted) > 1:
-            row[subset] = _by_class(scorer.removals(subset, subset), n) - brier
+            row[subset] = _by_class(scorer.removals(subset, subset), weights) - brier
     return Gains(values, [base and (base[0].tolist(), float(base[1].sum())) for base in bases])
 
 
@@ -125,7 +130,7 @@ def shadow_gains(training: Training, method: Method, shadows: Ints, bases: list[
     problem = prepare_problem(training, method).problem
     sample, blocks, n = problem.sample, problem.candidates.blocks, len(training.y)
     real = np.unique(np.array([block for subset, _ in bases for block in subset], dtype=np.int64))
-    result = np.empty((len(bases), len(shadows)))
+    result, weights = np.empty((len(bases), len(shadows))), _row_weights(sample, method)
     step = max(16, min(4096, _CELLS // (n * int(blocks.sizes.max()))) // 16 * 16)
     for start in range(0, len(shadows), step):
         replicates, sources = np.divmod(shadows[start : start + step], len(blocks))
@@ -140,7 +145,7 @@ def shadow_gains(training: Training, method: Method, shadows: Ints, bases: list[
         scorer = scorer_for(problem.classifier, table, Blocks(np.arange(edges[-1]), edges), problem.params)
         for row, (subset, brier) in zip(result, bases, strict=True):
             scores = scorer.additions(np.searchsorted(real, subset), np.arange(len(real), len(members)))
-            row[start : start + step] = np.nan_to_num(brier - _by_class(scores, n).sum(axis=1))
+            row[start : start + step] = np.nan_to_num(brier - _by_class(scores, weights).sum(axis=1))
     return result
 
 
@@ -161,20 +166,20 @@ def roles(training: Training, method: Method, used: list[str], chosen: list[str]
     problem = prepare_problem(training, replace(method, blocks={})).problem
     sample, blocks, n = problem.sample, problem.candidates.blocks, len(training.y)
     scorer = scorer_for(problem.classifier, sample, blocks, problem.params)
-    everything = np.arange(len(sample.names))
+    everything, weights = np.arange(len(sample.names)), _row_weights(sample, method)
 
     def errors_and_briers(scores: Scores) -> Floats:
-        briers = _by_class(scores, n).sum(axis=1)
+        briers = _by_class(scores, weights).sum(axis=1)
         return np.column_stack([1 - np.trace(scores.confusion, axis1=1, axis2=2) / n + 0 * briers, briers])
 
     def losses(names: list[str]) -> tuple[Ints, Floats, float]:
-        base = _base(problem, columns_named(sample, names).tolist())
+        base = _base(problem, columns_named(sample, names).tolist(), weights)
         if base is None or not len(subset := base[0]):
             return everything[:0], np.empty((0, 2)), 0
         whole = errors_and_briers(score_subsets(problem.classifier, sample, problem.params, blocks, [subset]))[0]
         if len(subset) > 1:
             return subset, errors_and_briers(scorer.removals(subset, subset)) - whole, whole[1]
-        nothing = _base(problem, [])
+        nothing = _base(problem, [], weights)
         assert nothing
         return subset, np.array([[1 - sample.counts[sample.priors.argmax()] / n, nothing[1].sum()]]) - whole, whole[1]
 
@@ -186,8 +191,9 @@ def roles(training: Training, method: Method, used: list[str], chosen: list[str]
     swaps, outside = [], np.delete(everything, subset)
     for member, loss in zip(subset.tolist(), lost[:, 1], strict=True):
         # Where next to nothing is lost, any feature would seem to make it good.
-        if len(outside) and loss > max(0.05 * brier, 2 / n):
-            swapped = errors_and_briers(scorer.additions(subset[subset != member], outside))[:, 1]
+        if loss > max(0.05 * brier, 2 / n):
+            rest = subset[subset != member]
+            swapped = errors_and_briers(scorer.additions(rest, outside))[:, 1] if len(outside) else np.empty(0)
             near = np.flatnonzero(swapped <= brier + 0.2 * loss)
             swaps.append((member, outside[near[np.argsort(swapped[near].round(9), kind="stable")]].tolist()))
     return Roles(errors_and_briers(scorer.additions(everything[:0], everything))[:, 0], dropped, swaps)

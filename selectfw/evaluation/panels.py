@@ -99,7 +99,9 @@ def _loses_a_class(panel: Losses, best: Losses, y: Ints, groups: Ints | None) ->
         rows = y == k
         its, theirs = panel.wrong[rows], best.wrong[rows]
         among = None if groups is None else groups[rows]
-        if (its - theirs).mean() > _MOST_LOST and paired_test(its, theirs, among) < 2 * LEVEL:
+        # Few rows pass no test, but to miss them all is enough.
+        is_blind = its.min() == 1 and (1 - theirs).sum() >= 2
+        if (its - theirs).mean() > _MOST_LOST and (is_blind or paired_test(its, theirs, among) < 2 * LEVEL):
             return True
     return False
 

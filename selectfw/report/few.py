@@ -13,6 +13,8 @@ from selectfw.report.words import CRITERIA, counted, loss, percent, spelt_out, s
 
 _MANY_FEATURES = 100
 """With more than this, the answer names blocks too, where there are any."""
+_PLAIN_GAP = 0.05
+"""By which a recommended panel's error may exceed the best model's before that needs explaining."""
 _LISTED = 30
 
 
@@ -105,10 +107,13 @@ def _enough(panel: Panel, contents: str, study: StudyOutcome) -> str:
     elif derived.compares_in_other_mix(study):
         outcome += f", or {percent(panel.criterion)} in the mix of the priors"
     verb = "is" if min(panel.size, len(panel.features)) == 1 else "are"
-    return (
-        f"{panel_size(panel)} {verb} enough: {contents}. That gives"
-        f" {outcome}, which is not measurably worse than the best model's.{sources(panel)}"
-    )
+    verdict = ", which is not measurably worse than the best model's."
+    if criterion == "error" and panel.criterion > study.best.criterion + _PLAIN_GAP:
+        verdict = (
+            ", allowing for the choice of this size. Without that allowance it is not measurably worse than the best"
+            " model, but so few rows cannot rule out a large difference."
+        )
+    return f"{panel_size(panel)} {verb} enough: {contents}. That gives {outcome}{verdict}{sources(panel)}"
 
 
 def _asked(panel: Panel, contents: str, titles: Mapping[str, str]) -> str:

@@ -107,10 +107,15 @@ def _about_groups(groups: GroupSpread, validated: bool) -> Iterator[str]:
         yield f"With only {groups.independent} {one}s, intervals are wide and tests between models are weak."
 
 
-def about_the_rival(rival: RivalResult | None) -> Iterator[Note]:
-    """Where it loses because it was not read as it is meant."""
+def about_the_rival(rival: RivalResult | None, aims_at_errors: bool) -> Iterator[Note]:
+    """Where it loses because it was not read as it is meant, or may win because the model has another aim."""
     if rival is None:
         return
+    if not aims_at_errors and rival.rival.error.value < rival.model.error.value:
+        yield Note(
+            f"The rival score '{rival.column}' makes fewer errors, but the model answers for the study's priors or"
+            " costs. Compare their completeness, purity and areas under the ROC curve."
+        )
     if rival.rival.auc is not None and rival.rival.auc < 0.4:
         yield Note(
             f"The rival score '{rival.column}' is lower for '{rival.label}' than for the rest, so the comparison is"

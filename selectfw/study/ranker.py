@@ -36,6 +36,7 @@ def ranker_of(plan: Plan, models: Sequence[Contender]) -> Ranker:
         ]
     entry = entry.model_copy(update={"space": {}})
     method = Method(entry, plan.spec.transforms, Selection(), {}, Tuning(), plan.spec.seed, plan.registry)
+    method = replace(method, class_weights=models[0].method.class_weights)
     rows = rows or plan.timing.choice_rows(entry)
     if not rows:
         return Ranker(method, replace(plan, timing=plan.timing.whole), None, model, partners)

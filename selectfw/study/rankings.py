@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 
 from selectfw.evaluation import features
 from selectfw.evaluation.columns import Columns
 from selectfw.evaluation.contender import Contender
+from selectfw.evaluation.stand_ins import stand_ins
 from selectfw.records.basics import Variant
 from selectfw.records.classes import PairOrigin
 from selectfw.records.features import BlockRow, FeatureRow, RankingSummary, Signal
+from selectfw.records.panels import Panel
 from selectfw.selection.sample import name_order
 from selectfw.study.plan import Plan
 from selectfw.study.setup import is_fixed, kept_features
@@ -28,7 +31,7 @@ def _searches(contender: Contender) -> bool:
     return contender.id.variant is Variant.SELECTED and not contender.final.lender
 
 
-def feature_ranking(plan: Plan, found: Findings, columns: Columns) -> list[FeatureRow]:
+def feature_ranking(plan: Plan, found: Findings, columns: Columns, panels: Sequence[Panel]) -> list[FeatureRow]:
     """`columns` are in the order of their names."""
     names = columns.names
     gains = features.gains_of(found.ranking, len(names), plan.training.classes)
@@ -37,9 +40,12 @@ def feature_ranking(plan: Plan, found: Findings, columns: Columns) -> list[Featu
     leading = [row.name for row in rows[:_LEADING] if row.above_noise is not False]
     chosen = found.best_selected.features if found.best_selected else []
     signals = found.signal_names
-    leading = list(dict.fromkeys([*leading, *chosen]))[:_MOST_WITH_STAND_INS]
-    stand_ins = features.stand_ins(columns, leading, chosen, found.roles, signals)
-    return [replace(row, stand_ins=stand_ins.get(row.name, []), signal=signals[row.name]) for row in rows]
+    advised = [panel.features for panel in panels if panel.recommended or panel.asked]
+    leading = list(dict.fromkeys(chain(leading, *advised, chosen)))[:_MOST_WITH_STAND_INS]
+    # Where swaps were tried, they say more than correlations.
+    untried = [subset for subset in advised if found.roles is None or set(subset) != set(chosen)]
+    able = stand_ins(columns, leading, found.roles, untried, signals)
+    return [replace(row, stand_ins=able.get(row.name, []), signal=signals[row.name]) for row in rows]
 
 
 def signal_ranking(plan: Plan, found: Findings, ranking: Sequence[FeatureRow]) -> list[Signal]:

@@ -151,9 +151,9 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
     names = [plan.features[j] for j in name_order(plan.features)]
     columns = Columns.of(plan.rows.prepared(), plan.features).only(names)
     best, held_out, predicted = best_of(plan, found), found.winner.answers.held_out, found.winner.answers.predicted
-    ranking = feature_ranking(plan, found, columns)
-    signals = signal_ranking(plan, found, ranking)
     panels = [_with_its_sources(plan, panel) for panel in panels_of(plan, found, best)]
+    ranking = feature_ranking(plan, found, columns, panels)
+    signals = signal_ranking(plan, found, ranking)
     best_features = set(found.best.features)
     used = columns.only([name for name in names if name in best_features])
     pair, pair_origin = best_pair(plan, found, ranking)
@@ -162,6 +162,7 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
     rival = _rival(plan, found)
     notes = [*remarks.before_running(setting_of(plan)), *remarks.after_running(course_of(plan, found), best)]
     mix = prior_weights(plan.spec.priors, class_names, np.bincount(y))
+    aims_at_errors = plan.criterion.weights is None and found.winner.answers.answering.costs is None
     singles = (each.features[0] for each in found.baselines if each.id.variant is Variant.SINGLE)
     outcome = StudyOutcome(
         name=plan.spec.name,
@@ -176,7 +177,7 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
         confusion=classes.confusion(y, predicted, len(class_names)),
         classes=classes.per_class(y, predicted, groups, class_names),
         failures=[_setback(part, crash.message) for part, crash in found.crashes.items()],
-        notes=[*notes, *remarks.about_the_rival(rival)],
+        notes=[*notes, *remarks.about_the_rival(rival, aims_at_errors)],
         answer=[],
         not_run=[_setback(model, reason) for model, reason in found.refusals.items()],
         comparison=compare(found.competitors, found.baselines, y, groups, plan.criterion, mix, nested=bool(plan.held)),

@@ -284,3 +284,15 @@ def test_a_marker_with_one_odd_row_is_enough(seed):
     panels = study(table, ["lda", "rda", "plsda"], panels={"sizes": [1, 2, 3]}, importance={"subsets": 0}).panels
     assert panels["error"].max() < 0.02
     assert panels["features"][panels["recommended"]].tolist() == ["marker"]
+
+
+def test_a_panel_that_misses_all_of_a_tiny_class_is_not_enough():
+    rng, folds, y = np.random.default_rng(0), np.arange(400) % 10, (np.arange(400) < 5).astype(int)
+    rest = coin_flips(rng, 0.1, 400)
+
+    def finding(count):
+        wrong = np.where(y, np.arange(400) >= count, rest.wrong).astype(float)
+        return replace(rest, criterion=wrong, wrong=wrong)
+
+    assert recommended([finding(0), finding(2)], finding(2), 0.0, 0.5, y, folds, None)[0] == 1
+    assert recommended([finding(0), finding(1)], finding(1), 0.0, 0.5, y, folds, None)[0] == 0
