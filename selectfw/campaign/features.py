@@ -43,6 +43,10 @@ def consensus_signals(entrants: Sequence[Entrant]) -> list[ConsensusSignal]:
     return [replace(row, rank=place) for place, row in enumerate(rows, 1)]
 
 
+def _blocks(entrant: Entrant) -> object:
+    return entrant.plan.selection.blocks, entrant.plan.selection.intervals
+
+
 def best_panels(
     entrants: Sequence[Entrant], groups: Ints | None, by_error: bool, beats_guessing: bool
 ) -> list[BestPanel]:
@@ -55,6 +59,8 @@ def best_panels(
         )
 
     entrants = [each for each in entrants if each.plan.held and each.panels] or entrants
+    # A size counts blocks, so it means the same only where those do.
+    entrants = [each for each in entrants if _blocks(each) == _blocks(entrants[0])]
     by_size: dict[int, list[tuple[Entrant, int]]] = {}
     for entrant in entrants:
         for place, panel in enumerate(entrant.panels):

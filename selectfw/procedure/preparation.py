@@ -1,12 +1,12 @@
 """Fills missing values and applies the transforms, with statistics from training rows only."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from selectfw.errors import InputError
-from selectfw.plugin import Floats, Params, Transform
+from selectfw.plugin import Floats, Ints, Params, Transform
 from selectfw.procedure.drawing import Forecast, forecast_gaps
 from selectfw.registry import Shelf
 from selectfw.spec.base import Use
@@ -45,13 +45,26 @@ class Stage:
     medians: Floats
     keeps_gaps: bool
     """As its transform did in training."""
+    passed: Ints
+    """The places of the columns that go past it, such as a category's. They follow its outputs."""
 
     def raw(self, X: Floats, fillings: Floats) -> Floats:
         """The gaps of `X` get the `fillings`, unless it keeps them."""
         # A copy, since other folds and models read the same rows.
         X = np.where(np.isfinite(X), X, np.nan if self.keeps_gaps else fillings)
         with np.errstate(all="ignore"):
-            return self.transform.apply(X, self.inputs, self.params, self.state)
+            outputs = self.transform.apply(_without(X, self.passed), self.inputs, self.params, self.state)
+        return np.column_stack([outputs, X[:, self.passed]]) if len(self.passed) else outputs
+
+
+def _without(X: Floats, columns: Ints) -> Floats:
+    return np.delete(X, columns, axis=1) if len(columns) else X
+
+
+def places_to_pass(features: Sequence[str], stage_inputs: Sequence[Sequence[str]]) -> Ints:
+    """For the last of some stages: where the `features` that the first did not get are among the columns before it."""
+    places = np.flatnonzero(~np.isin(features, stage_inputs[0]))
+    return places if len(stage_inputs) == 1 else len(stage_inputs[-1]) + np.arange(len(places))
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,9 +125,12 @@ class Preparation:
 
     def needs(self, outputs: Sequence[str]) -> list[str]:
         """The inputs that these outputs depend on."""
-        for stage in reversed(self.stages):
+        passed = {self.inputs[j] for stage in self.stages[:1] for j in stage.passed}
+        wanted = passed.intersection(outputs)
+        outputs = [name for name in outputs if name not in passed]
+        for stage in reversed(self.stages if outputs else []):
             outputs = stage.transform.inputs(outputs, stage.inputs, stage.params)
-        wanted = set(outputs)
+        wanted.update(outputs)
         for forecast in reversed(self.forecasts):
             if self.inputs[forecast.column] in wanted:
                 wanted |= {self.inputs[helper] for helper in forecast.helpers}
@@ -122,18 +138,22 @@ class Preparation:
 
 
 def prepare(
-    X: Floats, features: Sequence[str], uses: Sequence[Use], shelf: Shelf[Transform]
+    X: Floats, features: Sequence[str], uses: Sequence[Use], shelf: Shelf[Transform], coded: Collection[str] = ()
 ) -> tuple[Preparation, Floats]:
-    """The preparation that these training rows give, and the rows after it."""
-    names, medians, stages = list(features), column_medians(X), []
-    fillings = medians
+    """The preparation that these training rows give, and the rows after it. No transform gets the `coded` columns."""
+    names = [name for name in features if name not in coded]
+    if not uses or not names:
+        names, coded = list(features), ()
+    medians = fillings = column_medians(X)
+    stages: list[Stage] = []
     for use in uses:
         transform = shelf[use.name]
         outputs = transform.outputs(names, use.params)
-        learnt = transform.fit(np.where(np.isfinite(X), X, fillings), names, use.params)
+        passed = places_to_pass(features, [*(stage.inputs for stage in stages), names])
+        learnt = transform.fit(_without(np.where(np.isfinite(X), X, fillings), passed), names, use.params)
         state = {key: np.asarray(values) for key, values in learnt.items()}
-        stage = Stage(transform, use.params, names, state, np.empty(0), transform.keeps_gaps)
-        wanted = (len(X), len(outputs))
+        stage = Stage(transform, use.params, names, state, np.empty(0), transform.keeps_gaps, passed)
+        wanted = (len(X), len(outputs) + len(passed))
         X = stage.raw(X, fillings)
         if np.shape(X) != wanted:
             raise InputError(
@@ -142,4 +162,5 @@ def prepare(
             )
         names, fillings = outputs, column_medians(X)
         stages.append(replace(stage, medians=fillings))
+    names = [*names, *(name for name in features if name in coded)]
     return Preparation(list(features), medians, stages, names), _filled(X, fillings)

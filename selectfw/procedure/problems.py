@@ -46,7 +46,7 @@ class _Fold:
         training = self.training
         rows = np.delete(np.arange(len(training.y)), np.frombuffer(self.held, dtype=np.int64))
         X = training.X[rows] if self.transforms else training.by_column(rows)
-        preparation, X = prepare(X, training.features, self.transforms, self.registry.transforms)
+        preparation, X = prepare(X, training.features, self.transforms, self.registry.transforms, training.coded)
         groups = None if training.groups is None else training.groups[rows]
         rest = Training(X, training.y[rows], groups, tuple(preparation.outputs), training.classes, X[:0])
         return preparation, _arranged(rest, self.priors, self.scale, self.seed, overwrite=not self.transforms)

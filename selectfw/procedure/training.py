@@ -24,6 +24,8 @@ class Training:
     classes: tuple[str, ...]
     unseen: Floats
     """(any, p) rows that only the final models predict: the unlabelled, the class means, those of `data.test`."""
+    coded: tuple[str, ...] = ()
+    """The features that are no measurements, but stand for a category's level or for a gap."""
     drawn_columns: tuple[int, ...] = ()
     """Those whose gaps were filled by drawing."""
     undrawn: Floats | None = None

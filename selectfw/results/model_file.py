@@ -31,6 +31,7 @@ class StoredUse:
 class StoredStage:
     use: StoredUse
     inputs: list[str]
+    """The preparation's inputs that its first stage lacks go past all stages, and follow their outputs."""
     state: dict[str, Floats]
     medians: Floats
     keeps_gaps: bool = False

@@ -1,12 +1,12 @@
 """From the engine's types to those of `model.npz`, and back. Every field is named, so mypy sees a renamed one."""
 
-from selectfw.plugin import Sample, Transform
+from selectfw.plugin import Ints, Sample, Transform
 from selectfw.procedure.answering import Answering, Calibration
 from selectfw.procedure.bends import Bends
 from selectfw.procedure.clouds import Clouds
 from selectfw.procedure.drawing import Forecast
 from selectfw.procedure.predictor import Predictor, Scaling
-from selectfw.procedure.preparation import Preparation, Stage
+from selectfw.procedure.preparation import Preparation, Stage, places_to_pass
 from selectfw.procedure.territory import BentClouds, Territory
 from selectfw.registry import Shelf
 from selectfw.results.model_file import (
@@ -37,7 +37,10 @@ def store_preparation(preparation: Preparation) -> StoredPreparation:
 
 
 def restore_preparation(stored: StoredPreparation, shelf: Shelf[Transform]) -> Preparation:
-    stages = [_restore_stage(stage, shelf) for stage in stored.stages]
+    stages: list[Stage] = []
+    for stage in stored.stages:
+        passed = places_to_pass(stored.inputs, [*(each.inputs for each in stages), stage.inputs])
+        stages.append(_restore_stage(stage, shelf, passed))
     return Preparation(
         inputs=stored.inputs,
         medians=stored.medians,
@@ -54,7 +57,7 @@ def _store_stage(stage: Stage) -> StoredStage:
     )
 
 
-def _restore_stage(stored: StoredStage, shelf: Shelf[Transform]) -> Stage:
+def _restore_stage(stored: StoredStage, shelf: Shelf[Transform], passed: Ints) -> Stage:
     transform = shelf[stored.use.name]
     # The transform may have gained a parameter since.
     params = transform.defaults() | stored.use.params
@@ -65,6 +68,7 @@ def _restore_stage(stored: StoredStage, shelf: Shelf[Transform]) -> Stage:
         state=stored.state,
         medians=stored.medians,
         keeps_gaps=stored.keeps_gaps,
+        passed=passed,
     )
 
 

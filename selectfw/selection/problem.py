@@ -80,7 +80,9 @@ def named_blocks(
     keys = ("selection", "blocks")
     if selection.intervals:
         axis = spectrum(features)
-        runs = _intervals(axis.unbroken if axis else [list(features)], selection.intervals)
+        levels = {column for columns in inherent.values() for column in columns}
+        stretches = axis.unbroken if axis else [[name for name in features if name not in levels]]
+        runs = _intervals(stretches, selection.intervals) if stretches[0] else []
         blocks = {f"{run[0]}..{run[-1]}": run for run in runs}
     elif isinstance(selection.blocks, str):
         if not families:

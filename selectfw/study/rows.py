@@ -1,6 +1,5 @@
 """The rows that a study trains on, in an order that owes nothing to the file's."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import compress
@@ -141,9 +140,13 @@ def measurements(dataset: Dataset) -> Ints:
     return np.flatnonzero([sources[name] == name and name not in by_class for name in dataset.features])
 
 
-def _prepared(features: Sequence[str], spec: Spec, registry: Registry, X: Floats) -> tuple[Preparation, Floats]:
+def _coded(dataset: Dataset) -> tuple[str, ...]:
+    return tuple(feature for feature, column in dataset.recipe.sources(dataset.features).items() if feature != column)
+
+
+def _prepared(dataset: Dataset, spec: Spec, registry: Registry, X: Floats) -> tuple[Preparation, Floats]:
     try:
-        return prepare(X, features, spec.transforms, registry.transforms)
+        return prepare(X, dataset.features, spec.transforms, registry.transforms, _coded(dataset))
     except InputError as error:
         raise SpecFault(("transforms",), str(error)) from None
     except Exception as error:
@@ -162,7 +165,7 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
     X = np.ascontiguousarray(dataset.X[order])
     drawn = np.flatnonzero(np.isin(dataset.features, dataset.gaps_by_class)).tolist()
     y = dataset.y[order].astype(np.int64)
-    preparer = partial(_prepared, dataset.features, spec, registry)
+    preparer = partial(_prepared, dataset, spec, registry)
     wild = wild_values(X, y, spec, preparer)
     X[wild.rows, wild.columns] = np.nan
     dataset = with_scales_checked(X, y, order, dataset, spec, preparer)
@@ -175,6 +178,7 @@ def training_rows(dataset: Dataset, spec: Spec, registry: Registry) -> TrainingR
         features=dataset.features,
         classes=dataset.classes,
         unseen=forecast_gaps(_unseen(dataset, _class_means(X, y)), forecasts),
+        coded=_coded(dataset),
         drawn_columns=tuple(drawn),
         undrawn=forecast_gaps(dataset.X[order], forecasts)[:, drawn] if drawn else None,
         wild=wild,

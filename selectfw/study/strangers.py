@@ -24,9 +24,8 @@ _FEWEST_OF_A_CLASS = 50
 class Territories:
     def __init__(self, rows: TrainingRows, seed: int) -> None:
         self._rows = rows
-        training, recipe, names = rows.training, rows.dataset.recipe, rows.preparation.outputs
-        coded = {feature for feature, column in recipe.sources(names).items() if feature != column}
-        self._measurements = [j for j in name_order(names) if names[j] not in coded]
+        training, names = rows.training, rows.preparation.outputs
+        self._measurements = [j for j in name_order(names) if names[j] not in training.coded]
         self._ridge = ridge_for(names)
         # Bends would loosen the close ties between the bands of a spectrum.
         self._may_bend = not spectrum(names)

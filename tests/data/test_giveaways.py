@@ -202,3 +202,11 @@ def test_real_rows_with_fewer_digits_are_told_from_new_ones(shared, load, save, 
     table = pd.read_csv(shared / "data" / "arena" / f"{name}.csv.gz").drop_duplicates()
     later = save(table.round(2), "later.csv")
     assert load(table[::2], test=str(later)).test.scored.tolist() == list(np.arange(len(table)) % 2 == 1)
+
+
+def test_numbers_too_large_for_single_precision_to_show_their_steps_are_not_round(load):
+    for seed in range(40):
+        rng = np.random.default_rng(seed)
+        values = np.append(rng.normal(0, 1.6, 400), rng.uniform(3, 6, 14))
+        values[400] = 1.000001
+        assert "rounder" not in said(load(pd.DataFrame({"v": values, "label": ["a"] * 400 + ["b"] * 14})))

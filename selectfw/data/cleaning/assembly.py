@@ -8,7 +8,7 @@ import pandas as pd
 
 from selectfw.data.account import Reason
 from selectfw.data.cleaning.bookkeeping import bookkeeping, is_extracted
-from selectfw.data.cleaning.features import category_levels, matrix
+from selectfw.data.cleaning.features import category_levels, gaps_of, matrix
 from selectfw.data.cleaning.gaps import about_gaps, about_gaps_by_class, gaps_by_class
 from selectfw.data.cleaning.giveaways import about_giveaways
 from selectfw.data.cleaning.group_names import IMAGE, STEM, image_group, implied_names, may_name_groups, numbered_anew
@@ -77,7 +77,7 @@ def assemble(
     if data.sentinels:
         written = [name for name in screening.numeric if name not in (declared or ())]
         sentinels = sentinels.joined(blank_placeholders(table, written, y))
-    recipe = _recipe(table, data, screening, sentinels)
+    recipe = _recipe(table, data, label, screening, sentinels)
     recipe = recipe.model_copy(update={"order": list(order), "label": label, "id": key, "group": group})
     features = _features(table, screening, recipe)
     chosen = set(screening.chosen)
@@ -208,15 +208,25 @@ def _spells_the_label(table: Table, name: str, label: str) -> bool:
     return len(set(zip(own, labels, strict=True))) == len(set(own)) == len(set(labels))
 
 
-def _recipe(table: Table, data: DataSpec, screening: Screening, sentinels: Sentinels) -> TableRecipe:
-    numeric = screening.numeric
+def _indicators(table: Table, data: DataSpec, label: str, chosen: Sequence[str]) -> dict[str, str]:
+    """The column of each feature that marks gaps. A pattern that matches some candidates means no other columns."""
     indicators: dict[str, str] = {}
     for at, pattern in enumerate(data.missing_as_feature):
+        keys = ("data", "missing_as_feature", at)
         matches = table.lookup.matching(pattern, "missing_as_feature", at)
-        gappy = [name for name in matches if np.isnan(table.column(name)).any()]
+        if matches == [label]:
+            raise SpecFault(keys, f"'{label}' is the label, so it cannot give a feature.")
+        meant = set(matches).intersection(chosen) or set(matches) - {label}
+        gappy = [name for name in matches if name in meant and gaps_of(table, name).any()]
         if not gappy:
-            raise SpecFault(("data", "missing_as_feature", at), f"'{pattern}' has no missing values. Leave it out.")
+            raise SpecFault(keys, f"'{pattern}' has no missing values. Leave it out.")
         indicators |= {f"{name}_is_missing": name for name in gappy}
+    return indicators
+
+
+def _recipe(table: Table, data: DataSpec, label: str, screening: Screening, sentinels: Sentinels) -> TableRecipe:
+    numeric = screening.numeric
+    indicators = _indicators(table, data, label, screening.chosen)
     percent = [name for name in numeric if on_one_scale(table, name)]
     read = {*numeric, *indicators.values()}
     return TableRecipe(

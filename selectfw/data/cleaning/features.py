@@ -74,7 +74,7 @@ def matrix(
             if dummy in places:
                 X[:, places[dummy]] = np.where(codes < 0, np.nan, codes == code)
     for feature in recipe.indicators.keys() & places.keys():
-        X[:, places[feature]] = _gaps(table, found[recipe.indicators[feature]])
+        X[:, places[feature]] = gaps_of(table, found[recipe.indicators[feature]])
     return X
 
 
@@ -89,7 +89,7 @@ def _level_codes(table: Table, name: str, levels: Sequence[str], merged: bool) -
     return np.array([codes[cell] for cell in cells], dtype=np.int64)
 
 
-def _gaps(table: Table, name: str) -> Bools:
+def gaps_of(table: Table, name: str) -> Bools:
     gaps: Bools = np.isnan(table.column(name))
     if name not in table.words:
         return gaps

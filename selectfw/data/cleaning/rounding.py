@@ -124,7 +124,7 @@ def _is_finer(fine: Floats, coarse: Floats, grid: Grid, level: float) -> bool:
     """Within one power of ten, since a table with four digits has fewer decimals in its larger numbers."""
     levels = np.unique(coarse[grid.holds(coarse)])
     fine = fine[(fine != 0) & (fine >= levels[0]) & (fine <= levels[-1])]
-    if len(levels) < _FEWEST_ROUND or len(np.unique(fine)) < _FEWEST_FINE:
+    if len(levels) < _FEWEST_ROUND or len(np.unique(fine)) < _FEWEST_FINE or grid.by_chance(levels) > _MOST:
         return False
     power = np.sort(powers(fine))[len(fine) // 2]
     fewer, more = (grid.holds(each[(powers(each) == power) & (each != 0)]) for each in (fine, coarse))

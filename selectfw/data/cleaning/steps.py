@@ -8,6 +8,8 @@ import numpy as np
 from selectfw.data.table import Bools
 from selectfw.plugin import Floats
 
+_SINGLE = 1.2e-7
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -29,7 +31,11 @@ class Grid:
 
     def holds(self, values: Floats) -> Bools:
         """As far as single precision shows."""
-        return np.asarray(np.abs(values - self.nearest(values)) <= 1.2e-7 * np.abs(values))
+        return np.asarray(np.abs(values - self.nearest(values)) <= _SINGLE * np.abs(values))
+
+    def by_chance(self, values: Floats) -> float:
+        """The share of unrounded numbers of these sizes that it `holds`."""
+        return float(np.minimum(2 * _SINGLE * np.abs(values) * self.steps_in_one(values), 1).mean())
 
 
 DECIMALS = [Grid(power) for power in range(3, -7, -1)]

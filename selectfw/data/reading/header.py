@@ -166,8 +166,11 @@ def _header_index(
     if reading.skip_rows is not None:
         named = reading.header or _header(rows[:1], min(first, 1), body, False) == 0
         return 0 if named else None
-    if first < len(rows) and expected and all(map(Names(rows[first]).get, expected)):
-        return first
+    # A row of data may hold the names by chance, as where a class is named like a column.
+    if first < len(rows) and any(map(is_number, expected)):
+        has_names = [all(map(Names(row).get, expected)) for row in rows[: first + 1]]
+        if has_names[first] and not any(has_names[:first]):
+            return first
     return _header(rows, first, body, bool(reading.header))
 
 
