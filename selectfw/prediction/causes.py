@@ -29,7 +29,9 @@ def explanation(measured: Floats, territory: Territory, outputs: Sequence[str]) 
     usual = np.median(clouds.means, axis=0)
     medians = usual.copy()
     medians[at_hand] = np.nanmedian(X[:, at_hand], axis=0)
-    beyond = np.maximum(medians - clouds.means.max(axis=0), clouds.means.min(axis=0) - medians) / clouds.deviations
+    beyond = _beyond_the_means(medians, clouds)
+    if bent := territory.bent:
+        beyond = np.maximum(beyond, _beyond_the_means(bent.bends.apply(medians[None])[0], bent.clouds) * at_hand)
     moved = [j for j in np.argsort(-beyond, kind="stable").tolist() if beyond[j] > _MOVED]
 
     nearest = territory.from_classes(X).argmin(axis=1)
@@ -42,6 +44,11 @@ def explanation(measured: Floats, territory: Territory, outputs: Sequence[str]) 
     figures = (f"{names[j]} (now {medians[j]:.4g}, was {usual[j]:.4g})" for j in moved)
     cause = cause or _cause(X[:, moved], [names[j] for j in moved], usual[moved], clouds.deviations[moved])
     return f"The columns that moved: {listing(figures, _SHOWN)}. The likely cause is {cause}."
+
+
+def _beyond_the_means(row: Floats, clouds: Clouds) -> Floats:
+    """(s,) in standard deviations."""
+    return np.asarray(np.maximum(row - clouds.means.max(axis=0), clouds.means.min(axis=0) - row) / clouds.deviations)
 
 
 def beyond_range(excursion: Excursion, measured: Floats, territory: Territory, outputs: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""Draws in the long tails of columns, such as fluxes, before a row's distance from the classes is measured.
+"""Draws in the long tails of columns, such as fluxes, for a second look at how far a row lies from the classes.
 
 A Gaussian takes every row in such a tail for a stranger. Those rows would set the limit, and hide the real strangers.
 """
@@ -12,8 +12,8 @@ from selectfw.procedure.preparation import column_medians
 
 _WIDTHS = (2, 1, 0.5, 0.25)
 """That are tried, in standard deviations of the column."""
-_LEAST_GAIN = 0.1
-"""In the logarithm of a row's likelihood."""
+_LEAST_GAIN, _LEAST_IN_ALL = 0.1, 10
+"""In the logarithm of the likelihood: of a row, and of all rows together."""
 _FEWEST_VALUES = 10
 """A column with fewer different ones has levels, not tails."""
 
@@ -37,7 +37,7 @@ class Bends:
         return bent
 
 
-def bends_of(X: Floats, y: Ints) -> Bends | None:
+def bends_of(X: Floats, y: Ints) -> Bends:
     """For the columns whose classes are clearly more Gaussian when bent. NaN in X is a gap."""
     ordered = np.sort(X, axis=0)
     varied = np.flatnonzero((np.diff(ordered, axis=0) > 0).sum(axis=0) + 1 >= _FEWEST_VALUES)
@@ -50,9 +50,7 @@ def bends_of(X: Floats, y: Ints) -> Bends | None:
         steps = standard / width
         log_slopes = -np.nanmean(np.log1p(np.square(steps)), axis=0) / 2
         gains.append(_log_likelihoods(width * np.arcsinh(steps), y) + log_slopes - straight)
-    bent = np.flatnonzero(np.max(gains, axis=0) > _LEAST_GAIN)
-    if not len(bent):
-        return None
+    bent = np.flatnonzero(np.max(gains, axis=0) > max(_LEAST_GAIN, _LEAST_IN_ALL / len(y)))
     widths = np.take(_WIDTHS, np.argmax(gains, axis=0)) * spreads
     ends = np.array([np.nanmin(X, axis=0), np.nanmax(X, axis=0)])
     return Bends(varied[bent], centres[bent], widths[bent], ends[:, bent])

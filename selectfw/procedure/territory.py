@@ -14,14 +14,17 @@ FAR = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class BentClouds:
-    """The clouds of rows whose long tails are drawn in."""
+class BentView:
+    """The classes with their long tails drawn in. It misses a broken sum of columns, which the straight clouds show."""
 
     bends: Bends
     clouds: Clouds
+    weights: Floats
+    reaches: Floats
+    """As a territory's."""
 
-    def distances(self, X: Floats) -> Floats:
-        return self.clouds.distances(self.bends.apply(X))
+    def remoteness(self, X: Floats) -> Floats:
+        return np.asarray((self.clouds.distances(self.bends.apply(X)) @ self.weights / self.reaches).min(axis=1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,17 +41,19 @@ class Territory:
     """The remoteness of held-out rows, ascending. Without any, what lies beyond 1 is far."""
     ranges: Floats
     """(2, s) in each column, no class has more than 1% of its rows below the first or above the second."""
-    bent: BentClouds | None = None
-    """Where there are any, they give the distances. Gaps are always judged by the straight `clouds`."""
+    bent: BentView | None = None
+    """A row's remoteness is the greater of that here and that in the `clouds`."""
 
     def from_classes(self, X: Floats) -> Floats:
-        """(m, K) the remoteness from each, for rows of its own columns."""
-        return np.asarray((self.bent or self.clouds).distances(X) @ self.weights / self.reaches)
+        """(m, K) the remoteness from each of the `clouds`, for rows of its own columns."""
+        return np.asarray(self.clouds.distances(X) @ self.weights / self.reaches)
 
     def remoteness(self, measured: Floats) -> Floats:
         """(m,) from the nearest class, for rows of all prepared columns. NaN for a row with none of its own."""
         X = measured[:, self.columns]
         nearest = self.from_classes(X).min(axis=1)
+        if self.bent:
+            nearest = np.maximum(nearest, self.bent.remoteness(X))
         return np.where(np.isnan(X).all(axis=1), np.nan, nearest)
 
     def typicality(self, remoteness: Floats, among_reference: bool = False) -> Floats:

@@ -75,11 +75,13 @@ class StoredClouds:
 
 
 @dataclass(frozen=True, eq=False)
-class StoredBentClouds(StoredClouds):
+class StoredBentView(StoredClouds):
     places: Ints
     centres: Floats
     widths: Floats
     ends: Floats
+    weights: Floats
+    reaches: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +91,7 @@ class StoredTerritory(StoredClouds):
     reaches: Floats
     reference: Floats
     ranges: Floats
-    bent: StoredBentClouds | None = None
+    bent: StoredBentView | None = None
 
 
 @dataclass(frozen=True, eq=False)

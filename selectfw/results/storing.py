@@ -7,11 +7,11 @@ from selectfw.procedure.clouds import Clouds
 from selectfw.procedure.drawing import Forecast
 from selectfw.procedure.predictor import Predictor, Scaling
 from selectfw.procedure.preparation import Preparation, Stage, places_to_pass
-from selectfw.procedure.territory import BentClouds, Territory
+from selectfw.procedure.territory import BentView, Territory
 from selectfw.registry import Shelf
 from selectfw.results.model_file import (
     StoredAnswering,
-    StoredBentClouds,
+    StoredBentView,
     StoredCalibration,
     StoredClouds,
     StoredForecast,
@@ -162,8 +162,8 @@ def store_territory(territory: Territory) -> StoredTerritory:
     )
 
 
-def _store_bent(bent: BentClouds) -> StoredBentClouds:
-    return StoredBentClouds(
+def _store_bent(bent: BentView) -> StoredBentView:
+    return StoredBentView(
         means=bent.clouds.means,
         deviations=bent.clouds.deviations,
         axes=bent.clouds.axes,
@@ -174,12 +174,14 @@ def _store_bent(bent: BentClouds) -> StoredBentClouds:
         centres=bent.bends.centres,
         widths=bent.bends.widths,
         ends=bent.bends.ends,
+        weights=bent.weights,
+        reaches=bent.reaches,
     )
 
 
-def _restore_bent(stored: StoredBentClouds) -> BentClouds:
+def _restore_bent(stored: StoredBentView) -> BentView:
     bends = Bends(places=stored.places, centres=stored.centres, widths=stored.widths, ends=stored.ends)
-    return BentClouds(bends, _restore_clouds(stored))
+    return BentView(bends, _restore_clouds(stored), stored.weights, stored.reaches)
 
 
 def _restore_clouds(stored: StoredClouds) -> Clouds:

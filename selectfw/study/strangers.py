@@ -27,8 +27,9 @@ class Territories:
         training, names = rows.training, rows.preparation.outputs
         self._measurements = [j for j in name_order(names) if names[j] not in training.coded]
         self._ridge = ridge_for(names)
-        # Bends would loosen the close ties between the bands of a spectrum.
-        self._may_bend = not spectrum(names)
+        # Bends tighten a narrow class, such as a frame's stars. The extractor knows how far its frames may differ.
+        has_frames = bool(rows.dataset.extraction and rows.dataset.extraction.toolkit.overrides("calibrate"))
+        self._may_bend = not has_frames and not spectrum(names)
 
         self._sample = _evenly(training.y, min(_MOST_ROWS, max(_MOST_CELLS // len(names), _FEWEST_ROWS)))
         self._X = rows.preparation.measured(training.X[self._sample])

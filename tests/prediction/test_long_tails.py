@@ -44,8 +44,8 @@ def test_only_columns_with_long_tails_are_bent_whatever_their_units_and_gaps():
     X = np.column_stack([rng.normal(size=500) + 50 * y, 1e-20 * flux, rare_level, -1e9 * flux, np.full(500, np.nan)])
     X[::7, 1] = np.nan
     assert bends_of(X, y).places.tolist() == [1, 3]
-    assert bends_of(X[:, [0, 2]], y) is None
-    assert bends_of(X[:, [2]], y) is None
+    assert not bends_of(X[:, [0, 2]], y).places.size
+    assert not bends_of(X[:, [2]], y).places.size
 
 
 def test_beyond_training_a_bend_goes_on_straight():
@@ -54,3 +54,16 @@ def test_beyond_training_a_bend_goes_on_straight():
     below, end, above, far = bends_of(flux, np.arange(500) % 2).apply(top + np.array([[-1e-3], [0], [1e-3], [1e3]]))
     assert above - end == pytest.approx(end - below, rel=1e-3)
     assert far - end == pytest.approx(1e6 * (above - end))
+
+
+def test_a_broken_sum_of_long_tails_is_still_drift(tmp_path):
+    def parts(seed):
+        table = sources(seed, 600)
+        return table.assign(total=table["blue"] + table["green"] + np.random.default_rng(seed).normal(0, 0.05, 600))
+
+    study(parts(0), out=tmp_path)
+    model, new = selectfw.load_model(tmp_path), parts(1)
+    with pytest.raises(selectfw.Drift):
+        model.predict(new.assign(total=2 * new["total"]))
+    with pytest.raises(selectfw.Drift, match="columns that moved: red"):
+        model.predict(new.assign(red=new["red"] - 20))
