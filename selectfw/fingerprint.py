@@ -16,7 +16,7 @@ _LARGE = 1 << 24
 _IMPORT = re.compile(rb"\n[ \t]*(?:from|import) +(\w+)")
 _LITTER = re.compile(r"[.#].*|__pycache__|.*(~|\.pyc|\.log)|Thumbs\.db")
 _as_imported: dict[Path, int] = {}
-"""A hash of each file of code that has been hashed."""
+"""A hash of each file of code or data that has been hashed."""
 
 
 @cache
@@ -48,8 +48,8 @@ def _source_hash(package: str) -> str:
         for file in _files(part):
             content = _content(file)
             hashed.update(content)
+            _as_imported[file] = hash(content)
             if file.suffix == ".py":
-                _as_imported[file] = hash(content)
                 imported.update(_IMPORT.findall(b"\n" + content))
         helpers = (_helper(part.parent, name.decode()) for name in sorted(imported))
         parts += [helper for helper in helpers if helper and helper not in parts]

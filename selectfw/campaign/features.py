@@ -44,7 +44,8 @@ def consensus_signals(entrants: Sequence[Entrant]) -> list[ConsensusSignal]:
 
 
 def _blocks(entrant: Entrant) -> object:
-    return entrant.plan.selection.blocks, entrant.plan.selection.intervals
+    selection = entrant.plan.spec.selection
+    return selection.blocks, selection.intervals
 
 
 def best_panels(

@@ -31,12 +31,19 @@ def test_train_and_test_folders_are_not_classes(bench, one, other):
     assert sorted(bench.extract().table["label"]) == ["oats", "rye"]
 
 
-@pytest.mark.parametrize("mask", ["oats/a_mask.png", "oats/A-Mask.bmp", "oats/masks/a.png", "Masks/oats/a_mask.png"])
+@pytest.mark.parametrize(
+    "mask", ["oats/a_mask.png", "oats/A-Mask.bmp", "oats/mask/a.png", "Masks/oats/a.png", "x/a_mask.png"]
+)
 def test_masks_among_the_images_are_no_images(bench, mask):
     bench.put("oats/a.png", 10), bench.put(mask, 255), bench.put("rye/b_mask.png", 20)
     found = bench.extract()
     assert list(found.table["id"]) == ["oats/a.png", "rye/b_mask.png"]
     assert f"masks of others were left out: {mask}." in found.notes[0].text
+
+
+def test_a_class_may_be_called_masks(bench):
+    bench.put("caps/1.png", 10), bench.put("masks/1.png", 20)
+    assert list(bench.extract().table["label"]) == ["caps", "masks"]
 
 
 def test_each_of_several_folders_is_a_class(bench):

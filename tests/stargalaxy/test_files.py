@@ -97,6 +97,14 @@ def test_a_model_of_the_first_release_still_gets_patches_of_zeros(sky, as_stored
     assert np.isnan(pixels).sum() == (0 if as_stored else 900)
 
 
+def test_the_zeroed_core_of_a_star_does_not_keep_padding_from_being_seen(sky):
+    radii = sky.radii((200, 200), 120, 120)
+    pixels = np.random.default_rng(0).normal(100, 5, (200, 200)) + 3e4 * np.exp(-radii / 6)
+    pixels[:20, :20] = pixels[radii < 9] = 0
+    blank_padding(pixels)
+    assert np.isnan(pixels[:20, :20]).all()
+
+
 def test_a_black_sky_around_a_large_object_is_no_padding(sky):
     pixels = np.floor(200 * np.exp(-sky.radii((200, 200), 100, 100) / 16))
     blank_padding(pixels)

@@ -89,3 +89,10 @@ def test_a_column_may_be_named_like_a_class(column, classes, tmp_path):
     model = selectfw.load_model(tmp_path, size=1)
     assert model.columns == [column]
     assert model.predict(tmp_path / "new.csv")["predicted"].tolist() == model.predict(table)["predicted"].tolist()
+
+
+def test_a_header_of_just_the_needed_columns_may_be_half_numbers(tmp_path):
+    table = plants(0)[["blue", "nir", "kind"]].rename(columns={"blue": "450"})
+    study(table, out=tmp_path)
+    table[["450", "nir"]].to_csv(tmp_path / "new.csv", index=False)
+    assert len(selectfw.load_model(tmp_path, "lda:all").predict(tmp_path / "new.csv")) == len(table)

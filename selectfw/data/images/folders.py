@@ -68,16 +68,15 @@ def list_images(paths: Sequence[Path], finder: Tool, masks: Path | None, referen
 
 
 def _masks_among(paths: Sequence[Path], survey: _Survey, suffixes: tuple[str, ...]) -> dict[Path, str]:
-    """With their names: `x_mask` beside an image `x`, and the namesakes of images in a folder `masks`."""
+    """With their names: `x_mask` where there is an image `x`, and namesakes in a folder `masks` of a class."""
     stems = {path: stem_of(path.name, suffixes).casefold() for path in paths if path in survey.names}
-    in_masks = {path for path in stems if "masks" in survey.names[path].casefold().split("/")}
-    anywhere = {stem for path, stem in stems.items() if path not in in_masks}
-    by_folder = {(path.parent, stem) for path, stem in stems.items()}
+    folders = {path: survey.names[path].casefold().split("/")[:-1] for path in stems}
+    in_masks = {path for path, its in folders.items() if len(its) > 1 and {"mask", "masks"} & set(its)}
+    of_images = {stem for path, stem in stems.items() if path not in in_masks}
     masks = {}
     for path, stem in stems.items():
         of = MASK_ENDING.sub("", stem)
-        is_beside = of != stem and (path.parent, of) in by_folder
-        if is_beside or (path in in_masks and of in anywhere):
+        if of in of_images and (of != stem or path in in_masks):
             masks[path] = survey.names[path]
     return masks
 

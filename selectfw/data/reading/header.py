@@ -166,12 +166,13 @@ def _header_index(
     if reading.skip_rows is not None:
         named = reading.header or _header(rows[:1], min(first, 1), body, False) == 0
         return 0 if named else None
+    holders = (at for at, row in enumerate(rows[: first + 1]) if expected and all(map(Names(row).get, expected)))
+    holder = next(holders, None)
     # A row of data may hold the names by chance, as where a class is named like a column.
-    if first < len(rows) and any(map(is_number, expected)):
-        has_names = [all(map(Names(row).get, expected)) for row in rows[: first + 1]]
-        if has_names[first] and not any(has_names[:first]):
-            return first
-    return _header(rows, first, body, bool(reading.header))
+    if holder == first and any(map(is_number, expected)):
+        return first
+    found = _header(rows, first, body, bool(reading.header))
+    return holder if found is None and holder != first else found
 
 
 def _without_header(head: list[FileRow], first: int, body: _Body, reading: Reading, guesses: list[str]) -> Layout:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from selectfw.plugin import Params
+from selectfw.plugin.masks import rim
 from selectfw_plugins.extractors.stargalaxy.asinh import from_magnitudes
 from selectfw_plugins.extractors.stargalaxy.chips import Chip
 from selectfw_plugins.extractors.stargalaxy.exposure import NANOMAGGY, Exposure, exposure_of
@@ -129,9 +130,20 @@ def _blank_patches(pixels: NDArray[Any]) -> None:
     data = ~patches & ~np.isnan(pixels)
     if not patches.any() or np.count_nonzero(zeros & data) > 0.01 * np.count_nonzero(data):
         return
-    beside = pixels[data & ndimage.maximum_filter(patches, 9) & ~ndimage.maximum_filter(patches, 5)]
-    if len(beside) and _is_whole_sky(beside, pixels[data]):
-        pixels[patches] = np.nan
+    values = pixels[data]
+    on_rim = np.isin(np.arange(len(is_patch)), rim(labels))
+    _blank_amid_sky(pixels, patches & on_rim[labels], data, values)
+    # One by one, since some may be the cores of saturated stars.
+    boxes = ndimage.find_objects(labels)
+    for number in np.flatnonzero(is_patch & ~on_rim):
+        box = tuple(slice(max(side.start - 4, 0), side.stop + 4) for side in boxes[number - 1])
+        _blank_amid_sky(pixels[box], labels[box] == number, data[box], values[:: 1 + len(values) // 10_000])
+
+
+def _blank_amid_sky(pixels: NDArray[Any], patch: NDArray[Any], data: NDArray[Any], values: NDArray[Any]) -> None:
+    beside = pixels[data & ndimage.maximum_filter(patch, 9) & ~ndimage.maximum_filter(patch, 5)]
+    if len(beside) and _is_whole_sky(beside, values):
+        pixels[patch] = np.nan
 
 
 def _is_whole_sky(some: NDArray[Any], values: NDArray[Any]) -> bool:
