@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from selectfw.errors import CannotFit
-from selectfw.plugin import Blocks, Floats, Ints, Sample, Scores
+from selectfw.plugin import Blocks, Floats, Ints, Sample, Scorer, Scores
 from selectfw.procedure.method import Method
 from selectfw.procedure.problems import prepare_problem
 from selectfw.procedure.training import Training
@@ -20,6 +20,8 @@ Base: TypeAlias = tuple[list[int], float]
 
 _CELLS = 1 << 22
 """The most values in one table of shadows."""
+_MOST_LOST = 0.25
+"""Of a class's rows, through a swap."""
 _GOLDEN = (5**0.5 - 1) / 2
 """Its multiples lie evenly between 0 and 1."""
 
@@ -161,6 +163,22 @@ class Roles:
     """Members of a subset, each with the outsiders that make good nearly all of its loss."""
 
 
+def _able(problem: Problem, scorer: Scorer, subset: Ints, member: int, weights: Floats, loss: float) -> list[int]:
+    """The outsiders that do nearly as well as a member, whose absence costs `loss`. The best come first."""
+    sample = problem.sample
+    outside = np.delete(np.arange(len(sample.names)), subset)
+    if not len(outside):
+        return []
+    candidates = np.append(outside, member)
+    scores = scorer.additions(subset[subset != member], candidates)
+    briers = _by_class(scores, weights).sum(axis=1)
+    found = scores.confusion.diagonal(axis1=1, axis2=2) / sample.counts
+    # A fifth of a great loss may still multiply a small error.
+    limit = briers[-1] + min(0.2 * loss, 0.25 * briers[-1] + 0.01)
+    near = np.flatnonzero((briers[:-1] <= limit) & ((found[-1] - found[:-1]).max(axis=1) <= _MOST_LOST))
+    return list(outside[near[np.argsort(briers[near].round(9), kind="stable")]].tolist())
+
+
 def roles(training: Training, method: Method, used: list[str], chosen: list[str]) -> Roles:
     """Losses are for the subset `used`, and swaps for the subset `chosen`."""
     problem = prepare_problem(training, replace(method, blocks={})).problem
@@ -188,12 +206,9 @@ def roles(training: Training, method: Method, used: list[str], chosen: list[str]
     dropped[subset] = lost
     if chosen != used:
         subset, lost, brier = losses(chosen)
-    swaps, outside = [], np.delete(everything, subset)
+    swaps = []
     for member, loss in zip(subset.tolist(), lost[:, 1], strict=True):
         # Where next to nothing is lost, any feature would seem to make it good.
         if loss > max(0.05 * brier, 2 / n):
-            rest = subset[subset != member]
-            swapped = errors_and_briers(scorer.additions(rest, outside))[:, 1] if len(outside) else np.empty(0)
-            near = np.flatnonzero(swapped <= brier + 0.2 * loss)
-            swaps.append((member, outside[near[np.argsort(swapped[near].round(9), kind="stable")]].tolist()))
+            swaps.append((member, _able(problem, scorer, subset, member, weights, loss)))
     return Roles(errors_and_briers(scorer.additions(everything[:0], everything))[:, 0], dropped, swaps)

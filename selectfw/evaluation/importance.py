@@ -5,8 +5,8 @@ a cap. The threshold is the largest gain of any shadow, a feature with its rows 
 of every feature, the best of as many useless features passes it with a chance of 1 in `REPLICATES` + 1.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import combinations
 from math import comb
@@ -46,6 +46,21 @@ class Ranking:
     def above_noise(self) -> NDArray[np.bool_]:
         """(blocks,) above the threshold, and with an interval that leaves out 0."""
         return np.asarray((self.gains > self.threshold + 1e-9) & ~(self.intervals[:, 0] <= 0))
+
+    def raised_to(self, members: "Ranking", best: Mapping[int, int]) -> "Ranking":
+        """Of signals, with the gain of the `best` member of each, where that is plainly more.
+
+        A signal is ranked by one member, which shows nothing of a difference between two, such as a colour.
+        """
+        own, theirs = np.array(list(best.items()), dtype=np.int64).reshape(-1, 2).T
+        bars = np.where(self.above_noise, self.intervals[:, 1], self.gains)
+        is_more = members.above_noise[theirs] & (members.gains[theirs] > bars[own])
+        own, theirs = own[is_more], theirs[is_more]
+        by_class, errors, intervals = self.by_class.copy(), self.errors.copy(), self.intervals.copy()
+        by_class[own] = members.by_class[theirs]
+        errors[own] = members.errors[theirs]
+        intervals[own] = members.intervals[theirs]
+        return replace(self, by_class=by_class, errors=errors, intervals=intervals)
 
 
 def draw_subsets(blocks: int, cap: int, count: int, seed: int, partners: Sequence[int] = ()) -> list[list[int]]:

@@ -106,6 +106,12 @@ def _loses_a_class(panel: Losses, best: Losses, y: Ints, groups: Ints | None) ->
     return False
 
 
+def _is_outdone(panel: Losses, larger: Sequence[Losses], groups: Ints | None) -> bool:
+    """By a two-sided test over them all. A best model that has fitted noise may itself be worse than some of them."""
+    better = [each for each in larger if each.criterion.mean() < panel.criterion.mean()]
+    return any(paired_test(panel.criterion, each.criterion, groups) * len(larger) < LEVEL for each in better)
+
+
 def recommended(
     panels: Sequence[Losses], best: Losses, luck: float, guess: float, y: Ints, folds: Ints, groups: Ints | None
 ) -> tuple[int, Losses] | None:
@@ -116,8 +122,9 @@ def recommended(
     """
     beyond_doubt = np.ones(len(y))
     excesses = []
-    for each in panels:
+    for at, each in enumerate(panels):
         fails = each.criterion.mean() >= guess - TIED or _loses_a_class(each, best, y, groups)
+        fails = fails or _is_outdone(each, panels[at + 1 :], groups)
         excesses.append(beyond_doubt if fails else each.criterion - best.criterion - luck)
     final = _smallest_as_good(excesses, groups)
     if final is None:

@@ -34,3 +34,5 @@ class Panel:
     """The class with the highest score wins. Empty unless the classifier is linear."""
     made_from: int | None = None
     """How many columns must be measured, if transforms or the filling of gaps need others than its features."""
+    columns: Sequence[str] = ()
+    """Their names."""

@@ -15,7 +15,7 @@ _MANY_FEATURES = 100
 """With more than this, the answer names blocks too, where there are any."""
 _PLAIN_GAP = 0.05
 """By which a recommended panel's error may exceed the best model's before that needs explaining."""
-_LISTED = 30
+_LISTED, _LISTED_SOURCES = 30, 8
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,8 @@ def sources(panel: Panel) -> str:
         said = f" Its size is {panel.size}, but the classifier cannot use {counted(unused, 'more feature')}."
     if panel.made_from is not None:
         subject = "This feature is" if len(panel.features) == 1 else "These features are"
-        said += f" {subject} worked out from {counted(panel.made_from, 'column')}, which must be measured."
+        named = f": {listing(panel.columns, _LISTED_SOURCES)}" if panel.columns else ""
+        said += f" {subject} worked out from {counted(panel.made_from, 'column')}, which must be measured{named}."
     return said
 
 

@@ -44,7 +44,7 @@ def feature_ranking(plan: Plan, found: Findings, columns: Columns, panels: Seque
     leading = list(dict.fromkeys(chain(leading, *advised, chosen)))[:_MOST_WITH_STAND_INS]
     # Where swaps were tried, they say more than correlations.
     untried = [subset for subset in advised if found.roles is None or set(subset) != set(chosen)]
-    able = stand_ins(columns, leading, found.roles, untried, signals)
+    able = stand_ins(columns, plan.training.y, leading, found.roles, untried, signals)
     return [replace(row, stand_ins=able.get(row.name, []), signal=signals[row.name]) for row in rows]
 
 

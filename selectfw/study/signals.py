@@ -1,5 +1,6 @@
 """What a study's signals are made of, and what they are called."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
 
@@ -49,3 +50,10 @@ def gathered(plan: Plan, strengths: Floats) -> list[Gathered]:
         members.sort(key=places.__getitem__)
         found.append(Gathered(members[0], members, members[0]))
     return [found[j] for j in name_order([each.stands_for for each in found])]
+
+
+def best_members(plan: Plan, found: Sequence[Gathered]) -> dict[int, int]:
+    """For each signal of several measurements, by its place: that of its strongest among the features' names."""
+    places = {plan.features[j]: place for place, j in enumerate(name_order(plan.features))}
+    several = ((at, each) for at, each in enumerate(found) if len(each.features) > 1)
+    return {at: places[each.stands_for] for at, each in several if each.stands_for in each.features}

@@ -22,7 +22,7 @@ from selectfw.study.needed import needed
 from selectfw.study.panel_job import find_panels
 from selectfw.study.plan import Plan, PlannedModel
 from selectfw.study.ranker import Ranker, ranker_of
-from selectfw.study.signals import Gathered, gathered
+from selectfw.study.signals import Gathered, best_members, gathered
 from selectfw.work.unit import Batch, Crash, Job, Unit
 
 _MOST_DROPS = 400
@@ -144,6 +144,7 @@ def _find_signals(plan: Plan, ranker: Ranker, found: Findings) -> Job[None]:
     if len(found.signals) < len(plan.features) or levels:
         only = [name for each in found.signals for name in levels.get(each.stands_for, [each.stands_for])]
         ranking = yield from _ranked(ranker, levels, found, only)
+        ranking = ranking and ranking.raised_to(found.ranking, best_members(plan, found.signals))
     found.signal_ranking = ranking
     if ranking is None or ranker.model is None or not plan.held:
         return

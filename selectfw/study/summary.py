@@ -110,8 +110,11 @@ def _purity(plan: Plan, found: Findings) -> list[PurityCut]:
 
 
 def _with_its_sources(plan: Plan, panel: Panel) -> Panel:
-    columns = plan.rows.preparation.needs(panel.features)
-    return panel if set(columns) == set(panel.features) else replace(panel, made_from=len(columns))
+    inputs = plan.rows.preparation.needs(panel.features)
+    if set(inputs) == set(panel.features):
+        return panel
+    columns = list(dict.fromkeys(plan.dataset.recipe.sources(inputs).values()))
+    return replace(panel, made_from=len(columns), columns=columns)
 
 
 def _suspects(plan: Plan, found: Findings, best: Best) -> list[Suspect]:

@@ -228,7 +228,8 @@ def test_a_panel_that_misses_a_rare_class_is_not_enough():
     best, same = coin_flips(rng, 0.1, 400), coin_flips(rng, 0.08, 400)
     wrong = np.maximum(same.wrong, y)
     blind = replace(same, criterion=wrong, wrong=wrong)
-    assert recommended([blind, same], best, 0.0, 0.5, 0 * y, folds, None)[0] == 0
+    assert recommended([blind], best, 0.0, 0.5, 0 * y, folds, None)[0] == 0
+    assert recommended([blind], best, 0.0, 0.5, y, folds, None) is None
     assert recommended([blind, same], best, 0.0, 0.5, y, folds, None)[0] == 1
 
 
@@ -243,7 +244,7 @@ def test_the_luck_of_the_best_model_is_allowed_for():
     rng, folds = np.random.default_rng(0), np.arange(4000) % 10
     sizes, best = [coin_flips(rng, share, 4000) for share in (0.3, 0.15, 0.1)], coin_flips(rng, 0.1, 4000)
     assert recommended(sizes, best, 0.0, 0.5, folds % 2, folds, None)[0] == 2
-    assert recommended(sizes, best, 0.06, 0.5, folds % 2, folds, None)[0] == 1
+    assert recommended(sizes[:2], best, 0.06, 0.5, folds % 2, folds, None)[0] == 1
     assert recommended(sizes[:2], best, 0.0, 0.5, folds % 2, folds, None) is None
 
 
@@ -296,3 +297,16 @@ def test_a_panel_that_misses_all_of_a_tiny_class_is_not_enough():
 
     assert recommended([finding(0), finding(2)], finding(2), 0.0, 0.5, y, folds, None)[0] == 1
     assert recommended([finding(0), finding(1)], finding(1), 0.0, 0.5, y, folds, None)[0] == 0
+
+
+def test_a_panel_that_a_larger_one_beats_is_not_enough_however_poor_the_best_model_is():
+    rng, folds = np.random.default_rng(0), np.arange(400) % 10
+    one, two, best = (coin_flips(rng, share, 400) for share in (0.16, 0.06, 0.18))
+    assert recommended([one], best, 0.0, 0.5, folds % 2, folds, None)[0] == 0
+    assert recommended([one, two], best, 0.0, 0.5, folds % 2, folds, None)[0] == 1
+
+
+def test_the_columns_behind_a_panel_are_named():
+    results = study(three_causes(0, 200), panels={"sizes": [1]}, transforms=[{"snv": {"columns": "*"}}])
+    [panel] = results.document["panels"]
+    assert len(panel["columns"]) == panel["made_from"] > 1 and panel["features"][0] in panel["columns"]

@@ -131,6 +131,7 @@ def write_panel(panel: Panel) -> layout.Panel:
         "stability": panel.stability,
         "signal_stability": panel.signal_stability,
         "made_from": panel.made_from,
+        "columns": list(panel.columns),
         "rule": [
             {"class": each.label, "intercept": each.intercept, "weights": dict(each.weights)} for each in panel.rule
         ],
@@ -150,6 +151,7 @@ def read_panel(stored: layout.Panel) -> Panel:
         signal_stability=stored["signal_stability"],
         rule=[ClassScore(each["class"], each["intercept"], each["weights"]) for each in stored["rule"]],
         made_from=stored["made_from"],
+        columns=stored.get("columns", []),
     )
 
 

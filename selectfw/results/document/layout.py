@@ -326,6 +326,7 @@ class Panel(TypedDict):
     stability: float | None
     signal_stability: float | None
     made_from: int | None
+    columns: NotRequired[list[str]]
     rule: list[ClassScore]
 
 
