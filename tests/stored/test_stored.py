@@ -79,3 +79,10 @@ def test_newer_formats_are_refused(tmp_path):
         raw.execute("PRAGMA user_version = 2")
     with pytest.raises(selectfw.InputError, match="format 2"):
         status(tmp_path)
+
+
+def test_a_study_of_format_2_opens_with_its_bends_and_the_columns_of_its_panels():
+    folder = SECOND / "tails"
+    assert selectfw.load_results(folder).document["panels"][2]["columns"] == ["blue", "red"]
+    typicality = selectfw.load_model(folder, "lda:all").predict(folder / "new.csv")["typicality"]
+    np.testing.assert_allclose(typicality, [0.8, 0.6375, 0.45, 0.1625, 0.000002, 0.0125], atol=1e-6)
