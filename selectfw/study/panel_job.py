@@ -1,5 +1,6 @@
 """Finds the panels: in every fold some classifiers search, and then each tries the subsets of each size."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -50,7 +51,7 @@ def find_panels(
     contests = [_contest(plan.sampled, tried, size) for size, tried in sized if tried]
     if plan.sampled is not plan:
         contests = yield from _on_all_rows(plan, contests, setbacks)
-    finals = yield Batch([each.winner.classifier.unit(plan, 0, each.winner.offers[:1]) for each in contests])
+    finals = yield Batch([each.winner.classifier.unit(plan, 0, [delivered(each.winner.offers)]) for each in contests])
 
     panels = []
     for contest, final in zip(contests, finals, strict=True):
@@ -59,6 +60,15 @@ def find_panels(
         elif isinstance(final[0], Fit):
             panels.append(_panel(plan, contest, final[0]))
     return panels
+
+
+def delivered(offers: Offers) -> Offer:
+    """That of all rows, unless no fold chose it and most agree on another. The panel's error is then that other's."""
+    final, *of_folds = offers
+    counts = Counter(frozenset(offer.features) for offer in of_folds)
+    if frozenset(final.features) in counts:
+        return final
+    return next((offer for offer in of_folds if 2 * counts[frozenset(offer.features)] > len(of_folds)), final)
 
 
 def _searchers(plan: Plan, models: Sequence[Contender], best: Contender) -> list[Tuned]:

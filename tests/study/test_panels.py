@@ -12,7 +12,9 @@ from hypothesis import strategies as st
 import selectfw
 from selectfw.evaluation.contender import Losses
 from selectfw.evaluation.panels import picks, recommended, trusted_searches
+from selectfw.procedure.offers import Offer
 from selectfw.selection.criterion import Criterion
+from selectfw.study.panel_job import delivered
 from studies import command, study, table_of
 from tables import base_table
 
@@ -310,3 +312,11 @@ def test_the_columns_behind_a_panel_are_named():
     results = study(three_causes(0, 200), panels={"sizes": [1]}, transforms=[{"snv": {"columns": "*"}}])
     [panel] = results.document["panels"]
     assert len(panel["columns"]) == panel["made_from"] > 1 and panel["features"][0] in panel["columns"]
+
+
+@pytest.mark.parametrize(
+    ("subsets", "expected"),
+    [("ab cd dc cd ce", "cd"), ("ab cd cd cd ba", "ab"), ("ab cd cd ce cf", "ab"), ("ab", "ab")],
+)
+def test_a_panel_is_the_subset_that_its_error_is_about(subsets, expected):
+    assert delivered([Offer("knn", list(each)) for each in subsets.split()]).features == list(expected)
