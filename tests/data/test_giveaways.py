@@ -210,3 +210,27 @@ def test_numbers_too_large_for_single_precision_to_show_their_steps_are_not_roun
         values = np.append(rng.normal(0, 1.6, 400), rng.uniform(3, 6, 14))
         values[400] = 1.000001
         assert "rounder" not in said(load(pd.DataFrame({"v": values, "label": ["a"] * 400 + ["b"] * 14})))
+
+
+@pytest.mark.parametrize(
+    ("arrange", "is_named"),
+    [
+        (lambda table: table, True),
+        (lambda table: table.sample(frac=1, random_state=0), False),
+        (lambda table: table.sort_values(["label", "protein"]), False),
+        (lambda table: table.assign(label=["bread", "durum"] * 100), False),
+    ],
+    ids=["in time", "shuffled", "sorted", "in turns"],
+)
+def test_readings_that_drift_through_runs_of_one_class_are_named(load, arrange, is_named):
+    table = noise(mean=0).assign(label=np.repeat(["bread", "durum"] * 5, 20))
+    table.loc[:, "protein":"oil"] = table.loc[:, "protein":"oil"].cumsum()
+    assert ("Neighbouring rows" in said(load(arrange(table)))) == is_named
+    assert "Neighbouring rows" not in said(load(noise()))
+
+
+def test_a_limit_of_detection_is_not_to_be_made_a_gap(load):
+    table = noise().astype({"ash": object})
+    table.loc[:50, "ash"] = "<0.01"
+    with pytest.raises(ValueError, match="limit of detection, write a number"):
+        load(table)

@@ -1,8 +1,9 @@
-"""Names the features that tell the classes apart too well. They may be real, so they stay."""
+"""Names what may tell the classes apart too well: some features, or the order of the rows. It may be real."""
 
 from collections.abc import Iterator
 
 import numpy as np
+import pandas as pd
 
 from selectfw.data.dataset import Dataset
 from selectfw.errors import listing
@@ -11,7 +12,8 @@ from selectfw.plugin import Floats, Ints
 
 _FEWEST_ROWS = 30
 _FEWEST_MOVES = 10
-_MOST_ROWS = 2000
+_MOST_ROWS, _MOST_COLUMNS = 2000, 100
+_ALIKE = 0.4
 _ODD = 0.02
 """The share of the rows that may be out of line."""
 
@@ -32,6 +34,36 @@ def about_giveaways(dataset: Dataset) -> Iterator[Note]:
             f"The table is sorted by class, and these run with its rows: {listing(counters)}. If such a column is a"
             " time or a row's number, it gives the class away: add it to data.ignore."
         )
+    if dataset.groups is None and (likeness := _likeness_of_neighbours(dataset)):
+        yield Note(
+            f"Neighbouring rows of one class are alike (r = {likeness:.2f}), as where a reading drifts with time, and"
+            " the classes come in runs. The models may have learnt the runs, so that signals are false and the errors"
+            " far too low. Add a column that names each run, batch or sample, and give it as data.group."
+        )
+
+
+def _likeness_of_neighbours(dataset: Dataset) -> float | None:
+    """The median over the columns of the correlation of their ranks from one row of a class to the next.
+
+    None if that is slight, if the classes are mixed, or if the rows are sorted by a measurement.
+    """
+    rows = np.flatnonzero(dataset.counted)[:_MOST_ROWS]
+    X, y = dataset.X[rows, :: 1 + len(dataset.features) // _MOST_COLUMNS], dataset.y[rows]
+    goes_on = np.diff(y) == 0
+    shares = np.bincount(y) / len(y)
+    if (~goes_on).mean() > (1 - np.square(shares).sum()) / 2:
+        return None
+    ranks = (pd.DataFrame(X).groupby(y).rank() - 0.5).div(np.bincount(y)[y], axis=0)
+    centred = (ranks - ranks.groupby(y).transform("mean")).fillna(0).to_numpy()
+    centred = centred[:, np.ptp(centred, axis=0) > 0]
+    steps = np.diff(dataset.X[rows], axis=0)[goes_on]
+    rises, falls = (steps > 0).sum(axis=0), (steps < 0).sum(axis=0)
+    is_sorted = (np.maximum(rises, falls) >= _FEWEST_MOVES) & (np.minimum(rises, falls) <= 0.1 * (rises + falls))
+    if is_sorted.any() or not centred.size:
+        return None
+    correlations = (centred[1:] * centred[:-1])[goes_on].mean(axis=0) / np.square(centred).mean(axis=0)
+    likeness = float(np.median(correlations))
+    return likeness if likeness > max(_ALIKE, 3.5 / np.sqrt(goes_on.sum())) else None
 
 
 def _spell_the_label(X: Floats, y: Ints) -> Ints:

@@ -176,6 +176,10 @@ def check_numbers(table: Table, name: str) -> None:
         word = table.text[name][row][:60]
         if is_number(word):
             remedy = "Its decimal mark is in doubt. Fix the cell, or set data.decimal."
+        elif word[:1] in "<>≤≥" and is_number(word[1:].lstrip("= ")):
+            remedy = (
+                "If that is a limit of detection, write a number at or just beyond it. A gap would lose what it says."
+            )
         elif row == 0 and sum(words[0] and words.sum() == 1 for words in table.words.values()) > 1:
             remedy = "If that row is no sample, set data.header, data.unit_rows or data.skip_rows."
         else:
