@@ -79,11 +79,13 @@ def predict(
             source = lot_heading(images, by)
             # A limit may be refused, and then nothing must have been written.
             purity = predictions.purity(source, limits) if limits else None
+            composition = predictions.composition(source)
+            write(predictions)
+            predicted.write_lots(composition, purity, out, inputs)
             if found and overlays:
                 predicted.show_images(found, predictions, out, overlays, inputs, terminal)
-            predicted.show_composition(predictions.composition(source), out, inputs, terminal)
-            predicted.show_purity(purity, out, inputs, terminal)
-            write(predictions)
+        predicted.show_composition(composition, out, terminal)
+        predicted.show_purity(purity, out, terminal)
         predicted.show_counts(saved, predictions, terminal)
         terminal.line(f"Wrote {out}")
         if predictions.drift and not anyway:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Hashable, Mapping
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -48,14 +49,26 @@ def show_images(
         terminal.line(f"Overlays, coloured by class, are in {overlays}")
 
 
-def show_composition(composition: pd.DataFrame, out: Path, inputs: list[Path], terminal: Terminal) -> None:
-    target = out.with_name(f"{out.stem}_composition.csv")
-    if composition.empty:
+def _beside(out: Path, what: str) -> Path:
+    return out.with_name(f"{out.stem}_{what}.csv")
+
+
+def write_lots(composition: pd.DataFrame, purity: pd.DataFrame | None, out: Path, inputs: list[Path]) -> None:
+    """Both files are checked before either is replaced."""
+    tables = (_beside(out, "composition"), composition, _COMPOSITION), (_beside(out, "purity"), purity, _PURITY)
+    with ExitStack() as drafts:
+        for target, table, header in tables:
+            if table is not None and not table.empty:
+                write_csv(table, drafts.enter_context(replacing(target, header, inputs, optional=_LOT_HEADINGS)))
+    for target, table, header in tables:
         # That of an earlier call would pass for this one's.
-        remove_if_ours(target, _COMPOSITION, inputs)
+        if table is None or table.empty:
+            remove_if_ours(target, header, inputs)
+
+
+def show_composition(composition: pd.DataFrame, out: Path, terminal: Terminal) -> None:
+    if composition.empty:
         return
-    with replacing(target, _COMPOSITION, inputs, optional=_LOT_HEADINGS) as file:
-        write_csv(composition, file)
     source = composition.columns[0]
     classes = composition["class"].nunique()
     last = composition.tail(max(1, _SHOWN // classes) * classes)
@@ -69,8 +82,10 @@ def show_composition(composition: pd.DataFrame, out: Path, inputs: list[Path], t
     else:
         cells += [shown[name].map(percent) for name in ("counted", "share", "low", "high")]
         columns = ["class", ">count", ">counted", ">corrected", ">from", ">to"]
-    heading = f"Composition, with 95% intervals that allow for the model's errors ({target})"
+    heading = f"Composition, with 95% intervals that allow for the model's errors ({_beside(out, 'composition')})"
     terminal.table(heading, [source, *columns], zip(shown[source], *cells, strict=True))
+    if len(last) < len(composition):
+        terminal.line(f"These are the last {len(last) // classes:,} of {len(composition) // classes:,}.")
     if "reasons" in last:
         told = last[last["reasons"] != ""]
         for lot, label, reasons in zip(told[source], told["class"], told["reasons"], strict=True):
@@ -82,17 +97,20 @@ def _with_interval(table: pd.DataFrame, prefix: str) -> "pd.Series[str]":
     return share + " (" + low + " to " + high + ")"
 
 
-def show_purity(purity: pd.DataFrame | None, out: Path, inputs: list[Path], terminal: Terminal) -> None:
-    target = out.with_name(f"{out.stem}_purity.csv")
-    if purity is None or purity.empty:
-        remove_if_ours(target, _PURITY, inputs)
-        if purity is not None:
-            terminal.line("No lot has a composition, so none could be held to the limit.", "yellow")
+def show_purity(purity: pd.DataFrame | None, out: Path, terminal: Terminal) -> None:
+    if purity is None:
         return
-    with replacing(target, _PURITY, inputs, optional=_LOT_HEADINGS) as file:
-        write_csv(purity, file)
-    lots = purity.tail(_SHOWN).rename(columns={purity.columns[0]: "lot"}).to_dict("records")
-    terminal.items(f"Purity ({target})", [_verdict(lot) for lot in lots])
+    if purity.empty:
+        terminal.line("No lot has a composition, so none could be held to the limit.", "yellow")
+        return
+    # Of many, the passes are left out first, and the failures last.
+    urgency = purity["verdict"].map({Verdict.PASS: 0, Verdict.TOO_FEW: 1, Verdict.FAIL: 2}).to_numpy()
+    shown = purity.iloc[sorted(urgency.argsort(kind="stable")[-_SHOWN:])]
+    lots = shown.rename(columns={purity.columns[0]: "lot"}).to_dict("records")
+    terminal.items(f"Purity ({_beside(out, 'purity')})", [_verdict(lot) for lot in lots])
+    if len(shown) < len(purity):
+        counts = listing(f"{verdict} {count:,}" for verdict, count in purity["verdict"].value_counts().items())
+        terminal.line(f"These are {len(shown):,} of {len(purity):,} verdicts: {counts}.")
 
 
 def _verdict(lot: Mapping[Hashable, Any]) -> str:

@@ -7,20 +7,25 @@ import pandas as pd
 
 _WHOLE = r"[+-]?(0|[1-9]\d*)"
 _NUMBER = r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?"
+_WELL = r"\d+[eE]\d+"
+"""Such as 12E3. A program would write a sign or a point."""
 _TRUTHS = {"true": True, "false": False}
 _ABSENT = ("", "nan", "NaN", "NA")
-_DIGITS = 17
-"""The most that a float holds."""
+_DIGITS = 15
+"""That a float always holds."""
+_MOST_SPELLINGS = 100_000
 
 
 class Kind:
-    """Whether all of a column's cells so far are truths, whole numbers, or numbers. A code such as 007 is none."""
+    """Whether all of a column's cells so far are truths, whole numbers, or numbers. 007 and 1.10 beside 1.1 are not."""
 
     def __init__(self) -> None:
         self.truths = True
         self.whole = True
         self.numbers = True
         self._has_long = False
+        self._spellings: set[str] = set()
+        """The first so many different ones."""
 
     def see(self, cells: "pd.Series[str]") -> None:
         cells = cells[~cells.isin(_ABSENT)]
@@ -30,8 +35,16 @@ class Kind:
         whole = cells.str.fullmatch(_WHOLE)
         long = [int(cell) for cell in cells[whole & (cells.str.len() > _DIGITS)]]
         self.whole &= bool(whole.all()) and all(abs(number) < 2**63 for number in long)
-        self._has_long |= bool(long)
-        self.numbers = self.whole or (bool(cells.str.fullmatch(_NUMBER).all()) and not self._has_long)
+        self._has_long |= any(abs(number) > 2**53 for number in long)
+        are_numbers = cells.str.fullmatch(_NUMBER).all() and not cells.str.fullmatch(_WELL).any()
+        self.numbers = self.whole or bool(are_numbers and not self._has_long and not self._would_merge(cells))
+
+    def _would_merge(self, numerals: "pd.Series[str]") -> bool:
+        """Whether two that have decimals would become one number."""
+        if len(self._spellings) >= _MOST_SPELLINGS:
+            return False
+        self._spellings.update(cell for cell in numerals.unique() if "." in cell and float(cell) % 1)
+        return len(set(map(float, self._spellings))) < len(self._spellings)
 
     def typed(self, cells: "pd.Series[str]") -> "pd.Series[Any]":
         if not self.numbers:

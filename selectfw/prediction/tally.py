@@ -65,7 +65,7 @@ class Tally:
             totals += np.bincount(rows.origins, values, len(totals))
         whole = answered & ~broken
         np.add.at(self._rows, (rows.far[whole].astype(int), rows.origins[whole], rows.answers[whole]), 1)
-        layers = (rows.far, rows.answers), (~rows.far, rows.plain), (rows.hanging, rows.plain)
+        layers = (rows.far, rows.plain), (~rows.far, rows.plain), (rows.hanging, rows.plain)
         for objects, (members, classes) in zip(self._objects, layers, strict=True):
             counted = members & whole
             np.add.at(objects, (rows.origins[counted], classes[counted]), weights[counted])

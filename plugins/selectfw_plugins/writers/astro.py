@@ -25,7 +25,9 @@ def write_ecsv(parts: Iterable[pd.DataFrame], path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         for place, part in enumerate(parts):
             if not place:
-                kinds = [str if kind == "O" else str(kind).lower() for kind in part.dtypes]
+                kinds = [
+                    str if kind == "O" else bool if kind.kind == "b" else str(kind).lower() for kind in part.dtypes
+                ]
                 header = io.StringIO()
                 Table(names=list(part), dtype=kinds).write(header, format="ascii.ecsv")
                 file.write(header.getvalue())
@@ -91,7 +93,7 @@ def _cells(cells: "pd.Series[Any]") -> NDArray[Any]:
         case "O":
             return np.array([_ascii(cell) for cell in cells], dtype=bytes)
         case "b":
-            return np.where(cells, b"T", b"F")
+            return np.where(cells.isna(), b"\0", np.where(cells.fillna(False), b"T", b"F"))
         case "i" | "u":
             return cells.fillna(_NULL).to_numpy(dtype=np.int64).astype(">i8")
         case _:

@@ -23,6 +23,9 @@ _MOST_SUSPECTS = 2000
 _MOST_NAMELESS = 100
 _COLUMNS = 40
 """Columns that are compared."""
+_LEVEL = 0.01
+_MOST_STATISTICS = 8
+"""The rows of a run that each recognised summary vouches for."""
 
 
 def summary_rows(table: Table) -> Bools:
@@ -33,11 +36,14 @@ def summary_rows(table: Table) -> Bools:
     if not 0 < suspect.sum() <= min(_MOST_SUSPECTS, len(table) - _FEWEST):
         return found
     values = _measurements(table, ~suspect)
+    # Without a word for a statistic, only the numbers speak, and of many rows some fit by chance.
+    levels = np.where(named, _LEVEL, _LEVEL / max((suspect & ~named).sum(), 1))
     for row in np.flatnonzero(suspect).tolist():
-        found[row] = any(_sums_up(values[row], values[scope]) for scope in _scopes(table, row, suspect))
+        found[row] = any(_sums_up(values[row], values[scope], levels[row]) for scope in _scopes(table, row, suspect))
     # Other statistics, such as a coefficient of variation, come in one run with those that were recognised.
     runs = np.cumsum(~suspect)
-    found |= odd & np.isin(runs, runs[found])
+    is_of_summaries = np.bincount(runs, suspect) <= _MOST_STATISTICS * np.bincount(runs, found)
+    found |= odd & is_of_summaries[runs]
     for row in np.flatnonzero(named & odd & (runs == runs[-1])).tolist():
         found[row] |= not _shared_words(table, row, ~suspect)
     return found
@@ -55,7 +61,9 @@ def _suspects(table: Table) -> tuple[Bools, Bools]:
         numbered = np.array([bool(_DIGIT.search(text)) for text in spellings])[codes]
         named |= statistic
         if numbered.mean() > 0.6:
-            odd |= is_word & (~numbered | statistic)
+            # A name that many rows share, such as Truck among Bin 1 and Bin 2, is that of a lot.
+            is_rare = counts[codes] <= min(len(spellings), _MOST_NAMELESS)
+            odd |= is_word & ((~numbered & is_rare) | statistic)
         elif len(spellings) < len(table) / 2:
             odd |= statistic & (counts[codes] == 1)
     return named, odd
@@ -102,7 +110,7 @@ def _scopes(table: Table, row: int, suspect: Bools) -> Iterator[Bools]:
                 yield samples & (table.text[name] == word)
 
 
-def _sums_up(row: Floats, samples: Floats) -> bool:
+def _sums_up(row: Floats, samples: Floats, level: float) -> bool:
     """Whether nearly all of a row's numbers are one statistic of (m, p) samples, as far as they are written."""
     given = ~np.isnan(row)
     if len(samples) < _FEWEST or not given.any():
@@ -117,4 +125,4 @@ def _sums_up(row: Floats, samples: Floats) -> bool:
         matches = np.abs(np.array(statistics) - row) <= tolerance
         # Coarse numbers equal a mean or a median by chance.
         chance = np.prod(np.minimum(1, tolerance / spread))
-    return bool(matches.mean(axis=1).max() >= 0.75 and chance < 0.01)
+    return bool(matches.mean(axis=1).max() >= 0.75 and chance < level)
