@@ -161,3 +161,11 @@ def test_a_folder_of_the_users_gets_no_overlays(scans, tmp_path):
     (picture := tmp_path / "t_overlays" / "a.png.jpg").write_text("mine")
     words = ["extract", scans / "scans/long/a.png", "--extractor", "size", "--out", tmp_path / "t.csv"]
     assert_refused(words, picture, "did not make")
+
+
+def test_edited_rejects_leave_the_composition_of_their_lot(scans, tmp_path):
+    out = ["--out", tmp_path / "lot.csv"]
+    command("predict", scans / "results", scans / "scans/long/a.png", *out)
+    add_column(tmp_path / "lot_rejects.csv")
+    another = ["predict", scans / "results", scans / "scans/short/a.png", *out]
+    assert_refused(another, tmp_path / "lot_composition.csv", "lot_rejects.csv")
