@@ -6,6 +6,7 @@ from typing import TypeAlias
 import numpy as np
 
 from selectfw.errors import CannotFit
+from selectfw.evaluation.panels import MOST_LOST
 from selectfw.plugin import Blocks, Floats, Ints, Sample, Scorer, Scores
 from selectfw.procedure.method import Method
 from selectfw.procedure.problems import prepare_problem
@@ -20,8 +21,6 @@ Base: TypeAlias = tuple[list[int], float]
 
 _CELLS = 1 << 22
 """The most values in one table of shadows."""
-_MOST_LOST = 0.25
-"""Of a class's rows, through a swap."""
 _GOLDEN = (5**0.5 - 1) / 2
 """Its multiples lie evenly between 0 and 1."""
 
@@ -175,7 +174,7 @@ def _able(problem: Problem, scorer: Scorer, subset: Ints, member: int, weights: 
     found = scores.confusion.diagonal(axis1=1, axis2=2) / sample.counts
     # A fifth of a great loss may still multiply a small error.
     limit = briers[-1] + min(0.2 * loss, 0.25 * briers[-1] + 0.01)
-    near = np.flatnonzero((briers[:-1] <= limit) & ((found[-1] - found[:-1]).max(axis=1) <= _MOST_LOST))
+    near = np.flatnonzero((briers[:-1] <= limit) & ((found[-1] - found[:-1]).max(axis=1) <= MOST_LOST))
     return list(outside[near[np.argsort(briers[near].round(9), kind="stable")]].tolist())
 
 

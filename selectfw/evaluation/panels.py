@@ -15,8 +15,8 @@ from selectfw.selection.criterion import Criterion, standard_error
 _Z = 1.645
 """Of a one-sided test at 5%."""
 _BEYOND_ANY_BRIER = 1e3
-_MOST_LOST = 0.25
-"""Of a class's rows."""
+MOST_LOST = 0.25
+"""Of a class's rows, through a smaller panel or a stand-in."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +101,7 @@ def _loses_a_class(panel: Losses, best: Losses, y: Ints, groups: Ints | None) ->
         among = None if groups is None else groups[rows]
         # Few rows pass no test, but to miss them all is enough.
         is_blind = its.min() == 1 and (1 - theirs).sum() >= 2
-        if (its - theirs).mean() > _MOST_LOST and (is_blind or paired_test(its, theirs, among) < 2 * LEVEL):
+        if (its - theirs).mean() > MOST_LOST and (is_blind or paired_test(its, theirs, among) < 2 * LEVEL):
             return True
     return False
 

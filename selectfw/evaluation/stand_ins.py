@@ -44,7 +44,9 @@ def stand_ins(
     for j in map(names.index, leading):
         able = swaps[j] if j in swaps else _near_copies(Z, j)
         able = [other for other in able if other != j and signals[names[other]] == signals[names[j]]]
-        for subset in (subset for subset in subsets if j in subset):
+        for subset in subsets:
+            if j not in subset:
+                continue
             serves = _bring_its_part(Z, y, j, able, [member for member in subset if member != j])
             able = [other for other, does in zip(able, serves, strict=True) if does]
         found[j] = able

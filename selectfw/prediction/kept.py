@@ -7,7 +7,7 @@ import pandas as pd
 
 _WHOLE = r"[+-]?(0|[1-9]\d*)"
 _NUMBER = r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?"
-_WELL = r"\d+[eE]\d+"
+_CODE = r"\d+[eE]\d+"
 """Such as 12E3. A program would write a sign or a point."""
 _TRUTHS = {"true": True, "false": False}
 _ABSENT = ("", "nan", "NaN", "NA")
@@ -36,7 +36,7 @@ class Kind:
         long = [int(cell) for cell in cells[whole & (cells.str.len() > _DIGITS)]]
         self.whole &= bool(whole.all()) and all(abs(number) < 2**63 for number in long)
         self._has_long |= any(abs(number) > 2**53 for number in long)
-        are_numbers = cells.str.fullmatch(_NUMBER).all() and not cells.str.fullmatch(_WELL).any()
+        are_numbers = cells.str.fullmatch(_NUMBER).all() and not cells.str.fullmatch(_CODE).any()
         self.numbers = self.whole or bool(are_numbers and not self._has_long and not self._would_merge(cells))
 
     def _would_merge(self, numerals: "pd.Series[str]") -> bool:

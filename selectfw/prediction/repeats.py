@@ -91,7 +91,7 @@ def _originals(values: Floats, classes: Ints) -> Ints:
 def _look_pasted(originals: Ints) -> bool:
     """Whether nearly every row is there as many times, or most copies follow each other as their originals do."""
     times = np.bincount(originals)[originals]
-    is_doubled = times % times[times > 1].min() == 0
+    is_multiplied = times % times[times > 1].min() == 0
     copies = np.flatnonzero(originals != np.arange(len(originals)))
     in_step = (np.diff(copies) == 1) & (np.diff(originals[copies]) > 0)
-    return bool(is_doubled.mean() >= 0.95 or in_step.mean() >= 0.75)
+    return bool(is_multiplied.mean() >= 0.95 or in_step.mean() >= 0.75)

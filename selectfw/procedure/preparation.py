@@ -141,9 +141,8 @@ def prepare(
     X: Floats, features: Sequence[str], uses: Sequence[Use], shelf: Shelf[Transform], coded: Collection[str] = ()
 ) -> tuple[Preparation, Floats]:
     """The preparation that these training rows give, and the rows after it. No transform gets the `coded` columns."""
-    names = [name for name in features if name not in coded]
-    if not uses or not names:
-        names, coded = list(features), ()
+    aside = set(coded) if uses and len(coded) < len(features) else set()
+    names = [name for name in features if name not in aside]
     medians = fillings = column_medians(X)
     stages: list[Stage] = []
     for use in uses:
@@ -162,5 +161,5 @@ def prepare(
             )
         names, fillings = outputs, column_medians(X)
         stages.append(replace(stage, medians=fillings))
-    names = [*names, *(name for name in features if name in coded)]
+    names = [*names, *(name for name in features if name in aside)]
     return Preparation(list(features), medians, stages, names), _filled(X, fillings)

@@ -135,9 +135,8 @@ def _unseen(dataset: Dataset, probes: Floats) -> Floats:
 
 def measurements(dataset: Dataset) -> Ints:
     """The columns that are no category's, and whose gaps do not go with the class."""
-    sources = dataset.recipe.sources(dataset.features)
-    by_class = set(dataset.gaps_by_class)
-    return np.flatnonzero([sources[name] == name and name not in by_class for name in dataset.features])
+    others = {*_coded(dataset), *dataset.gaps_by_class}
+    return np.flatnonzero([name not in others for name in dataset.features])
 
 
 def _coded(dataset: Dataset) -> tuple[str, ...]:

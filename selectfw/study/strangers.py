@@ -25,7 +25,8 @@ class Territories:
     def __init__(self, rows: TrainingRows, seed: int) -> None:
         self._rows = rows
         training, names = rows.training, rows.preparation.outputs
-        self._measurements = [j for j in name_order(names) if names[j] not in training.coded]
+        coded = set(training.coded)
+        self._measurements = [j for j in name_order(names) if names[j] not in coded]
         self._ridge = ridge_for(names)
         # Bends tighten a narrow class, such as a frame's stars. The extractor knows how far its frames may differ.
         has_frames = bool(rows.dataset.extraction and rows.dataset.extraction.toolkit.overrides("calibrate"))

@@ -25,14 +25,19 @@ def write_ecsv(parts: Iterable[pd.DataFrame], path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         for place, part in enumerate(parts):
             if not place:
-                kinds = [
-                    str if kind == "O" else bool if kind.kind == "b" else str(kind).lower() for kind in part.dtypes
-                ]
+                kinds = [_astropy_type(kind) for kind in part.dtypes]
                 header = io.StringIO()
                 Table(names=list(part), dtype=kinds).write(header, format="ascii.ecsv")
                 file.write(header.getvalue())
             # With quotes round all text, no row can pass for a comment, and an empty cell still shows.
             part.to_csv(file, sep=" ", header=False, index=False, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+
+
+def _astropy_type(kind: Any) -> type | str:
+    """Of one of pandas, which may allow gaps."""
+    if kind == "O":
+        return str
+    return bool if kind.kind == "b" else str(kind).lower()
 
 
 def write_fits(parts: Iterable[pd.DataFrame], path: Path) -> None:
