@@ -61,6 +61,35 @@ def test_a_row_counter_is_set_aside_until_listed(values, B, load):
     assert load(B.assign(e=values), features=["*", "e"]).features == (*"abcde",)
 
 
+def sampled(column, sizes=(70, 50, 60)):
+    """A shuffled table with `column(rng, k, rows)` for class k."""
+    rng = np.random.default_rng(5)
+    values = np.concatenate([column(rng, k, rows) for k, rows in enumerate(sizes)]).round()
+    frame = pd.DataFrame({"a": rng.normal(size=len(values)), "lfd": values, "class": np.repeat([*"xyz"], sizes)})
+    return frame.sample(frac=1, random_state=0)
+
+
+@pytest.mark.parametrize("ends", [(0, 1000, 2000, 3000), (50_000, 50_400, 59_000, 61_000)])
+def test_the_row_numbers_of_a_larger_table_are_set_aside(ends, load):
+    frame = sampled(lambda rng, k, rows: rng.choice(np.arange(ends[k], ends[k + 1]), rows, replace=False))
+    assert reasons(load(frame)) == {"lfd": "a row counter"}
+    assert load(frame, features=["*", "lfd"]).features == ("a", "lfd")
+
+
+@pytest.mark.parametrize(
+    "column",
+    [
+        lambda rng, k, rows: 1e6 * rng.normal(20 + 5.5 * k, 1, rows),
+        lambda rng, k, rows: 1e6 * rng.uniform(2 * k, 2 * k + 1, rows),
+        lambda rng, k, rows: 1e6 * rng.uniform(k, k + 1.2, rows),
+        lambda rng, k, rows: 1e6 * np.split(np.sort(np.random.default_rng(1).normal(9, 1, 180)), [70, 120])[k],
+    ],
+    ids=["bells", "with gulfs", "overlapping", "graded by size"],
+)
+def test_an_area_in_pixels_that_separates_the_classes_stays(column, load):
+    assert load(sampled(column)).features == ("a", "lfd")
+
+
 EVEN = np.random.default_rng(2).random((2, 60))
 SKY, CODES = [360 * EVEN[0], 120 * EVEN[1] - 60], (900 * EVEN).round()
 

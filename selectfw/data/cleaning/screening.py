@@ -14,6 +14,7 @@ from selectfw.data import limits
 from selectfw.data.cleaning.bookkeeping import bookkeeping
 from selectfw.data.cleaning.gaps import gaps_by_class
 from selectfw.data.cleaning.repeats import comparable
+from selectfw.data.cleaning.serials import serial_numbers
 from selectfw.data.cleaning.texts import as_written, level_counts
 from selectfw.data.names import is_id_name, unnamed
 from selectfw.data.spectrum import COUNTED, spectrum
@@ -59,6 +60,9 @@ def screen(
     free = [name for name in table.names if name not in roles and (declared is None or name in declared)]
     guessed = bookkeeping(table, free) if declared is None else {}
     texts = {name for name in table.words if not _mostly_numbers(table, name)} | table.categories
+    if declared is None:
+        unsuspected = [name for name in free if name not in guessed and name not in texts]
+        guessed |= dict.fromkeys(serial_numbers(table, unsuspected, y), "a row counter")
     reasons = {name: role for name, role in roles.items() if name != label}
     # The name of a text column, such as a date, says more than that it is text.
     reasons |= {name: _about_text(table, name, y) for name in free if name in texts} | guessed
