@@ -12,9 +12,10 @@ from selectfw_plugins.readers.opus import Opus
 from selectfw_plugins.readers.parquet import Parquet
 from selectfw_plugins.readers.spc import Spc
 from selectfw_plugins.readers.workbook import Workbook
+from selectfw_plugins.readers.xy import XY
 
 
 @hookimpl
 def selectfw_readers() -> list[Reader]:
     tables = [Delimited(), Workbook(), Arff(), Parquet(), SExtractor(), Fits(), VOTable(), Ecsv()]
-    return [*tables, Npy(), Npz(), Hdf5(), Matlab(), Opus(), Jcamp(), Spc()]
+    return [*tables, Npy(), Npz(), Hdf5(), Matlab(), Opus(), Jcamp(), Spc(), XY()]

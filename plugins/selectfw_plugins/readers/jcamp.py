@@ -12,23 +12,8 @@ import numpy as np
 
 from selectfw.plugin import Claim, InputError, Source, Spectrum, SpectrumReader
 from selectfw_plugins.readers.jcamp_numbers import Line, ordinates, plain_numbers
+from selectfw_plugins.readers.spectrum_units import axis_unit, plain, quantity
 from selectfw_plugins.readers.text import encoding_of, lines, visible
-
-_UNITS = {
-    **dict.fromkeys(("1CM", "CM1", "CM^1", "WAVENUMBERS", "WAVENUMBER", "RAMANSHIFT"), "cm-1"),
-    **dict.fromkeys(("NANOMETERS", "NANOMETER", "NM", "WAVELENGTH(NM)"), "nm"),
-    **dict.fromkeys(("MICROMETERS", "MICROMETER", "UM", "WAVELENGTH(UM)"), "µm"),
-    "PPM": "ppm",
-    "HZ": "Hz",
-}
-_QUANTITIES = {
-    r"LOG(10)?\(?1R": "log reflectance",
-    r"KUBELKA|^KM$": "kubelka-munk",
-    r"^ABS|^A$": "absorbance",
-    r"TRANSMI|^%?T$|^T\(?%": "transmittance",
-    r"REFLE|^%?R$|^R\(?%": "reflectance",
-}
-"""By the first pattern that is found in the units."""
 
 
 class Jcamp(SpectrumReader):
@@ -68,11 +53,6 @@ class _Block:
             raise InputError(f"its ##{label} {fault}. Export it again.") from None
 
 
-def _plain(text: str) -> str:
-    """The format does not count case, spaces, dashes, slashes or underscores in a label."""
-    return re.sub(r"[-\s/_]", "", text).upper()
-
-
 def _blocks(source: Source) -> Iterator[_Block]:
     """Each at its ##END. A file of several spectra has them inside one more block."""
     begun: list[_Block] = []
@@ -84,7 +64,7 @@ def _blocks(source: Source) -> Iterator[_Block]:
                 begun[-1].table.append((number, text))
             continue
         written, _, value = text[2:].partition("=")
-        label = _plain(written)
+        label = plain(written)
         if not label:
             continue
         if not begun or (label == "TITLE" and "TITLE" in begun[-1].labels):
@@ -94,7 +74,7 @@ def _blocks(source: Source) -> Iterator[_Block]:
         if in_table and begun[-1].form:
             raise InputError(f"line {number} begins a second table before the ##END of the first. Export it again.")
         if in_table:
-            begun[-1].form = _plain(value)
+            begun[-1].form = plain(value)
         elif label == "END":
             yield begun.pop()
     if any(block.form for block in begun):
@@ -114,14 +94,9 @@ def _spectrum(block: _Block, source: Source) -> Spectrum:
         axis, values = numbers[::2] * block.number("XFACTOR", 1), numbers[1::2]
     else:
         raise InputError(f"its points are laid out as {block.form[:40]}. Export them as (X++(Y..Y)) or (XY..XY).")
-    unit = _UNITS.get(_plain(block.labels.get("XUNITS", "")), "")
-    quantity = _quantity(_plain(block.labels.get("YUNITS", "")))
-    return Spectrum(axis, values * block.number("YFACTOR", 1), unit, quantity)
-
-
-def _quantity(units: str) -> str:
-    quantity = next((kind for pattern, kind in _QUANTITIES.items() if re.search(pattern, units)), "")
-    return f"% {quantity}" if quantity and re.search("%|PERCENT", units) else quantity
+    unit = axis_unit(block.labels.get("XUNITS", ""))
+    kind = quantity(block.labels.get("YUNITS", ""))
+    return Spectrum(axis, values * block.number("YFACTOR", 1), unit, kind)
 
 
 def _check_count(count: float, promised: int) -> None:

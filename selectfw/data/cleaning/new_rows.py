@@ -19,7 +19,9 @@ from selectfw.data.cleaning.labels import row_ids
 from selectfw.data.cleaning.lacking import Lacking
 from selectfw.data.names import Names
 from selectfw.data.reading.batches import Known
+from selectfw.data.reading.folders import spectrum_formats
 from selectfw.data.reading.recipe import TableRecipe
+from selectfw.data.reading.resampling import trained_bands
 from selectfw.data.reading.summaries import summary_rows
 from selectfw.data.reading.tables import read_parts
 from selectfw.data.reading.units import check_units
@@ -202,12 +204,15 @@ def matched_parts(
     # Each with about how many columns it leaves unfound. The reading that came nearest explains the failure.
     faults: list[tuple[float, InputError]] = []
     guessed = Reading(missing=data.missing, resample=data.resample, sheet=sheet)
-    for reading in _readings(data, guessed):
+    # A file that is no table of the bands may be one spectrum.
+    formats = spectrum_formats(source, registry) if isinstance(source, Path) and trained_bands(known) else []
+    as_spectra = [guessed.model_copy(update={"format": name}) for name in formats]
+    for reading in [*_readings(data, guessed), *as_spectra]:
         parts = read_parts(source, registry, reading, verbatim, known)
         try:
             first = next(parts)
         except InputError as error:
-            unfound = len(columns) - 0.5 if reading == guessed else len(columns) + 1
+            unfound = len(columns) - 0.5 if reading in (guessed, *as_spectra) else len(columns) + 1
             faults.append((unfound, error))
             continue
         found = {name: own for name in columns if (own := first.lookup.get(name))}

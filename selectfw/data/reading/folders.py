@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path, PurePosixPath
@@ -14,6 +15,8 @@ from selectfw.registry import Registry
 from selectfw.spec.data import Reading
 
 _SPLIT = re.compile(r"(train|training|test|testing|val|valid|validation)([-_ ]?(set|data|dataset|images))?")
+_MANY_FILES = 6
+"""Fewer files that are named one by one are rather tables to stack."""
 MARKER = ".selectfw-overlays"
 """An empty file that keeps a folder of overlays from being read as a class."""
 CLUTTER = {"thumbs.db", "desktop.ini", "__macosx", "@eadir", "@__thumb", "#recycle", "@recycle", "$recycle.bin"}
@@ -80,7 +83,8 @@ def list_spectra(paths: Sequence[Path], registry: Registry, reading: Reading) ->
     given = [path.absolute() for path in paths]
     # Each file, with the user's own path that leads to it.
     homes = {path: home for home in given for path in (files_under(home) if home.is_dir() else [home])}
-    chosen = _claimed(list(homes), readers, registry)
+    are_expected = bool(reading.format) or len(given) >= _MANY_FILES or any(path.is_dir() for path in given)
+    chosen = _claimed(list(homes), readers, registry, are_expected)
     if reading.format and readers:
         chosen |= {path: readers[0] for path in given if path.is_file()}
     if not chosen:
@@ -98,9 +102,12 @@ def list_spectra(paths: Sequence[Path], registry: Registry, reading: Reading) ->
 
 
 def _claimed(
-    paths: Sequence[Path], readers: Sequence[SpectrumReader], registry: Registry
+    paths: Sequence[Path], readers: Sequence[SpectrumReader], registry: Registry, are_expected: bool
 ) -> dict[Path, SpectrumReader]:
-    """The reader of each file of spectra. One that is sure of some gets those that may be damaged ones, too."""
+    """The reader of each file of spectra. One that is sure of some gets those that may be damaged ones, too.
+
+    Files that may also be tables count where spectra `are_expected`, if they are most of the files.
+    """
     best: dict[Path, tuple[SpectrumReader, Claim]] = {}
     for path in paths if readers else ():
         head = _head(path)
@@ -108,10 +115,19 @@ def _claimed(
         if claim > Claim.NO:
             best[path] = reader, claim
     present = {reader.name for reader, claim in best.values() if claim is Claim.SURE}
+    if not present and are_expected and len(best) > len(paths) / 2:
+        present = {Counter(reader.name for reader, _ in best.values()).most_common(1)[0][0]}
     if not present:
         # A stranger's format may have no signature to be sure of.
         present = {reader.name for path, (reader, _) in best.items() if _has_one_claimant(path, registry)}
     return {path: reader for path, (reader, _) in best.items() if reader.name in present}
+
+
+def spectrum_formats(path: Path, registry: Registry) -> list[str]:
+    """The readers of spectra that may read a file."""
+    head = _head(path)
+    readers = (reader for reader in registry.readers.plugins() if isinstance(reader, SpectrumReader))
+    return [reader.name for reader in readers if head and reader.claim(path, head) > Claim.NO]
 
 
 def _head(path: Path) -> bytes:
