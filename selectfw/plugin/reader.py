@@ -88,6 +88,8 @@ class Cells:
     """Whether the format itself writes numbers with a decimal point."""
     categories: Collection[str] = ()
     """Columns that the format declares to be categories, even if their levels are numerals."""
+    sheet: str | None = None
+    """Its name, if the file has other tables too. One of that name is looked for first in new files."""
 
 
 @dataclass(frozen=True)
@@ -104,6 +106,8 @@ class Columns:
     """By the names of the columns that declare one. A new table must have the units of training."""
     index: Collection[str] = ()
     """The columns that the format declares to name the rows. They are no candidates unless the spec lists them."""
+    sheet: str | None = None
+    """As in `Cells`."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -195,3 +195,17 @@ def test_real_files(shared, load):
     galaxies = load(shared / "data" / "stars" / "galaxy_catalogue.npy")
     assert (galaxies.X.shape, len(galaxies.classes)) == ((780, 16), 3)
     assert read_table(shared / "data" / "stars" / "dc2.hdf5").values.shape == (10225, 14)
+
+
+def test_the_nulls_and_scales_that_hdf5_declares(tmp_path):
+    stored = np.array([0, 10, 65535], dtype="u2")
+    with h5py.File(tmp_path / "t.h5", "w") as file:
+        file["plain"] = stored
+        file.create_dataset("filled", data=stored, fillvalue=65535)
+        file["packed"] = stored
+        file["packed"].attrs.update(_FillValue=stored[2:], scale_factor=0.5, add_offset=100.0)
+        file["matrix"] = np.array([[1.5, 7], [7, 2], [3, 4]], dtype="f4")
+        file["matrix"].attrs["missing_value"] = 7
+    table = read_table(tmp_path / "t.h5")
+    expected = [[0, 10, 65535], [0, 10, np.nan], [100, 105, np.nan], [1.5, np.nan, 3]]
+    np.testing.assert_array_equal(table.columns(["plain", "filled", "packed", "matrix[0]"]).T, expected)

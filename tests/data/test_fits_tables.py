@@ -164,3 +164,16 @@ def test_a_further_table_is_named_however_small(cards, name, read):
 def test_the_header_table_of_an_ldac_file_is_no_data(read):
     table = read(binary("A", ["a"], EXTNAME="LDAC_IMHEAD"), binary("J", [4, 9], EXTNAME="LDAC_OBJECTS"))
     assert (list(table.column("x")), table.notes) == ([4, 9], ())
+
+
+def test_tables_of_one_name_must_agree_in_their_units(tmp_path):
+    def chips(*units):
+        hdus = [
+            fits.table_to_hdu(Table({"radius": [1.5, 2.5]}, units=[unit], meta={"EXTNAME": "CAT"})) for unit in units
+        ]
+        fits.HDUList([fits.PrimaryHDU(), *hdus]).writeto(tmp_path / "chips.fits", overwrite=True)
+        return read_table(tmp_path / "chips.fits")
+
+    assert chips(None, "arcsec", "arcsec").units == {"radius": ("arcsec",)}
+    with pytest.raises(InputError, match="'radius' is in 'pix' in HDU 3, and in 'arcsec'"):
+        chips("arcsec", None, "pix")

@@ -214,3 +214,11 @@ def test_iris_is_written_to_the_cache_once(tmp_path, monkeypatch):
         "petal_length",
         "petal_width",
     )
+
+
+@pytest.mark.parametrize("second", ["#   1 FWHM\n#   2 MAG_AUTO\n", "#   1 MAG_ISO\n#   2 FWHM\n"])
+def test_joined_sextractor_catalogues_must_have_one_header(second, save):
+    first, rows = "#   1 MAG_AUTO  Kron\n#   2 FWHM\n", "20.5 3.1\n# 1 more to check\n21.5 3.3\n"
+    assert len(read_table(save(first + rows + first + rows))) == 4
+    with pytest.raises(InputError, match="header above row 8 has other columns"):
+        read_table(save(first + rows + second + rows))

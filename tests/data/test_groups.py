@@ -385,3 +385,26 @@ def test_rescans_of_a_few_samples_are_found(ending):
     is_rescan = np.diff(number, prepend=-1) == 0
     names = [f"S{sample:02}{ending * again}" for sample, again in zip(number, is_rescan.tolist(), strict=True)]
     assert len(set(loaded(frame.assign(name=names), label="label").groups)) == 100
+
+
+@pytest.mark.parametrize(("decimals", "shuffled"), [(1, False), (3, False), (3, True)])
+def test_a_value_measured_once_for_each_bag_shows_the_bags_and_stays_a_feature(decimals, shuffled):
+    frame, bag = samples(40, sizes=(4, 6), alike=0)
+    frame["protein"] = np.random.default_rng(1).normal(12, 2, 40).round(decimals)[bag]
+    frame = frame.sample(frac=1, random_state=0) if shuffled else frame
+    dataset = loaded(frame.reset_index(drop=True))
+    assert (dataset.group, dataset.features[-1]) == ("protein (shared)", "protein")
+    assert (pd.Series(dataset.groups).groupby(bag[frame.index]).nunique() == 1).all()
+    assert len(set(dataset.groups)) == frame["protein"].nunique()
+    assert loaded(frame.reset_index(drop=True), group="none").groups is None
+
+
+@pytest.mark.parametrize("kind", ["coarse", "sorted", "doses"])
+def test_other_values_that_repeat_show_no_bags(kind):
+    frame = samples(600, sizes=(1,))[0].sort_values("label", ignore_index=True)
+    frame["e"] = (frame["a"] + 2 * frame["label"]).round(1)
+    if kind == "sorted":
+        frame = frame.sort_values(["label", "e"], ignore_index=True)
+    if kind == "doses":
+        frame["e"] = np.tile(np.repeat(np.random.default_rng(0).permutation(30) / 4, 10), 2)
+    assert loaded(frame).groups is None

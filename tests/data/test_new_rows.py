@@ -236,3 +236,14 @@ def test_mega_is_not_milli(B, trained):
     _, read = trained(with_units(B, "mJy,mg,,,"))
     with pytest.raises(InputError, match="'a' is in 'MJy'"):
         read(with_units(B, "MJy,mg,,,"))
+
+
+def test_a_vector_of_another_length_is_not_matched_in_silence(B, save, load):
+    def apertures(count):
+        return B.rename(columns={name: f"MAG[{j}]" for j, name in enumerate("abcd"[:count])})
+
+    with pytest.raises(InputError, match="'mag' has 4 elements, where training had 3"):
+        load(apertures(3), test=str(save(apertures(4), "new.csv")), features=["MAG[0]"])
+    for count, notes in ((1, 0), (2, 1), (3, 0)):
+        dataset = load(apertures(3), test=str(save(apertures(count), "new.csv")), features=["MAG[0]"])
+        assert sum("elements" in note.text for note in dataset.notes) == notes

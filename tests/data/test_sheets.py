@@ -185,3 +185,36 @@ def test_a_decimal_comma_may_be_typed_into_some_cells_of_a_column(book, rows, lo
     with pytest.raises(InputError, match=r"data\.decimal"):
         load(book({"kernels": typed}))
     assert_is_B(load(book({"kernels": typed}), decimal=","))
+
+
+@pytest.mark.parametrize("is_merged_down", [True, False])
+@pytest.mark.parametrize(
+    ("lower", "names"),
+    [
+        (["a", "b", "c", "d"], "a,b,c,d"),
+        ([1, 2, 1, 2], "length 1,length 2,width 1,width 2"),
+        (["mm", "px", "mm", "px"], "length mm,length px,width mm,width px"),
+    ],
+)
+def test_names_under_headings_are_no_sample(lower, names, is_merged_down, book, rows, load, assert_is_B):
+    header = [["class", "length", None, "width", None], [None, *lower]]
+    merges = [(0, 1, 1, 2), (0, 3, 1, 2), *[(0, 0, 2, 1)] * is_merged_down]
+    sheet = [*header, *([row[4], *row[:4]] for row in rows[1:])]
+    dataset = load(book({"Data": sheet}, merges=merges))
+    assert_is_B(dataset, names.split(","))
+    assert not dataset.recipe.units
+
+
+@pytest.mark.parametrize("sizes", [(20, 20, 20), (30, 29, 1)])
+def test_the_index_that_pandas_merges_too_far_keeps_its_labels(sizes, B, load, tmp_path):
+    labels = np.repeat(["barley", "rye", "wheat"], sizes)
+    B.assign(**{"class": labels, "id": range(60)}).set_index(["class", "id"]).to_excel(tmp_path / "b.ods")
+    assert tuple(np.bincount(load(tmp_path / "b.ods").y)) == sizes
+
+
+def test_new_rows_come_from_the_sheet_that_was_guessed_in_training(book, rows, B, load, save):
+    raw = [rows[0], *([*(2 * value for value in row[:4]), row[4]] for row in rows[1:])]
+    training = book({"corrected": rows, "raw": raw})
+    for sheets in ({"raw": raw, "corrected": rows}, {"May": rows}):
+        dataset = load(training, test=str(save(book(sheets), "new.xlsx")), repeats="keep")
+        np.testing.assert_array_equal(dataset.test.X, B[list("abcd")])

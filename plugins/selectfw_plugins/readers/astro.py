@@ -6,6 +6,7 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,7 +17,7 @@ from numpy.typing import NDArray
 from selectfw.plugin import Cells, Claim, Columns, InputError, Reader, Source, listing
 from selectfw_plugins.readers.arrays import vectors, without_unit_axis
 from selectfw_plugins.readers.fits_columns import table_columns
-from selectfw_plugins.readers.sheets import choose, note_unread
+from selectfw_plugins.readers.sheets import among_several, choose, note_unread
 from selectfw_plugins.readers.text import encoding_of, lines, visible
 
 
@@ -39,10 +40,31 @@ class SExtractor(Reader):
             if not cells[0].startswith("#"):
                 if not starts or min(starts) != 1 or max(starts) > len(cells):
                     raise InputError(f"row {number} has {len(cells)} cells, which the header does not describe.")
-                return Cells(chain([(number, cells)], rows), _expanded(starts, len(cells)), decimal_point=True)
-            if len(cells) > 2 and cells[1].isdecimal():
-                starts[int(cells[1])] = cells[2]
+                body = chain([(number, cells)], _under_one_header(rows, starts))
+                return Cells(body, _expanded(starts, len(cells)), decimal_point=True)
+            starts |= _declared(cells)
         return Cells([], list(starts.values()))
+
+
+def _declared(comment: list[str]) -> dict[int, str]:
+    """The column that a line of the header names, by its position."""
+    return {int(comment[1]): comment[2]} if len(comment) > 2 and comment[1].isdecimal() else {}
+
+
+def _under_one_header(rows: Iterator[tuple[int, list[str]]], starts: dict[int, str]) -> Iterator[tuple[int, list[str]]]:
+    """Catalogues that were joined end to end have a header each."""
+    later: dict[int, str] = {}
+    for number, cells in rows:
+        if cells[0] == "#":
+            later |= _declared(cells)
+        elif 1 in later and len(later) > 1 and later != starts:
+            raise InputError(
+                f"the header above row {number} has other columns than the first, or has them in another order. Give"
+                " the catalogues as separate files."
+            )
+        else:
+            later = {}
+        yield number, cells
 
 
 def _expanded(starts: dict[int, str], width: int) -> list[str]:
@@ -93,9 +115,23 @@ class Fits(ThroughAstropy):
                 source.notes.append(f"The {len(chosen)} tables named '{names[chosen[0]]}' were stacked (data.sheet).")
             if any(hdus[index].size > source.path.stat().st_size for index in chosen):
                 raise InputError("it is shorter than its header says. Fetch or write it again.")
-            note_unread(source, names, chosen, [index for index, size in enumerate(data_sizes) if size > 0], first=0)
-            units = _fits_units(hdus[chosen[0]].header)
-            return Columns([_fits_table(hdus[index], source.notes) for index in chosen], units=units)
+            with_data = [index for index, size in enumerate(data_sizes) if size > 0]
+            note_unread(source, names, chosen, with_data, first=0)
+            units = _shared_units({index: _fits_units(hdus[index].header) for index in chosen})
+            tables = [_fits_table(hdus[index], source.notes) for index in chosen]
+            return Columns(tables, units=units, sheet=among_several(names, chosen[0], with_data))
+
+
+def _shared_units(by_hdu: dict[int, dict[str, str]]) -> dict[str, str]:
+    shared: dict[str, str] = {}
+    for number, units in by_hdu.items():
+        for name, unit in units.items():
+            if shared.setdefault(name, unit).casefold() != unit.casefold():
+                raise InputError(
+                    f"column '{name}' is in '{unit}' in HDU {number}, and in '{shared[name]}' in an earlier one."
+                    " Convert it, or choose one table by its number in data.sheet."
+                )
+    return shared
 
 
 def _fits_units(header: Any) -> dict[str, str]:
@@ -137,8 +173,10 @@ class VOTable(ThroughAstropy):
             names = [table.ID or table.name or f"table {number}" for number, table in enumerate(tables, 1)]
             sizes = [len(table.array) * len(table.fields) for table in tables]
             chosen = choose(source, names, sizes)
-            note_unread(source, names, [chosen], [index for index, size in enumerate(sizes) if size])
-            return _with_units(tables[chosen].to_table(use_names_over_ids=True))
+            with_data = [index for index, size in enumerate(sizes) if size]
+            note_unread(source, names, [chosen], with_data)
+            columns = _with_units(tables[chosen].to_table(use_names_over_ids=True))
+            return replace(columns, sheet=among_several(names, chosen, with_data))
 
 
 def _with_array_sizes(table: re.Match[bytes]) -> bytes:

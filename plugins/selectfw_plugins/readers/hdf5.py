@@ -75,11 +75,22 @@ def _check_heaps(path: Path, length_size: int) -> None:
                 place += step
 
 
+def _numbers(data: Any, attribute: str) -> list[float]:
+    """One of the attributes by which netCDF's conventions describe a data set of numbers."""
+    values = np.ravel(data.attrs.get(attribute, ()))
+    return list(values.tolist()) if values.dtype.kind in "fiu" and data.dtype.kind in "fiu" else []
+
+
 def _variable(name: str, data: Any, source: Source) -> Variable:
     import h5py
 
     size, is_written = data.nbytes, bool(data.id.get_storage_size())
     levels = {code: level for level, code in (h5py.check_enum_dtype(data.dtype) or {}).items()}
+    nulls = [*_numbers(data, "_FillValue"), *_numbers(data, "missing_value")]
+    # A fill value of 0 is the library's own, and says nothing.
+    if data.dtype.kind in "fiu" and data.fillvalue != 0:
+        nulls.append(data.fillvalue)
+    scale, offset = _numbers(data, "scale_factor") or [1], _numbers(data, "add_offset") or [0]
 
     def rows(stretch: slice) -> NDArray[Any]:
         source.afford(size)
@@ -87,7 +98,11 @@ def _variable(name: str, data: Any, source: Source) -> Variable:
             raise InputError(f"its header promises {size:,} bytes in '{name}', but none were written. Save it again.")
         with h5py.File(source.path, "r", locking=False) as file:
             array = np.asarray(file[name][stretch])
-        return np.vectorize(levels.get, otypes=[object])(array) if levels else array
+        if levels:
+            return np.asarray(np.vectorize(levels.get, otypes=[object])(array))
+        if nulls:
+            array = np.ma.array(array, mask=np.isin(array, nulls))
+        return array * scale[0] + offset[0] if (scale, offset) != ([1], [0]) else array
 
     unit = data.attrs.get("units", data.attrs.get("unit"))
     unit = unit.decode(errors="replace") if isinstance(unit, bytes) else unit

@@ -7,6 +7,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 from typing import IO
 from xml.etree import ElementTree
@@ -82,6 +83,7 @@ def ods_layout(path: Path, sheet_name: str) -> SheetLayout:
     """The hidden rows and columns, and the merged cells."""
     layout = SheetLayout()
     row = column = 0
+    merges: dict[int, list[Merge]] = {}
     with ZipFile(path) as archive, archive.open("content.xml") as content:
         for element in _ods_rows_and_columns(content, sheet_name):
             hidden = element.get(f"{TABLE}visibility") in ("collapse", "filter")
@@ -94,8 +96,9 @@ def ods_layout(path: Path, sheet_name: str) -> SheetLayout:
                 rows = range(row, row + _count(element, "rows-repeated"))
                 if hidden:
                     layout.hidden_rows.append(rows)
-                layout.merges.extend(_ods_merges(element, row))
+                _add_ods_merges(merges, element, row)
                 row = rows.stop
+    layout.merges.extend(chain.from_iterable(merges.values()))
     return layout
 
 
@@ -116,13 +119,17 @@ def _ods_rows_and_columns(content: IO[bytes], sheet_name: str) -> Iterator[Eleme
             element.clear()
 
 
-def _ods_merges(cells: ElementTree.Element, row: int) -> Iterator[Merge]:
+def _add_ods_merges(merges: dict[int, list[Merge]], cells: ElementTree.Element, row: int) -> None:
+    """`merges` go by their columns. One ends above a cell that is not covered, since pandas writes them too long."""
     column = 0
     for cell in cells:
         repeats = _count(cell, "columns-repeated")
         height = _count(cell, "rows-spanned")
+        if cell.tag == f"{TABLE}table-cell" and (above := merges.get(column)) and "".join(cell.itertext()):
+            above[-1] = Merge(range(above[-1].rows.start, min(above[-1].rows.stop, row)), column)
         if height > 1:
-            yield from (Merge(range(row, row + height), column + offset) for offset in range(min(repeats, 2**14)))
+            for place in range(column, column + min(repeats, 2**14)):
+                merges.setdefault(place, []).append(Merge(range(row, row + height), place))
         column += repeats
 
 

@@ -25,6 +25,11 @@ def choose(source: Source, names: Sequence[str], sizes: Sequence[int], first: in
     return chosen
 
 
+def among_several(names: Sequence[str], chosen: int, with_data: Collection[int]) -> str | None:
+    """The chosen table's name, if one of another name holds data too."""
+    return names[chosen] if any(names[index] != names[chosen] for index in with_data) else None
+
+
 def note_unread(
     source: Source, names: Sequence[str], read: Sequence[int], with_data: Collection[int], first: int = 1
 ) -> None:

@@ -11,7 +11,7 @@ from selectfw_plugins.readers.archives import mentions, xml_blocks, zip_members
 from selectfw_plugins.readers.delimited import NUMERAL
 from selectfw_plugins.readers.hidden import note_hidden
 from selectfw_plugins.readers.sheet_layout import Merge, SheetLayout, ods_layout, xlsx_layout
-from selectfw_plugins.readers.sheets import choose, note_unread
+from selectfw_plugins.readers.sheets import among_several, choose, note_unread
 
 MAX_CELLS = 50_000_000
 FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d{1,9})"[^<>/]*>')
@@ -41,18 +41,19 @@ class Workbook(Reader):
             book = CalamineWorkbook.from_filelike(file)
         # calamine knows merged cells only in Excel's formats.
         excel = "content.xml" not in members
-        sheet = book.get_sheet_by_index(_chosen_sheet(source, book), load_merged_cells=excel)
+        chosen, name = _chosen_sheet(source, book)
+        sheet = book.get_sheet_by_index(chosen, load_merged_cells=excel)
         rows = sheet.to_python(skip_empty_area=False)
         layout = _excel_layout(source.path, members, sheet) if excel else ods_layout(source.path, sheet.name)
         _fill_merged(rows, layout.merges)
         note_hidden(source, rows, layout)
         # A sheet that holds its fractions as text has a notation of its own, like a CSV file.
         fractions = any(isinstance(cell, float) and not cell.is_integer() for row in rows for cell in row)
-        return Cells(_texts(rows), decimal_point=fractions)
+        return Cells(_texts(rows), decimal_point=fractions, sheet=name)
 
 
-def _chosen_sheet(source: Source, book: Any) -> int:
-    """The index of the sheet to read."""
+def _chosen_sheet(source: Source, book: Any) -> tuple[int, str | None]:
+    """The index of the sheet to read, and its name if there is a choice."""
     from python_calamine import SheetVisibleEnum
 
     names = book.sheet_names
@@ -66,7 +67,7 @@ def _chosen_sheet(source: Source, book: Any) -> int:
             with_data.append(index)
     chosen = choose(source, names, sizes)
     note_unread(source, names, [chosen], with_data)
-    return chosen
+    return chosen, among_several(names, chosen, with_data)
 
 
 def _may_be_data(row: list[Any]) -> bool:

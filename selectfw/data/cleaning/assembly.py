@@ -18,6 +18,7 @@ from selectfw.data.cleaning.placeholders import blank_placeholders
 from selectfw.data.cleaning.repeats import find_repeats
 from selectfw.data.cleaning.resaved import once_in_all_files
 from selectfw.data.cleaning.screening import Screening, screen
+from selectfw.data.cleaning.shared_values import shared_values
 from selectfw.data.cleaning.sightings import on_copies, once_each
 from selectfw.data.dataset import Dataset, SetAside, Whereabouts
 from selectfw.data.images import Extraction
@@ -25,6 +26,7 @@ from selectfw.data.names import LABEL_NAME
 from selectfw.data.reading.notation import on_one_scale, typical_size
 from selectfw.data.reading.recipe import TableRecipe
 from selectfw.data.reading.sentinels import Sentinels, blank_sentinels
+from selectfw.data.reading.vectors import vector_lengths
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
 from selectfw.notes import Note
@@ -66,6 +68,10 @@ def assemble(
     search = _search(table, data, label, screening, y, extraction, scans) if data.group is None else GroupSearch()
     if data.group is None and replicates:
         search = with_replicates(search, table, replicates, y)
+    is_ungrouped = data.group is None and not (search.column or scans or extraction)
+    if is_ungrouped and (shared := shared_values(table, screening.numeric, y)):
+        table = replace(table, beside={**table.beside, **shared})
+        search = GroupSearch(next(iter(shared)))
     if search.column:
         group = search.column
         roles |= dict.fromkeys(search.ids, "an id") | {group: "the group"}
@@ -243,6 +249,8 @@ def _recipe(table: Table, data: DataSpec, label: str, screening: Screening, sent
         sizes={name: size for name in numeric if (size := typical_size(table.column(name)))},
         percent=percent,
         units={name: list(units) for name, units in table.units.items()},
+        sheet=table.sheet if data.sheet is None else None,
+        vectors=vector_lengths(table.names),
     )
 
 

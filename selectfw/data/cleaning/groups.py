@@ -33,7 +33,7 @@ _SHARE_OF_VARIANCE = 0.05
 """What a feature's values must explain of another feature, beyond their trend."""
 _FEWEST_PER_CLASS = 1.5
 """Groups, on average."""
-_MANY_SETS = 10
+MANY_SETS = 10
 """From here on, numbers can show by themselves that they are names."""
 _MOST_CANDIDATES = 20
 _CELLS = 3_000_000
@@ -144,7 +144,7 @@ class _Cut:
         """Whether a feature's numbers were given out, and not counted."""
         if self.values is None:
             return False
-        return self.is_dealt_out(columns) or (len(self.counts) >= _MANY_SETS and self.is_numbered_in_turn())
+        return self.is_dealt_out(columns) or (len(self.counts) >= MANY_SETS and self.is_numbered_in_turn())
 
 
 def _cut(table: Table, name: str, rows: Ints, y: Ints, is_quantity: bool) -> _Cut:
@@ -155,6 +155,13 @@ def _cut(table: Table, name: str, rows: Ints, y: Ints, is_quantity: bool) -> _Cu
         codes = _codes(table, name)[rows]
     counted = table.column(name)[rows] if is_quantity else None
     return _Cut(name, each_blank_alone(codes), y, counted, int((codes < 0).sum()))
+
+
+def marks_samples(values: Floats, y: Ints, columns: int) -> bool:
+    """Whether each value of one of so many `columns` lies in one class, though the classes take turns along them."""
+    codes = pd.factorize(values, sort=True)[0]
+    cut = _Cut("", each_blank_alone(codes), y, values, int((codes < 0).sum()))
+    return cut.is_nested(columns) and cut.is_interleaved(MANY_SETS)
 
 
 def _codes(table: Table, name: str) -> Ints:
@@ -205,7 +212,7 @@ def find_group(
             continue
         if not alike and cut.name not in features:
             continue
-        if cut.values is None or cut.name in ids or cut.is_interleaved(fewest=1 if alike else _MANY_SETS):
+        if cut.values is None or cut.name in ids or cut.is_interleaved(fewest=1 if alike else MANY_SETS):
             found.append(cut)
         elif alike and (cut.is_numbered_in_turn() or _is_alike_beyond_its_trend(cut, others, level)):
             found.append(cut)

@@ -11,6 +11,7 @@ from selectfw.data.cleaning.groups import each_blank_alone
 from selectfw.data.cleaning.namesakes import in_known_groups, with_a_training_label
 from selectfw.data.cleaning.repeats import find_repeats, in_single_precision, row_keys
 from selectfw.data.cleaning.resaved import resaved_rows
+from selectfw.data.cleaning.shared_values import SHARED
 from selectfw.data.cleaning.sightings import seen_in_training
 from selectfw.data.cleaning.slips import spelling_key
 from selectfw.data.cleaning.texts import as_written, group_codes
@@ -72,6 +73,8 @@ def _about_borrowed_labels(borrowed: Bools) -> Note:
 
 def _about_unchecked_groups(group: str | None, training: Table, table: Table, known: Bools) -> list[Note]:
     """Where test rows may belong to groups of training, and still be scored."""
+    if group and group.endswith(SHARED):
+        return [Note("Its rows are taken to be of new samples. To check that, name a column of samples as data.group.")]
     if group is None or (in_training := group_cells(training, group)) is None:
         return []
     in_test = group_cells(table, group)

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, compress
 from pathlib import Path
 from typing import Any
@@ -25,6 +25,7 @@ from selectfw.data.reading.resampling import trained_bands
 from selectfw.data.reading.summaries import summary_rows
 from selectfw.data.reading.tables import read_parts
 from selectfw.data.reading.units import check_units
+from selectfw.data.reading.vectors import compare_vectors
 from selectfw.data.table import Bools, Table, Texts
 from selectfw.errors import InputError, listing, nearest
 from selectfw.plugin import Floats
@@ -207,7 +208,7 @@ def matched_parts(
     # A file that is no table of the bands may be one spectrum.
     formats = spectrum_formats(source, registry) if isinstance(source, Path) and trained_bands(known) else []
     as_spectra = [guessed.model_copy(update={"format": name}) for name in formats]
-    for reading in [*_readings(data, guessed), *as_spectra]:
+    for reading in [*_readings(data, recipe, guessed), *as_spectra]:
         parts = read_parts(source, registry, reading, verbatim, known)
         try:
             first = next(parts)
@@ -223,9 +224,10 @@ def matched_parts(
         else:
             units = {name: recipe.units[name] for name in columns if name in recipe.units}
             check_units(first, units, "training")
+            notes = compare_vectors(first, columns, recipe.vectors)
             for part in chain([first], parts):
                 _refuse_twins(part, set(found.values()), recipe)
-                yield part, found
+                yield replace(part, notes=(*part.notes, *notes)) if notes else part, found
             return
     raise min(faults, key=lambda fault: fault[0])[1]
 
@@ -245,7 +247,7 @@ def _refuse_twins(table: Table, needed: set[str], recipe: TableRecipe) -> None:
             )
 
 
-def _readings(data: DataSpec, guessed: Reading) -> list[Reading]:
+def _readings(data: DataSpec, recipe: TableRecipe, guessed: Reading) -> list[Reading]:
     """The ways to try. A new file may be saved otherwise than the training file, so its form is guessed afresh.
 
     What the spec says about the form comes second, if the guesses do not lead to the columns.
@@ -255,6 +257,8 @@ def _readings(data: DataSpec, guessed: Reading) -> list[Reading]:
     form = {key: getattr(data, key) for key in Reading.model_fields if key != "columns"}
     given = Reading.model_validate(form | {"sheet": sheet})
     readings = [same_sheet, guessed, given]
+    if sheet is None and recipe.sheet:
+        readings.insert(0, same_sheet.model_copy(update={"sheet": recipe.sheet}))
     return [reading for index, reading in enumerate(readings) if reading not in readings[:index]]
 
 

@@ -72,7 +72,7 @@ class Batcher:
         empty = True
         for part in self._cells(content) if isinstance(content, Cells) else self._columns(content):
             empty = False
-            yield part
+            yield replace(part, sheet=content.sheet) if content.sheet else part
         if empty:
             raise InputError(NO_ROWS)
 
@@ -268,6 +268,8 @@ def _units(names: Sequence[str], layout: Layout) -> dict[str, tuple[str, ...]]:
     units = {}
     for index, name in enumerate(names):
         cells = [tidy(row[index]) for row in layout.units if index < len(row)]
+        if layout.joined:
+            cells = [cell for cell in cells if not name.endswith(cell)]
         if said := tuple(cell for cell in cells if cell.strip("-=_")):
             units[name] = said
     return units

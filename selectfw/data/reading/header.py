@@ -8,7 +8,7 @@ from itertools import pairwise
 from statistics import median
 
 from selectfw.data.names import LABEL_NAME, Names
-from selectfw.data.reading.headings import with_headings
+from selectfw.data.reading.headings import UNIT, under_headings, with_headings
 from selectfw.data.reading.later_headers import below_statistics, refuse_second_header, refuse_table_above
 from selectfw.data.reading.layout import FileRow, Layout, is_another_id, is_comment
 from selectfw.data.spelling import ABSENT, Notation, is_number
@@ -16,7 +16,6 @@ from selectfw.errors import InputError
 from selectfw.spec.data import Reading
 from selectfw.text import folded
 
-UNIT = re.compile(r"[\[(].*[\])]|[-=_]*|.*[%°/^²³].*|[nµμumck]?[mgsl]\d?|px|pix(els?)?|deg|mag|arcsec|counts?")
 _PATH = re.compile(r".*/.*\.[A-Za-z]\w{1,5}")
 """Of a file. It has a slash, as many units do."""
 
@@ -150,6 +149,8 @@ def find_layout(
     else:
         layout = _with_header(head, at, first, body, reading, guesses, with_units)
         layout = _with_two_rows_of_names(layout, guesses, expected)
+        if not layout.joined and reading.unit_rows is None and at + 2 < len(rows):
+            layout = _with_names_below(layout, head[at + 1], at, guesses, expected)
     top = layout.start if at is None else at
     if top:
         refuse_table_above(head[:top])
@@ -219,6 +220,16 @@ def _with_two_rows_of_names(layout: Layout, guesses: list[str], expected: Collec
             guesses.append("Names that repeat are joined with the headings above them (data.columns).")
             return replace(layout, joined=names)
     return layout
+
+
+def _with_names_below(layout: Layout, row: FileRow, at: int, guesses: list[str], expected: Collection[str]) -> Layout:
+    """The `row` below the header, which is `at` its index, was taken for units or, if it has numbers, for a sample."""
+    number, lower = row
+    names = under_headings(layout.header or [], lower, expected)
+    if names is None:
+        return layout
+    guesses.append(f"Row {number} names the columns under each heading (data.columns, data.unit_rows).")
+    return replace(layout, joined=names, start=max(layout.start, at + 2), units=layout.units or [lower])
 
 
 def _header(rows: list[list[str]], first: int, body: _Body, certain: bool) -> int | None:

@@ -35,6 +35,10 @@ class TableRecipe(BaseModel):
     percent: list[str] = []
     """The columns that had percent signs."""
     units: dict[str, list[str]] = {}
+    sheet: str | None = None
+    """The one that was guessed among the tables of the training file."""
+    vectors: dict[str, int] = {}
+    """The number of elements of each vector column."""
 
     @model_validator(mode="before")
     @classmethod
