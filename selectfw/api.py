@@ -182,7 +182,9 @@ def run_studies(
         else:
             results = _run_study(planned[0], driver, staging, partial(leaders, ""))
         if driver.reused:
-            progress.say(f"Units of work: {driver.ran:,} were run, and {driver.reused:,} had been done before.")
+            progress.say(
+                f"Units of work: {driver.ran:,} were run, and {driver.reused:,} had been done before or were shared."
+            )
         if folder:
             for kept in folder.publish():
                 progress.say(f"A file that you had edited is kept as {kept}.")

@@ -79,6 +79,17 @@ def best_panels(
             # Its study's own error allows for other choices, so a further one can only raise it.
             panel = replace(panel, error=max(panel.error, corrected, key=lambda estimate: estimate.value))
         best.append(BestPanel(entrant.id.number, panel))
-    # The size that sufficed in the best study does so all the more with the best panel of that size.
-    enough = next((panel.size for panel in entrants[0].panels if panel.recommended and beats_guessing), None)
-    return [replace(each, panel=replace(each.panel, recommended=each.panel.size == enough)) for each in best]
+    enough = _enough(entrants) if beats_guessing else None
+    # Where `max_features` is varied, no one size was asked for.
+    asked = set.intersection(*({panel.size for panel in each.panels if panel.asked} for each in entrants))
+    return [
+        replace(each, panel=replace(each.panel, recommended=each.panel.size == enough, asked=each.panel.size in asked))
+        for each in best
+    ]
+
+
+def _enough(entrants: Sequence[Entrant]) -> int | None:
+    """The first size that sufficed against the best study's model. It does so all the more with its best panel."""
+    model = digest(entrants[0].field[0])
+    with_that_model = (each for each in entrants if digest(each.field[0]) == model)
+    return next((panel.size for each in with_that_model for panel in each.panels if panel.recommended), None)

@@ -27,7 +27,7 @@ def status(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results
     if progress:
         share, elapsed = progress["done"] / max(progress["total"], 1e-9), time.time() - progress["began"]
         left = f", about {duration(elapsed * (1 / share - 1))} left" if running and 0 < share < 1 else ""
-        units = f"{progress['ran']:,} units of work run and {progress['reused']:,} taken from the record"
+        units = f"{progress['ran']:,} units of work run and {progress['reused']:,} shared or done before"
         terminal.line(f"{units}." if "finished" in notes else f"{share:.0%} of the work is done{left}: {units}.")
     studies = {name.removeprefix("leaders "): rows for name, rows in notes.items() if name.startswith("leaders ")}
     leaders = [

@@ -86,7 +86,7 @@ class Guess:
 
 @dataclass(frozen=True)
 class UnevenReplicates:
-    """The best model's held-out error, where it matters that some objects have more rows than others."""
+    """The best model's expected error, where it matters that some objects have more rows than others."""
 
     fewest: int
     most: int

@@ -48,7 +48,7 @@ def of_study(study: StudyOutcome) -> Answer:
         panel=few.panel_of(study),
         study=None,
         error=Finding(percent(best.error), about_error),
-        warnings=[*_contradicted(best), *_under_the_priors(study), *_mostly_missed(study.classes), *verdicts],
+        warnings=[*_under_the_priors(study), *_contradicted(best), *_mostly_missed(study.classes), *verdicts],
     )
 
 
@@ -56,16 +56,17 @@ def of_dataset(dataset: Standings, titles: Mapping[str, str]) -> Answer:
     best = dataset.best
     opening = "Allowing for that choice, expect" if len(dataset.leaderboard) > 1 else "Expect"
     about_error = [*_about_the_error(best, dataset.grouping, titles, opening), *on_the_test_data(best)]
+    doubt = about_guessing(best, dataset.criterion, in_other_mix=dataset.in_other_mix)
     return Answer(
         signals=few.consensus_signals_of(dataset),
         panel=few.best_panel_of(dataset, titles),
         study=_about_the_studies(dataset, titles),
         error=Finding(percent(best.error), about_error),
         warnings=[
-            *_contradicted(best),
             *_placed_by(dataset),
+            *_contradicted(best),
             *_mostly_missed(dataset.recoveries),
-            *filter(None, [about_guessing(best, dataset.criterion)]),
+            *filter(None, [doubt]),
         ],
     )
 
@@ -132,8 +133,8 @@ def _contradicted(best: Best) -> Iterator[str]:
     expected, found = best.error.interval, best.test.error if best.test else None
     if expected and found and found.interval and found.interval.low > expected.high:
         yield (
-            f"That does not hold for the test data, where the error is {with_interval(found)}. Those rows differ from"
-            " training, or have another mix of classes. selectfw predict on them names any columns that moved."
+            f"The expected error does not hold for the test data, where it is {with_interval(found)}. Those rows differ"
+            " from training, or have another mix of classes. selectfw predict on them names any columns that moved."
         )
 
 
@@ -158,8 +159,8 @@ def _under_the_priors(study: StudyOutcome) -> Iterator[str]:
 def _placed_by(dataset: Standings) -> Iterator[str]:
     if dataset.in_other_mix and (criterion := dataset.criterion):
         yield (
-            f"That is for the table's mix of classes. In the mix of the priors, by which the studies are placed, the"
-            f" {CRITERIA[criterion]} is about {loss(dataset.best.criterion, criterion)}."
+            "The expected error is for the table's mix of classes. In the mix of the priors, by which the studies are"
+            f" placed, the {CRITERIA[criterion]} is about {loss(dataset.best.criterion, criterion)}."
         )
 
 
@@ -191,6 +192,9 @@ def _about_the_studies(dataset: Standings, titles: Mapping[str, str]) -> Finding
     else:
         headline = f"Study {first.number}"
         verdict = f"On {dataset.name}, the {f'best of {studies(count)}' if count > 1 else 'only one'} is {named}."
-    model = f"Its best model is {spelt_out(best.model, titles)} ({counted(len(best.features), 'feature')})."
+    merit = ""
+    if dataset.criterion and dataset.criterion != "error" and not dataset.in_other_mix:
+        merit = f", with a {CRITERIA[dataset.criterion]} of {loss(best.criterion, dataset.criterion)}"
+    model = f"Its best model is {spelt_out(best.model, titles)} ({counted(len(best.features), 'feature')}){merit}."
     single = [f"Its best single classifier is {spelt_out(best.single, titles)}."] if best.members else []
     return Finding(headline, [verdict, model, *single])

@@ -43,7 +43,7 @@ def _about_signals(study: StudyOutcome) -> Iterator[str]:
     if needed := [row.name for row in above if row.needed]:
         yield f"Of the {len(above):,}, {spoken(needed)} {'adds' if len(needed) == 1 else 'add'} what no other does."
     elif all(row.needed is not None for row in above):
-        yield "As far as these rows show, the others can make up for any one of them."
+        yield "These rows do not show that any one of them adds what the others lack."
 
 
 def _about_blocks(study: StudyOutcome) -> Iterator[str]:
@@ -114,7 +114,14 @@ def _enough(panel: Panel, contents: str, study: StudyOutcome) -> str:
             ", allowing for the choice of this size. Without that allowance it is not measurably worse than the best"
             " model, but so few rows cannot rule out a large difference."
         )
-    return f"{panel_size(panel)} {verb} enough: {contents}. That gives {outcome}{verdict}{sources(panel)}"
+    said = f"{panel_size(panel)} {verb} enough: {contents}. That gives {outcome}{verdict}{sources(panel)}"
+    no_worse = (each for each in study.panels if each.size < panel.size and each.criterion <= panel.criterion)
+    if smaller := next(no_worse, None):
+        said += (
+            f" The panel of {smaller.size} seems no worse, but its figure has no allowance for the choice of a size,"
+            " and it falls short when compared row by row."
+        )
+    return said
 
 
 def _asked(panel: Panel, contents: str, titles: Mapping[str, str]) -> str:

@@ -16,6 +16,7 @@ _KEY_IN_BRACKETS = re.compile(rf" \(([^()]*?{_SPEC_KEY.pattern}[^()]*)\)")
 _BETWEEN_SENTENCES = re.compile(r"(?<=\.) (?=[A-Z])")
 _WIDEST = 32
 """In letters of ordinary width. A wider name may not fit a phone."""
+_WIDEST_BLOCK = 44
 
 
 def _is_long(text: str) -> bool:
@@ -34,7 +35,10 @@ def name(given: object, most: int | None = None) -> Markup:
     if most and len(text) > most:
         return Markup('<bdi class="long" title="{}">{}…{}</bdi>').format(text, text[: most // 2], text[-(most // 2) :])
     if _is_long(text):
-        return Markup('<bdi class="long">{}</bdi>').format(Markup("<wbr>").join(_BREAKS_FIRST.split(text)))
+        # As a block of several lines, it would strand the comma after it.
+        is_phrase = len(text) > _WIDEST_BLOCK and max(map(len, text.split(" "))) <= _WIDEST / 2
+        kind = "phrase" if is_phrase else "long"
+        return Markup('<bdi class="{}">{}</bdi>').format(kind, Markup("<wbr>").join(_BREAKS_FIRST.split(text)))
     return escape(text) if _UNBREAKABLE.fullmatch(text) else Markup("<bdi>{}</bdi>").format(text)
 
 

@@ -168,9 +168,13 @@ def _about_uneven(uneven: UnevenReplicates) -> str:
     )
 
 
-def about_guessing(best: Best, criterion: CriterionName | None, cheapest: Guess | None = None) -> str | None:
+def about_guessing(
+    best: Best, criterion: CriterionName | None, cheapest: Guess | None = None, in_other_mix: bool = False
+) -> str | None:
     """If no model is shown to beat it. Under costs, the guess to beat need not be the majority class."""
     guess = "the cheapest constant answer" if criterion == "cost" else "the majority class"
+    if in_other_mix:
+        guess += " in the mix of the priors"
     if best.beats_majority is False:
         said = f"No model beats {guess} by more than chance."
     elif best.beats_majority is None and best.error.interval:

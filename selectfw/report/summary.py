@@ -210,7 +210,7 @@ def _effect_cells(row: Effect, dataset: Standings) -> dict[str, object]:
     cells: dict[str, object] = {"setting": row.setting, "value": row.value}
     cells |= {">mean error": percent(row.mean_error), ">points from the mean": f"{100 * row.effect:+.2f}"}
     if row.mean_criterion is not None and dataset.criterion:
-        cells[f">mean {placed_by(dataset)}"] = loss(row.mean_criterion, dataset.criterion)
+        cells[f">mean {placed_by(dataset).removeprefix('mean ')}"] = loss(row.mean_criterion, dataset.criterion)
     return cells
 
 

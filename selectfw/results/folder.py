@@ -138,10 +138,10 @@ class Folder:
         with _uninterrupted():
             for name in sorted(new, key=lambda name: name == "results.json"):
                 (self.staging / name).replace(self.path / name)
-        for name in old - new:
-            (self.path / name).unlink(missing_ok=True)
-            with suppress(OSError):
-                (self.path / name).parent.rmdir()
-        self._write(LIST, sorted(new))
-        self._write(_CHECKSUMS, checksums)
+            for name in old - new:
+                (self.path / name).unlink(missing_ok=True)
+                with suppress(OSError):
+                    (self.path / name).parent.rmdir()
+            self._write(LIST, sorted(new))
+            self._write(_CHECKSUMS, checksums)
         return kept

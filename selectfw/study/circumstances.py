@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from selectfw.evaluation.comparison import cheapest_guess
-from selectfw.evaluation.statistics import LEVEL, paired_test, share_estimate
+from selectfw.evaluation.statistics import LEVEL, paired_test, share_interval
 from selectfw.plugin import Floats
 from selectfw.procedure.method import Source
-from selectfw.records.basics import Variant
+from selectfw.records.basics import Estimate, Variant
 from selectfw.records.circumstances import (
     Cell,
     Course,
@@ -18,6 +18,7 @@ from selectfw.records.circumstances import (
     Setting,
     UnevenReplicates,
 )
+from selectfw.records.models import Best
 from selectfw.study.plan import Plan
 from selectfw.study.setup import groups_by_class, is_fixed, titles_of
 from selectfw.study.stages import Findings
@@ -93,7 +94,7 @@ def _group_spread(plan: Plan) -> GroupSpread | None:
     )
 
 
-def course_of(plan: Plan, found: Findings) -> Course:
+def course_of(plan: Plan, found: Findings, best: Best) -> Course:
     assert found.ranker
     ranker = found.ranker.method.entry.name
     return Course(
@@ -106,20 +107,23 @@ def course_of(plan: Plan, found: Findings) -> Course:
         selection=_selection_effect(plan, found),
         criterion=plan.selection.criterion,
         cheapest_guess=_cheapest_guess(plan),
-        uneven=_uneven(plan, found),
+        uneven=_uneven(plan, found, best.error.value),
     )
 
 
-def _uneven(plan: Plan, found: Findings) -> UnevenReplicates | None:
+def _uneven(plan: Plan, found: Findings, headline: float) -> UnevenReplicates | None:
+    """The error by objects gets the same correction for the choice of a winner as the `headline` has."""
     replicates, losses = plan.rows.replicates, found.winner.losses
     if replicates is None:
         return None
     sizes = np.bincount(replicates)
-    by_objects = share_estimate(np.bincount(replicates, losses.wrong) / sizes, None)
-    lower, higher = sorted([losses.error, by_objects.value])
+    wrong = np.bincount(replicates, losses.wrong) / sizes
+    lower, higher = sorted([losses.error, float(wrong.mean())])
     if higher < max(lower + _LEAST_GAP, lower * _LEAST_RATIO):
         return None
-    return UnevenReplicates(int(sizes.min()), int(sizes.max()), losses.error, by_objects)
+    error = min(float(wrong.mean()) + headline - losses.error, 1.0)
+    by_objects = Estimate(error, share_interval(wrong, None, error))
+    return UnevenReplicates(int(sizes.min()), int(sizes.max()), headline, by_objects)
 
 
 def _cheapest_guess(plan: Plan) -> Guess | None:

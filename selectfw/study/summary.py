@@ -10,9 +10,10 @@ from selectfw.errors import InputError, StudyFailed
 from selectfw.evaluation import classes, labels, thresholds
 from selectfw.evaluation.columns import Columns
 from selectfw.evaluation.comparison import compare
-from selectfw.evaluation.contender import margin
+from selectfw.evaluation.contender import Competitor, Contender, margin
 from selectfw.evaluation.projections import projections
 from selectfw.evaluation.rival import against_rival
+from selectfw.plugin import Floats
 from selectfw.records.basics import ModelId, Setback, Variant
 from selectfw.records.classes import Place, PurityCut, RivalResult, Suspect
 from selectfw.records.data import DataSummary, Grouping, MethodSummary
@@ -32,6 +33,7 @@ from selectfw.study.setup import is_fixed, kept_features, setup_of, titles_of
 from selectfw.study.stages import Findings
 
 _MOST_SUSPECTS = 1000
+_FEW_PROBABILITIES = 20
 
 
 def data_summary(plan: Plan) -> DataSummary:
@@ -89,6 +91,17 @@ def _rival(plan: Plan, found: Findings) -> RivalResult | None:
     field, groups = found.competitors if plan.held else [found.winner], plan.rows.clusters
     tied = margin([each.losses for each in field], plan.criterion, groups)
     return against_rival(rival, plan.training.y, field, tied, groups, plan.spec.seed)
+
+
+def _for_ordering(winner: Competitor) -> Floats:
+    """Its held-out probabilities, for putting the rows in order.
+
+    A fold with more mistakes is calibrated on those with fewer, and so is the surest. Where a classifier has few
+    distinct probabilities, that alone would decide the order, so all rows get the final calibration.
+    """
+    if isinstance(winner, Contender) and len(np.unique(winner.own_held_out.max(axis=2).round(9))) <= _FEW_PROBABILITIES:
+        return winner.answers.answering.probabilities(winner.own_held_out)
+    return winner.answers.held_out
 
 
 def _purity(plan: Plan, found: Findings) -> list[PurityCut]:
@@ -154,6 +167,7 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
     names = [plan.features[j] for j in name_order(plan.features)]
     columns = Columns.of(plan.rows.prepared(), plan.features).only(names)
     best, held_out, predicted = best_of(plan, found), found.winner.answers.held_out, found.winner.answers.predicted
+    as_stored = _for_ordering(found.winner)
     panels = [_with_its_sources(plan, panel) for panel in panels_of(plan, found, best)]
     ranking = feature_ranking(plan, found, columns, panels)
     signals = signal_ranking(plan, found, ranking)
@@ -163,7 +177,7 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
     suspects = _suspects(plan, found, best)
     bins = [classes.in_bins(column, y, predicted, groups, class_names) for column in plan.questions.bins.values()]
     rival = _rival(plan, found)
-    notes = [*remarks.before_running(setting_of(plan)), *remarks.after_running(course_of(plan, found), best)]
+    notes = [*remarks.before_running(setting_of(plan)), *remarks.after_running(course_of(plan, found, best), best)]
     mix = prior_weights(plan.spec.priors, class_names, np.bincount(y))
     aims_at_errors = plan.criterion.weights is None and found.winner.answers.answering.costs is None
     singles = (each.features[0] for each in found.baselines if each.id.variant is Variant.SINGLE)
@@ -194,7 +208,7 @@ def summarise(plan: Plan, found: Findings) -> StudyOutcome:
         rival=rival,
         purity=_purity(plan, found),
         reliability=thresholds.reliability(y, held_out, groups, class_weights(plan, best.model)),
-        tradeoffs=[thresholds.tradeoff(k, label, y, held_out) for k, label in enumerate(class_names)],
+        tradeoffs=[thresholds.tradeoff(k, label, y, as_stored) for k, label in enumerate(class_names)],
         suspect_count=len(suspects),
         suspects=suspects[:_MOST_SUSPECTS],
         clusters=labels.clusters(used, y, len(class_names), plan.spec.seed),

@@ -10,6 +10,7 @@ from scipy.stats import spearmanr
 
 import selectfw
 from selectfw.progress import Progress
+from selectfw.report.answer import of_dataset
 from studies import QUICK, study, table_of
 from tables import base_table
 
@@ -119,3 +120,18 @@ def test_a_time_budget_ends_joint_tuning():
     keys = {"tuning": {"joint": True, "seconds": 1e-9}, "importance": {"subsets": 0}}
     [rda] = study(table_of(*base_table()), ["rda"], **keys).models
     assert len(rda["trials"]) == 1
+
+
+def test_a_varied_largest_size_is_not_taken_for_the_panel_to_measure():
+    rng = np.random.default_rng(0)
+    y = np.arange(300) % 2
+    X = pd.DataFrame(rng.normal(size=(300, 6)) + 2 * np.outer(y, [1, 1, 1, 0, 0, 0]), columns=list("abcdef"))
+    results = study(table_of(X, y), panels={}, campaign={"vary": {"selection.max_features": [1, 2]}})
+    assert not any(row.panel.asked for row in results.outcome.datasets[0].panels)
+
+
+def test_a_campaign_s_answer_gives_the_criterion_that_was_asked_for():
+    keys = {"selection": {"criterion": "balanced_error"}, "campaign": {"vary": {"selection.max_features": [1, 2]}}}
+    outcome = study(table_of(*base_table()), **keys).outcome
+    said = " ".join(of_dataset(outcome.datasets[0], outcome.titles).sentences)
+    assert f"balanced error of {100 * outcome.datasets[0].best.criterion:.1f}%" in said

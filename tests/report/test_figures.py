@@ -174,3 +174,10 @@ def test_shortened_names_fit_and_can_be_told_apart(middles):
         labels = labels_for(["W" * 99 + middle + "W" * 99 for middle in middles], 150)
         assert max(map(width_of, labels)) <= 150
     assert len(set(labels)) == len(middles)
+
+
+def test_names_that_would_be_cut_alike_keep_what_tells_them_apart():
+    long = [f"Mean intensity of the {part} after background subtraction (channel 1)" for part in ("nucleus", "wall")]
+    with styled():
+        first, second, short = labels_for([*long, "area"], 150)
+    assert ("nucleus" in first, "wall" in second, short) == (True, True, "area")

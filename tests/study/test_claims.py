@@ -1,5 +1,7 @@
 """What a study claims beside its headline must hold under groups, other priors and the choice among models."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -125,3 +127,29 @@ def test_an_estimated_mix_is_right_though_the_classifier_leans(tmp_path, rare):
     study(table(rng, 1700, 300, 2.5), [{"knn": {"k": 3}}], tmp_path, priors="equal", **QUICK)
     answers = selectfw.load_model(tmp_path).predict(table(rng, 2000 - rare, rare, 2.5), priors="estimate")
     assert answers["p_rare"].mean() == pytest.approx(rare / 2000, abs=0.04)
+
+
+def test_the_error_by_objects_is_corrected_as_the_headline_is():
+    rng = np.random.default_rng(3)
+    kinds, centres = np.arange(60) % 2, rng.normal(size=(60, 5))
+    centres[:, 0] += 1.5 * kinds
+    is_doubtful = (centres[:, 0] > 0.75) != kinds
+    sample = np.repeat(np.arange(60), np.where(is_doubtful, 6, 2))
+    frame = pd.DataFrame(centres[sample] + rng.normal(0, 0.1, (len(sample), 5)), columns=list("abcde"))
+    results = study(frame.assign(kind=kinds[sample], sample=sample), ["lda", "qda", "knn"], data={"group": "sample"})
+    [note] = [each for each in results.notes if "every group counts once" in each]
+    by_objects, by_rows = map(float, re.search(r"error of ([\d.]+)%.*not ([\d.]+)%", note).groups())
+    best, predictions = results.outcome.best, results.predictions
+    plain = (predictions["predicted"].astype(int) != kinds[sample]).groupby(sample).mean().mean()
+    assert best.error.value > best.nested_error + 0.01
+    assert by_rows == pytest.approx(100 * best.error.value, abs=0.06)
+    assert by_objects == pytest.approx(100 * (plain + best.error.value - best.nested_error), abs=0.06)
+
+
+def test_a_classifier_without_degrees_of_doubt_has_no_purity_curve_that_runs_backwards():
+    rng = np.random.default_rng(0)
+    kinds = np.arange(400) % 2
+    frame = pd.DataFrame(rng.normal(size=(400, 2)) + 1.5 * kinds[:, None], columns=["a", "b"]).assign(kind=kinds)
+    results = study(frame, [{"knn": {"k": 1}}], selection={"search": "none"})
+    for curve in results.outcome.tradeoffs:
+        assert (np.diff(curve.purity) <= 0).all()

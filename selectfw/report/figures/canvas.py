@@ -134,13 +134,22 @@ def _shared(texts: Sequence[str]) -> int:
 
 
 def labels_for(names: Sequence[str], room: float) -> list[str]:
-    """Shortened. If that makes two alike, they lose the ends that all share instead, or else are numbered."""
-    head, tail = (max(0, _shared([name[::way] for name in names]) - 7) for way in (1, -1))
-    middles = ["…" * bool(head) + name[head : len(name) - tail] + "…" * bool(tail) for name in names]
-    for texts in (names, middles):
-        if len(set(short := [shortened(text, room) for text in texts])) == len(set(names)):
-            return short
+    """Shortened. Those that this makes alike lose the ends that they share instead, or else all are numbered."""
+    alike: dict[str, list[str]] = {}
+    for name in dict.fromkeys(names):
+        alike.setdefault(shortened(name, room), []).append(name)
+    labels: dict[str, str] = {}
+    for short, its in alike.items():
+        distinct = [shortened(middle, room) for middle in _middles(its)] if len(its) > 1 else [short]
+        labels.update(zip(its, distinct, strict=True))
+    if len(set(labels.values())) == len(labels):
+        return [labels[name] for name in names]
     return [f"{place}. {shortened(name, room - 20)}" for place, name in enumerate(names, 1)]
+
+
+def _middles(names: Sequence[str]) -> list[str]:
+    head, tail = (max(0, _shared([name[::way] for name in names]) - 7) for way in (1, -1))
+    return ["…" * bool(head) + name[head : len(name) - tail] + "…" * bool(tail) for name in names]
 
 
 def canvas(height: float, key: Key = (), width: float = WIDTH) -> Plot:
