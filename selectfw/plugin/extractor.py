@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -47,6 +47,8 @@ class Condition:
     """For one that is `alike`: the factor between two lots of training objects at which a study is refused."""
     presumed: float | None = None
     """What training is taken to have had, if none of its frames tells."""
+    bears_on: Collection[str] | None = None
+    """The features that depend on it, if not all do. A model that uses none of them is not held to it."""
 
 
 @dataclass(frozen=True)

@@ -154,7 +154,9 @@ class SavedModel:
         """Measure new images as those of training were."""
         recipe = ImageRecipe.model_validate(self.stored.image_recipe)
         absolute = [path.absolute() for path in paths]
-        return extract_new(absolute, self.registry, recipe, jobs, progress, catalogue, masks, settings)
+        return extract_new(
+            absolute, self.registry, recipe, jobs, progress, catalogue, masks, settings, self._judge.needed
+        )
 
 
 def lot_heading(images: bool, by: str | None) -> str:

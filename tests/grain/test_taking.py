@@ -1,11 +1,12 @@
 """How a picture was taken and saved must not pass for a property of its kernels."""
 
 from dataclasses import replace
+from operator import methodcaller
 
 import imagecodecs
 import numpy as np
 import pytest
-from PIL import ExifTags, Image, PngImagePlugin
+from PIL import ExifTags, Image, ImageFilter, PngImagePlugin
 
 from selectfw.data.images import extract, extract_new
 from selectfw.plugin.pictures import read_picture
@@ -171,3 +172,23 @@ def test_a_pngs_own_gamma_is_heeded(tmp_path, mode, gamma, level, shown):
     chunks.add(b"gAMA", round(gamma * 100_000).to_bytes(4))
     Image.new("L", (4, 4), level).convert(mode).save(tmp_path / "a.png", pnginfo=chunks)
     np.testing.assert_allclose(read_picture(tmp_path / "a.png").srgb(), shown, atol=1)
+
+
+def test_a_model_of_texture_is_held_to_the_sharpness_of_training(tmp_path):
+    def full_scan(seed):
+        return scan(seed, kernels=20, size=(75, 50))
+
+    (tmp_path / "known" / "a").mkdir(parents=True)
+    for seed in range(2):
+        full_scan(seed).save(tmp_path / "known" / "a" / f"{seed}.png")
+    recipe = measured(tmp_path / "known").recipe
+
+    def complaints(change, used=None):
+        change(full_scan(2)).save(tmp_path / "new.png")
+        return set(extract_new([tmp_path / "new.png"], installed(), recipe, used=used).drifted)
+
+    assert complaints(lambda picture: picture) == {""}
+    for other in (ImageFilter.GaussianBlur(0.7), ImageFilter.UnsharpMask(1.5, 100, 0)):
+        [said] = complaints(methodcaller("filter", other))
+        assert said.startswith("The width of the kernels' edges is")
+        assert complaints(methodcaller("filter", other), used=["aspect_ratio"]) == {""}

@@ -1,7 +1,7 @@
 """Compares the conditions of each new frame, such as its seeing, with their range in training, and those of
 training with one another."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -39,14 +39,20 @@ def _of_training(toolkit: Toolkit, values: Mapping[str, Floats]) -> Iterator[Con
             yield from tool.extractor.conditions(values, None, tool.params)
 
 
-def drifted(toolkit: Toolkit, values: Mapping[str, Floats], frames: Sequence[Frame], ranges: Ranges) -> tuple[str, ...]:
-    """For each object, "" or how its frame lies outside the `ranges`."""
+def drifted(
+    toolkit: Toolkit,
+    values: Mapping[str, Floats],
+    frames: Sequence[Frame],
+    ranges: Ranges,
+    used: Collection[str] | None,
+) -> tuple[str, ...]:
+    """For each object, "" or how its frame lies outside the `ranges`, as far as the `used` features go."""
     sentences = np.full(sum(len(frame.rows) for frame in frames), "", dtype=object)
     for frame in frames if ranges else ():
         # Pictures of one object each have nothing in common, unless they are cutouts that are calibrated together.
         one_by_one = frame.name == "" and not toolkit.overrides("calibrate")
         for condition in reversed(_conditions(toolkit, values, frame)):
-            if condition.name not in ranges:
+            if condition.name not in ranges or not _matters(condition, used):
                 continue
             low, high = ranges[condition.name]
             figures = np.broadcast_to(
@@ -56,6 +62,10 @@ def drifted(toolkit: Toolkit, values: Mapping[str, Floats], frames: Sequence[Fra
                 if beyond.any():
                     sentences[frame.rows[beyond]] = _outside(condition, float(np.median(figures[beyond])), low, high)
     return tuple(sentences)
+
+
+def _matters(condition: Condition, used: Collection[str] | None) -> bool:
+    return used is None or condition.bears_on is None or not set(used).isdisjoint(condition.bears_on)
 
 
 def rifts(

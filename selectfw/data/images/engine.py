@@ -1,6 +1,6 @@
 """From a `data:` section to a table with a row for every object."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from itertools import compress
 from pathlib import Path
@@ -40,12 +40,14 @@ def extract(
     recipe: ImageRecipe | None = None,
     every_row: bool = False,
     afresh: bool = False,
+    used: Collection[str] | None = None,
 ) -> Extraction:
     """Measure every object of `data`, whose paths are resolved.
 
     With a `recipe`, the images are new ones, and its extractors stand for `uses`: they have what training settled.
     With `every_row`, a table or catalogue gets its rows back even if none of them can be measured.
     With `afresh`, the user has said something about the new frames, so their constants are found again.
+    The conditions of new frames count as far as the `used` features depend on them, or else all.
     """
     new = recipe is not None
     toolkit = _toolkit(uses, registry, recipe)
@@ -63,7 +65,7 @@ def extract(
         names, in_headers = name_frames(found, objects, data, recipe)
     frames = frames_of(objects, names)
     calibration = calibrate(toolkit, values, frames, recipe, afresh)
-    drifted = drift.drifted(toolkit, values, frames, recipe.ranges if recipe else {})
+    drifted = drift.drifted(toolkit, values, frames, recipe.ranges if recipe else {}, used)
 
     features = _feature_table(toolkit, values, len(objects.rows))
     lost = features.isna().all(axis=1).to_numpy()
@@ -139,6 +141,7 @@ def extract_new(
     catalogue: str | Path | None = None,
     masks: str | Path | None = None,
     settings: Mapping[str, Any] | None = None,
+    used: Collection[str] | None = None,
 ) -> Extraction:
     """Measure images for a prediction. Frames without a `catalogue` have their objects detected.
 
@@ -148,7 +151,9 @@ def extract_new(
     extras = {"catalogue": catalogue and str(catalogue), "masks": masks and str(masks)}
     images = recipe.images.model_copy(update=extras)
     data = DataSpec(path=[str(path) for path in paths], id=recipe.id, images=images)
-    return extract(data, registry, recipe.extractors, jobs, progress, recipe, every_row=True, afresh=bool(settings))
+    return extract(
+        data, registry, recipe.extractors, jobs, progress, recipe, every_row=True, afresh=bool(settings), used=used
+    )
 
 
 def _toolkit(uses: Sequence[Use], registry: Registry, recipe: ImageRecipe | None) -> Toolkit:

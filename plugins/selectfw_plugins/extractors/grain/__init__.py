@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.plugin import Condition, Extractor, Feature, Floats, Hints, Image, Params, Segment, Settled, hookimpl
-from selectfw_plugins.extractors.grain import taking
+from selectfw_plugins.extractors.grain import sharpness, taking
 from selectfw_plugins.extractors.grain.definitions import FAMILIES, POWERS, column, declare
 from selectfw_plugins.extractors.grain.settings import PARAMETERS, Settings, check, unit
 
@@ -70,6 +70,8 @@ class Grain(Extractor):
 
     def measure(self, segment: Segment, params: Params) -> Mapping[str, float]:
         values = taking.about(segment)
+        if "texture" in self.families and segment.image:
+            values |= {sharpness.WIDTH: sharpness.edge_width(segment), sharpness.SCALE: segment.scale}
         for family in self.families:
             measured = segment.context.measure(family)
             values |= _in_unit(measured, segment.scale, unit(params)) if family in _WITH_UNITS else measured
@@ -78,7 +80,7 @@ class Grain(Extractor):
     def conditions(
         self, values: Mapping[str, Floats], constants: Mapping[str, float] | None, params: Params
     ) -> Sequence[Condition]:
-        return taking.conditions(values, params)
+        return [*taking.conditions(values, params), *sharpness.conditions(values, params)]
 
     def display(self, pixels: NDArray[Any]) -> NDArray[np.uint8]:
         if pixels.dtype != np.uint16:
