@@ -81,9 +81,9 @@ def predict(
             purity = predictions.purity(source, limits) if limits else None
             composition = predictions.composition(source)
             write(predictions)
-            if found and overlays:
-                predicted.show_images(found, predictions, out, overlays, inputs, terminal)
-            predicted.write_lots(composition, purity, out, inputs)
+            with predicted.writing_lots(composition, purity, out, inputs):
+                if found and overlays:
+                    predicted.show_images(found, predictions, out, overlays, inputs, terminal)
         predicted.show_composition(composition, out, terminal)
         predicted.show_purity(purity, out, terminal)
         predicted.show_counts(saved, predictions, terminal)

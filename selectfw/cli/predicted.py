@@ -1,8 +1,8 @@
 """What `selectfw predict` says, and writes beside its table."""
 
 from collections import Counter
-from collections.abc import Hashable, Mapping
-from contextlib import ExitStack
+from collections.abc import Hashable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -53,13 +53,17 @@ def _beside(out: Path, what: str) -> Path:
     return out.with_name(f"{out.stem}_{what}.csv")
 
 
-def write_lots(composition: pd.DataFrame, purity: pd.DataFrame | None, out: Path, inputs: list[Path]) -> None:
-    """Both files are checked before either is replaced."""
+@contextmanager
+def writing_lots(
+    composition: pd.DataFrame, purity: pd.DataFrame | None, out: Path, inputs: list[Path]
+) -> Iterator[None]:
+    """Both files are checked at once, and replaced at the end, if nothing has failed."""
     tables = (_beside(out, "composition"), composition, _COMPOSITION), (_beside(out, "purity"), purity, _PURITY)
     with ExitStack() as drafts:
         for target, table, header in tables:
             if table is not None and not table.empty:
                 write_csv(table, drafts.enter_context(replacing(target, header, inputs, optional=_LOT_HEADINGS)))
+        yield
     for target, table, header in tables:
         # That of an earlier call would pass for this one's.
         if table is None or table.empty:

@@ -58,6 +58,12 @@ def test_rows_without_a_label_stay_and_are_counted(B, load):
     assert "Rows without a label: 3." in said(dataset)
 
 
+def test_a_slip_in_unlabelled_is_named(B, load):
+    B.loc[:9, "class"] = "blended"
+    assert "No row has the label 'blendet' of data.unlabelled, so 'blended'" in said(load(B, unlabelled="blendet"))
+    assert "No row has" not in said(load(B, unlabelled=["Blended", "-1"]))
+
+
 def test_a_missing_number_does_not_take_a_class_with_it(B, load):
     assert load(B.assign(**{"class": ROWS % 3}), missing=0).classes == ("0", "1", "2")
 

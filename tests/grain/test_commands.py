@@ -93,6 +93,13 @@ def test_predict_lists_its_rejects(home, predicted):
     assert set(pd.read_csv(home / "lot_rejects.csv")["reason"]) == {"speck"}
 
 
+def test_a_refused_prediction_leaves_the_last_rejects_and_overlays(home, tmp_path):
+    (tmp_path / "lot_composition.csv").write_text("my own notes")
+    done = command("predict", "results/s", "mixed.png", "--out", tmp_path / "lot.csv", cwd=home)
+    assert "lot_composition.csv" in done.stderr
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["lot_composition.csv"]
+
+
 def test_a_table_of_features_is_studied_as_its_images_were(home):
     path = [str(home / "results/s/features.csv")]
     dataset = load_dataset(DataSpec(path=path), installed())

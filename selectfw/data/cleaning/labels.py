@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from difflib import get_close_matches
 
 import numpy as np
 import pandas as pd
@@ -109,6 +110,10 @@ def read_labels(table: Table, name: str, data: DataSpec) -> Labels:
     places = {spelling: classes.index(label) for spelling, label in class_of.items()}
     y = cells.numbered(places)
     notes = _about_spellings(classes, class_of, data.merge_labels)
+    for word in data.unlabelled:
+        near = get_close_matches(word, classes, n=1)
+        if near and not known_as(word, list(cells.counts), data.merge_labels):
+            notes.append(f"No row has the label '{word}' of data.unlabelled, so '{near[0]}' is still a class.")
     if unlabelled := int((y < 0).sum()):
         notes.append(f"Rows without a label: {unlabelled:,}. They are left out of training, and predicted.")
     return Labels(y, tuple(classes), tuple(notes))
