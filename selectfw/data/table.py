@@ -49,8 +49,8 @@ class Table:
     """What the rows between the header and the data say of each column."""
     decimal: str | None = None
     """The decimal mark of a file of text."""
-    sheet: str | None = None
-    """Its name among the tables of its file, if there are several."""
+    sheets: tuple[str, ...] = ()
+    """Its name and then those of its file's other tables, if there are any."""
     skipped: tuple[Skipped, ...] = ()
     """The rows among and below these that are no samples."""
     beside: Mapping[str, Texts] = field(default_factory=dict)
@@ -190,7 +190,7 @@ def stacked(parts: Sequence[Table]) -> Table:
         twins=first.twins,
         units=first.units,
         decimal=first.decimal,
-        sheet=first.sheet,
+        sheets=first.sheets,
         skipped=tuple(row for part in parts for row in part.skipped),
         has_header=first.has_header,
         transposed=first.transposed,

@@ -88,8 +88,8 @@ class Cells:
     """Whether the format itself writes numbers with a decimal point."""
     categories: Collection[str] = ()
     """Columns that the format declares to be categories, even if their levels are numerals."""
-    sheet: str | None = None
-    """Its name, if the file has other tables too. One of that name is looked for first in new files."""
+    sheets: Sequence[str] = ()
+    """Its name, and then those of the file's other tables with data, so that a new file's like one can be chosen."""
 
 
 @dataclass(frozen=True)
@@ -106,7 +106,7 @@ class Columns:
     """By the names of the columns that declare one. A new table must have the units of training."""
     index: Collection[str] = ()
     """The columns that the format declares to name the rows. They are no candidates unless the spec lists them."""
-    sheet: str | None = None
+    sheets: Sequence[str] = ()
     """As in `Cells`."""
 
 

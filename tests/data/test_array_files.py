@@ -204,8 +204,11 @@ def test_the_nulls_and_scales_that_hdf5_declares(tmp_path):
         file.create_dataset("filled", data=stored, fillvalue=65535)
         file["packed"] = stored
         file["packed"].attrs.update(_FillValue=stored[2:], scale_factor=0.5, add_offset=100.0)
+        file["whole"] = stored
+        file["whole"].attrs.update(scale_factor=10, add_offset=-40)
         file["matrix"] = np.array([[1.5, 7], [7, 2], [3, 4]], dtype="f4")
         file["matrix"].attrs["missing_value"] = 7
     table = read_table(tmp_path / "t.h5")
+    assert table.column("whole").tolist() == [-40, 60, 655310]
     expected = [[0, 10, 65535], [0, 10, np.nan], [100, 105, np.nan], [1.5, np.nan, 3]]
     np.testing.assert_array_equal(table.columns(["plain", "filled", "packed", "matrix[0]"]).T, expected)

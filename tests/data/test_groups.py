@@ -388,7 +388,7 @@ def test_rescans_of_a_few_samples_are_found(ending):
 
 
 @pytest.mark.parametrize(("decimals", "shuffled"), [(1, False), (3, False), (3, True)])
-def test_a_value_measured_once_for_each_bag_shows_the_bags_and_stays_a_feature(decimals, shuffled):
+def test_a_value_measured_once_for_each_bag_shows_the_bags_and_stays_a_feature(decimals, shuffled, tmp_path):
     frame, bag = samples(40, sizes=(4, 6), alike=0)
     frame["protein"] = np.random.default_rng(1).normal(12, 2, 40).round(decimals)[bag]
     frame = frame.sample(frac=1, random_state=0) if shuffled else frame
@@ -397,14 +397,21 @@ def test_a_value_measured_once_for_each_bag_shows_the_bags_and_stays_a_feature(d
     assert (pd.Series(dataset.groups).groupby(bag[frame.index]).nunique() == 1).all()
     assert len(set(dataset.groups)) == frame["protein"].nunique()
     assert loaded(frame.reset_index(drop=True), group="none").groups is None
+    frame[:10].assign(a=0.5).to_csv(tmp_path / "test.csv", index=False)
+    tested = loaded(frame.reset_index(drop=True), test=str(tmp_path / "test.csv"))
+    assert "10 of 10 rows have a training sample's 'protein'" in said(tested)
 
 
-@pytest.mark.parametrize("kind", ["coarse", "sorted", "doses"])
+@pytest.mark.parametrize("kind", ["coarse", "sorted", "sorted by a like one", "drifting", "doses"])
 def test_other_values_that_repeat_show_no_bags(kind):
     frame = samples(600, sizes=(1,))[0].sort_values("label", ignore_index=True)
     frame["e"] = (frame["a"] + 2 * frame["label"]).round(1)
     if kind == "sorted":
         frame = frame.sort_values(["label", "e"], ignore_index=True)
+    if kind == "sorted by a like one":
+        frame = frame.assign(f=frame["e"] + 0.05 * frame["b"]).sort_values(["label", "f"], ignore_index=True)
+    if kind == "drifting":
+        frame["e"] = (0.05 * frame["b"].cumsum()).round(1)
     if kind == "doses":
         frame["e"] = np.tile(np.repeat(np.random.default_rng(0).permutation(30) / 4, 10), 2)
     assert loaded(frame).groups is None

@@ -247,3 +247,9 @@ def test_a_vector_of_another_length_is_not_matched_in_silence(B, save, load):
     for count, notes in ((1, 0), (2, 1), (3, 0)):
         dataset = load(apertures(3), test=str(save(apertures(count), "new.csv")), features=["MAG[0]"])
         assert sum("elements" in note.text for note in dataset.notes) == notes
+
+
+def test_a_wavelength_in_brackets_is_no_place_in_a_vector(B, save, load):
+    names = {"a": "Abs[450]", "b": "Abs[620]"}
+    new = save(B.rename(columns=names).assign(**{"Abs[750]": 1.5}), "new.csv")
+    np.testing.assert_array_equal(load(B.rename(columns=names), test=str(new)).test.X, B[list("abcd")])

@@ -215,6 +215,6 @@ def test_the_index_that_pandas_merges_too_far_keeps_its_labels(sizes, B, load, t
 def test_new_rows_come_from_the_sheet_that_was_guessed_in_training(book, rows, B, load, save):
     raw = [rows[0], *([*(2 * value for value in row[:4]), row[4]] for row in rows[1:])]
     training = book({"corrected": rows, "raw": raw})
-    for sheets in ({"raw": raw, "corrected": rows}, {"May": rows}):
+    for sheets in ({"raw": raw, "corrected": rows}, {"May": rows}, {"May": rows, "corrected": raw}):
         dataset = load(training, test=str(save(book(sheets), "new.xlsx")), repeats="keep")
         np.testing.assert_array_equal(dataset.test.X, B[list("abcd")])

@@ -400,3 +400,10 @@ def test_joined_files_must_have_the_same_headings(names_above, load):
     assert load(f"{first}\n{first}", repeats="keep").X.shape == (40, 4)
     with pytest.raises(InputError, match="second header"):
         load(f"{first}\n{swapped}")
+
+
+@pytest.mark.parametrize("names", ["400,410,420,430", "l,w,t,h"])
+def test_the_label_may_be_named_in_the_row_of_the_headings(names, B, load, assert_is_B):
+    body = B[["class", *"abcd"]].to_csv(index=False, header=False)
+    dataset = load(f"class,Size,,,\n,{names}\n{body}")
+    assert_is_B(dataset, names.split(","))

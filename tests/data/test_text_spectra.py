@@ -47,15 +47,16 @@ def test_every_way_to_export_gives_the_same_table(tmp_path, load, form, unit):
     np.testing.assert_array_equal(dataset.X, VALUES)
 
 
-@pytest.mark.parametrize("gap", ["", "NaN", "#N/A"])
+@pytest.mark.parametrize("gap", ["", "NaN", "#N/A", "1.#INF"])
 def test_a_point_without_a_value_is_a_gap(tmp_path, load, gap):
     (fill(tmp_path) / "rye/s00.csv").write_text(exported([*VALUES[0, :25], gap, *VALUES[0, 26:]]))
     assert np.argwhere(np.isnan(load(tmp_path).X)).tolist() == [[0, 25]]
 
 
-def test_a_table_of_numbered_samples_gives_the_classes_and_is_no_spectrum(tmp_path, load):
+@pytest.mark.parametrize("key", ["sample", "Probe"])
+def test_a_table_of_numbered_samples_gives_the_classes_and_is_no_spectrum(key, tmp_path, load):
     folder = fill(tmp_path / "scans", "{row}.txt")
-    pd.DataFrame({"sample": range(20), "class": (CLASSES == "rye") + 1}).to_csv(folder / "book.csv", index=False)
+    pd.DataFrame({key: range(20), "class": (CLASSES == "rye") + 1.0}).to_csv(folder / "book.csv", index=False)
     by_star = load(folder / "*.txt", labels={"path": str(folder / "book.csv")})
     for dataset in (load(folder), by_star):
         assert [dataset.classes[k] for k in dataset.y] == ["2" if int(name[:-4]) < 10 else "1" for name in dataset.ids]
@@ -81,7 +82,10 @@ def test_tables_of_two_columns_are_still_stacked(tmp_path):
         (exported(VALUES[0], top="nm,%T\n"), "s00.csv holds % transmittance"),
         (exported(VALUES[0]) + "Scan 2\n" + exported(VALUES[0]), "s00.csv: its points break off after line 40"),
         (exported(VALUES[0, :30], axis=AXIS[:30]), "different axes. rye/s00.csv has 30 points"),
-        (exported(range(980, 1020), "{x:.0f}\t{y:,}"), "comma of 1,000 may separate thousands"),
+        (exported(range(980, 1020), "{x:.0f}\t{y:,}"), "mark in 1,000 may separate thousands"),
+        (exported(range(980, 1020), "{x:.0f};{y:,}").replace(",", "."), "mark in 1.000 may separate thousands"),
+        (exported(range(970, 1010), "{x}\t{y:,.2f}"), "the point '1075.0\t1,000.00' is not two plain numbers"),
+        (exported(range(1010, 970, -1), "{x}\t{y:,.2f}"), "the point '1025.0\t1,000.00' is not"),
     ],
 )
 def test_an_odd_file_is_named(tmp_path, load, text, words):
@@ -100,3 +104,19 @@ def test_new_spectra_are_predicted_by_folder_and_one_by_one(tmp_path):
     (new / "s19.asc").write_text(exported(VALUES[19], axis=AXIS - 500))
     with pytest.raises(InputError, match="40 points from 500"):
         model.predict(new / "s19.asc")
+
+
+def test_exports_are_read_beside_the_instrument_s_own_files_but_not_beside_images(tmp_path, load):
+    for path in list(fill(tmp_path).rglob("*.csv")):
+        path.with_suffix(".spa").write_bytes(bytes(range(256)))
+    assert len(load(tmp_path).y) == 20
+    for path in list(tmp_path.rglob("*.spa")):
+        path.rename(path.with_suffix(".png"))
+    with pytest.raises(InputError, match="for images, an extractor"):
+        load(tmp_path)
+    assert len(load(tmp_path, format="xy").y) == 20
+
+
+def test_low_counts_are_a_spectrum(tmp_path, load):
+    (fill(tmp_path) / "rye/s00.csv").write_text(exported(1 + np.arange(40) % 3))
+    assert load(tmp_path).X[0].tolist() == (1 + np.arange(40) % 3).tolist()

@@ -119,7 +119,7 @@ class Fits(ThroughAstropy):
             note_unread(source, names, chosen, with_data, first=0)
             units = _shared_units({index: _fits_units(hdus[index].header) for index in chosen})
             tables = [_fits_table(hdus[index], source.notes) for index in chosen]
-            return Columns(tables, units=units, sheet=among_several(names, chosen[0], with_data))
+            return Columns(tables, units=units, sheets=among_several(names, chosen[0], with_data))
 
 
 def _shared_units(by_hdu: dict[int, dict[str, str]]) -> dict[str, str]:
@@ -176,7 +176,7 @@ class VOTable(ThroughAstropy):
             with_data = [index for index, size in enumerate(sizes) if size]
             note_unread(source, names, [chosen], with_data)
             columns = _with_units(tables[chosen].to_table(use_names_over_ids=True))
-            return replace(columns, sheet=among_several(names, chosen, with_data))
+            return replace(columns, sheets=among_several(names, chosen, with_data))
 
 
 def _with_array_sizes(table: re.Match[bytes]) -> bytes:

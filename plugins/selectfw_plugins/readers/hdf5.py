@@ -102,7 +102,7 @@ def _variable(name: str, data: Any, source: Source) -> Variable:
             return np.asarray(np.vectorize(levels.get, otypes=[object])(array))
         if nulls:
             array = np.ma.array(array, mask=np.isin(array, nulls))
-        return array * scale[0] + offset[0] if (scale, offset) != ([1], [0]) else array
+        return array.astype(float) * scale[0] + offset[0] if (scale, offset) != ([1], [0]) else array
 
     unit = data.attrs.get("units", data.attrs.get("unit"))
     unit = unit.decode(errors="replace") if isinstance(unit, bytes) else unit

@@ -25,9 +25,10 @@ def choose(source: Source, names: Sequence[str], sizes: Sequence[int], first: in
     return chosen
 
 
-def among_several(names: Sequence[str], chosen: int, with_data: Collection[int]) -> str | None:
-    """The chosen table's name, if one of another name holds data too."""
-    return names[chosen] if any(names[index] != names[chosen] for index in with_data) else None
+def among_several(names: Sequence[str], chosen: int, with_data: Collection[int]) -> list[str]:
+    """The chosen table's name and then the others', if one of another name holds data."""
+    distinct = list(dict.fromkeys(names[index] for index in (chosen, *with_data)))
+    return distinct if len(distinct) > 1 else []
 
 
 def note_unread(

@@ -41,7 +41,7 @@ class Workbook(Reader):
             book = CalamineWorkbook.from_filelike(file)
         # calamine knows merged cells only in Excel's formats.
         excel = "content.xml" not in members
-        chosen, name = _chosen_sheet(source, book)
+        chosen, names = _chosen_sheet(source, book)
         sheet = book.get_sheet_by_index(chosen, load_merged_cells=excel)
         rows = sheet.to_python(skip_empty_area=False)
         layout = _excel_layout(source.path, members, sheet) if excel else ods_layout(source.path, sheet.name)
@@ -49,11 +49,11 @@ class Workbook(Reader):
         note_hidden(source, rows, layout)
         # A sheet that holds its fractions as text has a notation of its own, like a CSV file.
         fractions = any(isinstance(cell, float) and not cell.is_integer() for row in rows for cell in row)
-        return Cells(_texts(rows), decimal_point=fractions, sheet=name)
+        return Cells(_texts(rows), decimal_point=fractions, sheets=names)
 
 
-def _chosen_sheet(source: Source, book: Any) -> tuple[int, str | None]:
-    """The index of the sheet to read, and its name if there is a choice."""
+def _chosen_sheet(source: Source, book: Any) -> tuple[int, list[str]]:
+    """The index of the sheet to read, and the names if there is a choice."""
     from python_calamine import SheetVisibleEnum
 
     names = book.sheet_names

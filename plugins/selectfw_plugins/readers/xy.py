@@ -13,16 +13,19 @@ from selectfw_plugins.readers.spectrum_units import axis_unit, quantity
 from selectfw_plugins.readers.text import encoding_of, lines, visible
 
 _FEWEST_POINTS = 20
-_FEW_CODES = 10
 _FIRST_LINES = 500
 _LONGEST_LINE = 200
-_GAP = r"#?(?:nan|n/?a)|[-+]?inf"
+_NO_NUMBER = r"#?(?:nan|n/?a)|[-+]?inf|-?1\.#[a-z]+\d*"
+_GAP = re.compile(f"{_NO_NUMBER}|", re.IGNORECASE)
+_ID = re.compile(r"(?i)(sample|object|row)?[ _.]?(id|no|nr|number)?\.?")
 
 
 def _point(mark: str, separators: str) -> re.Pattern[str]:
     number = rf"[-+]?(?:\d+(?:[{mark}]\d*)?|[{mark}]\d+)(?:e[-+]?\d+)?"
     between = rf"\s*[{separators}]\s*|\s+"
-    return re.compile(rf"\s*({number})(?:{between})({number}|{_GAP}|(?<=[{separators}\t]))[{separators}\s]*", re.I)
+    return re.compile(
+        rf"\s*({number})(?:{between})({number}|{_NO_NUMBER}|(?<=[{separators}\t]))[{separators}\s]*", re.I
+    )
 
 
 _POINTS = (_point(".", ",;"), _point(",", ";"))
@@ -51,8 +54,8 @@ class XY(SpectrumReader):
         [run] = runs
         for column in (run.axis, run.values):
             _refuse_thousands(column)
-        names = re.split(r"\s*[,;\t]\s*", run.heading.strip("# ,;\t\n"))
-        across, up = names if len(names) == 2 else ("", "")
+        _refuse_more_points(run)
+        across, up = run.names
         return [Spectrum(_numbers(run.axis), _numbers(run.values), axis_unit(across), quantity(up))]
 
     def sample(self, name: str) -> str:
@@ -69,6 +72,14 @@ class _Run:
     axis: list[str] = field(default_factory=list)
     values: list[str] = field(default_factory=list)
     last_line: int = 0
+    footer: str = ""
+    """The line below them."""
+
+    @property
+    def names(self) -> list[str]:
+        """Of its two columns. Empty if the heading has none."""
+        names = re.split(r"\s*[,;\t]\s*", self.heading.strip("# ,;\t\n"))
+        return names if len(names) == 2 else ["", ""]
 
 
 def _long_runs(text: Iterable[str]) -> list[_Run]:
@@ -85,23 +96,37 @@ def _long_runs(text: Iterable[str]) -> list[_Run]:
         elif len(runs[-1].axis) < _FEWEST_POINTS:
             runs[-1] = _Run(line)
         else:
+            runs[-1].footer = line
             runs.append(_Run(line))
     return [run for run in runs if len(run.axis) >= _FEWEST_POINTS]
 
 
 def _is_spectrum(run: _Run) -> bool:
-    """Whether the axis goes one way. A table of numbered samples and their classes is none."""
+    """Whether the axis goes one way. A table of numbered samples is none, as its heading or its few classes show."""
+    across = run.names[0]
+    if across and not axis_unit(across) and all(map(str.isdecimal, run.axis)):
+        has_classes = len(set(run.values)) <= len(run.values) / 3
+        if has_classes or _ID.fullmatch(across):
+            return False
     steps = np.sign(np.diff(_numbers(run.axis)))
-    are_codes = len(set(run.values) - {"0"}) in range(1, _FEW_CODES + 1) and all(map(str.isdecimal, run.values))
-    return bool(abs(steps.mean()) > 0.9) and not are_codes
+    return bool(abs(steps.mean()) > 0.9)
 
 
 def _numbers(cells: Sequence[str]) -> Floats:
-    return np.array([float(cell.replace(",", ".")) if re.search(r"\d", cell) else math.nan for cell in cells])
+    return np.array([math.nan if _GAP.fullmatch(cell) else float(cell.replace(",", ".")) for cell in cells])
+
+
+def _refuse_more_points(run: _Run) -> None:
+    """A line beside the run that goes on along its axis is a point which could not be read."""
+    axis = _numbers(run.axis)
+    for line, end, step in ((run.heading, axis[0], axis[0] - axis[1]), (run.footer, axis[-1], axis[-1] - axis[-2])):
+        starts = filter(None, (re.match(rf"\s*-?\d+({mark}\d+)?", line) for mark in (r"\.", ",")))
+        if any(abs(float(start[0].replace(",", ".")) - end - step) <= abs(step) / 2 for start in starts):
+            raise InputError(f"the point '{line.strip()[:60]}' is not two plain numbers. Export it again.")
 
 
 def _refuse_thousands(cells: Sequence[str]) -> None:
-    marked = [cell for cell in cells if "," in cell]
-    all_may_be = all(re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in marked)
+    marked = [cell for cell in cells if "," in cell or "." in cell]
+    all_may_be = all(re.fullmatch(r"-?[1-9]\d{0,2}[.,]\d{3}", cell) for cell in marked)
     if marked and all_may_be and any(re.fullmatch(r"\d{3}", cell) for cell in cells):
-        raise InputError(f"the comma of {marked[0]} may separate thousands. Export it without that separator.")
+        raise InputError(f"the mark in {marked[0]} may separate thousands. Export it without that separator.")

@@ -26,7 +26,7 @@ from selectfw.data.names import LABEL_NAME
 from selectfw.data.reading.notation import on_one_scale, typical_size
 from selectfw.data.reading.recipe import TableRecipe
 from selectfw.data.reading.sentinels import Sentinels, blank_sentinels
-from selectfw.data.reading.vectors import vector_lengths
+from selectfw.data.reading.vectors import whole_vectors
 from selectfw.data.table import Table
 from selectfw.errors import InputError, listing
 from selectfw.notes import Note
@@ -249,8 +249,8 @@ def _recipe(table: Table, data: DataSpec, label: str, screening: Screening, sent
         sizes={name: size for name in numeric if (size := typical_size(table.column(name)))},
         percent=percent,
         units={name: list(units) for name, units in table.units.items()},
-        sheet=table.sheet if data.sheet is None else None,
-        vectors=vector_lengths(table.names),
+        sheets=list(table.sheets) if data.sheet is None else [],
+        vectors=whole_vectors(table.names),
     )
 
 

@@ -74,7 +74,7 @@ def _about_borrowed_labels(borrowed: Bools) -> Note:
 def _about_unchecked_groups(group: str | None, training: Table, table: Table, known: Bools) -> list[Note]:
     """Where test rows may belong to groups of training, and still be scored."""
     if group and group.endswith(SHARED):
-        return [Note("Its rows are taken to be of new samples. To check that, name a column of samples as data.group.")]
+        return _about_shared_values(group.removesuffix(SHARED), training, table)
     if group is None or (in_training := group_cells(training, group)) is None:
         return []
     in_test = group_cells(table, group)
@@ -88,6 +88,15 @@ def _about_unchecked_groups(group: str | None, training: Table, table: Table, kn
         return []
     other = by_key[spelling_key(near)]
     return [Note(f"The '{group}' {near!r} is taken for another than {other!r} of training. If not, spell them alike.")]
+
+
+def _about_shared_values(name: str, training: Table, table: Table) -> list[Note]:
+    """Two samples may have one value by chance, so such rows are still scored."""
+    own = table.lookup.get(name)
+    if own is None or not (count := int(np.isin(table.column(own), training.column(name)).sum())):
+        return []
+    said = f"{count:,} of {len(table):,} rows have a training sample's '{name}'. If they are of that sample, the"
+    return [Note(f"{said} test error is too low: name a column of samples as data.group.")]
 
 
 def _copies_of_training_rows(dataset: Dataset, test: Dataset, among: Bools, data: DataSpec) -> tuple[Bools, list[Note]]:

@@ -208,10 +208,14 @@ def matched_parts(
     # A file that is no table of the bands may be one spectrum.
     formats = spectrum_formats(source, registry) if isinstance(source, Path) and trained_bands(known) else []
     as_spectra = [guessed.model_copy(update={"format": name}) for name in formats]
-    for reading in [*_readings(data, recipe, guessed), *as_spectra]:
+    for reading in [*_readings(data, guessed), *as_spectra]:
         parts = read_parts(source, registry, reading, verbatim, known)
         try:
             first = next(parts)
+            if reading.sheet is None and _was_passed_over(first, recipe):
+                as_in_training = reading.model_copy(update={"sheet": recipe.sheets[0]})
+                parts = read_parts(source, registry, as_in_training, verbatim, known)
+                first = next(parts)
         except InputError as error:
             unfound = len(columns) - 0.5 if reading in (guessed, *as_spectra) else len(columns) + 1
             faults.append((unfound, error))
@@ -232,6 +236,11 @@ def matched_parts(
     raise min(faults, key=lambda fault: fault[0])[1]
 
 
+def _was_passed_over(table: Table, recipe: TableRecipe) -> bool:
+    """Whether it is a sheet, such as `raw`, to which training preferred another that this file has too."""
+    return bool(table.sheets) and table.sheets[0] in recipe.sheets[1:] and recipe.sheets[0] in table.sheets
+
+
 def _refuse_twins(table: Table, needed: set[str], recipe: TableRecipe) -> None:
     """Columns of one name go by their order only if they did in training."""
     if recipe.twins is None:
@@ -247,7 +256,7 @@ def _refuse_twins(table: Table, needed: set[str], recipe: TableRecipe) -> None:
             )
 
 
-def _readings(data: DataSpec, recipe: TableRecipe, guessed: Reading) -> list[Reading]:
+def _readings(data: DataSpec, guessed: Reading) -> list[Reading]:
     """The ways to try. A new file may be saved otherwise than the training file, so its form is guessed afresh.
 
     What the spec says about the form comes second, if the guesses do not lead to the columns.
@@ -257,8 +266,6 @@ def _readings(data: DataSpec, recipe: TableRecipe, guessed: Reading) -> list[Rea
     form = {key: getattr(data, key) for key in Reading.model_fields if key != "columns"}
     given = Reading.model_validate(form | {"sheet": sheet})
     readings = [same_sheet, guessed, given]
-    if sheet is None and recipe.sheet:
-        readings.insert(0, same_sheet.model_copy(update={"sheet": recipe.sheet}))
     return [reading for index, reading in enumerate(readings) if reading not in readings[:index]]
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from selectfw.data.cleaning.groups import MANY_SETS, SIGNIFICANCE, marks_samples
+from selectfw.data.cleaning.likeness import class_ranks
 from selectfw.data.table import Table, Texts
 from selectfw.plugin import Floats, Ints
 
@@ -20,8 +21,8 @@ _FIRST_ROWS = 2000
 _REPEATING = 0.3
 """The share of the rows that must repeat another's value."""
 _BEYOND_CHANCE = 3
-_IN_ORDER = 0.8
-"""The share of its steps that go one way, in a column by which the rows are sorted."""
+_SMOOTH = 0.4
+"""The correlation of one run's value with the next one's, in a column that drifts or follows the rows' order."""
 _MIXED = 0.1
 """The share of the runs in which the class may change, as where two samples have one value by chance."""
 
@@ -56,15 +57,20 @@ def _in_runs(table: Table, names: Sequence[str], rows: Ints, y: Ints) -> list[st
 def _has_runs(values: Floats, y: Ints) -> bool:
     is_known = ~np.isnan(values)
     values, y = values[is_known], y[is_known]
-    steps = np.diff(values)
-    moves, same_class = steps[steps != 0], np.diff(y) == 0
-    if len(np.unique(values)) < MANY_SETS or max((moves > 0).mean(), (moves < 0).mean()) > _IN_ORDER:
+    moves, same_class = np.diff(values) != 0, np.diff(y) == 0
+    if len(np.unique(values)) < MANY_SETS or not _jumps(values[1:][moves], y[1:][moves]):
         return False
-    if ((steps == 0) & ~same_class).sum() > _MIXED * len(moves):
+    if (~moves & ~same_class).sum() > _MIXED * moves.sum():
         return False
     counts = pd.crosstab(values, y).to_numpy()
     by_chance = ((counts * (counts - 1)).sum(axis=0) / np.maximum(counts.sum(axis=0) - 1, 1)).sum() / len(y)
-    return bool((steps == 0).mean() >= max(_REPEATING, _BEYOND_CHANCE * by_chance)) and _goes_with_the_class(counts)
+    return bool((~moves).mean() >= max(_REPEATING, _BEYOND_CHANCE * by_chance)) and _goes_with_the_class(counts)
+
+
+def _jumps(of_runs: Floats, y: Ints) -> bool:
+    """Whether each run's value owes little to the last one's, as those of samples do."""
+    ranks = class_ranks(of_runs[:, None], y)[:, 0]
+    return bool(ranks[1:] @ ranks[:-1] < _SMOOTH * (ranks @ ranks))
 
 
 def _goes_with_the_class(counts: Ints) -> bool:

@@ -72,7 +72,7 @@ class Batcher:
         empty = True
         for part in self._cells(content) if isinstance(content, Cells) else self._columns(content):
             empty = False
-            yield replace(part, sheet=content.sheet) if content.sheet else part
+            yield replace(part, sheets=tuple(content.sheets)) if content.sheets else part
         if empty:
             raise InputError(NO_ROWS)
 

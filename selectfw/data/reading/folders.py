@@ -69,7 +69,8 @@ class SpectrumFiles:
     """The files beside them that hold no spectra."""
 
     def without(self, other: Path) -> "SpectrumFiles":
-        return replace(self, others=[path for path in self.others if path.resolve() != other.resolve()])
+        files = [file for file in self.files if file.path.resolve() != other.resolve()] or self.files
+        return replace(self, files=files, others=[path for path in self.others if path.resolve() != other.resolve()])
 
 
 def list_spectra(paths: Sequence[Path], registry: Registry, reading: Reading) -> SpectrumFiles | None:
@@ -83,8 +84,8 @@ def list_spectra(paths: Sequence[Path], registry: Registry, reading: Reading) ->
     given = [path.absolute() for path in paths]
     # Each file, with the user's own path that leads to it.
     homes = {path: home for home in given for path in (files_under(home) if home.is_dir() else [home])}
-    are_expected = bool(reading.format) or len(given) >= _MANY_FILES or any(path.is_dir() for path in given)
-    chosen = _claimed(list(homes), readers, registry, are_expected)
+    are_many = len(given) >= _MANY_FILES or any(path.is_dir() for path in given)
+    chosen = _claimed(list(homes), readers, registry, are_many, is_named=bool(reading.format))
     if reading.format and readers:
         chosen |= {path: readers[0] for path in given if path.is_file()}
     if not chosen:
@@ -102,11 +103,11 @@ def list_spectra(paths: Sequence[Path], registry: Registry, reading: Reading) ->
 
 
 def _claimed(
-    paths: Sequence[Path], readers: Sequence[SpectrumReader], registry: Registry, are_expected: bool
+    paths: Sequence[Path], readers: Sequence[SpectrumReader], registry: Registry, are_many: bool, is_named: bool
 ) -> dict[Path, SpectrumReader]:
     """The reader of each file of spectra. One that is sure of some gets those that may be damaged ones, too.
 
-    Files that may also be tables count where spectra `are_expected`, if they are most of the files.
+    Files that may also be tables count if their format `is_named`, or if they `are_many` and lie among few others.
     """
     best: dict[Path, tuple[SpectrumReader, Claim]] = {}
     for path in paths if readers else ():
@@ -115,12 +116,19 @@ def _claimed(
         if claim > Claim.NO:
             best[path] = reader, claim
     present = {reader.name for reader, claim in best.values() if claim is Claim.SURE}
-    if not present and are_expected and len(best) > len(paths) / 2:
+    if best and not present and (is_named or (are_many and _prevail(len(best), paths, registry))):
         present = {Counter(reader.name for reader, _ in best.values()).most_common(1)[0][0]}
     if not present:
         # A stranger's format may have no signature to be sure of.
         present = {reader.name for path, (reader, _) in best.items() if _has_one_claimant(path, registry)}
     return {path: reader for path, (reader, _) in best.items() if reader.name in present}
+
+
+def _prevail(count: int, paths: Sequence[Path], registry: Registry) -> bool:
+    """Each export may lie beside the instrument's own file. Beside images, such files are rather their profiles."""
+    suffixes = tuple(suffix for each in registry.extractors.plugins() for suffix in each.suffixes)
+    images = sum(path.name.lower().endswith(suffixes) for path in paths)
+    return count > len(paths) / 3 and images < count / 4
 
 
 def spectrum_formats(path: Path, registry: Registry) -> list[str]:

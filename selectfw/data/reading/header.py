@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import pairwise
 from statistics import median
 
-from selectfw.data.names import LABEL_NAME, Names
+from selectfw.data.names import LABEL_NAME, Names, unnamed
 from selectfw.data.reading.headings import UNIT, under_headings, with_headings
 from selectfw.data.reading.later_headers import below_statistics, refuse_second_header, refuse_table_above
 from selectfw.data.reading.layout import FileRow, Layout, is_another_id, is_comment
@@ -149,6 +149,7 @@ def find_layout(
     else:
         layout = _with_header(head, at, first, body, reading, guesses, with_units)
         layout = _with_two_rows_of_names(layout, guesses, expected)
+        layout = _with_names_above(layout, guesses, expected)
         if not layout.joined and reading.unit_rows is None and at + 2 < len(rows):
             layout = _with_names_below(layout, head[at + 1], at, guesses, expected)
     top = layout.start if at is None else at
@@ -220,6 +221,18 @@ def _with_two_rows_of_names(layout: Layout, guesses: list[str], expected: Collec
             guesses.append("Names that repeat are joined with the headings above them (data.columns).")
             return replace(layout, joined=names)
     return layout
+
+
+def _with_names_above(layout: Layout, guesses: list[str], expected: Collection[str]) -> Layout:
+    """The label and the id may be named in the row of the headings, which was taken for a title."""
+    header, upper = layout.header or [], layout.titles[-1] if layout.titles else []
+    if layout.joined or not upper or not under_headings(upper, header, ()):
+        return layout
+    nameless = [place for place, name in enumerate(header) if upper[place] and not name]
+    if not nameless or any(unnamed(place) in expected for place in nameless):
+        return layout
+    guesses.append("Columns without a name have that in the row above (data.columns).")
+    return replace(layout, joined=[name or above for name, above in zip(header, upper, strict=True)])
 
 
 def _with_names_below(layout: Layout, row: FileRow, at: int, guesses: list[str], expected: Collection[str]) -> Layout:

@@ -35,8 +35,8 @@ class TableRecipe(BaseModel):
     percent: list[str] = []
     """The columns that had percent signs."""
     units: dict[str, list[str]] = {}
-    sheet: str | None = None
-    """The one that was guessed among the tables of the training file."""
+    sheets: list[str] = []
+    """The table that was guessed in the training file, and then those that were passed over."""
     vectors: dict[str, int] = {}
     """The number of elements of each vector column."""
 

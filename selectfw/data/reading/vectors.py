@@ -16,6 +16,12 @@ def vector_lengths(names: Iterable[str]) -> dict[str, int]:
     return dict(Counter(folded(element[1]) for name in names if (element := _ELEMENT.fullmatch(name))))
 
 
+def whole_vectors(names: Sequence[str]) -> dict[str, int]:
+    """Those that begin at 0. In `Abs[450]` the number is a name, and no place."""
+    begun = vector_lengths(name for name in names if name.endswith(("[0]", ",0]")))
+    return {name: length for name, length in vector_lengths(names).items() if name in begun}
+
+
 def compare_vectors(table: Table, needed: Sequence[str], trained: Mapping[str, int]) -> list[str]:
     """Refuse a vector that is longer than in training. A shorter one may be an excerpt, and gets a note."""
     notes, lengths = [], vector_lengths(table.names)
