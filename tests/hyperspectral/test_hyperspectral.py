@@ -316,3 +316,77 @@ def test_dead_columns_side_by_side_cut_no_kernel(tmp_path, width):
     middle = round(np.nonzero(TRAY.numbers == 1)[1].mean())
     raw[:, middle : middle + width] = white[:, middle : middle + width] = 0
     assert_true_spectra(measured(save(tmp_path, scan=raw, white=white, dark=DARK)))
+
+
+def as_counts(reflectances):
+    return np.array(list(CAMERA.counts(reflectances, 2)))
+
+
+@pytest.mark.parametrize("level", [0.02, 0.04, 0.08, 0.1])
+def test_a_kernel_as_dark_as_the_belt_is_found_beside_bright_ones(tmp_path, level):
+    spectra = TRAY.spectra.copy()
+    spectra[3] = level
+    table = measured(
+        save(tmp_path, scan=as_counts(replace(TRAY, spectra=spectra).lines()), white=WHITE, dark=DARK)
+    ).table
+    numbers = TRAY.numbers[table["y"].round().astype(int), table["x"].round().astype(int)]
+    assert sorted(numbers) == [1, 2, 3, 4, 5]
+    np.testing.assert_allclose(table[NAMES][numbers == 3], level, atol=0.01)
+
+
+@pytest.mark.parametrize("shift", [(7, 7), (0, -10)])
+def test_a_shadow_is_no_dark_kernel(tmp_path, shift):
+    shadow = np.roll(TRAY.numbers > 0, shift, (0, 1)) & (TRAY.shade < 0.1)
+    assert len(measured(save(tmp_path, scan=np.where(shadow[..., None], TRUTH / 3, TRUTH))).table) == 5
+
+
+@pytest.mark.parametrize(("belt", "noted"), [(BELT, False), (2 * BELT, True)])
+def test_a_belt_that_goes_with_the_class_is_named(tmp_path, belt, noted):
+    save(tmp_path / "wheat", scan=TRUTH)
+    darker = replace(TRAY, spectra=TRAY.spectra * 0.6)
+    save(tmp_path / "rye", scan=np.array(list(darker.lines())) + (belt - BELT) * (1 - TRAY.shade[..., None]))
+    assert ("background's level goes with the class" in said(measured(tmp_path))) == noted
+
+
+def test_unlike_exposures_need_that_of_the_white(tmp_path):
+    old = save(tmp_path / "old", white=WHITE, dark=DARK)
+    write_envi(old / "a.hdr", RAW, wavelengths=NM, more="tint = 10")
+    recipe = measured(old).recipe
+    shorter = write_envi(old / "b.hdr", as_counts(0.8 * TRUTH), wavelengths=NM, more="tint = 8")
+    with pytest.raises(InputError, match="Write the white's own exposure"):
+        measured(old)
+    assert all("The exposure is 8" in sentence for sentence in extract_new([shorter], installed(), recipe).drifted)
+    write_envi(old / "white.hdr", WHITE, wavelengths=NM, more="tint = 10")
+    first, second = np.split(measured(old).table[NAMES].to_numpy(), 2)
+    np.testing.assert_allclose(first, second, atol=0.02)
+
+
+@pytest.mark.parametrize(("name", "brightness"), [("lot_white", 1), ("lot_dark", 1), ("dark_lot", 0.25)])
+def test_kernels_that_are_named_by_their_colour_are_no_reference(tmp_path, name, brightness):
+    kernels = as_counts(replace(TRAY, spectra=brightness * TRAY.spectra).lines())
+    with pytest.raises(InputError, match=f"{name}.hdr is named as its .* shows objects"):
+        measured(save(tmp_path, lot=RAW, **{name: kernels}))
+
+
+def test_a_noisy_dark_without_an_offset_shows_no_objects(tmp_path):
+    raw, white, dark = ((values - CAMERA.dark).clip(0).astype(np.uint16) for values in (RAW, WHITE, DARK))
+    assert len(measured(save(tmp_path, lot=raw, lot_white=white, lot_dark=dark)).table) == 5
+
+
+@pytest.mark.parametrize(("blank", "more"), [(0, ""), (9999, "data ignore value = 9999")])
+def test_dropped_lines_cut_no_kernel_in_two(tmp_path, blank, more):
+    raw, middle = RAW.copy(), round(np.nonzero(TRAY.numbers == 1)[0].mean())
+    raw[middle : middle + 2] = blank
+    write_envi(save(tmp_path, white=WHITE, dark=DARK) / "scan.hdr", raw, wavelengths=NM, more=more)
+    assert_true_spectra(found := measured(tmp_path))
+    assert "dropped lines" in said(found)
+    raw[middle - 3 : middle + 4] = blank
+    write_envi(tmp_path / "scan.hdr", raw, wavelengths=NM, more=more)
+    cut = set(TRAY.numbers[middle - 4 : middle + 5].ravel()) - {0}
+    assert len(measured(tmp_path).table) == 5 - len(cut)
+
+
+def test_a_masked_background_has_no_dropped_lines(tmp_path):
+    found = measured(save(tmp_path, scan=TRUTH * (TRAY.numbers > 0)[..., None]))
+    assert_true_spectra(found)
+    assert "dropped lines" not in said(found)

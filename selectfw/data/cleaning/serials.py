@@ -4,6 +4,7 @@ Each class then has stretches of the numbers to itself. A measurement that separ
 towards their ends, or leaves a gulf. Row numbers fill each stretch evenly, right up to the next.
 """
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -63,7 +64,7 @@ def _are_evenly_filled(stretches: Sequence[Floats]) -> bool:
     evidence, chances = 0.0, []
     for stretch in stretches:
         width = _step(stretch) * (len(stretch) + 1)
-        width_of_a_bell = np.sqrt(2 * np.pi * np.e) * stretch.std(ddof=1)
+        width_of_a_bell = math.sqrt(math.tau * math.e) * stretch.std(ddof=1)
         evidence += len(stretch) * np.log(width_of_a_bell / width)
         places = (stretch[1:-1] - stretch[0]) / np.ptp(stretch)
         chances.append(max(kstest(places, "uniform").pvalue, np.finfo(float).tiny))

@@ -1,6 +1,8 @@
 """The mean spectrum, size and shape of each kernel in a hyperspectral cube."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -34,8 +36,8 @@ class _SizeAndShape(Grain):
 _GRAIN = _SizeAndShape()
 _SHARED = ("dpi", "mm_per_pixel", "min_area", "max_area", "region", "exclude")
 """The settings of `grain` that mean something in false colours."""
-_LEVEL = "level"
-"""A kernel's median over the bands, which is no feature. It tells counts from reflectances."""
+_LEVEL, _BELT, _EXPOSURE = "level", "belt", "exposure"
+"""Values for `conditions`, which are no features. A kernel's level tells counts from reflectances."""
 
 
 def _for_grain(params: Params) -> Params:
@@ -91,15 +93,24 @@ class Hyperspectral(Extractor):
         return _GRAIN.read_mask(path, _for_grain(params))
 
     def find(self, image: Image, hints: Hints, params: Params) -> Iterable[Segment]:
+        from selectfw_plugins.extractors.hyperspectral.dim import with_dim_kernels
         from selectfw_plugins.extractors.hyperspectral.spectra import with_spectra
 
-        found = _GRAIN.find(Image(image.pixels), hints, _for_grain(params))
-        # The user's own masks say exactly which pixels count.
-        return with_spectra(list(found), image, params["rim"] if hints.mask is None else 0)
+        def look(pixels: NDArray[np.uint8], hints: Hints = hints) -> list[Segment]:
+            return list(_GRAIN.find(Image(pixels), hints, _for_grain(params)))
+
+        found = look(image.pixels)
+        if hints.mask is not None:
+            # The user's own masks say exactly which pixels count.
+            return with_spectra(found, image, rim=0)
+        if not hints.single:
+            found = with_dim_kernels(found, image.pixels, partial(look, hints=replace(hints, single=False)))
+        return with_spectra(found, image, params["rim"])
 
     def measure(self, segment: Segment, params: Params) -> Mapping[str, float]:
         kernel = segment.context
-        return {**_GRAIN.measure(kernel.outline, _for_grain(params)), **kernel.by_band(), _LEVEL: kernel.level}
+        about = {_LEVEL: kernel.level, _BELT: kernel.belt, _EXPOSURE: kernel.exposure}
+        return {**_GRAIN.measure(kernel.outline, _for_grain(params)), **kernel.by_band(), **about}
 
     def conditions(
         self, values: Mapping[str, Floats], constants: Mapping[str, float] | None, params: Params
@@ -111,7 +122,13 @@ class Hyperspectral(Extractor):
         levels = values.get(_LEVEL, np.nan)
         # Those may differ as much as ergot and wheat do.
         are_reflectances = not np.any(np.greater(levels, MOST_REFLECTED))
-        return [Condition("kernels' brightness", levels, "", 2.5, advice, alike=not are_reflectances, intolerable=50)]
+        found = [Condition("kernels' brightness", levels, "", 2.5, advice, alike=not are_reflectances, intolerable=50)]
+        advice = "its white reference states none under the same key. Write the white's own exposure into its header"
+        exposures = values.get(_EXPOSURE, np.nan)
+        found.append(Condition("exposure", exposures, "", 1.02, advice, alike=True, intolerable=1.02))
+        advice = "scan all kernels on one belt or tray, with the same references"
+        found.append(Condition("background's level", values.get(_BELT, np.nan), "", np.inf, advice, parity=1.6))
+        return found
 
     def display(self, pixels: NDArray[Any]) -> NDArray[np.uint8]:
         return _GRAIN.display(pixels)

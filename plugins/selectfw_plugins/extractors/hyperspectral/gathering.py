@@ -27,6 +27,12 @@ def _stem(path: Path) -> str:
     return next((name.removesuffix(end) for end in (*_OF_NUMBERS, *TIFF) if name.endswith(end)), name)
 
 
+def may_be_a_sample(path: Path) -> bool:
+    """Whether it is named by a colour, as `white` and `lot1_dark` are, and no word says that it is a reference."""
+    matches = list(filter(None, (form.fullmatch(_stem(path)) for form in _REFERENCE_NAMES)))
+    return bool(matches) and not any(match["ref"] for match in matches)
+
+
 def _is_cube(path: Path) -> bool:
     return path.name.lower().endswith(SUFFIXES)
 

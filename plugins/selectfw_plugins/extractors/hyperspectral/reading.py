@@ -10,11 +10,17 @@ from selectfw.plugin import Band, Files, Floats, Image, InputError, Params
 from selectfw.plugin.axes import Placing, band_names
 from selectfw_plugins.extractors.hyperspectral.cube import MOST_CLIPPED, Cube
 from selectfw_plugins.extractors.hyperspectral.envi import open_envi
-from selectfw_plugins.extractors.hyperspectral.gathering import NUMBERS, ROLES, TIFF, Folder
+from selectfw_plugins.extractors.hyperspectral.gathering import NUMBERS, ROLES, TIFF, Folder, may_be_a_sample
+from selectfw_plugins.extractors.hyperspectral.picture import picture_of
 from selectfw_plugins.extractors.hyperspectral.references import Reference
 from selectfw_plugins.extractors.hyperspectral.scan import Scan
 from selectfw_plugins.extractors.hyperspectral.spectra import Spectra
 from selectfw_plugins.extractors.hyperspectral.tiff import open_tiff
+
+_LOST_LINES = (
+    "The camera dropped lines of some cubes. Those count in no spectrum, and a kernel at a long gap is rejected as"
+    " `border`."
+)
 
 
 def read_image(files: Files, params: Params) -> Image:
@@ -31,8 +37,11 @@ def read_image(files: Files, params: Params) -> Image:
     else:
         scan = Scan(cube, **references)
         notes = list(_about_references(scan))
+    picture = picture_of(scan)
+    if picture.lost.any():
+        notes.append(_LOST_LINES)
     spectra = replace(_spectra(scan, params), notes=tuple(notes))
-    return Image(scan.picture(), bands=spectra.bands, planes=spectra)
+    return Image(picture.pixels, picture, bands=spectra.bands, planes=spectra)
 
 
 def _about_references(scan: Scan) -> Iterator[str]:
@@ -70,10 +79,10 @@ def _reference(path: Path, role: str, scan: Cube) -> Reference:
     except InputError as error:
         raise InputError(f"its {role} reference {path.name}: {error}") from None
     reference = Reference.of(cube, scan, role)
-    if path.name.lower().partition(".")[0] == "white" and reference.shows_objects():
+    if may_be_a_sample(path) and reference.shows_objects(scan):
         raise InputError(
-            f"{path.name} is named as its white reference, but shows objects and no even tile. If it is a sample, "
-            "give it a longer name. If it is the reference, name it white_ref."
+            f"{path.name} is named as its {role} reference, but shows objects. If it is a sample, add a word to its "
+            f"name, as in {role}_kernels. If it is the reference, write {role}_ref for {role}."
         )
     return reference
 

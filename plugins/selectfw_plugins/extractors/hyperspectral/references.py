@@ -99,8 +99,16 @@ class Reference:
         highest = _BRIGHTEST_REFLECTANCE if self.is_white else 0.8 * level
         return bool((values % 1).any() and np.quantile(values, 0.99) < highest)
 
-    def shows_objects(self) -> bool:
-        """Whether its brightness changes from line to line in many places, as that of a tile does not."""
+    def shows_objects(self, scan: Cube) -> bool:
+        """Whether its brightness changes from line to line in many places, as that of a tile or a shutter does not."""
         values = self.cube.glance()[..., 0]
-        values = values[values.max(axis=1) >= _ON_THE_TILE * values.max()]
-        return bool((values.std(axis=0) > 0.25 * values.mean(axis=0)).mean() > 0.2)
+        if self.is_white:
+            values = values[values.max(axis=1) >= _ON_THE_TILE * values.max()]
+            return bool((values.std(axis=0) > 0.25 * values.mean(axis=0)).mean() > 0.2)
+        # Noise differs from one sample to the next. What a kernel adds does not.
+        changes = values - np.median(values, axis=0)
+        changes -= np.median(changes, axis=1, keepdims=True)
+        shared = np.minimum(changes[:, 1:], changes[:, :-1])
+        noise = np.abs(np.diff(changes, axis=1))
+        least = max(8 * np.median(noise), 0.02 * np.ptp(scan.glance())) if noise.size else np.inf
+        return bool(np.count_nonzero(shared > least) > 0.01 * shared.size)

@@ -1,11 +1,10 @@
-"""A cube with its white and dark references: a picture of it, and the mean spectra of its parts."""
+"""A cube with its white and dark references, and the mean spectra of its parts."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
@@ -26,10 +25,6 @@ from selectfw_plugins.extractors.hyperspectral.references import Reference
 
 _DEAD = 0.05
 """A pixel of the sensor that answers white with less than this share of its band's median is not used."""
-_WIDEST_GAP = 5
-_BANDS_IN_A_COLOUR = 6
-_NOISY_ENDS = 0.05
-"""The share of the bands at each end that the picture does without."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,29 +63,38 @@ class Scan:
         theirs = self.white.cube.exposures if self.white else {}
         return next((time / theirs[key] for key, time in self.cube.exposures.items() if time and theirs.get(key)), 1.0)
 
+    @property
+    def open_exposure(self) -> float:
+        """The exposure that it states, if its white reference states none to compare that with. Otherwise NaN."""
+        ours = self.cube.exposures
+        if self.white is None or any(self.white.cube.exposures.get(key) for key in ours):
+            return np.nan
+        return next(iter(ours.values()), np.nan)
+
     def at(self, window: Window, pixels: tuple[Any, Any], bands: Indices) -> Values:
         """(..., bands) corrected values, or NaN. `pixels` index the window's lines and samples. `bands` rise."""
-        return self._corrected(picked(self.cube.read(window), window, pixels, bands), window, pixels, bands)
+        return self.corrected(picked(self.cube.read(window), window, pixels, bands), window, pixels, bands)
 
-    def _corrected(self, stored: NDArray[Any], window: Window, pixels: tuple[Any, Any], bands: Indices) -> Values:
+    def corrected(self, stored: NDArray[Any], window: Window, pixels: tuple[Any, Any], bands: Indices) -> Values:
+        """As `at`, of values that were read already."""
         values = self.cube.values(stored, bands)
         with np.errstate(all="ignore"):
             values -= self._dark(window, pixels, bands)
             if self.white:
-                values /= self._answers(window, pixels, bands)
+                values /= self.answers(window, pixels, bands)
         return values
 
     def _dark(self, window: Window, pixels: tuple[Any, Any], bands: Indices) -> Values:
         return self.dark.at(window, pixels, bands) if self.dark else np.zeros(1, np.float32)
 
-    def _answers(self, window: Window, pixels: tuple[Any, Any], bands: Indices) -> Values:
+    def answers(self, window: Window, pixels: tuple[Any, Any], bands: Indices) -> Values:
         """What white would add to dark in the scan's exposure. NaN where the sensor is dead, or was saturated."""
         if not self.white:
             return np.ones(1, np.float32)
         answers = self.white.at(window, pixels, bands) - self._dark(window, pixels, bands)
         return np.where(answers > self._least_answer[bands], answers * np.float32(self.longer), np.float32(np.nan))
 
-    def _windows(self, bands: Indices) -> Iterator[tuple[Window, Indices]]:
+    def windows(self, bands: Indices) -> Iterator[tuple[Window, Indices]]:
         """Those that have some of these bands, each with those in rising order."""
         rising = np.unique(bands)
         for window in self.cube.windows():
@@ -108,23 +112,6 @@ class Scan:
             parts.append(self.at(window, np.s_[:, samples], np.arange(cube.bands))[..., self.used])
         return np.concatenate(parts)
 
-    def picture(self) -> NDArray[np.uint8]:
-        """(lines, samples, 3) false colours, from the longest third of the bands as red to the shortest as blue."""
-        cube, ends = self.cube, int(_NOISY_ENDS * len(self.used))
-        inner = self.used[ends : len(self.used) - ends]
-        chosen = inner[np.linspace(len(inner) - 1, 0, 3 * _BANDS_IN_A_COLOUR).round().astype(int)]
-        weights = np.zeros((cube.bands, 3), np.float32)
-        np.add.at(weights, (chosen, np.arange(3).repeat(_BANDS_IN_A_COLOUR)), 1)
-        colours = np.zeros((cube.lines, cube.samples, 3), np.float32)
-        for window, bands in self._windows(chosen):
-            values = self.at(window, np.s_[:, :], bands)
-            if not np.isfinite(values).all():
-                values = _mended(values, np.isnan(self._answers(window, np.s_[:, :], bands)))
-            colours[window.lines] += (values.reshape(-1, len(bands)) @ weights[bands]).reshape(len(values), -1, 3)
-        top = _top(colours)
-        colours *= 255 / top if top > 0 else 0
-        return np.asarray(colours.clip(0, 255, out=colours), np.uint8)
-
     def mean_spectra(self, parts: Sequence[Indices]) -> tuple[Floats, NDArray[np.bool_]]:
         """(parts, used bands) of sets of pixels that are numbered line by line, and (parts,) which are saturated."""
         cube = self.cube
@@ -132,14 +119,14 @@ class Scan:
         order = np.argsort(pixels)
         pixels, owners = pixels[order], np.repeat(np.arange(len(parts)), [len(part) for part in parts])[order]
         sums, counts, at_ceiling = np.zeros((3, len(parts), cube.bands))
-        for window, bands in self._windows(self.used):
+        for window, bands in self.windows(self.used):
             first, stop = np.searchsorted(pixels, np.array([window.lines.start, window.lines.stop]) * cube.samples)
             if first == stop:
                 continue
             lines, samples = np.divmod(pixels[first:stop], cube.samples)
             inside = lines - window.lines.start, samples
             stored = picked(cube.read(window), window, inside, bands)
-            values = self._corrected(stored, window, inside, bands)
+            values = self.corrected(stored, window, inside, bands)
             known = np.isfinite(values)
             places = (owners[first:stop], np.arange(stop - first))
             members = csc_array((np.ones(stop - first), places), shape=(len(parts), stop - first))
@@ -149,25 +136,3 @@ class Scan:
                 at_ceiling[:, bands] += members @ (full & known)
         means, saturated = unsaturated_means(sums, counts, at_ceiling)
         return means[:, self.used], np.asarray(saturated[:, self.used].any(axis=1))
-
-
-def _mended(values: Values, is_dead: NDArray[np.bool_]) -> Values:
-    """(lines, samples, bands) in which a gap has the value to its left, so that dead columns cut no kernel in two.
-
-    Only the sensor's own gaps are filled further than a pixel: others may be a background that was masked.
-    """
-    gaps = ~np.isfinite(values)
-    for _ in range(_WIDEST_GAP):
-        if not gaps.any():
-            break
-        values = np.where(gaps, np.roll(values, 1, axis=1), values)
-        gaps = ~np.isfinite(values) & is_dead
-    return np.nan_to_num(values, copy=False, posinf=0, neginf=0)
-
-
-def _top(colours: Values) -> float:
-    """The level to show as white. A hot pixel, a glint or a noisy column must not darken all the rest."""
-    parts = [colours[lines] for lines in stretches(len(colours), 500)]
-    of_spots = max(cv2.medianBlur(part, 3).max() for part in parts)
-    of_areas = max(cv2.erode(part, np.ones((5, 5), np.uint8)).max() for part in parts)
-    return float(min(of_spots, 2 * of_areas) if of_areas > 0 else of_spots)

@@ -11,6 +11,8 @@ from scipy.ndimage import binary_erosion
 from selectfw.plugin import Band, Floats, Image, Segment
 from selectfw.plugin.axes import Placing
 from selectfw_plugins.extractors.hyperspectral.cube import MOST_REFLECTED, Indices
+from selectfw_plugins.extractors.hyperspectral.dim import belt_level
+from selectfw_plugins.extractors.hyperspectral.picture import Picture
 from selectfw_plugins.extractors.hyperspectral.scan import Scan
 
 _LEAST_CORE = 0.25
@@ -54,6 +56,10 @@ class Kernel:
     """As `grain` found it."""
     bands: Sequence[Band]
     spectrum: Floats
+    belt: float
+    """The level of its cube's background, or NaN."""
+    exposure: float
+    """That of its cube, where it could not be allowed for. Otherwise NaN."""
 
     @property
     def level(self) -> float:
@@ -66,16 +72,18 @@ class Kernel:
 
 def with_spectra(segments: Sequence[Segment], image: Image, rim: int) -> Iterator[Segment]:
     """Each that is no reject gets a `Kernel` as its `context`."""
-    planes = image.planes
+    planes, picture = image.planes, image.header
     assert isinstance(planes, Spectra)
-    parts = [_core(segment, planes.shape[1], rim) for segment in segments if not segment.rejected]
+    belt = belt_level(segments, image.pixels) * picture.step
+    segments = [_unless_cut(segment, picture) for segment in segments]
+    parts = [_core(segment, picture, rim) for segment in segments if not segment.rejected]
     means = iter(planes.means(parts) if parts else ())
     for segment in segments:
         if segment.rejected:
             yield segment
             continue
         spectrum, is_saturated = next(means)
-        kernel = Kernel(segment, image.bands, spectrum)
+        kernel = Kernel(segment, image.bands, spectrum, belt, planes.scan.open_exposure)
         flags = (*segment.flags, "saturated") if is_saturated else segment.flags
         notes = (*segment.notes, *planes.notes)
         if planes.scan.white and kernel.level > MOST_REFLECTED:
@@ -83,10 +91,18 @@ def with_spectra(segments: Sequence[Segment], image: Image, rim: int) -> Iterato
         yield replace(segment, flags=flags, notes=notes, context=kernel)
 
 
-def _core(segment: Segment, width: int, rim: int) -> Indices:
+def _unless_cut(segment: Segment, picture: Picture) -> Segment:
+    lines = segment.top + np.flatnonzero(segment.mask.any(axis=1))
+    if segment.rejected or not (picture.beside_a_gap[lines].any() or picture.lost[lines].all()):
+        return segment
+    return replace(segment, rejected="border", flags=(), meta={}, context=None)
+
+
+def _core(segment: Segment, picture: Picture, rim: int) -> Indices:
     """Its pixels, numbered line by line. Those along the outline show the ground as well."""
     core = binary_erosion(segment.mask, iterations=rim) if rim else segment.mask
     if core.sum() < _LEAST_CORE * segment.mask.sum():
         core = segment.mask
     lines, samples = np.nonzero(core)
-    return np.asarray((segment.top + lines) * width + segment.left + samples)
+    numbers = (segment.top + lines) * picture.pixels.shape[1] + segment.left + samples
+    return np.asarray(numbers[~picture.lost[segment.top + lines]])
