@@ -110,7 +110,7 @@ class Table:
         """Floats, but text for a column with words, or with digits that a float would lose."""
         columns: dict[str, Any] = {}
         for name in names:
-            if name in self.words or any(map(_loses_digits, self.text.get(name, ()))):
+            if name in self.words or any(map(_loses_digits, set(self.text.get(name, ())))):
                 columns[name] = self.text_series(name)
             else:
                 columns[name] = self.column(name)

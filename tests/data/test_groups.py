@@ -402,6 +402,12 @@ def test_a_value_measured_once_for_each_bag_shows_the_bags_and_stays_a_feature(d
     assert "10 of 10 rows have a training sample's 'protein'" in said(tested)
 
 
+def test_shuffled_pairs_that_share_a_value_are_found_in_a_long_table():
+    frame, bag = samples(6000, sizes=(2,), alike=0)
+    frame["protein"] = np.random.default_rng(1).normal(12, 2, 6000)[bag]
+    assert loaded(frame.sample(frac=1, random_state=0, ignore_index=True)).group == "protein (shared)"
+
+
 @pytest.mark.parametrize("kind", ["coarse", "sorted", "sorted by a like one", "drifting", "doses"])
 def test_other_values_that_repeat_show_no_bags(kind):
     frame = samples(600, sizes=(1,))[0].sort_values("label", ignore_index=True)

@@ -20,6 +20,8 @@ _MOST_CELLS = 5_000_000
 _FIRST_ROWS = 2000
 _REPEATING = 0.3
 """The share of the rows that must repeat another's value."""
+_PAIRS = 80
+"""The equal values that a sample of the rows is expected to show, at the least, in a column that repeats so."""
 _BEYOND_CHANCE = 3
 _SMOOTH = 0.4
 """The correlation of one run's value with the next one's, in a column that drifts or follows the rows' order."""
@@ -84,10 +86,20 @@ def _in_any_order(table: Table, names: Sequence[str], rows: Ints, y: Ints) -> It
     """The columns that are fine enough to tell the samples apart wherever their rows stand."""
     if len(rows) * len(names) > _MOST_CELLS:
         return
-    for some, block in table.in_blocks(names):
+    for some, block in table.in_blocks(_may_repeat(table, names, rows)):
         values = block[rows]
         steps = np.diff(np.sort(values, axis=0), axis=0)
         are_shared = ((steps == 0).mean(axis=0) >= _REPEATING) & ((steps > 0).sum(axis=0) >= MANY_SETS)
         for name, column in compress(zip(some, values.T, strict=True), are_shared):
             if marks_samples(column, y, len(names)):
                 yield name
+
+
+def _may_repeat(table: Table, names: Sequence[str], rows: Ints) -> Sequence[str]:
+    """Without the columns that a sample of a long table shows to have far too few equal values."""
+    share = np.sqrt(_PAIRS / (_REPEATING * max(len(rows), 1)))
+    if share > 1 / 4:
+        return names
+    drawn = rows[np.random.default_rng(0).random(len(rows)) < share]
+    ties = (np.diff(np.sort(table.values[drawn], axis=0), axis=0) == 0).sum(axis=0)
+    return [name for name in names if ties[table.index[name]] >= _PAIRS / 4]
