@@ -25,15 +25,25 @@ def _sums(values: Floats, groups: Ints | None) -> Floats:
 
 
 def effective_rows(hits: Floats, groups: Ints | None) -> float:
-    """How many independent rows give the mean of (n,) values from 0 to 1 as precisely (Korn and Graubard 1998)."""
+    """How many independent rows give the mean of (n,) values from 0 to 1 as precisely (Korn and Graubard 1998).
+
+    Mistakes in a few groups cannot show that no other goes wrong as a whole. The fewer they are, the nearer the
+    result therefore lies to the number of groups.
+    """
     mean, n = float(hits.mean()), float(len(hits))
     if groups is None:
         return n
     groups = np.unique(groups, return_inverse=True)[1]
     count, error = int(groups.max()) + 1, standard_error(hits, groups)
-    if count > 1 and error > 1e-12:
-        return float(min(n, mean * (1 - mean) / error**2 * (_Z / stdtrit(count - 1, 1 - LEVEL / 2)) ** 2))
-    return count if mean in (0, 1) or count == 1 else n
+    if count == 1:
+        return 1.0
+    seeming = n
+    if error > 1e-12:
+        seeming = min(n, mean * (1 - mean) / error**2 * (_Z / stdtrit(count - 1, 1 - LEVEL / 2)) ** 2)
+    mistakes = hits if mean <= 0.5 else 1 - hits
+    with_mistakes = np.minimum(_sums(mistakes, groups), 1).sum()
+    doubt = (1 - with_mistakes / count) / (1 + with_mistakes) ** 2
+    return float(1 / ((1 - doubt) / seeming + doubt / count))
 
 
 def share_interval(hits: Floats, groups: Ints | None, share: float | None = None, worth: float = 1.0) -> Interval:

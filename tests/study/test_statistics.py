@@ -33,6 +33,23 @@ def test_copies_within_a_group_add_no_evidence():
     assert np.ptp(astuple(share_interval(first[groups], groups))) >= np.ptp(astuple(share_interval(first, None)))
 
 
+@pytest.mark.parametrize(("lots", "size", "error", "likeness"), [(10, 100, 0.02, 0.1), (20, 50, 0.01, 0.3)])
+def test_the_interval_covers_where_the_few_mistakes_gather_in_a_few_groups(lots, size, error, likeness):
+    rng, groups, covered = np.random.default_rng(0), np.arange(lots).repeat(size), []
+    for _ in range(300):
+        rates = rng.beta(error * (1 / likeness - 1), (1 - error) * (1 / likeness - 1), lots)
+        interval = share_interval(1.0 * (rng.random(len(groups)) < rates[groups]), groups)
+        covered.append(interval.low <= error <= interval.high)
+    assert np.mean(covered) > 0.91
+
+
+@pytest.mark.parametrize("mistakes", [0, 1])
+def test_hardly_any_mistake_leaves_room_for_one_group_that_goes_wrong_as_a_whole(mistakes):
+    wrong, groups = 1.0 * (np.arange(320) < mistakes), np.arange(320) % 16
+    assert share_interval(wrong, groups).high > 1 / 16
+    assert share_interval(1 - wrong, groups).low < 15 / 16
+
+
 @given(st.lists(st.floats(0.05, 0.95), min_size=2, max_size=4), st.integers(3, 30))
 def test_the_test_of_a_mean_bounds_the_exact_tail_of_classes_with_any_error_rates(rates, size):
     chances = np.ones(1)
