@@ -192,3 +192,11 @@ def test_a_model_of_texture_is_held_to_the_sharpness_of_training(tmp_path):
         [said] = complaints(methodcaller("filter", other))
         assert said.startswith("The width of the kernels' edges is")
         assert complaints(methodcaller("filter", other), used=["aspect_ratio"]) == {""}
+
+
+def test_coarser_colour_is_no_blur(tmp_path):
+    (tmp_path / "known" / "a").mkdir(parents=True)
+    scan(0, kernels=20, size=(75, 50)).save(tmp_path / "known" / "a" / "0.png")
+    scan(1, kernels=20, size=(75, 50)).save(tmp_path / "new.jpg", quality=95, subsampling="4:2:0")
+    recipe = measured(tmp_path / "known").recipe
+    assert set(extract_new([tmp_path / "new.jpg"], installed(), recipe).drifted) == {""}

@@ -7,6 +7,7 @@ import numpy as np
 import PIL.Image
 import pytest
 import tifffile
+from scipy.ndimage import binary_dilation
 
 import selectfw
 from cube_files import write_envi
@@ -325,13 +326,30 @@ def as_counts(reflectances):
 @pytest.mark.parametrize("level", [0.02, 0.04, 0.08, 0.1])
 def test_a_kernel_as_dark_as_the_belt_is_found_beside_bright_ones(tmp_path, level):
     spectra = TRAY.spectra.copy()
-    spectra[3] = level
+    spectra[3] = level * np.linspace(0.8, 1.2, len(NM))
     table = measured(
         save(tmp_path, scan=as_counts(replace(TRAY, spectra=spectra).lines()), white=WHITE, dark=DARK)
     ).table
     numbers = TRAY.numbers[table["y"].round().astype(int), table["x"].round().astype(int)]
     assert sorted(numbers) == [1, 2, 3, 4, 5]
-    np.testing.assert_allclose(table[NAMES][numbers == 3], level, atol=0.01)
+    np.testing.assert_allclose(table[NAMES][numbers == 3], spectra[[3]], atol=0.01)
+
+
+@pytest.mark.parametrize("level", [0.045, 0.08])
+def test_an_empty_well_is_no_kernel_but_is_named(tmp_path, level):
+    spectra = TRAY.spectra.copy()
+    spectra[3] = level
+    found = measured(save(tmp_path, scan=as_counts(replace(TRAY, spectra=spectra).lines()), white=WHITE, dark=DARK))
+    assert len(found.table) == 4
+    assert "taken for wells or stains" in said(found)
+
+
+def test_a_kernel_on_a_tinted_stretch_of_the_belt_counts_once(tmp_path):
+    belt = np.zeros_like(TRUTH)
+    lines = np.nonzero(TRAY.numbers == 3)[0]
+    belt[lines.min() - 8 : lines.max() + 9] = BELT * np.linspace(0, 0.6, len(NM))
+    belt *= (1 - TRAY.shade)[..., None]
+    assert len(measured(save(tmp_path, scan=TRUTH + belt)).table) == 5
 
 
 @pytest.mark.parametrize("shift", [(7, 7), (0, -10)])
@@ -368,6 +386,29 @@ def test_kernels_that_are_named_by_their_colour_are_no_reference(tmp_path, name,
         measured(save(tmp_path, lot=RAW, **{name: kernels}))
 
 
+def test_each_scan_may_have_the_exposure_of_its_own_white(tmp_path):
+    for name, time in (("a", 10), ("b", 8)):
+        save(tmp_path, **{f"WHITEREF_{name}": as_counts([time / 10] * 30), f"DARKREF_{name}": DARK})
+        write_envi(tmp_path / f"{name}.hdr", as_counts(time / 10 * TRUTH), wavelengths=NM, more=f"tint = {time}")
+    first, second = np.split(measured(tmp_path).table[NAMES].to_numpy(), 2)
+    np.testing.assert_allclose(first, second, atol=0.02)
+
+
+def test_a_sensors_glow_is_no_object(tmp_path):
+    lines, samples = np.indices(TRAY.numbers.shape)
+    glow = (150 * np.exp(-(lines**2 + samples**2) / 2 / 25**2))[..., None]
+    raw, white, dark = ((as_counts(each) + glow).astype(np.uint16) for each in (TRUTH, TRUTH * 0 + 0.9, TRUTH * 0))
+    assert len(measured(save(tmp_path, lot=raw, white=white, dark=dark)).table) == 5
+
+
+def test_a_round_tile_is_no_object(tmp_path):
+    width = TRAY.numbers.shape[1]
+    lines, samples = np.indices((width, width)) - width / 2
+    tile = np.where(np.hypot(lines, samples) < 0.4 * width, 1, BELT)[..., None]
+    found = measured(save(tmp_path, lot=RAW, lot_white=as_counts(tile), lot_dark=DARK))
+    assert 0.3 < np.median(found.table[NAMES]) < 1
+
+
 def test_a_noisy_dark_without_an_offset_shows_no_objects(tmp_path):
     raw, white, dark = ((values - CAMERA.dark).clip(0).astype(np.uint16) for values in (RAW, WHITE, DARK))
     assert len(measured(save(tmp_path, lot=raw, lot_white=white, lot_dark=dark)).table) == 5
@@ -384,6 +425,23 @@ def test_dropped_lines_cut_no_kernel_in_two(tmp_path, blank, more):
     write_envi(tmp_path / "scan.hdr", raw, wavelengths=NM, more=more)
     cut = set(TRAY.numbers[middle - 4 : middle + 5].ravel()) - {0}
     assert len(measured(tmp_path).table) == 5 - len(cut)
+
+
+def test_padding_is_no_dropped_line(tmp_path):
+    lines, samples = np.nonzero(TRAY.numbers == 1)
+    box = np.s_[lines.min() : lines.max() + 1, samples.min() : samples.max() + 1]
+    kernel = (TRUTH * binary_dilation(TRAY.numbers == 1, iterations=4)[..., None])[box]
+    found = measured(save(tmp_path, scan=np.pad(kernel, ((12, 12), (0, 0), (0, 0)))))
+    assert len(found.table) == 1
+    assert "dropped lines" not in said(found)
+
+
+def test_a_gap_in_one_band_is_no_dropped_line(tmp_path):
+    scan = TRUTH.copy()
+    scan[20:70, :, len(NM) // 2] = np.nan
+    found = measured(save(tmp_path, scan=scan))
+    assert len(found.table) == 5
+    assert "dropped lines" not in said(found)
 
 
 def test_a_masked_background_has_no_dropped_lines(tmp_path):

@@ -11,6 +11,9 @@ WIDTH, SCALE = "edge width", "edge scale"
 """Values of each kernel that are no features."""
 _REACH = np.arange(-3, 3)
 """The pixels of a profile, of which 0 is the first inside the kernel."""
+_LUMA = np.array([0.299, 0.587, 0.114])
+_LEAST_CONTRAST = 0.05
+"""In brightness, as a share of the step in the colour that changes most. Below it, a profile is mostly noise."""
 _FEWEST_KERNELS = 16
 _MOST_BATCHES = 24
 _TOLERANCE = 1.15
@@ -32,9 +35,12 @@ def edge_width(segment: Segment) -> float:
     if not profiles:
         return np.nan
     levels = np.array(profiles, dtype=float)
-    steps = levels[:, -1] - levels[:, 0]
-    steepest = np.einsum("spc,sc->sp", np.diff(levels, axis=1), steps).max(axis=1)
-    widths = np.sort(np.square(steps).sum(axis=1)[steepest > 0] / steepest[steepest > 0])
+    # JPEG keeps colour more coarsely than brightness, so only the latter shows the focus.
+    greys = levels[..., :3] @ _LUMA if levels.shape[-1] >= 3 else levels[..., 0]
+    steps = greys[:, -1] - greys[:, 0]
+    steepest = (np.diff(greys, axis=1) * np.sign(steps)[:, None]).max(axis=1)
+    telling = np.abs(steps) > _LEAST_CONTRAST * np.abs(levels[:, -1] - levels[:, 0]).max(axis=1)
+    widths = np.sort(np.abs(steps[telling]) / steepest[telling])
     # A kernel's two tips seem wider.
     return float(widths[(len(widths) - 1) // 2]) if len(widths) else np.nan
 
@@ -53,5 +59,5 @@ def conditions(values: Mapping[str, Floats], params: Params) -> list[Condition]:
         medians[batch] = np.median(widths[batch])
     scale = float(np.nanmedian(values[SCALE]))
     name = "width of the kernels' edges" + (f" at {scale:.2g} mm a pixel" if scale != 1 else "")
-    advice = "the focus or the sharpening differs, on which texture depends. Take the pictures as in training"
+    advice = "focus, sharpening or compression differ, on which texture depends. Take the pictures as in training"
     return [Condition(name, medians, "pixels", _TOLERANCE, advice, bears_on=FAMILIES["texture"])]

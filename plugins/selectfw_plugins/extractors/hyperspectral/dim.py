@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw.plugin import Segment
+from selectfw.plugin import Floats, Segment
 from selectfw_plugins.extractors.grain.blobs import Blob
 from selectfw_plugins.extractors.grain.signs import plump
 
@@ -20,6 +20,13 @@ _FEWEST_LEVELS = 4
 """A darker belt was masked, or shows nothing but rounding."""
 _LEAST_AREA = 0.4
 """Of the usual bright kernel's. Smaller patches on a belt are as often stains."""
+_MOST_PAINTED = 0.25
+_LEAST_TINT = 0.05
+"""Of the belt's level: by so much a kernel's colour must differ from a lighter or darker belt."""
+_UNTINTED = (
+    "Patches of a kernel's shape that have the belt's own spectrum, only lighter or darker, are taken for wells or"
+    " stains and rejected as `faint`. If the overlays show kernels among them, scan on another belt."
+)
 _SLIGHT = ("speck", "faint")
 _HALO = np.ones((5, 5), np.uint8)
 
@@ -34,15 +41,19 @@ def with_dim_kernels(
         return found
     taken = _taken(found, pixels)
     least = _LEAST_AREA * np.median(areas)
-    brightened = cv2.convertScaleAbs(_painted_out(pixels, taken, level), alpha=_BELT_SHOWN / level)
+    belt = _belt_by_column(pixels, taken, level)
+    painted_out = np.where(taken[..., None], np.rint(belt).astype(np.uint8), pixels)
+    brightened = cv2.convertScaleAbs(painted_out, alpha=_BELT_SHOWN / level)
     second = [one for one in find(np.asarray(brightened, np.uint8)) if not one.rejected and one.mask.sum() >= least]
+    # On an uneven belt, the paint itself can show.
+    second = [one for one in second if taken[_box(one)][one.mask].mean() < _MOST_PAINTED]
     beside = cv2.dilate(taken.view(np.uint8), _HALO)
     dim = [one for one in second if plump(Blob(one.mask, one.top, one.left)) and not _may_be_shadow(one, beside)]
     if not dim:
         return found
     on_dim = _cover(dim, pixels)
     kept = [one for one in found if one.rejected not in _SLIGHT or not on_dim[_box(one)][one.mask].any()]
-    marked = [replace(one, pixels=pixels[_box(one)], flags=_as_pale(one.flags)) for one in dim]
+    marked = [_judged(replace(one, pixels=pixels[_box(one)]), belt) for one in dim]
     return sorted(kept + marked, key=lambda one: (one.top, one.left))
 
 
@@ -68,8 +79,15 @@ def _may_be_shadow(segment: Segment, beside: NDArray[Any]) -> bool:
     return bool(is_darker and beside[_box(segment)][segment.mask].any())
 
 
-def _as_pale(flags: tuple[str, ...]) -> tuple[str, ...]:
-    return flags if "pale" in flags else (*flags, "pale")
+def _judged(segment: Segment, belt: Floats) -> Segment:
+    """As a pale kernel, unless it is as well explained by more or less light on the belt."""
+    own = segment.pixels[segment.mask].mean(axis=0)
+    ground = belt[_box(segment)[1]].mean(axis=0)
+    tint = own - ground * own.sum() / ground.sum()
+    # The picture's levels are whole numbers, so less than one of them means nothing.
+    if np.ptp(tint) < max(_LEAST_TINT * ground.mean(), 1):
+        return replace(segment, rejected="faint", flags=(), meta={}, context=None, notes=(_UNTINTED,))
+    return replace(segment, flags=tuple(dict.fromkeys((*segment.flags, "pale"))))
 
 
 def _cover(segments: Sequence[Segment], pixels: Pixels) -> Pixels:
@@ -79,10 +97,9 @@ def _cover(segments: Sequence[Segment], pixels: Pixels) -> Pixels:
     return cover
 
 
-def _painted_out(pixels: Pixels, taken: NDArray[np.bool_], level: float) -> Pixels:
-    """With the belt of its column in each pixel that is taken. Without a white reference, the columns differ."""
+def _belt_by_column(pixels: Pixels, taken: NDArray[np.bool_], level: float) -> Floats:
+    """(samples, 3) its colour. Without a white reference, the columns differ."""
     some = np.s_[:: 1 + len(pixels) // 200]
     free = np.where(taken[some][..., None], np.nan, pixels[some])
     free[:, taken[some].all(axis=0)] = level
-    columns = np.nanmedian(free, axis=0)
-    return np.where(taken[..., None], np.rint(columns).astype(np.uint8), pixels)
+    return np.asarray(np.nanmedian(free, axis=0))

@@ -27,9 +27,18 @@ def _stem(path: Path) -> str:
     return next((name.removesuffix(end) for end in (*_OF_NUMBERS, *TIFF) if name.endswith(end)), name)
 
 
+def _readings(path: Path) -> list[re.Match[str]]:
+    """The ways in which its name may be that of a reference."""
+    return list(filter(None, (form.fullmatch(_stem(path)) for form in _REFERENCE_NAMES)))
+
+
+def is_named_after(reference: Path, cube: Path) -> bool:
+    return any(match.groupdict().get("of") == _stem(cube) for match in _readings(reference))
+
+
 def may_be_a_sample(path: Path) -> bool:
     """Whether it is named by a colour, as `white` and `lot1_dark` are, and no word says that it is a reference."""
-    matches = list(filter(None, (form.fullmatch(_stem(path)) for form in _REFERENCE_NAMES)))
+    matches = _readings(path)
     return bool(matches) and not any(match["ref"] for match in matches)
 
 

@@ -56,14 +56,24 @@ def picture_of(scan: Scan) -> Picture:
 
 def _share_filled(stored: NDArray[Any], no_data: float | None) -> Values:
     """(lines,) of (lines, samples, bands) values. A camera writes zeros or no data for a line that it dropped."""
-    middle = stored[..., stored.shape[-1] // 2]
-    return np.asarray(((middle != 0) & (middle != no_data) & np.isfinite(middle)).mean(axis=1))
+    shares = _is_filled(stored[..., stored.shape[-1] // 2], no_data).mean(axis=1)
+    # Other bands are looked at only where the middle one is empty, which spares time.
+    empty = shares == 0
+    shares[empty] = _is_filled(stored[empty], no_data).any(axis=2).mean(axis=1)
+    return np.asarray(shares)
+
+
+def _is_filled(stored: NDArray[Any], no_data: float | None) -> NDArray[np.bool_]:
+    return np.asarray((stored != 0) & (stored != no_data) & np.isfinite(stored))
 
 
 def _lost_lines(filled: NDArray[Any]) -> NDArray[np.bool_]:
-    """Where the background was masked, an empty line is only one without kernels."""
-    empty = filled == 0
-    return np.asarray(empty & (not empty.all() and np.median(filled[~empty]) >= _FULL_LINE))
+    """Empty lines at the ends are padding. Where the background was masked, others are only those without kernels."""
+    lost = np.zeros(len(filled), bool)
+    kept = np.flatnonzero(filled)
+    if len(kept) and np.median(filled[kept]) >= _FULL_LINE:
+        lost[kept[0] : kept[-1]] = filled[kept[0] : kept[-1]] == 0
+    return lost
 
 
 def _bridge(colours: Values, lost: NDArray[np.bool_]) -> NDArray[np.bool_]:
@@ -75,11 +85,11 @@ def _bridge(colours: Values, lost: NDArray[np.bool_]) -> NDArray[np.bool_]:
     belt = np.median(colours[kept[:: 1 + len(kept) // 200]], axis=0)
     for (gap,) in find_objects(label(lost)[0]):
         length = gap.stop - gap.start
-        if length <= _WIDEST_GAP and gap.start > 0 and gap.stop < len(lost):
+        if length <= _WIDEST_GAP:
             colours[gap] = np.linspace(colours[gap.start - 1], colours[gap.stop], length + 2)[1:-1]
         else:
             colours[gap] = belt
-            beside_a_gap[max(gap.start - 1, 0) : gap.stop + 1] = True
+            beside_a_gap[gap.start - 1 : gap.stop + 1] = True
     return beside_a_gap
 
 

@@ -10,7 +10,14 @@ from selectfw.plugin import Band, Files, Floats, Image, InputError, Params
 from selectfw.plugin.axes import Placing, band_names
 from selectfw_plugins.extractors.hyperspectral.cube import MOST_CLIPPED, Cube
 from selectfw_plugins.extractors.hyperspectral.envi import open_envi
-from selectfw_plugins.extractors.hyperspectral.gathering import NUMBERS, ROLES, TIFF, Folder, may_be_a_sample
+from selectfw_plugins.extractors.hyperspectral.gathering import (
+    NUMBERS,
+    ROLES,
+    TIFF,
+    Folder,
+    is_named_after,
+    may_be_a_sample,
+)
 from selectfw_plugins.extractors.hyperspectral.picture import picture_of
 from selectfw_plugins.extractors.hyperspectral.references import Reference
 from selectfw_plugins.extractors.hyperspectral.scan import Scan
@@ -35,7 +42,8 @@ def read_image(files: Files, params: Params) -> Image:
     if any(reference.has_counts_unlike(cube) for reference in references.values()):
         scan, notes = Scan(cube), ["Cubes that hold reflectances already are not corrected by references in counts."]
     else:
-        scan = Scan(cube, **references)
+        is_own = "white" in references and is_named_after(files.beside["white"], files.path)
+        scan = Scan(cube, references.get("white"), references.get("dark"), is_own)
         notes = list(_about_references(scan))
     picture = picture_of(scan)
     if picture.lost.any():

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.ndimage import label, minimum_filter1d
 
 from selectfw.plugin import InputError
 from selectfw_plugins.extractors.hyperspectral.cube import (
@@ -103,12 +104,24 @@ class Reference:
         """Whether its brightness changes from line to line in many places, as that of a tile or a shutter does not."""
         values = self.cube.glance()[..., 0]
         if self.is_white:
-            values = values[values.max(axis=1) >= _ON_THE_TILE * values.max()]
-            return bool((values.std(axis=0) > 0.25 * values.mean(axis=0)).mean() > 0.2)
+            bright = values >= _ON_THE_TILE * values.max()
+            values = values[bright.any(axis=1)]
+            return not _has_tile(bright) and bool((values.std(axis=0) > 0.25 * values.mean(axis=0)).mean() > 0.2)
         # Noise differs from one sample to the next. What a kernel adds does not.
         changes = values - np.median(values, axis=0)
         changes -= np.median(changes, axis=1, keepdims=True)
         shared = np.minimum(changes[:, 1:], changes[:, :-1])
         noise = np.abs(np.diff(changes, axis=1))
         least = max(8 * np.median(noise), 0.02 * np.ptp(scan.glance())) if noise.size else np.inf
-        return bool(np.count_nonzero(shared > least) > 0.01 * shared.size)
+        return bool(_area_inside(shared > least) > 0.01 * shared.size)
+
+
+def _has_tile(bright: NDArray[np.bool_]) -> bool:
+    """Whether half a line is bright without a break, as on a round tile that does not fill the view."""
+    return bool(minimum_filter1d(bright, 1 + bright.shape[1] // 2, axis=1, mode="constant").any())
+
+
+def _area_inside(marked: NDArray[np.bool_]) -> int:
+    """Of the patches that do not reach the edge. A sensor's own glow does."""
+    patches, _ = label(np.pad(marked, 1, constant_values=True))
+    return int(np.count_nonzero((patches > 0) & (patches != patches[0, 0])))

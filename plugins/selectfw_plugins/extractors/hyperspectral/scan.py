@@ -32,6 +32,8 @@ class Scan:
     cube: Cube
     white: Reference | None = None
     dark: Reference | None = None
+    white_is_its_own: bool = False
+    """Such a white was taken with it, and so with its exposure unless it states another."""
 
     @cached_property
     def used(self) -> Indices:
@@ -65,9 +67,9 @@ class Scan:
 
     @property
     def open_exposure(self) -> float:
-        """The exposure that it states, if its white reference states none to compare that with. Otherwise NaN."""
+        """The exposure that it states, if a shared white states none to compare that with. Otherwise NaN."""
         ours = self.cube.exposures
-        if self.white is None or any(self.white.cube.exposures.get(key) for key in ours):
+        if self.white is None or self.white_is_its_own or any(self.white.cube.exposures.get(key) for key in ours):
             return np.nan
         return next(iter(ours.values()), np.nan)
 
