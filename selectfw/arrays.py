@@ -1,5 +1,6 @@
 """Leave-one-out and selection on arrays in memory: the procedure on the rows as given, with no tuning."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -20,7 +21,7 @@ from selectfw.selection.problem import count_candidates, kept_blocks, named_bloc
 from selectfw.selection.searches import search, workload
 from selectfw.spec import checking
 from selectfw.spec.entries import fixed_parameters, selection_values
-from selectfw.spec.source import WrittenSpec, plain
+from selectfw.spec.source import WrittenSpec, is_unlabelled, plain
 from selectfw.spec.study import Entry, Selection, Tuning
 
 _ALL_FEATURES = Selection(search=NO_SEARCH)
@@ -54,7 +55,7 @@ class CheckedArguments:
 def refuse_missing(values: Any, what: str) -> None:
     """Of labels or groups. A masked one would otherwise count as the value under its mask."""
     missing = np.ma.getmaskarray(values) if isinstance(values, np.ma.MaskedArray) else np.zeros(1, dtype=bool)
-    if (array := np.asarray(values)).dtype.kind in "fO":
+    if (array := np.asarray(values)).dtype.kind in "fOmM":
         import pandas as pd
 
         missing = missing | pd.isna(array)
@@ -63,14 +64,22 @@ def refuse_missing(values: Any, what: str) -> None:
 
 
 def refuse_another_order(X: Any, values: Any, what: str) -> None:
-    """A Series with the index of X in another order may be meant by its index, or by position."""
-    if not hasattr(X, "iloc") or not hasattr(values, "to_frame") or X.index.equals(getattr(values, "index", X.index)):
+    """Values with the index of X in another order may be meant by their index, or by position."""
+    if not hasattr(X, "iloc") or not hasattr(values, "iloc") or X.index.equals(values.index):
         return
-    if X.index.is_unique and values.index.is_unique and X.index.isin(values.index).all():
+    if Counter(X.index) == Counter(values.index):
+        by_index = f"Give {what}.loc[X.index] to pair the rows by their index"
+        remedy = by_index if X.index.is_unique else "That index repeats, so take both from one table"
         raise InputError(
-            f"{what} has the index of X in another order. Give {what}.loc[X.index] to pair the rows by their index,"
-            f" or {what}.to_numpy() to pair them by position."
+            f"{what} has the index of X in another order. {remedy}, or give {what}.to_numpy() to pair them by position."
         )
+
+
+def refuse_dates(X: Any) -> None:
+    """As numbers they would pass for a measurement, and give away classes that were measured in turn."""
+    for name, dtype in X.dtypes.items() if hasattr(X, "iloc") and X.ndim == 2 else ():
+        if dtype.kind == "M":
+            raise InputError(f"The column '{name}' of X has dates. Drop it, or turn it into numbers such as days.")
 
 
 def _codes(values: Any, n: int, what: str) -> tuple[Any, Ints]:
@@ -96,6 +105,7 @@ def as_numbers(X: Any) -> Floats:
 
 
 def _table(X: Any) -> tuple[Floats, dict[str, Any]]:
+    refuse_dates(X)
     try:
         table = as_numbers(X)
     except (TypeError, ValueError) as error:
@@ -126,7 +136,7 @@ def _classes(labels: Any, n: int) -> tuple[str, ...]:
 
 
 def _priors(priors: Any, classes: tuple[str, ...]) -> Any:
-    priors = plain({"priors": priors})["priors"]
+    priors = plain({"priors": priors.to_numpy() if is_unlabelled(priors) else priors})["priors"]
     if priors is None or isinstance(priors, str | Mapping):
         return priors
     if np.shape(priors) != (len(classes),):
@@ -185,7 +195,8 @@ def leave_one_out(
     """(n, K) probabilities, each row's from a model that never saw it or its group. Classes are sorted.
 
     `X` is an (n, p) DataFrame or array. `classifier` is an installed name or an object. `priors` is `proportional`,
-    `equal`, a mapping or a sequence. Singular columns are left out.
+    `equal`, a mapping or a sequence. Singular columns are left out. A class that is all one group has its rows left
+    out singly, which flatters it.
     """
     call = checked_arguments(X, y, classifier, params, priors, groups)
     with call.naming_refusals():

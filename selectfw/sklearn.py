@@ -17,6 +17,7 @@ from selectfw.arrays import (
     checked_arguments,
     named_classifier,
     refuse_another_order,
+    refuse_dates,
     refuse_missing,
     select,
 )
@@ -50,16 +51,19 @@ class _Adapter(BaseEstimator):  # type: ignore[misc]
             self.params = {**(self.params or {}), **inner}
         return self
 
-    def _training(self, X: Any, y: Any) -> tuple[pd.DataFrame, NDArray[Any]]:
+    def _training(self, X: Any, y: Any, groups: Any) -> tuple[pd.DataFrame, NDArray[Any]]:
         if isinstance(y, np.ma.MaskedArray):
             refuse_missing(y, "y")
         refuse_another_order(X, y, "y")
+        refuse_another_order(X, groups, "groups")
+        refuse_dates(X)
         values, y = validate_data(self, _unmasked(X), y, dtype=np.float64)
         check_classification_targets(y)
         # scikit-learn keeps names only if they are text, and a DataFrame's may be numbers.
         names = X.columns if isinstance(X, pd.DataFrame) else getattr(self, "feature_names_in_", None)
         self._columns = list(X.columns) if isinstance(X, pd.DataFrame) else []
-        index = X.index if isinstance(X, pd.DataFrame) else None
+        # An earlier step of a pipeline may have dropped the index of X, and the groups still have theirs.
+        index = groups.index if isinstance(groups, pd.Series) and len(groups) == len(values) else None
         return pd.DataFrame(values, index, names, copy=False), y
 
     def _check_order(self, X: Any) -> None:
@@ -121,7 +125,7 @@ class Selector(SelectorMixin, _Adapter):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Search the (n, p) `X`. Rows with equal `groups` are left out together."""
-        table, y = self._training(X, y)
+        table, y = self._training(X, y, groups)
         keys = {key: value for key, value in self.get_params(deep=False).items() if key in SELECTION_KEYS}
         self.path_ = select(table, y, self.classifier, self.params, groups=groups, priors=self.priors, **keys)
         self.features_ = self.path_.features
@@ -171,7 +175,7 @@ class Classifier(ClassifierMixin, _Adapter):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Fit the (n, p) `X`. `groups` matter only to a classifier that leaves rows out while it fits."""
-        table, y = self._training(X, y)
+        table, y = self._training(X, y, groups)
         call = checked_arguments(table, y, self.classifier, self.params, self.priors, groups, self.seed)
         with call.naming_refusals():
             trainable = call.trainable()

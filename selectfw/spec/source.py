@@ -66,10 +66,22 @@ def _by_class(keys: Mapping[Any, Any]) -> dict[Any, Any]:
     changed = dict(keys)
     for key in ("priors", "cost"):
         value = keys.get(key)
-        if value is not None and hasattr(value, "iloc") and type(value.index).__name__ != "RangeIndex":
+        if value is None or not hasattr(value, "iloc"):
+            continue
+        if key == "cost" and is_unlabelled(value):
+            changed[key] = value.to_numpy()
+        else:
             value = value.set_axis(value.index.get_level_values(0))
             changed[key] = value.to_dict("index") if value.ndim == 2 else value.to_dict()
     return changed
+
+
+def is_unlabelled(value: Any) -> bool:
+    """Whether it is a Series or DataFrame with the index that pandas gives by default. Other ranges are labels."""
+    axes = getattr(value, "axes", ())
+    return bool(axes) and all(
+        type(axis).__name__ == "RangeIndex" and (axis.start, axis.step) == (0, 1) for axis in axes
+    )
 
 
 def _name(value: Any, objects: list[Plugin] | None) -> Any:

@@ -5,9 +5,11 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 from astropy.table import MaskedColumn, Table
+from sklearn.pipeline import make_pipeline
 
 import selectfw
 from selectfw.sklearn import Classifier, Selector
+from studies import QUICK
 
 Y = pd.Series(["star"] * 40 + ["galaxy"] * 20)
 X = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 3)), columns=[900, 910, 920]).add(Y == "star", axis=0)
@@ -73,6 +75,39 @@ def test_other_libraries_tables_keep_their_names(convert):
     assert selectfw.select(convert(named), Y).features == selectfw.select(named, Y).features
 
 
+def test_priors_and_costs_of_numbered_classes_go_by_their_index():
+    numbers, priors = 1 * (Y == "star"), pd.Series([0.9, 0.1], pd.RangeIndex(1, -1, -1))
+    by_name = selectfw.leave_one_out(X, numbers, priors={0: 0.1, 1: 0.9})
+    np.testing.assert_array_equal(selectfw.leave_one_out(X, numbers, priors=priors), by_name)
+    costs = [[0, 1], [5, 0]]
+    paths = [selectfw.select(X, numbers, criterion="cost", cost=cost) for cost in (costs, pd.DataFrame(costs))]
+    assert paths[0] == paths[1]
+
+
+def test_a_pipeline_takes_the_groups_of_a_shuffled_table():
+    table = X.assign(kind=Y, lot=np.arange(60) // 2).sample(frac=1, random_state=0)
+    rows, pipeline = table[X.columns].to_numpy(), make_pipeline(Selector(), Classifier())
+    pipeline.fit(rows, table["kind"], selector__groups=table["lot"], classifier__groups=table["lot"])
+    assert pipeline[0].features_ == selectfw.select(rows, table["kind"], groups=table["lot"]).features
+
+
+def test_a_column_of_labels_and_a_repeated_index_in_another_order_are_refused():
+    with pytest.raises(selectfw.InputError, match="another order"):
+        Classifier().fit(X[::-1], Y.to_frame())
+    twice = np.arange(60) % 30
+    with pytest.raises(selectfw.InputError, match="That index repeats"):
+        selectfw.select(X.set_axis(twice)[::-1], Y.set_axis(twice))
+
+
+@pytest.mark.parametrize("fit", [selectfw.select, Selector().fit, Classifier().fit])
+def test_dates_are_no_measurement(fit):
+    days = pd.date_range("2024", periods=60)
+    with pytest.raises(selectfw.InputError, match="'measured' of X has dates"):
+        fit(X.add_prefix("nm").assign(measured=days), Y)
+    with pytest.raises(selectfw.InputError, match="groups is missing in row 0"):
+        fit(X, Y, groups=days.where(days > days[0]))
+
+
 def test_a_series_in_another_order_is_refused():
     shuffled = Y.sample(frac=1, random_state=0)
     with pytest.raises(selectfw.InputError, match=r"y\.loc\[X\.index\]"):
@@ -96,3 +131,20 @@ def test_the_adapters_refuse_it_too_but_take_a_shuffled_table(kind):
 def test_columns_that_numbers_name_must_be_the_same_ones(kind, method):
     with pytest.raises(selectfw.InputError, match="has the columns 910, 920, 930, but `fit` saw 900, 910, 920"):
         getattr(kind().fit(X, Y), method)(X.set_axis([910, 920, 930], axis=1))
+
+
+@pytest.mark.parametrize(
+    ("levels", "convert"),
+    [
+        (pd.to_datetime(["2024-03-01", "2024-04-01"]), lambda column: column.dt.date),
+        (pd.to_datetime(["2024-03-01 09:30", "2024-03-01 14:00"]), lambda column: column.astype(str)),
+        (pd.Index([False, True]), lambda column: column.astype(int)),
+        (pd.Index([0.1, 0.7]), lambda column: column.astype("float32")),
+    ],
+)
+def test_a_category_is_known_in_another_type(tmp_path, levels, convert):
+    table = X.assign(kind=Y, sown=levels[(np.arange(60) % 50 > 35) * 1])
+    data = {"label": "kind", "categorical": ["sown"], "group": "none"}
+    selectfw.run({"data": data} | QUICK, tmp_path, data=table, jobs=0)
+    model = selectfw.load_model(tmp_path, "lda:all")
+    pd.testing.assert_frame_equal(model.predict(table.assign(sown=convert(table["sown"]))), model.predict(table))

@@ -6,7 +6,7 @@ import numpy as np
 
 from selectfw.data import limits
 from selectfw.data.cleaning.screening import check_numbers
-from selectfw.data.cleaning.slips import known_as, spelling_key
+from selectfw.data.cleaning.slips import known_as, of_equal_value, spelling_key
 from selectfw.data.cleaning.texts import as_written, level_counts
 from selectfw.data.reading.notation import on_training_scale
 from selectfw.data.reading.recipe import TableRecipe
@@ -85,6 +85,7 @@ def _level_codes(table: Table, name: str, levels: Sequence[str], merged: bool) -
     codes = {}
     for cell in set(cells):
         level = by_key.get(spelling_key(cell)) if merged else known_as(cell, levels)
+        level = level or of_equal_value(cell, levels)
         codes[cell] = -1 if level is None else levels.index(level)
     return np.array([codes[cell] for cell in cells], dtype=np.int64)
 

@@ -3,12 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Collection
+from contextlib import suppress
+from datetime import datetime
 from decimal import Decimal
 
 from selectfw.text import folded
 
 NUMERAL = re.compile(r"(?!\d+E\d+$)[-+]?\d{1,40}([.,]\d{0,40})?([eE][-+]?\d{1,2})?")
 """No program writes a number as 2E10, which names a well or a clone."""
+_ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_FRACTION = re.compile(r"-?\d{1,5}\.\d+")
 _GENOTYPE = re.compile(r"(([^\W\d_]{1,2}|[^\W\d_]{1,4}\d)\2|([^\W\d_][^\W_]{0,5})/\3|[/ ;,_-])++")
 """Each gene's symbol twice, as in AaBb, WxWx and Rht1/rht1."""
 _LEADING_ZERO = re.compile(r"0\d+")
@@ -80,3 +84,20 @@ def known_as(spelling: str, known: Collection[str], merge: bool = True) -> str |
         return None
     alike = [other for other in known if spelling_key(other) == key]
     return alike[0] if len(alike) == 1 else None
+
+
+def of_equal_value(spelling: str, known: Collection[str]) -> str | None:
+    """The one of the `known` spellings that has this value in another type, as True has that of 1."""
+    value = _value(spelling)
+    equal = [other for other in known if _value(other) == value]
+    return equal[0] if len(equal) == 1 else None
+
+
+def _value(spelling: str) -> object:
+    if _ISO_DATE.match(spelling):
+        with suppress(ValueError):
+            return datetime.fromisoformat(spelling)
+    if _FRACTION.fullmatch(spelling):
+        # A column in single precision has further digits that nobody wrote.
+        return f"{float(spelling):.7g}"
+    return {"true": "1", "false": "0"}.get(spelling.lower(), spelling)
