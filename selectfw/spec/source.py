@@ -8,10 +8,10 @@ from pathlib import Path, PurePath
 from typing import Any
 
 import yaml
-from charset_normalizer import from_bytes
 
 from selectfw.errors import InputError
 from selectfw.plugin import Plugin
+from selectfw.plugin.encoding import likely_encoding
 from selectfw.spec.base import SpecFault
 
 SUFFIXES = (".yaml", ".yml")
@@ -107,10 +107,10 @@ def read(path: Path) -> WrittenSpec:
         raise InputError(f"{path}: cannot read the spec ({error.strerror}). Check the path.") from None
     if len(content) > MAX_BYTES:
         raise InputError(f"{path}: a spec may have {MAX_BYTES:,} bytes. For a table, use `selectfw rank`.")
-    text = from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
-    if text is None:
+    encoding = likely_encoding(content)
+    if encoding is None or "\0" in (text := content.decode(encoding).removeprefix("\ufeff")):
         raise InputError(f"{path}: this is not text. Give a YAML spec, or use `selectfw rank` for a table.")
-    return parse(str(text), path)
+    return parse(text, path)
 
 
 def parse(text: str, path: Path) -> WrittenSpec:

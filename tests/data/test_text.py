@@ -82,6 +82,12 @@ def test_an_accent_far_into_the_file_is_decoded(encoding, save):
     assert frame_of(read_table(save(rows.encode(encoding))))["class"].iloc[-1] == "Rosé"
 
 
+@pytest.mark.parametrize("label", ["≥5", "−1", "喀笛乖矗", "µ×½"])
+def test_signs_in_utf_8_are_not_taken_for_windows_letters(label, B, load):
+    table = B.rename(columns={"a": f"size {label}"})
+    assert load(table.to_csv(index=False).encode()).features[0] == f"size {label}"
+
+
 def test_the_spec_overrides_each_guess(B, load, assert_is_B):
     odd = "1:2:3:4:5\n" + inserted(B, 1, "1:1:1:1:1", sep=":", decimal=",").replace("a:b", "а:b")
     keys = {"separator": ":", "decimal": ",", "skip_rows": 1, "header": True, "unit_rows": 1}

@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 
 from selectfw.plugin import InputError, Source
+from selectfw.plugin.encoding import likely_encoding
 
 MAX_LINE = 8_000_000
 BLOCK = 2**18
@@ -28,14 +29,12 @@ def encoding_of(source: Source) -> str:
             block += file.readline(BLOCK)
     if not block:
         return "utf_8"
-    from charset_normalizer import from_bytes
-
-    match = from_bytes(block, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    if match is None:
+    encoding = likely_encoding(block)
+    if encoding is None:
         raise InputError("it is not text in UTF-8, UTF-16 or Windows-1252. If it is text, set data.encoding.")
-    if match.encoding == "cp1252":
+    if encoding == "cp1252":
         source.guesses.append("The encoding is Windows-1252 (data.encoding).")
-    return match.encoding
+    return encoding
 
 
 def lines(source: Source, encoding: str) -> Iterator[str]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from selectfw.plugin import Floats, InputError, listing
+from selectfw.plugin.encoding import likely_encoding
 from selectfw_plugins.extractors.hyperspectral.cube import Cube, Window, read_block
 from selectfw_plugins.extractors.hyperspectral.wavelengths import from_names, in_nanometres
 
@@ -81,14 +82,11 @@ class _Entries:
     """The `key = value` and `key = {a, b}` of a header."""
 
     def __init__(self, header: Path) -> None:
-        from charset_normalizer import from_bytes
-
         with header.open("rb") as file:
             content = file.read(_LONGEST_HEADER)
-        if content.isascii() and b"\0" not in content:
-            text = content.decode()
-        else:
-            text = str(from_bytes(content, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best())
+        # Plain ASCII is spared the search, which would take longer than reading a small cube.
+        encoding = "ascii" if content.isascii() and b"\0" not in content else likely_encoding(content)
+        text = content.decode(encoding) if encoding else ""
         text = "\n".join(line for line in text.splitlines() if not line.lstrip().startswith(";"))
         if not text.lstrip("\ufeff \t\n").upper().startswith("ENVI"):
             raise InputError("it is no ENVI header, which begins with the word ENVI. Export the cube again.")
