@@ -121,6 +121,9 @@ def _explained(path: Path) -> Iterator[None]:
     except (OSError, ValueError, SyntaxError, RuntimeError, EOFError, struct.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{path}: cannot read the image ({reason}). Copy it again, or remove it.") from None
+    except (IndexError, TypeError):
+        # A tag's value lies beyond the file's end, or is of the wrong type.
+        raise InputError(f"{path}: the image is cut short or damaged. Copy it again, or remove it.") from None
 
 
 def _chosen(band: int | None, count: int) -> int:
@@ -181,7 +184,7 @@ def _read_tiff(path: Path, pages: list[tiff.Page], band: int | None, deep: bool,
     orientation = page.tags.get(ExifTags.Base.Orientation, 1)
     # Pillow keeps only the upper 8 bits of deep colours, and opens big-endian WhiteIsZero only up to 8 bits.
     deep_colour = page.rgb and page.bits == 16 and (deep or page.planar or page.white is not None)
-    deep_inverse = page.white_is_zero and page.bits == 16 and page.tags.prefix == b"MM"
+    deep_inverse = page.white_is_zero and page.bits == 16 and page.big_endian
     if page.bands > 1 or deep_colour or deep_inverse:
         picture = _turned(_from_libtiff(path, page, sample), orientation)
     else:

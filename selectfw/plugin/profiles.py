@@ -12,7 +12,7 @@ from PIL import ExifTags, Image, ImageCms
 
 from selectfw.errors import InputError
 
-DAMAGED_TAGS = (OSError, ValueError, KeyError, TypeError, SyntaxError, struct.error)
+DAMAGED_TAGS = (OSError, ValueError, LookupError, TypeError, SyntaxError, struct.error)
 """What Pillow raises for a part of the EXIF data that is missing or unreadable. The picture is sound all the same."""
 _MODES = {"RGB": "RGB", "GRAY": "L", "CMYK": "CMYK"}
 _SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB"))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from PIL import TiffImagePlugin
 from PIL.ExifTags import Base as Tag
@@ -15,12 +16,31 @@ _PER_INCH = {2: 1, 3: 2.54}
 """By ResolutionUnit."""
 _ALPHAS = {1, 2}
 """Values of ExtraSamples."""
+_USED = (
+    Tag.NewSubfileType,
+    Tag.ImageWidth,
+    Tag.ImageLength,
+    Tag.BitsPerSample,
+    Tag.PhotometricInterpretation,
+    Tag.Orientation,
+    Tag.SamplesPerPixel,
+    Tag.MaxSampleValue,
+    Tag.XResolution,
+    Tag.YResolution,
+    Tag.PlanarConfiguration,
+    Tag.ResolutionUnit,
+    Tag.SubIFDs,
+    Tag.ExtraSamples,
+    Tag.InterColorProfile,
+)
+"""The tags that a page keeps. Others may be large, or damaged in a picture that is sound."""
 
 
 @dataclass(frozen=True, eq=False)
 class Page:
     index: int
-    tags: TiffImagePlugin.ImageFileDirectory_v2
+    tags: dict[int, Any]
+    big_endian: bool
 
     @property
     def size(self) -> tuple[int, int]:
@@ -85,19 +105,21 @@ def pages(path: Path) -> list[Page]:
         head = file.read(8)
         if head[:4] not in TiffImagePlugin.PREFIXES or len(head) < 8:
             return []
-        if head[2] == 43:  # BigTIFF
+        if 43 in head[2:4]:  # BigTIFF, in either byte order
             head += file.read(8)
         found: dict[int, Page] = {}
         offset = TiffImagePlugin.ImageFileDirectory_v2(head).next
         while offset and offset not in found:
-            tags = TiffImagePlugin.ImageFileDirectory_v2(head)
+            directory = TiffImagePlugin.ImageFileDirectory_v2(head)
             file.seek(offset)
-            tags.load(file)
-            page = Page(len(found), tags)
+            directory.load(file)
+            # Pillow reads a long value only when it is asked for, so the file must still be open.
+            tags: dict[int, Any] = {tag: directory[tag] for tag in _USED if tag in directory}
+            page = Page(len(found), tags, big_endian=directory.prefix == b"MM")
             if not all(page.size):
                 raise OSError(f"page {len(found) + 1} is cut short or damaged")
             found[offset] = page
-            offset = tags.next
+            offset = directory.next
     return list(found.values())
 
 

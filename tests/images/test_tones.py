@@ -2,6 +2,7 @@
 
 import imagecodecs
 import numpy as np
+import PIL.ExifTags
 import PIL.Image
 import pytest
 import tifffile
@@ -119,6 +120,33 @@ def test_an_srgb_profile_changes_no_pixel_and_a_damaged_one_is_named(read, like,
     PIL.Image.fromarray(RGB).save(tmp_path / "a.png", icc_profile=profile[:90])
     with pytest.raises(InputError, match="profile is damaged"):
         read(tmp_path / "a.png")
+
+
+@pytest.mark.parametrize("pixels", [GREY, DEEP, RGB])
+@pytest.mark.parametrize("byteorder", "<>")
+def test_a_bigtiff_is_read_in_either_byte_order(read, like, tmp_path, pixels, byteorder):
+    tifffile.imwrite(tmp_path / "a.tif", pixels, bigtiff=True, byteorder=byteorder)
+    assert np.array_equal(read(tmp_path / "a.tif"), like(pixels))
+
+
+def test_a_tiff_that_is_cut_within_its_tags_is_named(read, tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", RGB, resolution=(600, 600))
+    whole = (tmp_path / "a.tif").read_bytes()
+    for length in range(8, len(whole) - RGB.nbytes):
+        (tmp_path / "a.tif").write_bytes(whole[:length])
+        with pytest.raises(InputError, match=r"a\.tif: .*or remove it"):
+            read(tmp_path / "a.tif")
+
+
+def test_a_picture_is_read_though_its_cameras_tags_are_lost(read, tmp_path):
+    exif = PIL.Image.Exif()
+    exif[PIL.ExifTags.IFD.Exif] = {PIL.ExifTags.Base.ExposureTime: 0.01}
+    PIL.Image.fromarray(RGB).save(tmp_path / "whole.jpg", dpi=(300, 300), exif=exif.tobytes())
+    # The tag that points to the camera's tags now claims 255 values, which reach beyond the EXIF data.
+    damaged = exif.tobytes().replace(bytes.fromhex("8769 0004 00000001"), bytes.fromhex("8769 0004 000000ff"))
+    assert damaged != exif.tobytes()
+    PIL.Image.fromarray(RGB).save(tmp_path / "damaged.jpg", dpi=(300, 300), exif=damaged)
+    assert np.array_equal(read(tmp_path / "damaged.jpg"), read(tmp_path / "whole.jpg"))
 
 
 def banded(path, kind, count):
