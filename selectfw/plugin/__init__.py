@@ -7,6 +7,7 @@ from selectfw.installation import install_command
 from selectfw.plugin.base import Floats, Ints, Parameter, Params, Plugin, Range
 from selectfw.plugin.classifier import TOLERANCE, Classifier, Model, Racer, Scorer, Scores, Shape
 from selectfw.plugin.decision import decide
+from selectfw.plugin.encoding import likely_encoding
 from selectfw.plugin.estimator import Estimator
 from selectfw.plugin.example import Example
 from selectfw.plugin.extractor import Condition, Extractor, Feature, Settled
@@ -70,6 +71,7 @@ __all__ = [
     "decide",
     "hookimpl",
     "install_command",
+    "likely_encoding",
     "listing",
     "match_columns",
     "nearest",

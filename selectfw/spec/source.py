@@ -10,8 +10,7 @@ from typing import Any
 import yaml
 
 from selectfw.errors import InputError
-from selectfw.plugin import Plugin
-from selectfw.plugin.encoding import likely_encoding
+from selectfw.plugin import Plugin, likely_encoding
 from selectfw.spec.base import SpecFault
 
 SUFFIXES = (".yaml", ".yml")

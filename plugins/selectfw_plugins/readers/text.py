@@ -4,8 +4,7 @@ import io
 import re
 from collections.abc import Iterator
 
-from selectfw.plugin import InputError, Source
-from selectfw.plugin.encoding import likely_encoding
+from selectfw.plugin import InputError, Source, likely_encoding
 
 MAX_LINE = 8_000_000
 BLOCK = 2**18

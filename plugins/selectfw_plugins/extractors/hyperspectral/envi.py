@@ -9,8 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from selectfw.plugin import Floats, InputError, listing
-from selectfw.plugin.encoding import likely_encoding
+from selectfw.plugin import Floats, InputError, likely_encoding, listing
 from selectfw_plugins.extractors.hyperspectral.cube import Cube, Window, read_block
 from selectfw_plugins.extractors.hyperspectral.wavelengths import from_names, in_nanometres
 
@@ -84,8 +83,7 @@ class _Entries:
     def __init__(self, header: Path) -> None:
         with header.open("rb") as file:
             content = file.read(_LONGEST_HEADER)
-        # Plain ASCII is spared the search, which would take longer than reading a small cube.
-        encoding = "ascii" if content.isascii() and b"\0" not in content else likely_encoding(content)
+        encoding = likely_encoding(content)
         text = content.decode(encoding) if encoding else ""
         text = "\n".join(line for line in text.splitlines() if not line.lstrip().startswith(";"))
         if not text.lstrip("\ufeff \t\n").upper().startswith("ENVI"):
