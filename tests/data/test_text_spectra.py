@@ -37,6 +37,9 @@ def fill(folder, name="{kind}/s{row:02}.csv", encoding="utf-8", **form):
         ({"line": "{x};{y};", "mark": ",", "top": "Wavelength (nm);Abs;\n"}, " nm"),
         ({"line": "{x}\t{y}", "mark": ",", "top": "µm\t%T\n", "encoding": "utf-16"}, " µm"),
         ({"line": '"{x}","{y}"\n', "top": "Sample 7\ncm-1,A\n", "end": "\nScans,32\n4,2\n"}, " cm-1"),
+        ({"line": "{x}\t{y}", "top": "Wavelength\tAbsorbance\nnm\ta.u.\n"}, " nm"),
+        ({"top": "Wavenumber,Absorbance\n-,-\n"}, " cm-1"),
+        ({"top": "Wavelength range,1000 to 1100\nWavelength (nm),Absorbance\n"}, " nm"),
         ({"line": "  {x}   {y}", "top": "Boxcar: 0\n1 2\n>>>Begin<<<\n", "end": ">>>End<<<"}, ""),
     ],
 )
@@ -45,6 +48,12 @@ def test_every_way_to_export_gives_the_same_table(tmp_path, load, form, unit):
     assert dataset.features == tuple(f"{place:g}{unit}" for place in AXIS)
     assert np.array(dataset.classes)[dataset.y].tolist() == CLASSES.tolist()
     np.testing.assert_array_equal(dataset.X, VALUES)
+
+
+def test_a_spectrum_with_typeset_minus_signs_is_kept(tmp_path, load):
+    text = exported(VALUES[0] - 0.5).replace("-", "−")
+    (fill(tmp_path) / "rye/s00.csv").write_text(text, encoding="utf-8")
+    np.testing.assert_array_equal(load(tmp_path).X[0], VALUES[0] - 0.5)
 
 
 @pytest.mark.parametrize("gap", ["", "NaN", "#N/A", "1.#INF"])
@@ -80,6 +89,8 @@ def test_tables_of_two_columns_are_still_stacked(tmp_path):
     ("text", "words"),
     [
         (exported(VALUES[0], top="nm,%T\n"), "s00.csv holds % transmittance"),
+        (exported(VALUES[0], top="Wavelength,Transmittance\nnm,%\n"), "s00.csv holds % transmittance"),
+        (exported(VALUES[0], top="Wavelength,Intensity\nnm,%R\n"), "s00.csv holds % reflectance"),
         (exported(VALUES[0]) + "Scan 2\n" + exported(VALUES[0]), "s00.csv: its points break off after line 40"),
         (exported(VALUES[0, :30], axis=AXIS[:30]), "different axes. rye/s00.csv has 30 points"),
         (exported(range(980, 1020), "{x:.0f}\t{y:,}"), "mark in 1,000 may separate thousands"),

@@ -17,6 +17,7 @@ _FIRST_LINES = 500
 _LONGEST_LINE = 200
 _NO_NUMBER = r"#?(?:nan|n/?a)|[-+]?inf|-?1\.#[a-z]+\d*"
 _GAP = re.compile(f"{_NO_NUMBER}|", re.IGNORECASE)
+_AXIS = re.compile(r"(?i)wave ?(length|number)|raman shift")
 _ID = re.compile(r"(?i)(sample|object|row)?[ _.]?(id|no|nr|number)?\.?")
 
 
@@ -39,7 +40,7 @@ class XY(SpectrumReader):
     def claim(self, path: Path, head: bytes) -> Claim:
         """Never sure, since a table may look the same."""
         first = visible(head).splitlines()[:_FIRST_LINES]
-        runs = _long_runs(line.decode("latin_1") for line in first)
+        runs = _long_runs(line.decode(errors="replace") for line in first)
         return Claim.MAYBE if runs and _is_spectrum(runs[0]) else Claim.NO
 
     def read(self, source: Source) -> list[Spectrum]:
@@ -69,6 +70,7 @@ class _Run:
 
     heading: str = ""
     """The line above them."""
+    above_heading: str = ""
     axis: list[str] = field(default_factory=list)
     values: list[str] = field(default_factory=list)
     last_line: int = 0
@@ -78,8 +80,17 @@ class _Run:
     @property
     def names(self) -> list[str]:
         """Of its two columns. Empty if the heading has none."""
-        names = re.split(r"\s*[,;\t]\s*", self.heading.strip("# ,;\t\n"))
-        return names if len(names) == 2 else ["", ""]
+        across, up = _two_cells(self.heading)
+        upper_across, upper_up = _two_cells(self.above_heading)
+        is_row_of_units = _AXIS.match(upper_across) and not _AXIS.match(across)
+        if not is_row_of_units:
+            return [across, up]
+        return [f"{upper_across} ({across})", up if quantity(up) else f"{upper_up} ({up})"]
+
+
+def _two_cells(line: str) -> list[str]:
+    cells = re.split(r"\s*[,;\t]\s*", line.strip("# ,;\t\n"))
+    return cells if len(cells) == 2 else ["", ""]
 
 
 def _long_runs(text: Iterable[str]) -> list[_Run]:
@@ -94,7 +105,7 @@ def _long_runs(text: Iterable[str]) -> list[_Run]:
             runs[-1].values.append(point[2])
             runs[-1].last_line = number
         elif len(runs[-1].axis) < _FEWEST_POINTS:
-            runs[-1] = _Run(line)
+            runs[-1] = _Run(line, above_heading=runs[-1].heading)
         else:
             runs[-1].footer = line
             runs.append(_Run(line))
