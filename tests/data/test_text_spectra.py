@@ -38,6 +38,8 @@ def fill(folder, name="{kind}/s{row:02}.csv", encoding="utf-8", **form):
         ({"line": "{x}\t{y}", "mark": ",", "top": "µm\t%T\n", "encoding": "utf-16"}, " µm"),
         ({"line": '"{x}","{y}"\n', "top": "Sample 7\ncm-1,A\n", "end": "\nScans,32\n4,2\n"}, " cm-1"),
         ({"line": "{x}\t{y}", "top": "Wavelength\tAbsorbance\nnm\ta.u.\n"}, " nm"),
+        ({"line": "{x};\xa0{y}", "encoding": "cp1252"}, ""),
+        ({"line": "{x};\xa0{y}"}, ""),
         ({"top": "Wavenumber,Absorbance\n-,-\n"}, " cm-1"),
         ({"top": "Wavelength range,1000 to 1100\nWavelength (nm),Absorbance\n"}, " nm"),
         ({"line": "  {x}   {y}", "top": "Boxcar: 0\n1 2\n>>>Begin<<<\n", "end": ">>>End<<<"}, ""),

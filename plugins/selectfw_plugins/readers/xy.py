@@ -40,7 +40,9 @@ class XY(SpectrumReader):
     def claim(self, path: Path, head: bytes) -> Claim:
         """Never sure, since a table may look the same."""
         first = visible(head).splitlines()[:_FIRST_LINES]
-        runs = _long_runs(line.decode(errors="replace") for line in first)
+        decoded = (line.decode(errors="replace") for line in first)
+        # Among numbers, a byte that is no UTF-8 is most likely a no-break space of Windows-1252.
+        runs = _long_runs(line.replace("\ufffd", " ") for line in decoded)
         return Claim.MAYBE if runs and _is_spectrum(runs[0]) else Claim.NO
 
     def read(self, source: Source) -> list[Spectrum]:
