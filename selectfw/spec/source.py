@@ -107,9 +107,10 @@ def read(path: Path) -> WrittenSpec:
     if len(content) > MAX_BYTES:
         raise InputError(f"{path}: a spec may have {MAX_BYTES:,} bytes. For a table, use `selectfw rank`.")
     encoding = likely_encoding(content)
-    if encoding is None or "\0" in (text := content.decode(encoding).removeprefix("\ufeff")):
+    text = content.decode(encoding) if encoding else None
+    if text is None or "\0" in text:
         raise InputError(f"{path}: this is not text. Give a YAML spec, or use `selectfw rank` for a table.")
-    return parse(text, path)
+    return parse(text.removeprefix("\ufeff"), path)
 
 
 def parse(text: str, path: Path) -> WrittenSpec:
