@@ -14,17 +14,15 @@ FAST = {"data": {"label": "kind"}, "classifiers": ["lda", "qda", "knn"]}
 SIZES = [1, 2, 3, 5]
 
 
-def panel_coverage(seed: int, **keys: object) -> tuple[float, float, float, float]:
-    """The share of a study's panels whose interval covers the error on fresh rows, and the same for the recommended
-    one, or NaN; then the panels' mean error as claimed and as found."""
+def panel_coverage(seed: int, **keys: object) -> pd.DataFrame:
+    """A study's panels, with the error on `fresh` rows and whether the interval `covers` it."""
     training, fresh = validity.signal_tables(seed)
     spec = FAST | {"importance": {"subsets": 0}, "panels": {"sizes": SIZES}} | keys
     with tempfile.TemporaryDirectory() as out:
         panels = selectfw.run(spec, out, data=training, jobs=0).panels
         predicted = (selectfw.load_model(out, size=size).predict(fresh)["predicted"] for size in panels["size"])
         truths = pd.Series([(each.astype(int) != fresh["kind"]).mean() for each in predicted])
-    covered = truths.between(panels["low"], panels["high"])
-    return covered.mean(), covered[panels["recommended"]].mean(), panels["error"].mean(), truths.mean()
+    return panels.assign(fresh=truths, covers=truths.between(panels["low"], panels["high"]))
 
 
 def panels_on_noise(seed: int, **keys: object) -> tuple[float, bool, bool]:
@@ -87,9 +85,11 @@ def gain_coverage(seed: int, rows: int = 120, samples: int = 20) -> float:
 
 def run() -> None:
     sets = validity.SETS
-    covered, chosen, claimed, truth = np.nanmean(np.array(in_processes(panel_coverage, range(sets))), axis=0)
-    print(f"Panels, {sets} sets: intervals cover the error on fresh rows in {covered:.0%} (recommended: {chosen:.0%})")
-    print(f"  mean error {claimed:.1%}, on fresh rows {truth:.1%}", flush=True)
+    every = pd.concat(in_processes(panel_coverage, range(sets)))
+    for title, panels in (("All panels", every), ("The recommended", every[every["recommended"]])):
+        covered, claimed, truth = panels[["covers", "error", "fresh"]].mean()
+        print(f"{title}, {sets} sets: intervals cover the error on fresh rows in {covered:.0%}")
+        print(f"  mean error {claimed:.1%}, on fresh rows {truth:.1%}", flush=True)
     error, recommended, needed = np.mean(in_processes(panels_on_noise, range(sets)), axis=0)
     print(f"On noise, {sets} sets: mean error {error:.1%}, a panel recommended in {recommended:.0%}")
     print(f"  a signal said to be needed in {needed:.0%}", flush=True)

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from selectfw.campaign.entrant import Entrant
+from selectfw.evaluation.bootstrap import headline
 from selectfw.evaluation.contender import Losses
-from selectfw.evaluation.statistics import headline
 from selectfw.files.archive import digest
 from selectfw.plugin import Ints
 from selectfw.records.campaign import BestPanel, ConsensusSignal

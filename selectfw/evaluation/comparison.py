@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
+from selectfw.evaluation.bootstrap import headline
 from selectfw.evaluation.contender import Competitor, Losses, log_loss
-from selectfw.evaluation.statistics import LEVEL, headline, holm, mean_test, paired_test, share_estimate
+from selectfw.evaluation.statistics import LEVEL, holm, mean_test, paired_test, share_estimate
 from selectfw.plugin import Floats, Ints
 from selectfw.records.basics import MAJORITY
 from selectfw.records.models import Best, ComparisonRow

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from selectfw.evaluation.bootstrap import Bootstrap
 from selectfw.evaluation.calibration import parts_of
 from selectfw.evaluation.contender import Contender, Losses, margin, winner
 from selectfw.evaluation.statistics import LEVEL, paired_test
@@ -27,6 +28,15 @@ class FoundPanel:
     """Of the whole choice: in each fold, of the subset and of the classifier."""
     field: list[Losses]
     """Of the winner, and then of each classifier on each search's subsets. Empty for a very long table."""
+
+
+@dataclass(frozen=True)
+class Recommendation:
+    place: int
+    """Among the panels."""
+    luck_in_error: float
+    """By how much the choice of this size flatters its error."""
+    luck_in_criterion: float
 
 
 def trusted_searches(
@@ -87,12 +97,6 @@ def chosen_on_other_folds(by_fold: Sequence[Losses], folds: Ints) -> Losses:
     return Losses(criterion, wrong, brier, max(each.size for each in by_fold))
 
 
-def _smallest_as_good(excesses: Sequence[Floats], groups: Ints | None) -> int | None:
-    """The first whose (n,) losses beyond the best model's may well be chance."""
-    passing = (each.mean() <= _Z * standard_error(each, groups) + TIED for each in excesses)
-    return next((place for place, passes in enumerate(passing) if passes), None)
-
-
 def _loses_a_class(panel: Losses, best: Losses, y: Ints, groups: Ints | None) -> bool:
     """Whether it finds far less of some class. A rare one hardly shows in the criterion."""
     for k in np.unique(y):
@@ -112,27 +116,30 @@ def _is_outdone(panel: Losses, larger: Sequence[Losses], groups: Ints | None) ->
     return any(paired_test(panel.criterion, each.criterion, groups) * len(larger) < LEVEL for each in better)
 
 
+def _smallest_as_good(excesses: Sequence[Floats], bootstrap: Bootstrap) -> Ints:
+    """In each sample, the first whose (n,) losses beyond the best model's may be chance, or else the closest."""
+    means = bootstrap.means(excesses)
+    passes = means <= _Z * bootstrap.standard_errors(excesses) + TIED
+    return np.asarray(np.where(passes.any(axis=0), passes.argmax(axis=0), means.argmin(axis=0)))
+
+
 def recommended(
-    panels: Sequence[Losses], best: Losses, luck: float, guess: float, y: Ints, folds: Ints, groups: Ints | None
-) -> tuple[int, Losses] | None:
-    """The smallest panel that cannot be told from the best model, and its losses allowing for that choice.
+    panels: Sequence[Losses], best: Losses, luck: float, guess: float, y: Ints, groups: Ints | None, seed: int
+) -> Recommendation | None:
+    """The smallest panel that cannot be told from the best model.
 
     `luck` is by how much the best model's criterion flatters it. No panel is enough that fails to beat `guess`, the
     criterion of the best constant answer.
     """
-    beyond_doubt = np.ones(len(y))
-    excesses = []
-    for at, each in enumerate(panels):
-        fails = each.criterion.mean() >= guess - TIED or _loses_a_class(each, best, y, groups)
-        fails = fails or _is_outdone(each, panels[at + 1 :], groups)
-        excesses.append(beyond_doubt if fails else each.criterion - best.criterion - luck)
-    final = _smallest_as_good(excesses, groups)
-    if final is None:
-        return None
-    by_fold = np.empty(folds.max() + 1, dtype=np.int64)
-    for part in parts_of(folds):
-        rest = None if groups is None else np.unique(groups[~part], return_inverse=True)[1]
-        place = _smallest_as_good([each[~part] for each in excesses], rest)
-        by_fold[folds[part]] = len(panels) - 1 if place is None else place
-    repeated = chosen_on_other_folds([panels[place] for place in by_fold], folds)
-    return final, max(panels[final], repeated, key=lambda each: each.criterion.mean())
+    excesses = [each.criterion - best.criterion - luck for each in panels]
+    for place, (panel, excess) in enumerate(zip(panels, excesses, strict=True)):
+        if excess.mean() > _Z * standard_error(excess, groups) + TIED or panel.criterion.mean() >= guess - TIED:
+            continue
+        if _loses_a_class(panel, best, y, groups) or _is_outdone(panel, panels[place + 1 :], groups):
+            continue
+        bootstrap = Bootstrap(len(y), groups, seed)
+        picked = _smallest_as_good(excesses, bootstrap)
+        in_error = bootstrap.luck([each.wrong for each in panels], picked)
+        in_criterion = bootstrap.luck([each.criterion for each in panels], picked)
+        return Recommendation(place, in_error, in_criterion)
+    return None

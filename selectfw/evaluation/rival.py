@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from selectfw.evaluation.bootstrap import headline
 from selectfw.evaluation.classes import Members, recovery
 from selectfw.evaluation.contender import Competitor
-from selectfw.evaluation.statistics import headline, independent_tests, paired_test, share_estimate
+from selectfw.evaluation.statistics import independent_tests, paired_test, share_estimate
 from selectfw.plugin import Floats, Ints
 from selectfw.records.classes import Detection, RivalResult
 

@@ -2,25 +2,21 @@
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
 
 import numpy as np
 from scipy.special import bdtr, ndtr, stdtrit
 
-from selectfw.evaluation.contender import Losses, winners_of
 from selectfw.plugin import Floats, Ints
 from selectfw.records.basics import Estimate, Interval
 from selectfw.selection.criterion import standard_error
 
 LEVEL = 0.05
-_RESAMPLES = 1000
-_MOST_DRAWN = 2000
 _FLIPS = 4000
 _TELLING_GROUPS = 10
 _Z = 1.959964
 
 
-def _sums(values: Floats, groups: Ints | None) -> Floats:
+def group_sums(values: Floats, groups: Ints | None) -> Floats:
     return values if groups is None else np.asarray(np.bincount(groups, values))
 
 
@@ -41,7 +37,7 @@ def effective_rows(hits: Floats, groups: Ints | None) -> float:
     if error > 1e-12:
         seeming = min(n, mean * (1 - mean) / error**2 * (_Z / stdtrit(count - 1, 1 - LEVEL / 2)) ** 2)
     mistakes = hits if mean <= 0.5 else 1 - hits
-    with_mistakes = np.minimum(_sums(mistakes, groups), 1).sum()
+    with_mistakes = np.minimum(group_sums(mistakes, groups), 1).sum()
     doubt = (1 - with_mistakes / count) / (1 + with_mistakes) ** 2
     return float(1 / ((1 - doubt) / seeming + doubt / count))
 
@@ -51,10 +47,10 @@ def share_interval(hits: Floats, groups: Ints | None, share: float | None = None
 
     Each row may be `worth` less than one, as where they have unequal weights.
     """
-    return _wilson(float(hits.mean()) if share is None else share, worth * effective_rows(hits, groups))
+    return wilson(float(hits.mean()) if share is None else share, worth * effective_rows(hits, groups))
 
 
-def _wilson(mean: float, n: float) -> Interval:
+def wilson(mean: float, n: float) -> Interval:
     half = _Z * np.sqrt(mean * (1 - mean) / n + (_Z / 2 / n) ** 2)
     centre, scale = mean + _Z**2 / 2 / n, 1 + _Z**2 / n
     low, high = np.clip([(centre - half) / scale, (centre + half) / scale], 0, 1).round(12).tolist()
@@ -84,7 +80,7 @@ def _usual_size(groups: Ints) -> float:
 
 def paired_test(first: Floats, second: Floats, groups: Ints | None) -> float:
     """The two-sided p-value of equal mean loss, from flipping the sign of each row's or group's difference."""
-    differences = _sums(first - second, groups)
+    differences = group_sums(first - second, groups)
     differences = differences[np.abs(differences) > 1e-12]
     if (m := len(differences)) > 100:
         return float(2 * ndtr(-abs(differences.sum()) / np.linalg.norm(differences)))
@@ -103,7 +99,7 @@ def mean_test(losses: Floats, mean: float, groups: Ints | None) -> float:
 
     It holds however the rows differ in their chances, as those of different classes do.
     """
-    sizes = _sums(np.ones(len(losses)), groups)
+    sizes = group_sums(np.ones(len(losses)), groups)
     count, largest = len(sizes), sizes.max()
     total = np.ceil(losses.sum() / largest - 1e-9)
     return float(min(2 * math.e * bdtr(total, count, mean * len(losses) / largest / count), 1))
@@ -111,7 +107,7 @@ def mean_test(losses: Floats, mean: float, groups: Ints | None) -> float:
 
 def independent_tests(differences: Sequence[Floats], groups: Ints | None) -> float:
     """As how many the paired tests on each of these (n,) differences count, which is fewer where they are alike."""
-    sums = np.array([_sums(each, groups) for each in differences])
+    sums = np.array([group_sums(each, groups) for each in differences])
     sums /= np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-12)
     scores = np.random.default_rng(0).multivariate_normal(np.zeros(len(sums)), sums @ sums.T, _FLIPS, method="eigh")
     largest = np.quantile(np.abs(scores).max(axis=1), 1 - LEVEL)
@@ -123,47 +119,3 @@ def holm(p_values: Sequence[float]) -> list[float]:
     order, corrected = np.argsort(p_values), np.empty(len(p_values))
     corrected[order] = np.maximum.accumulate(np.sort(p_values) * np.arange(len(p_values), 0, -1))
     return [float(value) for value in np.minimum(corrected, 1)]
-
-
-def _blocks(n: int, groups: Ints | None, seed: int) -> Ints | None:
-    """What the bootstrap draws: rows or groups or, of very many, random lots, which have the same variance in all."""
-    count = n if groups is None else int(groups.max()) + 1
-    if count <= _MOST_DRAWN:
-        return groups
-    lots = np.random.default_rng([seed, 8]).permutation(count) % _MOST_DRAWN
-    return lots if groups is None else lots[groups]
-
-
-@lru_cache(maxsize=1)
-def _resamples(count: int, seed: int) -> tuple[Floats, Floats]:
-    """(count, any) how often each bootstrap sample has each item, and whether it lacks it. Each lacks some."""
-    samples = np.random.default_rng([seed, 3]).integers(count, size=(_RESAMPLES, count))
-    drawn = np.array([np.bincount(each, minlength=count) for each in samples], dtype=np.float64)
-    drawn = drawn[(drawn == 0).any(axis=1)].T
-    return drawn, (drawn == 0).astype(np.float64)
-
-
-def headline(field: Sequence[Losses], margin: float | None, groups: Ints | None, seed: int) -> tuple[Estimate, float]:
-    """The error and the criterion of the first of `field`, which won, corrected for having been picked as the winner.
-
-    Each bootstrap sample of the held-out predictions picks its own winner, which is then judged on the rows that
-    the sample missed (Tsamardinos, Greasidou and Borboudakis 2018). How much worse such winners do there than
-    the real one is added to its error.
-    """
-    blocks = _blocks(len(field[0].wrong), groups, seed)
-    kinds = ("criterion", "wrong", "brier")
-    losses = np.array([_sums(getattr(each, kind), blocks) for kind in kinds for each in field])
-    rows, sizes = _sums(np.ones(len(field[0].wrong)), blocks), np.array([each.size for each in field])
-    drawn, missed = _resamples(len(rows), seed)
-    criteria, _, briers = np.split(losses @ drawn / (rows @ drawn), len(kinds))
-    picked = winners_of(criteria.T, briers.T, sizes, margin)
-    outside = (losses[: 2 * len(field)] @ missed / (rows @ missed)).reshape(2, len(field), -1)
-    winners, firsts = outside[:, picked, np.arange(len(picked))], outside[:, 0]
-    optimism = np.maximum((winners - firsts).mean(axis=1), 0)
-    error = min(field[0].error + float(optimism[1]), 1.0)
-    wilson = share_interval(field[0].wrong, groups, error)
-    low, high = np.quantile(winners[1], [LEVEL / 2, 1 - LEVEL / 2]).tolist()
-    # With few mistakes many samples miss them all, which does not make an error of 0 credible.
-    low = max(low, _wilson(field[0].error, effective_rows(field[0].wrong, groups) / 3).low)
-    interval = Interval(min(low, wilson.low), max(high, wilson.high))
-    return Estimate(error, interval), float(field[0].criterion.mean() + optimism[0])

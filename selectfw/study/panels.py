@@ -1,13 +1,15 @@
 """The records of a study's panels."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from selectfw.evaluation import features
+from selectfw.evaluation.bootstrap import headline
 from selectfw.evaluation.comparison import cheapest_guess
 from selectfw.evaluation.contender import Contender, Losses, margin
-from selectfw.evaluation.panels import recommended
-from selectfw.evaluation.statistics import headline
-from selectfw.records.basics import Estimate
+from selectfw.evaluation.panels import Recommendation, recommended
+from selectfw.records.basics import Estimate, Interval
 from selectfw.records.models import Best
 from selectfw.records.panels import ClassScore, Panel
 from selectfw.study.panel_plan import asked_size
@@ -17,17 +19,9 @@ from selectfw.study.stages import Findings
 
 
 def panels_of(plan: Plan, found: Findings, best: Best) -> list[Panel]:
-    losses, enough = [each.losses for each in found.panels], None
-    if plan.held and best.beats_majority:
-        luck = best.criterion - float(found.winner.losses.criterion.mean())
-        y = plan.training.y
-        guess = float(cheapest_guess(y, plan.criterion)[1].mean())
-        if choice := recommended(losses, found.winner.losses, luck, guess, y, plan.folds[0], plan.rows.clusters):
-            enough, allowing_for_it = choice
-            losses[enough] = allowing_for_it
     signals, kept = found.signal_names, set(kept_features(plan))
     panels = []
-    for place, each in enumerate(found.panels):
+    for each in found.panels:
         has_choice = each.size > len(plan.selection.keep)
         subsets = [subset for subset in each.model.fold_features if subset and has_choice]
         stability, signal_stability = features.stabilities(subsets, signals, kept)
@@ -35,16 +29,36 @@ def panels_of(plan: Plan, found: Findings, best: Best) -> list[Panel]:
             size=each.size,
             features=each.model.features,
             classifier=each.model.id.classifier,
-            error=_error(plan, losses[place], each.field),
-            criterion=float(losses[place].criterion.mean()),
-            recommended=place == enough,
+            error=_error(plan, each.losses, each.field),
+            criterion=float(each.losses.criterion.mean()),
+            recommended=False,
             asked=each.size == asked_size(plan.selection, plan.timing.blocks),
             stability=stability,
             signal_stability=signal_stability,
             rule=_rule(plan, each.model),
         )
         panels.append(panel)
+    if choice := _enough(plan, found, best):
+        panels[choice.place] = _as_recommended(panels[choice.place], choice)
     return panels
+
+
+def _enough(plan: Plan, found: Findings, best: Best) -> Recommendation | None:
+    if not plan.held or not best.beats_majority:
+        return None
+    y, winner = plan.training.y, found.winner.losses
+    luck = best.criterion - float(winner.criterion.mean())
+    guess = float(cheapest_guess(y, plan.criterion)[1].mean())
+    losses = [each.losses for each in found.panels]
+    return recommended(losses, winner, luck, guess, y, plan.rows.clusters, plan.spec.seed)
+
+
+def _as_recommended(panel: Panel, choice: Recommendation) -> Panel:
+    error, interval = panel.error.value, panel.error.interval
+    assert interval is not None
+    wider = Interval(interval.low, min(interval.high + choice.luck_in_error, 1.0))
+    raised = Estimate(min(error + choice.luck_in_error, 1.0), wider)
+    return replace(panel, recommended=True, error=raised, criterion=panel.criterion + choice.luck_in_criterion)
 
 
 def _error(plan: Plan, losses: Losses, field: list[Losses]) -> Estimate:

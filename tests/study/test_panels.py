@@ -226,28 +226,45 @@ def test_the_classifier_for_a_fold_is_picked_without_it():
 
 
 def test_a_panel_that_misses_a_rare_class_is_not_enough():
-    rng, folds, y = np.random.default_rng(0), np.arange(400) % 10, 1 * (np.arange(400) < 10)
+    rng, y = np.random.default_rng(0), 1 * (np.arange(400) < 10)
     best, same = coin_flips(rng, 0.1, 400), coin_flips(rng, 0.08, 400)
     wrong = np.maximum(same.wrong, y)
     blind = replace(same, criterion=wrong, wrong=wrong)
-    assert recommended([blind], best, 0.0, 0.5, 0 * y, folds, None)[0] == 0
-    assert recommended([blind], best, 0.0, 0.5, y, folds, None) is None
-    assert recommended([blind, same], best, 0.0, 0.5, y, folds, None)[0] == 1
+    assert recommended([blind], best, 0.0, 0.5, 0 * y, None, 0).place == 0
+    assert recommended([blind], best, 0.0, 0.5, y, None, 0) is None
+    assert recommended([blind, same], best, 0.0, 0.5, y, None, 0).place == 1
 
 
 def test_a_panel_that_does_not_beat_guessing_is_not_enough():
-    rng, folds = np.random.default_rng(0), np.arange(100) % 10
+    rng, y = np.random.default_rng(0), np.arange(100) % 2
     sizes, best = [coin_flips(rng, share, 100) for share in (0.12, 0.05)], coin_flips(rng, 0.08, 100)
-    assert recommended(sizes, best, 0.05, 0.5, folds % 2, folds, None)[0] == 0
-    assert recommended(sizes, best, 0.05, sizes[0].error, folds % 2, folds, None)[0] == 1
+    assert recommended(sizes, best, 0.05, 0.5, y, None, 0).place == 0
+    assert recommended(sizes, best, 0.05, sizes[0].error, y, None, 0).place == 1
 
 
 def test_the_luck_of_the_best_model_is_allowed_for():
-    rng, folds = np.random.default_rng(0), np.arange(4000) % 10
+    rng, y = np.random.default_rng(0), np.arange(4000) % 2
     sizes, best = [coin_flips(rng, share, 4000) for share in (0.3, 0.15, 0.1)], coin_flips(rng, 0.1, 4000)
-    assert recommended(sizes, best, 0.0, 0.5, folds % 2, folds, None)[0] == 2
-    assert recommended(sizes[:2], best, 0.06, 0.5, folds % 2, folds, None)[0] == 1
-    assert recommended(sizes[:2], best, 0.0, 0.5, folds % 2, folds, None) is None
+    assert recommended(sizes, best, 0.0, 0.5, y, None, 0).place == 2
+    assert recommended(sizes[:2], best, 0.06, 0.5, y, None, 0).place == 1
+    assert recommended(sizes[:2], best, 0.0, 0.5, y, None, 0) is None
+
+
+def test_about_half_the_luck_of_a_size_that_passes_by_chance_is_taken_off():
+    rng, y, errors = np.random.default_rng(0), np.arange(100) % 2, []
+    for _ in range(150):
+        sizes = [coin_flips(rng, 0.3, 100) for _ in range(10)]
+        if choice := recommended(sizes, coin_flips(rng, 0.17, 100), 0.0, 0.5, y, None, 0):
+            errors.append(sizes[choice.place].error + np.array([0, choice.luck_in_error]))
+    lucky, allowing_for_it = np.mean(errors, axis=0)
+    assert lucky < 0.26 and 0.4 < (allowing_for_it - lucky) / (0.3 - lucky) < 1
+
+
+def test_a_size_that_was_never_in_doubt_has_no_luck():
+    rng, y = np.random.default_rng(0), np.arange(1000) % 2
+    poor, good = coin_flips(rng, 0.4, 1000), coin_flips(rng, 0.1, 1000)
+    choice = recommended([poor, good, good], good, 0.0, 0.5, y, None, 0)
+    assert choice.place == 1 and choice.luck_in_error < 0.001
 
 
 def test_a_campaign_has_each_sizes_best_panel_and_consensus_signals(tmp_path):
@@ -290,22 +307,22 @@ def test_a_marker_with_one_odd_row_is_enough(seed):
 
 
 def test_a_panel_that_misses_all_of_a_tiny_class_is_not_enough():
-    rng, folds, y = np.random.default_rng(0), np.arange(400) % 10, (np.arange(400) < 5).astype(int)
+    rng, y = np.random.default_rng(0), (np.arange(400) < 5).astype(int)
     rest = coin_flips(rng, 0.1, 400)
 
     def finding(count):
         wrong = np.where(y, np.arange(400) >= count, rest.wrong).astype(float)
         return replace(rest, criterion=wrong, wrong=wrong)
 
-    assert recommended([finding(0), finding(2)], finding(2), 0.0, 0.5, y, folds, None)[0] == 1
-    assert recommended([finding(0), finding(1)], finding(1), 0.0, 0.5, y, folds, None)[0] == 0
+    assert recommended([finding(0), finding(2)], finding(2), 0.0, 0.5, y, None, 0).place == 1
+    assert recommended([finding(0), finding(1)], finding(1), 0.0, 0.5, y, None, 0).place == 0
 
 
 def test_a_panel_that_a_larger_one_beats_is_not_enough_however_poor_the_best_model_is():
-    rng, folds = np.random.default_rng(0), np.arange(400) % 10
+    rng, y = np.random.default_rng(0), np.arange(400) % 2
     one, two, best = (coin_flips(rng, share, 400) for share in (0.16, 0.06, 0.18))
-    assert recommended([one], best, 0.0, 0.5, folds % 2, folds, None)[0] == 0
-    assert recommended([one, two], best, 0.0, 0.5, folds % 2, folds, None)[0] == 1
+    assert recommended([one], best, 0.0, 0.5, y, None, 0).place == 0
+    assert recommended([one, two], best, 0.0, 0.5, y, None, 0).place == 1
 
 
 def test_the_columns_behind_a_panel_are_named():

@@ -6,11 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import binom, binomtest
 
+from selectfw.evaluation.bootstrap import Bootstrap, headline
 from selectfw.evaluation.columns import Columns
 from selectfw.evaluation.composition import mixture
 from selectfw.evaluation.contender import Losses
 from selectfw.evaluation.labels import clusters
-from selectfw.evaluation.statistics import headline, holm, mean_test, paired_test, share_interval
+from selectfw.evaluation.statistics import holm, mean_test, paired_test, share_interval
+from selectfw.selection.criterion import standard_error
 from selectfw.selection.folds import stratified_folds
 
 
@@ -106,3 +108,17 @@ def test_folds_are_stratified_and_keep_groups_whole(seed, count):
     folds = stratified_folds(y, groups, count, rng)
     assert all(np.ptp(folds[groups == group]) == 0 for group in set(groups))
     assert len(set(folds)) == min(count, groups.max() + 1)
+
+
+@pytest.mark.parametrize("sizes", [[1] * 30, [1, 2, 7, 3, 3, 5, 1, 8]])
+def test_a_bootstrap_samples_standard_error_is_that_of_the_rows_it_drew(sizes):
+    groups = np.repeat(np.arange(len(sizes)), sizes)
+    losses, members = np.random.default_rng(0).normal(size=30), np.eye(len(sizes))[groups].T
+    bootstrap = Bootstrap(30, groups, 0)
+    # A group's mean membership says how often it was drawn.
+    shares = bootstrap.means(members) / np.array(sizes)[:, None]
+    counts = np.rint(len(sizes) * shares / shares.sum(axis=0)).astype(int)
+    for times, found in zip(counts.T[:20], bootstrap.standard_errors([losses])[0], strict=False):
+        drawn = [losses[groups == group] for group in np.repeat(np.arange(len(sizes)), times)]
+        copies = np.repeat(np.arange(len(drawn)), [len(each) for each in drawn])
+        assert found == pytest.approx(standard_error(np.concatenate(drawn), copies))
