@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from selectfw.plugin import Floats
 from selectfw_plugins.extractors.stargalaxy import kernels
+from selectfw_plugins.extractors.stargalaxy.amplifiers import amplifier_parts
 
 LARGEST_CUTOUT = 512
 """Unless the user says otherwise, an image with a longer side is a frame."""
@@ -31,6 +32,18 @@ def relative_noise(weights: NDArray[Any]) -> NDArray[np.float32]:
 def less_sky(raw: NDArray[Any], relative: NDArray[Any] | None) -> tuple[NDArray[Any], NDArray[Any]]:
     """The image less its sky, and the sky's noise where the `relative` noise is 1, both (H, W)."""
     small = max(raw.shape) <= LARGEST_CUTOUT
+    parts = amplifier_parts(raw)
+    if len(parts) == 1:
+        return _less_smooth_sky(raw, relative, small)
+    light, noise = np.empty((2, *raw.shape), dtype=np.float32)
+    for part in parts:
+        light[part], noise[part] = _less_smooth_sky(raw[part], None if relative is None else relative[part], small)
+    return light, noise
+
+
+def _less_smooth_sky(
+    raw: NDArray[Any], relative: NDArray[Any] | None, small: bool
+) -> tuple[NDArray[Any], NDArray[Any]]:
     some = np.s_[:, :] if small else np.s_[::5, ::5]
     sky, noise = flat_sky(raw[some].astype(float))
     light = np.subtract(raw, sky, out=np.empty(raw.shape, dtype=np.float32), casting="unsafe")
