@@ -25,8 +25,10 @@ def status(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A results
     state = "Finished." if "finished" in notes else "Running." if running else "Stopped: the same command goes on."
     terminal.line(state, "bold")
     if progress:
-        share, elapsed = progress["done"] / max(progress["total"], 1e-9), time.time() - progress["began"]
-        left = f", about {duration(elapsed * (1 / share - 1))} left" if running and 0 < share < 1 else ""
+        done, total, spared = progress["done"], progress["total"], progress.get("spared", 0)
+        share = (spared + done) / max(spared + total, 1e-9)
+        elapsed = time.time() - progress["began"]
+        left = f", about {duration(elapsed * (total / done - 1))} left" if running and 0 < done < total else ""
         units = f"{progress['ran']:,} units of work run and {progress['reused']:,} shared or done before"
         terminal.line(f"{units}." if "finished" in notes else f"{share:.0%} of the work is done{left}: {units}.")
     studies = {name.removeprefix("leaders "): rows for name, rows in notes.items() if name.startswith("leaders ")}

@@ -38,6 +38,8 @@ class Driver:
     ready: deque[_Running[Any]] = field(default_factory=deque)
     total: float = 0
     done: float = 0
+    spared: float = 0
+    """The expected seconds of the units that the record had, which are in neither of those."""
     ran: int = 0
     reused: int = 0
 
@@ -67,7 +69,7 @@ class Driver:
             else:
                 self._take_next_result()
             counts = {"done": self.done, "total": self.total, "ran": self.ran, "reused": self.reused}
-            self.record.note("progress", counts | {"began": began})
+            self.record.note("progress", counts | {"began": began, "spared": self.spared})
             self.record.commit_if_due()
 
     def _resume(self, running: _Running[Any]) -> None:
@@ -85,6 +87,7 @@ class Driver:
                 if (packed := self.record.get(unit.key)) is not None:
                     running.results[place] = unit.result(packed)
                     self.reused += 1
+                    self.spared += unit.seconds
                     continue
                 self.total += unit.seconds
                 self.pool.submit(unit)

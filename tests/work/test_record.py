@@ -3,10 +3,12 @@
 import shutil
 import sqlite3
 from contextlib import closing
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
 
+from selectfw.cli.status import status
 from selectfw.procedure.training import Training
 from selectfw.progress import SILENT
 from selectfw.work.driver import Driver
@@ -84,3 +86,22 @@ def test_jobs_in_a_batch_take_turns_and_answer_in_their_places():
         record.begin_run()
         assert list(Driver(InProcess(), record, SILENT).run([(whole(), 0)])) == [(0, [8, 10, 12, 7])]
     assert order == [5, 1, 3, 2, 6, 4]
+
+
+def test_the_status_of_a_resumed_run_counts_the_work_done_before(tmp_path, capsys):
+    nothing = np.zeros((0, 0))
+    training = Training(nothing, np.arange(0), None, (), (), nothing)
+
+    def same(training, number) -> int:
+        return number
+
+    def job(number):
+        yield Batch([Unit(same, training, (number,), {}, {}, 1)])
+
+    for jobs_to_finish in (6, 8):
+        with open_record(tmp_path / "record.sqlite") as record:
+            record.begin_run()
+            run = Driver(InProcess(), record, SILENT).run([(job(number), 1) for number in range(10)])
+            assert len(list(islice(run, jobs_to_finish))) == jobs_to_finish
+        status(tmp_path)
+        assert f"{jobs_to_finish}0% of the work is done" in capsys.readouterr().out
