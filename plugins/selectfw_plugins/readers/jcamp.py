@@ -23,7 +23,7 @@ class Jcamp(SpectrumReader):
 
     def claim(self, path: Path, head: bytes) -> Claim:
         text = visible(head).upper()
-        if re.search(rb"(?:^|[\r\n])[ \t]*## ?(?:JCAMP[-_ ]?DX|XYDATA|XYPOINTS) *=", text):
+        if b"##" in text and re.search(rb"(?:^|[\r\n])[ \t]*## ?(?:JCAMP[-_ ]?DX|XYDATA|XYPOINTS) *=", text):
             return Claim.SURE
         return Claim.MAYBE if path.suffix.lower() in (".dx", ".jdx", ".jcm", ".jcamp") else Claim.NO
 

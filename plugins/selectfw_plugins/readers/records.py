@@ -70,10 +70,14 @@ def _cut(text: bytes, separator: str, first: int) -> Stretch:
     import pyarrow.compute as pc
 
     characters = np.frombuffer(text, np.uint8)
-    ends = np.flatnonzero((characters == ord(separator)) | (characters == _NEWLINE))
-    row_starts = np.append(0, np.flatnonzero(characters.take(ends) == _NEWLINE) + 1)
-    offsets = np.append(0, ends + 1)
-    ended = pa.Array.from_buffers(pa.large_binary(), len(ends), [None, pa.py_buffer(offsets), pa.py_buffer(text)])
+    starts_row = np.ones(len(text) + 1, dtype=bool)
+    np.equal(characters, _NEWLINE, out=starts_row[1:])
+    starts_cell = starts_row.copy()
+    starts_cell[1:] |= characters == ord(separator)
+    offsets = np.flatnonzero(starts_cell)
+    row_starts = np.flatnonzero(starts_row.take(offsets))
+    buffers = [None, pa.py_buffer(offsets), pa.py_buffer(text)]
+    ended = pa.Array.from_buffers(pa.large_binary(), len(offsets) - 1, buffers)
     cells = pc.binary_slice(ended, 0, -1).view(pa.large_string())
     return Stretch(first, pa.LargeListArray.from_arrays(row_starts, cells))
 

@@ -63,7 +63,7 @@ class _Spellings:
     """A column by its distinct cells, in the order in which they first occur."""
 
     def __init__(self, table: Table, name: str) -> None:
-        self._codes, cells = pd.factorize(table.spelling(name), use_na_sentinel=False)
+        self._codes, cells = pd.factorize(table.spelling(name))
         self._tidied = [tidy(cell) for cell in cells]
         self.counts = Counter[str]()
         for spelling, count in zip(self._tidied, np.bincount(self._codes).tolist(), strict=True):

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 from statistics import median
 
@@ -37,6 +38,8 @@ class _Body:
             if 2 * sum(map(is_number, cells)) > len(cells):
                 self.numeric.append(index)
         self.used = [index for index in range(self.width) if any(row[index] for row in self.rows)]
+        self.value = cache(_value)
+        """Each row that may be the header is compared with the same cells."""
         self.numbers = median(self.count(row)[0] for row in self.rows)
         texts = set(self.used) - set(self.numeric)
         self.seen = {index: Counter(row[index] for row in head if len(row) > index) for index in texts}
@@ -90,8 +93,8 @@ class _Body:
         if self.names_label(row) and not self.shares_text(row):
             return True
         columns = [index for index in self.numeric[:500] if index < len(row) and is_number(row[index])]
-        values = [_value(row[index]) for index in columns]
-        others = [[_value(other[index]) for index in columns] for other in self._without_headers_like(row)]
+        values = [self.value(row[index]) for index in columns]
+        others = [[self.value(other[index]) for index in columns] for other in self._without_headers_like(row)]
         if len(set(values)) < max(len(values), 2) or len(others) < 2:
             return False
         if _even(values) and not any(map(_even, others)):

@@ -67,7 +67,7 @@ def _parse_rest(text: Texts, values: Floats, rest: Bools, notation: Notation, mi
     words = np.zeros(len(text), bool)
     if not rest.any():
         return words
-    codes, spellings = pd.factorize(text[rest], use_na_sentinel=False)
+    codes, spellings = pd.factorize(text[rest])
     lowered = [cell.lower() for cell in spellings]
     absent = np.array([cell in ABSENT or cell in missing for cell in lowered])
     plain = ~rest & ~np.isnan(values)

@@ -53,7 +53,7 @@ def _suspects(table: Table) -> tuple[Bools, Bools]:
     """(n,) the rows with a word for a statistic, and those with a word that is out of place in its column."""
     named, odd = np.zeros((2, len(table)), dtype=bool)
     for name, is_word in table.words.items():
-        codes, spellings = pd.factorize(table.text[name], use_na_sentinel=False)
+        codes, spellings = pd.factorize(table.text[name])
         counts = np.bincount(codes)
         statistic = is_word & np.array([bool(WORD.search(text.lower())) for text in spellings])[codes]
         # A class called SD is far commoner than a statistic of each class.
