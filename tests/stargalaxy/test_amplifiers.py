@@ -27,6 +27,15 @@ def test_steps_in_the_sky_change_no_object(sky, tmp_path, shape, biases):
     assert found["log_luminosity"].tolist() == pytest.approx(wanted["log_luminosity"].tolist(), abs=0.02)
 
 
+@pytest.mark.parametrize("columns", [1, 4, 40])
+def test_an_overscan_costs_no_object(sky, tmp_path, columns):
+    shape = (300, 256)
+    trimmed = sky.frame(stars(shape), shape)
+    whole = np.hstack([trimmed, np.random.default_rng(1).normal(20, 0.3, (300, columns))])
+    wanted, found = measured(sky, trimmed, tmp_path / "trimmed.fits"), measured(sky, whole, tmp_path / "whole.fits")
+    assert found["log_luminosity"].tolist() == pytest.approx(wanted["log_luminosity"].tolist(), abs=0.02)
+
+
 def test_each_amplifier_has_its_own_noise_in_whole_counts():
     rng = np.random.default_rng(0)
     raw = np.hstack([rng.normal(1000, 2, (600, 301)), rng.normal(980, 6, (600, 299))]).round().astype(">u2")

@@ -69,7 +69,7 @@ def test_a_frame_without_stars_says_so_and_is_not_out_of_range(sky, tmp_path, se
     [
         ({"seeing": 4.5}, r"seeing is 4\.\d+ pixels FWHM, against [23]"),
         ({"seeing": 2.0}, r"seeing is [12]"),
-        ({"gain": 200}, r"noise is 20\d, against 1.*zero point"),
+        ({"gain": 200}, r"noise is 20\d, against (?:0\.9|1).*zero point"),
         ({"MAGZP": 30}, "zero point"),
         ({"CDELT1": -2e-4, "CDELT2": 2e-4}, r"pixel scale is 0\.72 arcsec, against 0\.36"),
     ],

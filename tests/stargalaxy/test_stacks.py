@@ -228,7 +228,7 @@ def test_a_plane_alone_is_refused(sky, tmp_path, name, extension):
 
 
 def test_noise_that_the_weights_foretell_is_not_detected(sky, tmp_path):
-    noise = np.where(np.arange(240) < 60, 4.0, 1.0) * np.ones((200, 1))
+    noise = np.where((np.arange(240) < 60) | (abs(np.arange(240) - 120) < 10), 4.0, 1.0) * np.ones((200, 1))
     pixels = (
         100 + noise * (sky.frame([]) - 100) + sum(80 * sky.moffat(3.5, shape=BAD.shape, x=x, y=y) for x, y in STARS)
     )

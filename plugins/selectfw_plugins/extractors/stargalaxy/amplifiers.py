@@ -15,6 +15,7 @@ _MOST_ROWS = 256
 _FEWEST_ROWS = 32
 """Of a strip. With fewer, the edge of an object could fill it."""
 _NARROWEST = 16
+"""Between two steps. An overscan at the chip's edge may be narrower."""
 _SURE = 5.0
 """Standard errors of a step."""
 _BESIDE = 7
@@ -34,31 +35,31 @@ def _between_steps(raw: NDArray[Any]) -> list[slice]:
         return [slice(0, width)]
     strips = np.array_split(raw[:: 1 + height // (_STRIPS * _MOST_ROWS)], _STRIPS)
     steps = np.array([_steps(strip) for strip in strips])
-    seams = np.flatnonzero(2 * np.count_nonzero(steps, axis=0) >= _STRIPS)
-    edges = [0, width]
+    seams = 1 + np.flatnonzero(2 * np.count_nonzero(steps[:, 1:], axis=0) >= _STRIPS)
+    edges: list[int] = []
     for seam in sorted(seams.tolist(), key=lambda column: -steps[:, column].sum()):
-        if min(abs(seam - edge) for edge in edges) >= _NARROWEST:
+        if all(abs(seam - edge) >= _NARROWEST for edge in edges):
             edges.append(seam)
-    return [slice(first, stop) for first, stop in pairwise(sorted(edges))]
+    return [slice(first, stop) for first, stop in pairwise([0, *sorted(edges), width])]
 
 
 def _steps(strip: NDArray[Any]) -> Floats:
     """(columns,) the height of the sky's step just before each column, or 0 where there is none."""
     rises = _usual_rises(strip)
     rises -= median_filter(rises, 2 * _NARROWEST + 1)
-    sizes = np.abs(rises)
-    steps, levels = np.zeros(len(rises)), rises.cumsum()
-    if not sizes.any():
-        return steps
-    # Padding and missing data have no rises, and say nothing of their scatter.
-    is_sure = sizes > _SURE * _MAD_TO_SIGMA * np.median(sizes[sizes > 0])
-    for column in _BESIDE + np.flatnonzero(is_sure[_BESIDE:-_BESIDE]):
+    # The padding lets a step lie next to the chip's edge.
+    rises = np.pad(rises, _BESIDE)
+    sizes, levels = np.abs(rises), rises.cumsum()
+    steps = np.zeros(len(rises))
+    # Missing data has no rises, and says nothing of their scatter.
+    scatter = _MAD_TO_SIGMA * np.median(sizes[sizes > 0]) if sizes.any() else 0
+    for column in np.flatnonzero(sizes > _SURE * scatter):
         lasting = np.median(levels[column : column + _BESIDE]) - np.median(levels[column - _BESIDE : column])
         # The flank of a large object rises over many columns, and a resampled step over two.
         is_abrupt = max(sizes[column - 2], sizes[column + 2]) < 0.4 * sizes[column]
         if is_abrupt and lasting / rises[column] > 0.5:
             steps[column] = sizes[column]
-    return steps
+    return steps[_BESIDE:-_BESIDE]
 
 
 def _usual_rises(strip: NDArray[Any]) -> Floats:

@@ -44,7 +44,7 @@ def find_objects(image: Image, hints: Hints, params: Params) -> Iterator[Segment
             notes += (_NEIGHBOURS,)
     else:
         frames = (Frame(image, index, hints, params) for index in range(len(chips)))
-        segments = (frame.whole(number) for frame in frames for number in frame.boxes)
+        segments = (frame.detection(number) for frame in frames for number in frame.boxes)
         if hints.single is None:
             notes += (_DETECTED,)
     for segment in segments:

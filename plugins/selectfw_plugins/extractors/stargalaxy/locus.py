@@ -84,10 +84,16 @@ class Locus:
 
     def members(self, offset: Floats, sizes: Sizes) -> Floats:
         """The chance that each object is a star, from its offset in ln FWHM."""
+        star, galaxy = self.densities(offset, sizes)
+        return np.asarray(self.share * star / (self.share * star + (1 - self.share) * galaxy + FAULTS))
+
+    def offsets(self, sizes: Sizes) -> Floats:
+        return sizes.straightened(self.knee).size - self.level
+
+    def densities(self, offset: Floats, sizes: Sizes) -> tuple[Floats, Floats]:
+        """Of each offset, for a star and for a galaxy."""
         error = np.hypot(sizes.error, self.scatter)
-        star = self.share * _normal(offset, error)
-        galaxy = (1 - self.share) * _galaxy(offset, error, sizes.excess(self.population))
-        return np.asarray(star / (star + galaxy + FAULTS))
+        return _normal(offset, error), _galaxy(offset, error, sizes.excess(self.population))
 
 
 def find_locus(sizes: Sizes, expected: Expected) -> Locus:

@@ -17,6 +17,8 @@ WIDTHS = 2 ** (np.arange(14) / 3)
 LADDER = [f"spread_{k}" for k in range(len(WIDTHS))]
 OF_FRAME = "frame_"
 """Starts the names under which an object carries the constants of the frame it was cut from."""
+LOCAL = "local_seeing"
+"""The name of ln of the stars' FWHM at an object's place, over that of its frame."""
 GALAXIES = 0.5
 """The scatter in ln FWHM of all that is no star."""
 CERTAIN = 9.0
@@ -45,7 +47,7 @@ def relate(values: Mapping[str, Floats], psf: Mapping[str, float]) -> dict[str, 
         expected = terms @ [psf[f"{name}_{term}"] for term in TERMS]
         return column - expected, np.hypot(values[ERRORS[name]], psf[f"{name}_scatter"])
 
-    shift = _of_chips(values, psf)
+    shift = _of_chips(values, psf) + _local(values)
     level = psf["size_level"] + shift
     excess, error = offset("size", np.log(values["fit_fwhm"]) - shift)
     e1, e2, halo = (np.divide(*offset(name, values[name])) for name in ("e1", "e2", "halo"))
@@ -61,6 +63,15 @@ def relate(values: Mapping[str, Floats], psf: Mapping[str, float]) -> dict[str, 
 
 
 def shifts(values: Mapping[str, Floats], psf: Mapping[str, float]) -> Floats:
+    """ln of the seeing at each object over that of its frame, as far as that is known before the frame's is."""
+    return _stated(values, psf) + _local(values)
+
+
+def _local(values: Mapping[str, Floats]) -> Floats:
+    return np.asarray(np.nan_to_num(values.get(LOCAL, 0.0)))
+
+
+def _stated(values: Mapping[str, Floats], psf: Mapping[str, float]) -> Floats:
     """ln of each object's stated seeing over that of its frame, or 0. The chips of one exposure may differ."""
     if "stated" not in psf or "stated_fwhm" not in values:
         return np.zeros(len(values["fit_fwhm"]))
@@ -68,8 +79,8 @@ def shifts(values: Mapping[str, Floats], psf: Mapping[str, float]) -> Floats:
 
 
 def _of_chips(values: Mapping[str, Floats], psf: Mapping[str, float]) -> Floats:
-    """The `shifts`, but for a mosaic's chips whose own stars clearly have another size than those of the whole."""
-    stated = shifts(values, psf)
+    """The same, but for a mosaic's chips whose own stars clearly have another size than those of the whole."""
+    stated = _stated(values, psf)
     if f"{OF_FRAME}evidence" not in values:
         return stated
     own = values[f"{OF_FRAME}size_level"] - psf["size_level"]

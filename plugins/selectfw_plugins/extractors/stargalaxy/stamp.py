@@ -22,8 +22,8 @@ _DARK = (
     "If their pixels are asinh magnitudes, set `softening`."
 )
 
-FramePsf = Callable[[], Mapping[str, float] | None]
-"""Gives the constants of the whole frame that an object was cut from, which take a while to find."""
+OfFrame = Callable[[], Mapping[str, float]]
+"""Gives what an object carries of the frame that it was cut from, whose PSF takes a while to find."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +44,7 @@ class Stamp:
     threshold: float
     """t1, in the units of `light`."""
     signal_to_noise: float
-    frame_psf: FramePsf | None
+    of_frame: OfFrame | None
     exposure: Exposure
     listed: bool
     """Whether the user lists it as a star."""
@@ -73,7 +73,7 @@ class Box:
     """Its corner in the whole image."""
 
     def segment(
-        self, number: int, x: float, y: float, frame_psf: FramePsf | None = None, listed: bool = False
+        self, number: int, x: float, y: float, of_frame: OfFrame | None = None, listed: bool = False
     ) -> Segment:
         """The segment `number`, or with 0 whatever is at (x, y) in the box."""
         light, noise = self.light, self.noise
@@ -117,7 +117,7 @@ class Box:
             noise=noise,
             threshold=noise * self.threshold,
             signal_to_noise=signal_to_noise,
-            frame_psf=frame_psf,
+            of_frame=of_frame,
             exposure=self.exposure,
             listed=listed,
             bands=tuple(band.name for band in self.image.bands),

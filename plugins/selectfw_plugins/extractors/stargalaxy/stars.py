@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from selectfw.plugin import Floats, Params
 from selectfw_plugins.extractors.stargalaxy import colours, densest
+from selectfw_plugins.extractors.stargalaxy.field import Field, find_field
 from selectfw_plugins.extractors.stargalaxy.lines import as_constants, by_brightness, fit_line, range_of, well_measured
 from selectfw_plugins.extractors.stargalaxy.locus import NO_KNEE, SCATTERS, Expected, Locus, Sizes, find_locus
 from selectfw_plugins.extractors.stargalaxy.psf import CERTAIN, ERRORS, TERMS, carried, shifts, spread_at, terms_of
@@ -51,6 +52,14 @@ def calibrate(values: Mapping[str, Floats], usual: Sequence[Psf], params: Params
     return psf and psf | colours.calibrate(values, psf, usual)
 
 
+def field_of(values: Mapping[str, Floats]) -> Field | None:
+    """Of a frame's objects, whose places are `across` and `down`."""
+    objects, listed = _candidates(values)
+    sizes = Sizes(np.log(objects["fit_fwhm"]), objects["size_error"], objects["brightness"])
+    places = np.column_stack([objects["across"], objects["down"]])
+    return find_field(sizes, places, Expected(only_stars=listed))
+
+
 def _find(values: Mapping[str, Floats], usual: Sequence[Psf], params: Params) -> dict[str, float] | None:
     psf = _stated(values)
     objects, listed = _candidates(values)
@@ -64,7 +73,7 @@ def _find(values: Mapping[str, Floats], usual: Sequence[Psf], params: Params) ->
     if not (believed or listed) and (wider := _without_hits(sizes, locus, expected)):
         rows, locus = wider
         objects, sizes = {name: column[rows] for name, column in objects.items()}, sizes.part(rows)
-    member = locus.members(sizes.straightened(locus.knee).size - locus.level, sizes)
+    member = locus.members(locus.offsets(sizes), sizes)
     usual_size = abs(locus.level - expected.level) < 2 * expected.doubt
     clear = member.sum() >= FEWEST_STARS and locus.doubt <= MOST_DOUBT
     if believed or listed or (clear and locus.evidence > (0 if usual_size else SURE)):
