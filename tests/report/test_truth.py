@@ -12,8 +12,8 @@ from typer.testing import CliRunner
 import selectfw
 from pages import BARE, Page, page, run, table
 from selectfw.cli.main import app
+from selectfw.evaluation.bootstrap import headline
 from selectfw.evaluation.contender import Losses
-from selectfw.evaluation.statistics import headline
 from selectfw.plugin import CannotFit, Classifier
 from selectfw.registry import installed
 from selectfw.report import histograms
