@@ -70,7 +70,7 @@ def standings(entrants: Sequence[Entrant], name: str) -> Standings:
         ranking=_consensus(tables),
         agreement=_agreement(tables),
         signals=consensus_signals(ordered),
-        panels=best_panels(ordered, groups, _go_by_plain_error(entrants), bool(best.beats_majority)),
+        panels=best_panels(ordered, groups, _go_by_plain_error(entrants), best.beats_majority is not False),
     )
 
 

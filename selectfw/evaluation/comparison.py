@@ -13,6 +13,8 @@ from selectfw.records.basics import MAJORITY
 from selectfw.records.models import Best, ComparisonRow
 from selectfw.selection.criterion import Criterion, standard_error
 
+_FEW_GROUPS = 10
+
 
 def majority(y: Ints, criterion: Criterion) -> tuple[int, Losses]:
     """The largest class, and the losses of always answering it."""
@@ -51,6 +53,17 @@ def beats_guessing(best: Losses, y: Ints, criterion: Criterion, groups: Ints | N
     if is_shown(groups):
         return True
     return None if is_shown(None) else False
+
+
+def are_few_and_mixed(groups: Ints | None, y: Ints) -> bool:
+    """Whether the groups are too few for a test, and most hold several classes, as years do.
+
+    What sets such a group apart does not pass for a class.
+    """
+    if groups is None or len(np.unique(groups)) > _FEW_GROUPS:
+        return False
+    classes_in_group = np.bincount(np.unique(np.column_stack([groups, y]), axis=0)[:, 0])
+    return bool((classes_in_group > 1).mean() > 0.5)
 
 
 def balanced(wrong: Floats, y: Ints) -> float:

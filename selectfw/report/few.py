@@ -131,8 +131,10 @@ def _asked(panel: Panel, contents: str, titles: Mapping[str, str]) -> str:
 def _why_no_panel(study: StudyOutcome) -> str:
     if not study.best.error.interval:
         return "No panel is recommended, since validation is off."
-    if not study.best.beats_majority:
+    if study.best.beats_majority is False:
         return "No panel is recommended, since no model is shown to beat guessing."
+    if study.best.beats_majority is None:
+        return "No panel is recommended, since these groups cannot rule out that the models did well by chance."
     closest = min(study.panels, key=lambda panel: panel.criterion)
     return (
         f"None of the panels that were tried, of up to {panel_size(study.panels[-1])}, does as well as the best model."
@@ -143,7 +145,9 @@ def _why_no_panel(study: StudyOutcome) -> str:
 def _fixed(study: StudyOutcome) -> Finding:
     kept = study.method.kept
     sentences = [f"The subset was fixed, not selected: {listing(derived.in_blocks(study, kept), _LISTED)}."]
-    for panel in study.panels if study.best.beats_majority else ():
+    for panel in study.panels:
+        if not (panel.recommended or study.best.beats_majority):
+            continue
         verdict = "is not measurably worse than" if panel.recommended else "is worse than"
         sentences.append(f"It gives {_outcome(panel, study.titles)}, which {verdict} the best model's.")
     return Finding(counted(len(kept), "fixed feature"), sentences)

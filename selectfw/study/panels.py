@@ -6,7 +6,7 @@ import numpy as np
 
 from selectfw.evaluation import features
 from selectfw.evaluation.bootstrap import headline
-from selectfw.evaluation.comparison import cheapest_guess
+from selectfw.evaluation.comparison import are_few_and_mixed, cheapest_guess
 from selectfw.evaluation.contender import Contender, Losses, margin
 from selectfw.evaluation.panels import Recommendation, recommended
 from selectfw.records.basics import Estimate, Interval
@@ -44,9 +44,11 @@ def panels_of(plan: Plan, found: Findings, best: Best) -> list[Panel]:
 
 
 def _enough(plan: Plan, found: Findings, best: Best) -> Recommendation | None:
-    if not plan.held or not best.beats_majority:
-        return None
     y, winner = plan.training.y, found.winner.losses
+    if not plan.held or best.beats_majority is False:
+        return None
+    if best.beats_majority is None and not are_few_and_mixed(plan.rows.clusters, y):
+        return None
     luck = best.criterion - float(winner.criterion.mean())
     guess = float(cheapest_guess(y, plan.criterion)[1].mean())
     losses = [each.losses for each in found.panels]

@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import selectfw
+from selectfw.evaluation.comparison import are_few_and_mixed
 from selectfw.evaluation.contender import Losses
 from selectfw.evaluation.panels import picks, recommended, trusted_searches
 from selectfw.procedure.offers import Offer
@@ -337,3 +338,22 @@ def test_the_columns_behind_a_panel_are_named():
 )
 def test_a_panel_is_the_subset_that_its_error_is_about(subsets, expected):
     assert delivered([Offer("knn", list(each)) for each in subsets.split()]).features == list(expected)
+
+
+@pytest.mark.parametrize(("are_mixed", "expected"), [(True, 1), (False, 0)])
+def test_a_few_groups_give_a_recommended_panel_only_if_each_holds_both_classes(are_mixed, expected):
+    table = three_causes(0, 240)
+    years = np.arange(240) // 60 if are_mixed else np.arange(240) % 4
+    keys = {"data": {"group": "year"}, "panels": {"sizes": [1, 2, 3]}}
+    results = study(table.assign(year=2020 + years), **keys, **NO_RANKING)
+    answer = " ".join(results.document["answer"])
+    assert results.best["beats_majority"] is None
+    assert sum(panel["recommended"] for panel in results.document["panels"]) == expected
+    assert "too few groups to tell" in answer
+    assert ("these groups cannot rule out" in answer) != are_mixed
+
+
+def test_many_mixed_groups_must_show_that_a_model_beats_guessing():
+    y = np.arange(120) % 2
+    assert are_few_and_mixed(np.arange(120) // 30, y)
+    assert not are_few_and_mixed(np.arange(120) // 4, y)
