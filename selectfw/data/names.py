@@ -11,13 +11,16 @@ from selectfw.text import folded, tidy
 LABEL_NAME = re.compile(r"(class|label|target)(es|s|[_ ]?(name|label))?|species|variety|cultivar|category")
 ID_NAME = re.compile(
     r"(.*[_ .-])?id|id[_ .-].*|(spec|best|flux)?(obj|object|source|target|sample|seed|grain|row)id|"
-    r"(object|sample|row|serial)[_ .-]?(name|number|no|nr|code)?|name|number|no|nr|#|index|idx|designation|"
+    r"(object|sample|row|serial)[_ .-]?(name|number|num|no|nr|#|code)?|"
+    r"(lab|entry|accession|bag|bin)[_ .-]?(no|nr|#|code)|(lab|entry|accession)[_ .-]?num(ber)?|"
+    r"name|number|no|nr|#|index|idx|designation|"
     r"unnamed: ?0(\.\d+)*|__index_level_0__|level_0|\.\.\.1|"
     r"rec(ord)?[_ .-]?(no|nr|num|number)|row[_ .-]?(num|index|idx)"
 )
 SURVEY_NAME = re.compile(
     r"(plate|run|rerun|camcol|i?field|fib(er|re)(?=[_ ]?(id|n))|tile|ccd|chip|ext|exp(?=[_ ]?(id|n))|frame|slice|"
-    r"parent|batch|lot|plot|rep|replicate|scan|year|tract|brick|visit(?=id)|patch(?=id))(id|no|num|number)?|"
+    r"parent|batch|lot|plot|rep|replicate|scan|entry|(harvest|crop|growing|sowing|trial)?(year|season)|"
+    r"tract|brick|visit(?=id)|patch(?=id))(id|no|nr|#|num|number)?|"
     r"(healpix|hpix|hpx|htm)(id|nest|ring)?\d*|skyversion"
 )
 

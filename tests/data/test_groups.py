@@ -421,3 +421,30 @@ def test_other_values_that_repeat_show_no_bags(kind):
     if kind == "doses":
         frame["e"] = np.tile(np.repeat(np.random.default_rng(0).permutation(30) / 4, 10), 2)
     assert loaded(frame).groups is None
+
+
+@pytest.mark.parametrize(("name", "outer"), [("sample", "year"), ("Sample #", "Harvest year"), ("Lab no", "Season")])
+@pytest.mark.parametrize("shuffled", [False, True])
+def test_replicates_are_found_where_their_numbers_start_again_each_year(name, outer, shuffled):
+    frame, number = samples(count=100, sizes=(2, 3, 4), alike=0.9)
+    labels = np.random.default_rng(1).integers(2, size=100)[number]
+    frame = frame.assign(label=labels, **{name: 1 + number % 20, outer: 2019 + number // 20})
+    dataset = loaded(frame.sample(frac=1, random_state=0, ignore_index=True) if shuffled else frame, label="label")
+    assert (dataset.group, len(set(dataset.groups))) == (f"{name} (within each {outer})", 100)
+    assert dataset.features == (*"abcd",)
+
+
+def test_numbers_that_start_again_are_no_group_if_their_rows_are_unlike_unless_it_is_named():
+    frame, number = samples(count=100, alike=0)
+    labels = np.random.default_rng(1).integers(2, size=len(frame))
+    frame = frame.assign(label=labels, sample=1 + number % 20, year=2019 + number // 20)
+    assert loaded(frame, label="label").group is None
+    named = loaded(frame, label="label", group="sample (within each year)")
+    assert (len(set(named.groups)), named.features) == (100, (*"abcd",))
+
+
+@pytest.mark.parametrize("name", ["Sample #", "Plot #", "Plot nr", "Lab no", "Entry", "Accession number", "Crop year"])
+def test_the_numbers_of_a_laboratory_are_no_features_but_a_count_of_kernels_is(name):
+    frame = samples(count=90, sizes=(1,))[0]
+    numbers = np.random.default_rng(0).integers(1900, 2020, size=(2, 90))
+    assert loaded(frame.assign(**{name: numbers[0], "Kernel no": numbers[1]})).features == (*"abcd", "Kernel no")

@@ -11,7 +11,15 @@ from selectfw.data.cleaning.bookkeeping import bookkeeping, is_extracted
 from selectfw.data.cleaning.features import category_levels, gaps_of, matrix
 from selectfw.data.cleaning.gaps import about_gaps, about_gaps_by_class, gaps_by_class
 from selectfw.data.cleaning.giveaways import about_giveaways
-from selectfw.data.cleaning.group_names import IMAGE, STEM, image_group, implied_names, may_name_groups, numbered_anew
+from selectfw.data.cleaning.group_names import (
+    IMAGE,
+    STEM,
+    image_group,
+    implied_names,
+    is_within,
+    may_name_groups,
+    numbered_anew,
+)
 from selectfw.data.cleaning.groups import GroupSearch, find_group, find_lots, read_groups, with_replicates
 from selectfw.data.cleaning.labels import id_column, read_labels, row_ids
 from selectfw.data.cleaning.placeholders import blank_placeholders
@@ -133,6 +141,8 @@ def _named_group(table: Table, data: DataSpec) -> str | None:
         return None
     if folded(data.group) == "none" and not table.lookup.get(data.group):
         return None
+    if not table.lookup.get(data.group) and is_within(table, data.group):
+        return data.group
     return table.lookup.require(data.group, "group")
 
 

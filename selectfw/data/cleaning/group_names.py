@@ -22,10 +22,12 @@ STEM = " (without its ending)"
 BARE = " (without its suffix)"
 IMAGE = "image"
 _WITHIN = re.compile(r"(.+) \(within each (.+)\)")
-"""Numbers that start again in each class, with the column of the classes."""
+"""Numbers that start again in each class, year or the like, with the column of those."""
+_MOST_OUTER_VALUES, _MOST_PAIRS = 100, 50
 _MOST_REPLICATES = 10
-_UNIT = re.compile(r"(plot|block|lot|bag|plant|pot|ear|spike)[_ .-]?(id|no|nr|num|number)?")
+_UNIT = re.compile(r"(plot|block|lot|bag|plant|pot|ear|spike)[_ .-]?(id|no|nr|num|number|#)?")
 """Of a trial. Each holds one variety, whatever its number."""
+_CONSIGNMENT = re.compile(r"(batch|bin|load|tray|field|farm)[_ .-]?(id|no|nr|num|number|#)?")
 _PARTS = re.compile(r"(.+) \(parts? (\d)(?: to (\d))?\)")
 _BETWEEN_PARTS = re.compile(r"[\s_#/-]+")
 _MOST_PARTS = 6
@@ -47,24 +49,36 @@ def group_cells(table: Table, group: str) -> Texts | None:
         if group.endswith(ending) and (own := table.lookup.get(group.removesuffix(ending))):
             return derive(table.spelling(own))
     if (parts := _WITHIN.fullmatch(group)) and (own := table.lookup.get(parts[1])):
-        return _within_classes(table, own, table.lookup.get(parts[2]))
+        return _within(table, own, table.lookup.get(parts[2]))
     if (parts := _PARTS.fullmatch(group)) and (own := table.lookup.get(parts[1])):
         return _joined(_in_parts(table.spelling(own)), int(parts[2]), int(parts[3] or parts[2]))
     return None
 
 
-def _within_classes(table: Table, name: str, label: str | None) -> Texts:
-    """Rows to predict have no labels, so their numbers must do."""
+def _within(table: Table, name: str, outer: str | None) -> Texts:
+    """Rows to predict may lack the `outer` column, as they do the labels, and then their numbers must do."""
     cells = table.spelling(name)
-    if label is None:
+    if outer is None:
         return cells
-    labels = table.spelling(label)
+    labels = table.spelling(outer)
     keys = {text: spelling_key(text) for text in set(labels)}
     return np.array([cell and f"{keys[text]}/{cell}" for text, cell in zip(labels, cells, strict=True)], dtype=object)
 
 
+def is_within(table: Table, group: str) -> bool:
+    """Whether it is `sample (within each year)`, for two columns of the table."""
+    parts = _WITHIN.fullmatch(group)
+    return bool(parts and all(map(table.lookup.get, parts.groups())))
+
+
+def names_a_collection(group: str) -> bool:
+    """Whether it is named as something that holds many objects."""
+    word = folded(group).partition(" (")[0]
+    return bool(_UNIT.fullmatch(word) or _CONSIGNMENT.fullmatch(word))
+
+
 def numbers_samples(group: str) -> bool:
-    """Whether its numbers start again in each class, and only their rows' likeness says that they name something."""
+    """Whether its numbers start again, and only their rows' likeness says that they name something."""
     return bool((parts := _WITHIN.fullmatch(group)) and not _UNIT.fullmatch(folded(parts[1])))
 
 
@@ -92,18 +106,33 @@ def _shared_parts(name: str, cells: Texts) -> list[str]:
 
 
 def numbered_anew(table: Table, names: Sequence[str], label: str, y: Ints) -> list[str]:
-    """For those of these columns whose values recur in other classes, in a few rows of each or as plots do."""
-    found, rows = [], int((y >= 0).sum())
-    for name in names:
-        is_unit = bool(_UNIT.fullmatch(folded(name)))
-        if len(y) > _MOST_ROWS and not is_unit:
-            continue
-        codes = pd.factorize(table.text[name] if name in table.text else table.column(name))[0]
-        sets = len(np.unique((codes * (y.max() + 1) + y)[y >= 0]))
-        recur = sets > 1.5 * (codes.max() + 1)
-        if recur and rows > 1.1 * sets and (is_unit or rows <= _MOST_REPLICATES * sets):
-            found.append(f"{name} (within each {label})")
+    """For those of these columns whose values recur in other classes, or under another of them, such as the year.
+
+    They must do so in a few rows of each, or as plots do.
+    """
+    rows = y >= 0
+    if len(y) > _MOST_ROWS:
+        names = [name for name in names if _UNIT.fullmatch(folded(name)) or is_survey_name(name) or name == "file"]
+    codes = {name: _codes(table, name)[rows] for name in sorted(names)}
+    outer = {label: y[rows]} | {name: its for name, its in codes.items() if 0 < its.max() < _MOST_OUTER_VALUES}
+    found = []
+    for within, theirs in outer.items():
+        for name, own in codes.items():
+            sets = len(np.unique(own * (theirs.max() + 1) + theirs))
+            recur = sets > 1.5 * (own.max() + 1)
+            are_few = _UNIT.fullmatch(folded(name)) or len(own) <= min(_MOST_REPLICATES * sets, _MOST_ROWS)
+            is_inner = within == label or own.max() > theirs.max() or is_id_name(name) or names_a_collection(name)
+            if recur and are_few and is_inner and len(own) > 1.1 * sets:
+                found.append(f"{name} (within each {within})")
+        if len(found) > _MOST_PAIRS:
+            break
     return found
+
+
+def _codes(table: Table, name: str) -> Ints:
+    """(n,) from 0. Blanks have one too."""
+    cells = table.text[name] if name in table.text else table.column(name)
+    return np.asarray(pd.factorize(cells, use_na_sentinel=False)[0])
 
 
 def new_groups(table: Table, group: str) -> Texts | None:
