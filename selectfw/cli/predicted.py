@@ -29,6 +29,10 @@ _LOT_HEADINGS = ("image", "file", "lot")
 _NO_NUMBER = {
     Obstacle.PILES: "More would not tell while so many lie in piles or are rejected. Spread them out.",
     Obstacle.GAPS: "More would not tell while so many lack a value that decides their class. Measure it.",
+    Obstacle.SHIFT: (
+        "More would not tell: the whole lot lies off the classes of training, so its far rows may be no strangers."
+        " Train on such lots too or, if the model does not use what has moved, leave that column out."
+    ),
     Obstacle.MODEL: "At these rates no number would tell: the model's errors leave more doubt. Train on more.",
     Obstacle.LABELS: "It hangs on whether some labels of training are wrong. Check those of the study's suspects.csv.",
 }

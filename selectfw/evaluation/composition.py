@@ -57,7 +57,7 @@ def rows_in_a_group(groups: Ints | None) -> float:
     return 1.0 if groups is None else len(groups) / (int(groups.max()) + 1)
 
 
-def are_replicates(y: Ints, groups: Ints | None) -> bool:
+def may_be_replicates(y: Ints, groups: Ints | None) -> bool:
     """Whether the groups are small and each of one class, but for a few wrong labels."""
     if groups is None or rows_in_a_group(groups) > _MOST_REPLICATES:
         return False

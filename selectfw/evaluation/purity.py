@@ -38,6 +38,7 @@ class Obstacle(StrEnum):
 
     PILES = "piles"
     GAPS = "gaps"
+    SHIFT = "shift"
     MODEL = "model"
     LABELS = "labels"
 
@@ -75,6 +76,8 @@ class Evidence:
     """Objects whose class hangs on a missing value. So may they."""
     undecided_alarms: float = 0.0
     """The `alarms` that those raised. They cannot make a lot fail."""
+    fringe: float = 0.0
+    """The `alarms` that may only be the edge of a lot that has shifted as a whole. Nor can they."""
     caught: tuple[Rate, ...] = ()
     """For each class that is an impurity. The worst counts, since the lot may hold only that one."""
     false: tuple[Rate, ...] = ()
@@ -85,7 +88,7 @@ class Evidence:
 
     def of_objects(self, replicates: float) -> "Evidence":
         """From that of rows, of which so many stand for one object."""
-        counts = ("objects", "alarms", "suspects", "unsure", "undecided", "undecided_alarms")
+        counts = ("objects", "alarms", "suspects", "unsure", "undecided", "undecided_alarms", "fringe")
         return replace(self, **{name: getattr(self, name) / replicates for name in counts})
 
 
@@ -133,6 +136,9 @@ def needed(evidence: Evidence, limit: float) -> int | Obstacle:
         are_too_many = evidence.undecided > limit * evidence.objects
         if are_too_many or (evidence.undecided and _Bounds(complete).tell(MOST, limit)):
             return Obstacle.GAPS
+        without_fringe = replace(evidence, alarms=evidence.alarms - evidence.fringe, fringe=0)
+        if evidence.fringe and _Bounds(without_fringe).tell(MOST, limit):
+            return Obstacle.SHIFT
         spread_out = _Bounds(replace(complete, unsure=0))
         piles = evidence.unsure > 0 and (not evidence.objects or spread_out.tell(MOST, limit))
         return Obstacle.PILES if piles else Obstacle.MODEL
@@ -193,7 +199,7 @@ class _Bounds:
         if not evidence.objects:
             return 0.0, 1.0
         growth = objects / evidence.objects
-        alarms = growth * (evidence.alarms - evidence.undecided_alarms)
+        alarms = growth * max(evidence.alarms - evidence.undecided_alarms - evidence.fringe, 0)
         suspected = growth * (evidence.alarms + evidence.suspects)
         fewest, most = _beta(alarms + 0.5, objects - alarms + 0.5, 0), _beta(suspected + 1, objects - suspected, 0)
         least_false, most_false = self._false(objects)

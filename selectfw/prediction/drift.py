@@ -3,8 +3,11 @@
 import copy
 from functools import cached_property
 
+import numpy as np
+from numpy.typing import NDArray
 from scipy.special import betainc
 
+from selectfw.plugin import Floats
 from selectfw.prediction.causes import beyond_range, explanation
 from selectfw.prediction.coarseness import Coarseness, coarseness
 from selectfw.prediction.judge import Judge, Verdicts
@@ -24,6 +27,8 @@ _CELLS = 100_000
 _ROWS_TO_TRY = 200
 _SOME_CHANGED, _MANY_CHANGED = 0.05, 0.2
 """The shares of rows whose class hangs on digits that they lack, for a note and for drift."""
+_CENTRAL, _FEWEST_CENTRAL = 0.5, 0.35
+"""Half of ordinary rows are so typical. Of a lot that has not shifted, at least this share are."""
 _TYPED = 20
 """So many round values may be those of a made-up row or two."""
 
@@ -38,6 +43,7 @@ class Batch:
         self._rows = 0
         self._far = 0
         self._remote = 0
+        self._central = 0
         columns = len(judge.preparation.outputs)
         self._strangers = Thinned(columns, max(50, _CELLS // columns))
         self._steps, inputs = stored.steps, len(judge.preparation.inputs)
@@ -52,6 +58,7 @@ class Batch:
         self._rows += int((verdicts.excess >= 0).sum())
         self._far += int(verdicts.far.sum())
         self._remote += int((verdicts.excess > _REMOTE).sum())
+        self._central += int(is_central(verdicts.typicality).sum())
         self._strangers.add(verdicts.measured[verdicts.far])
         if self._steps is not None:
             self._inputs.add(verdicts.inputs[verdicts.excess >= 0])
@@ -74,6 +81,10 @@ class Batch:
         worth = 1 / min(self._group_rows, _LARGEST_GROUP)
         return _beyond_chance(worth * self._far, worth * self._rows, _CHANCE)
 
+    @property
+    def _has_shifted_out(self) -> bool:
+        return has_shifted(self._central, self._rows - self._far) and _beyond_chance(self._far, self._rows, FAR)
+
     @cached_property
     def _excursion(self) -> Excursion | None:
         return self._ranges.excursion() if self._ranges else None
@@ -87,7 +98,9 @@ class Batch:
 
     @property
     def is_doubtful(self) -> bool:
-        return self._has_many_far or self._excursion is not None or self._coarseness is not None
+        if self._has_many_far or self._has_shifted_out:
+            return True
+        return self._excursion is not None or self._coarseness is not None
 
     @property
     def has_drifted(self) -> bool:
@@ -115,6 +128,15 @@ class Batch:
             return f"{self.name}: {self._excursion.rows:,} of {self._rows:,} rows {said}"
         why = explanation(self._strangers.rows, self._judge.territories[0], outputs)
         return f"{self.name}: {self._far:,} of {self._rows:,} rows are unlike every class, where 1% is usual. {why}"
+
+
+def is_central(typicality: Floats) -> NDArray[np.bool_]:
+    return typicality > _CENTRAL
+
+
+def has_shifted(central: float, near: float) -> bool:
+    """Whether the rows that are not far lie off the classes too. Strangers would leave them where they are."""
+    return _beyond_chance(near - central, near, 1 - _FEWEST_CENTRAL)
 
 
 def _beyond_chance(hits: float, trials: float, chance: float) -> bool:

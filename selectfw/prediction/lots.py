@@ -73,6 +73,8 @@ class Lot:
     """The farms, frames or the like, each of which has error rates of its own."""
     leanings: Sequence[tuple[float, Floats]] = ()
     """Parts of the `hanging`: how many objects, and a (rows, K) sample of how well their values fit each class."""
+    has_shifted: bool = False
+    """Whether even its near rows lie off the classes, so that the far ones may only be their fringe."""
 
     @property
     def decided(self) -> Floats:

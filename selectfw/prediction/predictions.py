@@ -225,6 +225,7 @@ class Predictions:
             answers=self._class_numbers(part),
             plain=self._plain_classes(part),
             far=part["far"].to_numpy(),
+            typicality=part["typicality"].to_numpy(),
             hanging=part[_HANGING].to_numpy(),
             leanings=leanings,
             is_sample=part[_SAMPLE].to_numpy(),

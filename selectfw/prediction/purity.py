@@ -156,5 +156,5 @@ def evidence_of(
     if what in classes:
         whole = replace(whole, alarms=alarms, suspects=float(lot.far[impure].sum()))
     else:
-        whole = replace(whole, alarms=alarms + far, usual=FAR)
+        whole = replace(whole, alarms=alarms + far, fringe=far * lot.has_shifted, usual=FAR)
     return whole.of_objects(lot.replicates)

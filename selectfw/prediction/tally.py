@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from selectfw.data.images.rows import Reject
 from selectfw.data.table import Texts
 from selectfw.plugin import Floats, Ints
+from selectfw.prediction.drift import has_shifted, is_central
 from selectfw.prediction.lots import BROKEN, Lot, Matter
 from selectfw.prediction.sampling import Groups
 from selectfw.prediction.thinning import Thinned
@@ -29,6 +30,7 @@ class Answered:
     plain: Ints
     """The answers under the priors of training."""
     far: NDArray[np.bool_]
+    typicality: Floats
     hanging: NDArray[np.bool_]
     leanings: Floats
     """(m, K) in proportion to the chance of its values in each class. Equal where that is unknown."""
@@ -55,6 +57,8 @@ class Tally:
         """By origin, those of a sample of the hanging rows."""
         self._totals = np.zeros((3, origins))
         """All rows, the objects that they stand for, and those of the objects that have no class."""
+        self._near = np.zeros((2, origins))
+        """The objects that are not far, and the central ones among them."""
         self._matter = [Matter.empty(self._classes) for _ in range(origins)] if sized else []
         self._groups = groups
 
@@ -69,6 +73,9 @@ class Tally:
         for objects, (members, classes) in zip(self._objects, layers, strict=True):
             counted = members & whole
             np.add.at(objects, (rows.origins[counted], classes[counted]), weights[counted])
+        near = whole & ~rows.far & np.isfinite(rows.typicality)
+        for totals, members in zip(self._near, (near, near & is_central(rows.typicality)), strict=True):
+            totals += np.bincount(rows.origins, weights * members, len(totals))
         hanging = rows.hanging & whole
         for origin in np.unique(rows.origins[hanging]).tolist():
             self._leanings[origin].add(rows.leanings[hanging & (rows.origins == origin)])
@@ -96,4 +103,17 @@ class Tally:
         groups = self._groups.count(origins)
         samples = {each: self._leanings[each].rows for each in origins if each in self._leanings}
         leanings = [(float(self._objects[2, each].sum()), sample) for each, sample in samples.items()]
-        return Lot(name, rows, far, plain, matter, hanging, replicates * unanswered, replicates, groups, leanings)
+        near, central = self._near[:, origins].sum(axis=1)
+        return Lot(
+            name=name,
+            rows=rows,
+            far=far,
+            plain=plain,
+            matter=matter,
+            hanging=hanging,
+            unanswered=replicates * unanswered,
+            replicates=replicates,
+            groups=groups,
+            leanings=leanings,
+            has_shifted=has_shifted(central, near),
+        )

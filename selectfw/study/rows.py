@@ -7,10 +7,12 @@ from itertools import compress
 import numpy as np
 
 from selectfw.culprits import described
-from selectfw.data.cleaning.group_names import BARE, IMAGE
+from selectfw.data.cleaning.group_names import BARE, IMAGE, names_a_collection
+from selectfw.data.cleaning.groups import USUAL_SHARE_IN_REPLICATES, compared_columns
+from selectfw.data.cleaning.likeness import class_ranks, likeness
 from selectfw.data.dataset import Dataset
 from selectfw.errors import InputError
-from selectfw.evaluation.composition import are_replicates
+from selectfw.evaluation.composition import may_be_replicates, rows_in_a_group
 from selectfw.files.archive import digest
 from selectfw.files.spill import on_disk
 from selectfw.plugin import Floats, Ints
@@ -26,6 +28,8 @@ from selectfw.spec.study import Spec, Validation
 from selectfw.study.slips import wild_values, with_scales_checked
 
 _OFTEN, _ROWS_TO_COUNT = 0.02, 5000
+_FEW_ROWS = 5
+"""Groups of one class with no more on average are taken for replicates, whatever their name."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,8 +54,18 @@ class TrainingRows:
     @cached_property
     def replicates(self) -> Ints | None:
         """The `clusters`, if each is one object that was measured several times."""
-        by_image = self.dataset.group in (IMAGE, IMAGE + BARE)
-        return self.clusters if not by_image and are_replicates(self.training.y, self.clusters) else None
+        group, clusters, y = self.dataset.group, self.clusters, self.training.y
+        if group is None or clusters is None or group in (IMAGE, IMAGE + BARE) or not may_be_replicates(y, clusters):
+            return None
+        if rows_in_a_group(clusters) <= _FEW_ROWS:
+            return clusters
+        # More rows are as often the kernels of a lot.
+        if names_a_collection(group):
+            return None
+        features = self.training.features
+        compared = [features.index(name) for name in compared_columns(features, len(y))]
+        ranks = class_ranks(self.training.X[:, compared], y)
+        return clusters if likeness(ranks, y, clusters).usual_share >= USUAL_SHARE_IN_REPLICATES else None
 
     @cached_property
     def identity(self) -> str:

@@ -170,3 +170,45 @@ def test_rows_that_are_no_objects_change_no_verdict(form, tmp_path):
     (path := tmp_path / "lot.csv").write_text("\n".join(lines))
     saved = pd.read_csv(path) if form == "frame" else path
     pd.testing.assert_frame_equal(model.purity(saved, 0.07).iloc[:, 1:], model.purity(lot, 0.07).iloc[:, 1:])
+
+
+@pytest.mark.parametrize(("column", "size", "spread"), [("lot", 10, 0.3), ("bag_no", 18, 2.0), ("origin", 8, 0.3)])
+def test_the_few_kernels_of_a_lot_are_not_taken_for_scans_of_one(column, size, spread, tmp_path):
+    rng = np.random.default_rng(0)
+    table = kernels(rng, 20 * size, 20 * size, apart=20)
+    lots = np.arange(len(table)) // size
+    table[["length", "width"]] += rng.normal(0, spread, (40, 2))[lots]
+    model = trained(table.assign(**{column: [f"L{each}" for each in lots]}), tmp_path, group=column)
+    [verdict] = model.purity(kernels(rng, 24, 16, apart=20).assign(**{column: "new"}), 0.05).itertuples()
+    assert (verdict.objects, verdict.verdict) == (40, "fail")
+
+
+def test_many_scans_of_each_kernel_still_count_once(tmp_path):
+    rng = np.random.default_rng(0)
+    model = trained(scanned(rng, kernels(rng, 40, 40), 12), tmp_path)
+    assert model.purity(scanned(rng, kernels(rng, 30, 0), 12), 0.05)["objects"].item() == 30
+
+
+def with_moisture(rng, table, shift=0.0):
+    return table.assign(moisture=rng.normal(12 + shift, 1, len(table)))
+
+
+@pytest.fixture(scope="module")
+def of_dry_kernels(tmp_path_factory):
+    rng = np.random.default_rng(0)
+    return trained(with_moisture(rng, kernels(rng, 500, 500)), tmp_path_factory.mktemp("dry"))
+
+
+@pytest.mark.parametrize("shift", [-1.5, 1.5, 2.0])
+def test_a_pure_lot_does_not_fail_for_being_moister_or_drier(of_dry_kernels, shift):
+    rng = np.random.default_rng(1)
+    [verdict] = of_dry_kernels.purity(with_moisture(rng, kernels(rng, 1500, 0), shift), 0.02).itertuples()
+    assert (verdict.verdict, verdict.obstacle) == ("too few to tell", "shift")
+    assert any("moisture" in note for note in of_dry_kernels.notes)
+
+
+def test_a_moist_lot_still_fails_for_a_known_class_and_a_dry_one_for_strangers(of_dry_kernels):
+    rng = np.random.default_rng(1)
+    mixed = with_moisture(rng, kernels(rng, 1400, 100), 1.5)
+    with_strangers = with_moisture(rng, kernels(rng, 1500, 0), np.repeat([0, 6], [1400, 100]))
+    assert [of_dry_kernels.purity(lot, 0.02)["verdict"].item() for lot in (mixed, with_strangers)] == ["fail"] * 2
