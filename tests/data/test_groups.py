@@ -448,3 +448,11 @@ def test_the_numbers_of_a_laboratory_are_no_features_but_a_count_of_kernels_is(n
     frame = samples(count=90, sizes=(1,))[0]
     numbers = np.random.default_rng(0).integers(1900, 2020, size=(2, 90))
     assert loaded(frame.assign(**{name: numbers[0], "Kernel no": numbers[1]})).features == (*"abcd", "Kernel no")
+
+
+def test_the_year_is_tried_as_the_outer_column_among_many_of_text():
+    frame, number = samples(count=100, alike=0.9)
+    rng = np.random.default_rng(1)
+    markers = pd.DataFrame(rng.choice(["AA", "AB", "BB"], size=(len(frame), 60))).add_prefix("marker_")
+    frame = frame.assign(label=rng.integers(2, size=100)[number], sample=1 + number % 20, year=2019 + number // 20)
+    assert loaded(frame.join(markers), label="label").group == "sample (within each year)"

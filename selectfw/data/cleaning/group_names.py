@@ -1,7 +1,7 @@
 """The names that a table may give its groups: in a column, beside the labels, on first rows only, or inside ids."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations_with_replacement
 
 import numpy as np
@@ -23,7 +23,7 @@ BARE = " (without its suffix)"
 IMAGE = "image"
 _WITHIN = re.compile(r"(.+) \(within each (.+)\)")
 """Numbers that start again in each class, year or the like, with the column of those."""
-_MOST_OUTER_VALUES, _MOST_PAIRS = 100, 50
+_MOST_OUTER_COLUMNS, _MOST_OUTER_VALUES, _MOST_PAIRS = 10, 100, 50
 _MOST_REPLICATES = 10
 _UNIT = re.compile(r"(plot|block|lot|bag|plant|pot|ear|spike)[_ .-]?(id|no|nr|num|number|#)?")
 """Of a trial. Each holds one variety, whatever its number."""
@@ -106,27 +106,36 @@ def _shared_parts(name: str, cells: Texts) -> list[str]:
 
 
 def numbered_anew(table: Table, names: Sequence[str], label: str, y: Ints) -> list[str]:
-    """For those of these columns whose values recur in other classes, or under another of them, such as the year.
-
-    They must do so in a few rows of each, or as plots do.
-    """
+    """For those of these columns whose values recur in other classes, or under another of them, such as the year."""
     rows = y >= 0
     if len(y) > _MOST_ROWS:
-        names = [name for name in names if _UNIT.fullmatch(folded(name)) or is_survey_name(name) or name == "file"]
+        names = [name for name in names if _tells_where(name)]
     codes = {name: _codes(table, name)[rows] for name in sorted(names)}
-    outer = {label: y[rows]} | {name: its for name, its in codes.items() if 0 < its.max() < _MOST_OUTER_VALUES}
-    found = []
-    for within, theirs in outer.items():
+    pairs = [(name, label) for name in codes if _starts_again(name, codes[name], y[rows])]
+    for outer in _outer_columns(codes):
         for name, own in codes.items():
-            sets = len(np.unique(own * (theirs.max() + 1) + theirs))
-            recur = sets > 1.5 * (own.max() + 1)
-            are_few = _UNIT.fullmatch(folded(name)) or len(own) <= min(_MOST_REPLICATES * sets, _MOST_ROWS)
-            is_inner = within == label or own.max() > theirs.max() or is_id_name(name) or names_a_collection(name)
-            if recur and are_few and is_inner and len(own) > 1.1 * sets:
-                found.append(f"{name} (within each {within})")
-        if len(found) > _MOST_PAIRS:
-            break
-    return found
+            is_inner = own.max() > codes[outer].max() or is_id_name(name) or names_a_collection(name)
+            if is_inner and len(pairs) < _MOST_PAIRS and _starts_again(name, own, codes[outer]):
+                pairs.append((name, outer))
+    return [f"{name} (within each {outer})" for name, outer in pairs]
+
+
+def _tells_where(name: str) -> bool:
+    return names_a_collection(name) or is_survey_name(name) or name == "file"
+
+
+def _outer_columns(codes: Mapping[str, Ints]) -> list[str]:
+    """A few, since a table may have thousands of columns of text. Those with telling names go first."""
+    coarse = [name for name, own in codes.items() if 0 < own.max() < _MOST_OUTER_VALUES]
+    return sorted(coarse, key=lambda name: not _tells_where(name))[:_MOST_OUTER_COLUMNS]
+
+
+def _starts_again(name: str, own: Ints, outer: Ints) -> bool:
+    """Whether its values recur under other values of `outer`: in a few rows of each, or as plots do."""
+    sets = len(np.unique(own * (outer.max() + 1) + outer))
+    if sets <= 1.5 * (own.max() + 1) or len(own) <= 1.1 * sets:
+        return False
+    return bool(_UNIT.fullmatch(folded(name))) or len(own) <= min(_MOST_REPLICATES * sets, _MOST_ROWS)
 
 
 def _codes(table: Table, name: str) -> Ints:
