@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -35,13 +36,21 @@ def _of_lot(lot: Lot, classes: Sequence[str], confusion: Ints, steadiness: Stead
     strangers = int(far.sum())
     kinds = [*classes, *(own_label(kind, classes) for kind in (UNKNOWN, BROKEN, REJECTED)[: 1 + len(lot.apart)])]
     counts = np.array([*near, strangers, *lot.apart])
-    mixes = [_mixture(lot, each, steadiness.worth(lot.groups)) for each in steadiness.readings(confusion)]
+    readings = product(_readings(lot), steadiness.readings(confusion))
+    mixes = [_mixture(counted, errors, steadiness.worth(lot.groups)) for counted, errors in readings]
     miscounted = float(lot.matter.miscounts.sum()) if lot.matter else 0.0
     slack = min((miscounted + lot.undecided) / lot.size, 1)
     table = pd.DataFrame({"class": kinds, "count": counts, "counted": (counts / lot.size).round(6)})
     table = table.join(_figures([each.shares(slack) for each in mixes], ""))
     table["far"] = [*far, strangers, *[0] * len(lot.apart)]
     return _with_matter(table, lot.matter, mixes, slack, classes) if lot.matter else table
+
+
+def _readings(lot: Lot) -> list[Lot]:
+    """The lot as it was counted and, if it has shifted, with its far rows taken for the fringe of their classes."""
+    if not lot.has_shifted:
+        return [lot]
+    return [lot, replace(lot, plain=lot.plain + lot.far, far=np.zeros_like(lot.far))]
 
 
 def _mixture(lot: Lot, confusion: Floats, worth: Floats) -> Mixture:

@@ -212,3 +212,17 @@ def test_a_moist_lot_still_fails_for_a_known_class_and_a_dry_one_for_strangers(o
     mixed = with_moisture(rng, kernels(rng, 1400, 100), 1.5)
     with_strangers = with_moisture(rng, kernels(rng, 1500, 0), np.repeat([0, 6], [1400, 100]))
     assert [of_dry_kernels.purity(lot, 0.02)["verdict"].item() for lot in (mixed, with_strangers)] == ["fail"] * 2
+
+
+@pytest.mark.parametrize(("shift", "bad"), [(1.5, 0), (-2.0, 0), (2.0, 450)])
+def test_the_composition_of_a_shifted_lot_holds_its_true_shares(of_dry_kernels, shift, bad):
+    rng = np.random.default_rng(2)
+    table = of_dry_kernels.composition(with_moisture(rng, kernels(rng, 1500 - bad, bad), shift)).set_index("class")
+    truth = pd.Series({"bad": bad / 1500, "good": 1 - bad / 1500, "unknown": 0})
+    assert ((table["low"] - 1e-3 <= truth) & (truth <= table["high"] + 1e-3)).all(), table
+
+
+def test_strangers_in_a_lot_that_has_not_shifted_keep_their_lower_bound(of_dry_kernels):
+    rng = np.random.default_rng(2)
+    lot = with_moisture(rng, kernels(rng, 1500, 0), np.repeat([0, 6], [1350, 150]))
+    assert 0.05 < of_dry_kernels.composition(lot).set_index("class").loc["unknown", "low"] < 0.1
