@@ -46,3 +46,9 @@ def own_cache_and_one_thread(tmp_path_factory):
         patch.setenv("OPENBLAS_NUM_THREADS", "1")
         patch.setenv("OMP_NUM_THREADS", "1")
         yield
+
+
+@pytest.fixture
+def no_page(monkeypatch):
+    """Drawing the report can take longer than a small study."""
+    monkeypatch.setattr("selectfw.report.page.write_page", lambda *_: None)

@@ -17,10 +17,7 @@ from tables import base_table
 SMALL_RANKING = {"importance": {"subsets": 6, "max_size": 2}}
 
 
-@pytest.fixture(autouse=True)
-def no_pages(monkeypatch):
-    """The report has its own tests, and takes longer than these studies."""
-    monkeypatch.setattr("selectfw.report.page.write_page", lambda *_: None)
+pytestmark = pytest.mark.usefixtures("no_page")
 
 
 class Listener(Progress):

@@ -5,6 +5,11 @@ from lots import rows
 from studies import study
 
 
+@pytest.fixture(autouse=True)
+def only_models(no_page):
+    """These tests read no report."""
+
+
 @pytest.fixture(scope="session")
 def home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("model") / "results"

@@ -13,8 +13,7 @@ def test_a_label_cannot_be_the_name_of_another_model(label):
         study(TABLE, [{"qda": {"label": label}}, "lda", "lda"])
 
 
-def test_other_labels_with_a_colon_name_their_own_model(tmp_path, monkeypatch):
-    monkeypatch.setattr("selectfw.report.page.write_page", lambda *_: None)
+def test_other_labels_with_a_colon_name_their_own_model(tmp_path, no_page):
     classifiers = ["lda", {"qda": {"label": "lda:curved"}}]
     names = study(TABLE, classifiers, out=tmp_path, importance={"subsets": 0}).comparison["model"]
     assert names.is_unique

@@ -84,8 +84,7 @@ def test_notes_of_format_1_get_their_kinds():
         {"campaign": {"vary": {"seed": [0, 1], "validation.folds": [0, 3]}}},
     ],
 )
-def test_what_is_written_is_read_again(keys, tmp_path, monkeypatch):
-    monkeypatch.setattr("selectfw.report.page.write_page", lambda *_: None)
+def test_what_is_written_is_read_again(keys, tmp_path, no_page):
     results = study(
         table_of(*base_table()).assign(lot=np.resize(list("pqr"), 60)), ["rda", "canonical"], tmp_path, **keys
     )

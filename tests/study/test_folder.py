@@ -133,7 +133,15 @@ def test_edited_files_are_kept_whether_or_not_they_have_a_successor(tmp_path, ha
     assert texts(tmp_path) == kept | {"a.csv": "newer", "a.edited-2.csv": "mine too"}
 
 
-def test_ctrl_c_waits_until_all_files_are_replaced(tmp_path, monkeypatch):
+@pytest.fixture
+def heeds_ctrl_c():
+    """A shell may have started the tests with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_waits_until_all_files_are_replaced(tmp_path, monkeypatch, heeds_ctrl_c):
     publish(tmp_path, {"a.csv": "old", "b.csv": "old", "results.json": "old"})
     replace = Path.replace
 

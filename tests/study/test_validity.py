@@ -8,6 +8,8 @@ from benchmarks import validity
 
 QUICK = {"classifiers": ["lda", "qda"], "validation": {"folds": 5}}
 
+pytestmark = pytest.mark.usefixtures("no_page")
+
 
 def test_noise_gives_half_errors_and_rarely_a_feature():
     found = [validity.noise(seed, **QUICK, importance={"subsets": 32}) for seed in range(20)]
@@ -21,8 +23,7 @@ def test_noise_gives_half_errors_and_rarely_a_feature():
         assert ttest_ind(X[y == 0], X[y == 1]).pvalue.min() * X.shape[1] < 0.05
 
 
-def test_intervals_cover_the_error_on_fresh_rows(monkeypatch):
-    monkeypatch.setattr("selectfw.report.page.write_page", lambda *_: None)
+def test_intervals_cover_the_error_on_fresh_rows():
     covered, claimed, truth = np.mean([validity.coverage(seed, **QUICK) for seed in range(12)], axis=0)
     assert covered >= 0.9
     assert claimed == pytest.approx(truth, abs=0.03)
@@ -41,6 +42,5 @@ def test_noise_with_hidden_replicates_gives_half_errors():
 
 
 @pytest.mark.parametrize("kind", [validity.grouped_coverage, validity.unbalanced_coverage])
-def test_intervals_cover_on_grouped_and_on_unbalanced_tables(kind, monkeypatch):
-    monkeypatch.setattr("selectfw.report.page.write_page", lambda *_: None)
+def test_intervals_cover_on_grouped_and_on_unbalanced_tables(kind):
     assert np.mean([kind(seed, **QUICK)[0] for seed in range(8)]) >= 0.85
