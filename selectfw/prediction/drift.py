@@ -43,6 +43,7 @@ class Batch:
         self._rows = 0
         self._far = 0
         self._remote = 0
+        self._near = 0
         self._central = 0
         columns = len(judge.preparation.outputs)
         self._strangers = Thinned(columns, max(50, _CELLS // columns))
@@ -58,7 +59,9 @@ class Batch:
         self._rows += int((verdicts.excess >= 0).sum())
         self._far += int(verdicts.far.sum())
         self._remote += int((verdicts.excess > _REMOTE).sum())
-        self._central += int(is_central(verdicts.typicality).sum())
+        near, central = near_and_central(verdicts.far, verdicts.typicality)
+        self._near += int(near.sum())
+        self._central += int(central.sum())
         self._strangers.add(verdicts.measured[verdicts.far])
         if self._steps is not None:
             self._inputs.add(verdicts.inputs[verdicts.excess >= 0])
@@ -83,7 +86,7 @@ class Batch:
 
     @property
     def _has_shifted_out(self) -> bool:
-        return has_shifted(self._central, self._rows - self._far) and _beyond_chance(self._far, self._rows, FAR)
+        return has_shifted(self._near, self._central) and _beyond_chance(self._far, self._rows, FAR)
 
     @cached_property
     def _excursion(self) -> Excursion | None:
@@ -130,11 +133,13 @@ class Batch:
         return f"{self.name}: {self._far:,} of {self._rows:,} rows are unlike every class, where 1% is usual. {why}"
 
 
-def is_central(typicality: Floats) -> NDArray[np.bool_]:
-    return typicality > _CENTRAL
+def near_and_central(far: NDArray[np.bool_], typicality: Floats) -> NDArray[np.bool_]:
+    """(2, m) which rows are not far, and which of those are central. One without a typicality is neither."""
+    near = ~far & np.isfinite(typicality)
+    return np.array([near, near & (typicality > _CENTRAL)])
 
 
-def has_shifted(central: float, near: float) -> bool:
+def has_shifted(near: float, central: float) -> bool:
     """Whether the rows that are not far lie off the classes too. Strangers would leave them where they are."""
     return _beyond_chance(near - central, near, 1 - _FEWEST_CENTRAL)
 

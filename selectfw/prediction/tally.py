@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from selectfw.data.images.rows import Reject
 from selectfw.data.table import Texts
 from selectfw.plugin import Floats, Ints
-from selectfw.prediction.drift import has_shifted, is_central
+from selectfw.prediction.drift import has_shifted, near_and_central
 from selectfw.prediction.lots import BROKEN, Lot, Matter
 from selectfw.prediction.sampling import Groups
 from selectfw.prediction.thinning import Thinned
@@ -73,9 +73,8 @@ class Tally:
         for objects, (members, classes) in zip(self._objects, layers, strict=True):
             counted = members & whole
             np.add.at(objects, (rows.origins[counted], classes[counted]), weights[counted])
-        near = whole & ~rows.far & np.isfinite(rows.typicality)
-        for totals, members in zip(self._near, (near, near & is_central(rows.typicality)), strict=True):
-            totals += np.bincount(rows.origins, weights * members, len(totals))
+        for totals, members in zip(self._near, near_and_central(rows.far, rows.typicality), strict=True):
+            totals += np.bincount(rows.origins, weights * (members & whole), len(totals))
         hanging = rows.hanging & whole
         for origin in np.unique(rows.origins[hanging]).tolist():
             self._leanings[origin].add(rows.leanings[hanging & (rows.origins == origin)])
@@ -115,5 +114,5 @@ class Tally:
             replicates=replicates,
             groups=groups,
             leanings=leanings,
-            has_shifted=has_shifted(central, near),
+            has_shifted=has_shifted(near, central),
         )

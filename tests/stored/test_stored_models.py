@@ -88,3 +88,12 @@ def test_a_run_goes_on_in_a_folder_with_an_old_record(tmp_path):
     expected = study(table, out=tmp_path).comparison
     shutil.copy(FIRST / "campaign/record.sqlite", tmp_path)
     assert study(table, out=tmp_path).comparison.equals(expected)
+
+
+def test_a_model_without_typicality_takes_no_batch_for_shifted():
+    model, new = selectfw.load_model(FIRST / "study"), pd.read_csv(FIRST / "study" / "new.csv")
+    ordinary = new[~model.predict(new)["far"].to_numpy()].sample(1000, replace=True, random_state=0, ignore_index=True)
+    spreads = new[model.columns].std(numeric_only=True)
+    ordinary.loc[:39, spreads.index] += 50 * spreads
+    assert model.predict(ordinary)["far"].sum() == 40
+    assert not [note for note in model.notes if "unlike every class" in note]
