@@ -8,8 +8,7 @@ import numpy as np
 
 from selectfw.culprits import described
 from selectfw.data.cleaning.group_names import BARE, IMAGE, names_a_collection
-from selectfw.data.cleaning.groups import USUAL_SHARE_IN_REPLICATES, compared_columns
-from selectfw.data.cleaning.likeness import class_ranks, likeness
+from selectfw.data.cleaning.groups import are_as_alike_as_replicates
 from selectfw.data.dataset import Dataset
 from selectfw.errors import InputError
 from selectfw.evaluation.composition import may_be_replicates, rows_in_a_group
@@ -62,10 +61,8 @@ class TrainingRows:
         # More rows are as often the kernels of a lot.
         if names_a_collection(group):
             return None
-        features = self.training.features
-        compared = [features.index(name) for name in compared_columns(features, len(y))]
-        ranks = class_ranks(self.training.X[:, compared], y)
-        return clusters if likeness(ranks, y, clusters).usual_share >= USUAL_SHARE_IN_REPLICATES else None
+        are_alike = are_as_alike_as_replicates(self.training.X, self.training.features, y, clusters)
+        return clusters if are_alike else None
 
     @cached_property
     def identity(self) -> str:

@@ -139,9 +139,11 @@ def _named_group(table: Table, data: DataSpec) -> str | None:
     """The column of `data.group`. That may be `none`, unless a column has this name."""
     if data.group is None:
         return None
-    if folded(data.group) == "none" and not table.lookup.get(data.group):
+    if column := table.lookup.get(data.group):
+        return column
+    if folded(data.group) == "none":
         return None
-    if not table.lookup.get(data.group) and is_within(table, data.group):
+    if is_within(table, data.group):
         return data.group
     return table.lookup.require(data.group, "group")
 

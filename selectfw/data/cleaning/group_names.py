@@ -25,9 +25,10 @@ _WITHIN = re.compile(r"(.+) \(within each (.+)\)")
 """Numbers that start again in each class, year or the like, with the column of those."""
 _MOST_OUTER_COLUMNS, _MOST_OUTER_VALUES, _MOST_PAIRS = 10, 100, 50
 _MOST_REPLICATES = 10
-_UNIT = re.compile(r"(plot|block|lot|bag|plant|pot|ear|spike)[_ .-]?(id|no|nr|num|number|#)?")
+_NUMBER = r"[_ .-]?(id|no|nr|num|number|#)?"
+_UNIT = re.compile("(plot|block|lot|bag|plant|pot|ear|spike)" + _NUMBER)
 """Of a trial. Each holds one variety, whatever its number."""
-_CONSIGNMENT = re.compile(r"(batch|bin|load|tray|field|farm)[_ .-]?(id|no|nr|num|number|#)?")
+_CONSIGNMENT = re.compile("(batch|bin|load|tray|field|farm)" + _NUMBER)
 _PARTS = re.compile(r"(.+) \(parts? (\d)(?: to (\d))?\)")
 _BETWEEN_PARTS = re.compile(r"[\s_#/-]+")
 _MOST_PARTS = 6
@@ -112,9 +113,10 @@ def numbered_anew(table: Table, names: Sequence[str], label: str, y: Ints) -> li
         names = [name for name in names if _tells_where(name)]
     codes = {name: _codes(table, name)[rows] for name in sorted(names)}
     pairs = [(name, label) for name in codes if _starts_again(name, codes[name], y[rows])]
+    numberings = {name for name in codes if is_id_name(name) or names_a_collection(name)}
     for outer in _outer_columns(codes):
         for name, own in codes.items():
-            is_inner = own.max() > codes[outer].max() or is_id_name(name) or names_a_collection(name)
+            is_inner = name in numberings or own.max() > codes[outer].max()
             if is_inner and len(pairs) < _MOST_PAIRS and _starts_again(name, own, codes[outer]):
                 pairs.append((name, outer))
     return [f"{name} (within each {outer})" for name, outer in pairs]

@@ -25,7 +25,7 @@ _PURITY = 0.8
 _PURITY_OF_REPLICATES = 0.6
 """Enough for named sets that explain much of a feature's variance: a few wrong labels do not hide replicates."""
 _SHARE_IN_REPLICATES = 0.4
-USUAL_SHARE_IN_REPLICATES = 0.5
+_USUAL_SHARE_IN_REPLICATES = 0.5
 _SHARED = 0.2
 """The share of the rows whose value another row must have."""
 _SHARED_IN_A_QUANTITY = 0.5
@@ -183,6 +183,12 @@ def compared_columns(names: Sequence[str], rows: int) -> list[str]:
     return sorted(names)[:: len(names) // most + 1]
 
 
+def are_as_alike_as_replicates(X: Floats, features: Sequence[str], y: Ints, sets: Ints) -> bool:
+    compared = np.isin(features, compared_columns(features, len(y)))
+    ranks = class_ranks(X[:, compared], y)
+    return likeness(ranks, y, sets).usual_share >= _USUAL_SHARE_IN_REPLICATES
+
+
 def find_group(
     table: Table, candidates: Sequence[str], screening: Screening, measured: Sequence[str], rows: Ints, y: Ints
 ) -> GroupSearch:
@@ -208,7 +214,7 @@ def find_group(
         if cut.purity < _PURITY and measure.share < _SHARE_IN_REPLICATES:
             continue
         # A field or a day recurs in every class too, but makes its rows alike in only some features.
-        if numbers_samples(cut.name) and measure.usual_share < USUAL_SHARE_IN_REPLICATES:
+        if numbers_samples(cut.name) and measure.usual_share < _USUAL_SHARE_IN_REPLICATES:
             continue
         if not alike and cut.name not in features:
             continue
